@@ -1,0 +1,1 @@
+"""Categorical Exploratory Data Analysis: subgroup discovery for patient tables."""

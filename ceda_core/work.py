@@ -1,0 +1,111 @@
+"""How a long computation uses threads, reports progress, stops and shares results.
+
+Analyses call the functions here and know nothing of who runs them. In a script nobody is
+watching, and the calls do the plain thing. The dashboard runs each job under a `Watcher`.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Cancelled(Exception):
+    """Raised inside a computation that nobody wants any more."""
+
+
+class Watcher:
+    """The runner's side of a computation. This base class watches nothing."""
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the computation should stop. Called from any thread."""
+
+    def report(self, stage: str, fraction: float) -> None:
+        """Note how much of the current stage is done."""
+
+    def preview(self, result: object) -> None:
+        """Take an unfinished result, to be shown until the final one replaces it."""
+
+    def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
+        """Return `analysis(cohort, **options)`, from a cache if there is one."""
+        return analysis(cohort, **options)
+
+
+_NOBODY = Watcher()
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
+
+
+@contextmanager
+def watched(watcher: Watcher) -> Iterator[None]:
+    """Run the enclosed computation under `watcher`."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def check() -> None:
+    """Stop here if the computation was cancelled."""
+    _watcher.get().check()
+
+
+def report(stage: str, fraction: float) -> None:
+    """Report progress, and stop here if the computation was cancelled."""
+    check()
+    _watcher.get().report(stage, fraction)
+
+
+def preview(result: object) -> None:
+    """Offer an unfinished result of the same type as the final one."""
+    _watcher.get().preview(result)
+
+
+def reuse(analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
+    """Run an analysis that this one builds on, sharing its cached result with other views."""
+    return _watcher.get().reuse(analysis, cohort, **options)
+
+
+def thread_count() -> int:
+    """Threads that one computation may use: `CEDA_THREADS`, else the cores, up to 8."""
+    return int(os.environ.get("CEDA_THREADS") or min(os.cpu_count() or 1, 8))
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], stage: str | None = None
+) -> Iterator[Result]:
+    """Yield `function(item)` for each item in order, with progress and a cancel check between.
+
+    `function` should release the GIL. Only a few items run ahead of the consumer, which bounds
+    memory and the delay before a cancel takes effect.
+    """
+    threads = min(thread_count(), len(items))
+    results = _ahead(function, items, threads) if threads > 1 else map(function, items)
+    for done, result in enumerate(results, start=1):
+        if stage is None:
+            check()
+        else:
+            report(stage, done / len(items))
+        yield result
+
+
+def _ahead(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="ceda-chunk")
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(copy_context().run, function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
