@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class TimeResponse(Response):
         unit = f" {self.unit}" if self.unit else ""
         edges = [f"{cut:,.10g}" for cut in self.cuts]
         names = [f"Up to {edges[0]}{unit}"]
-        names += [f"Over {a} to {b}{unit}" for a, b in zip(edges, edges[1:], strict=False)]
+        names += [f"Over {a} to {b}{unit}" for a, b in pairwise(edges)]
         if self.competing:
             names.append(f"Competing event by {edges[-1]}{unit}")
         return (*names, f"Later than {edges[-1]}{unit}")
