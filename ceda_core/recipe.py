@@ -1,10 +1,25 @@
 """The recipe: every choice that leads from a file to a result, as one validated JSON value."""
 
-from typing import Literal
+from datetime import date
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Level = str | int | float | bool
+Kind = Literal["number", "category", "date", "text"]
+
+
+def _plain_tuple(given: Any) -> Any:
+    """Let a script give one value for a list of one, and numpy values for plain ones."""
+    values = [given] if np.isscalar(given) else given
+    if not np.iterable(values):
+        return given
+    return tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+
+
+Values = Annotated[tuple[Level, ...], BeforeValidator(_plain_tuple)]
+Cuts = Annotated[tuple[float, ...], BeforeValidator(_plain_tuple)]
 
 
 class Choice(BaseModel):
@@ -27,17 +42,56 @@ class ColumnChoice(Choice):
 
     label: str | None = None
     use: bool | None = None
-    kind: Literal["number", "category", "date", "text"] | None = None
-    cuts: tuple[float, ...] | None = None
+    kind: Kind | None = None
+    cuts: Cuts | None = None
+    """The lower edge of every bin but the first. They take precedence over `binning`."""
+    binning: Literal["quantiles", "widths", "gaps"] | None = None
+    bins: int | None = Field(default=None, ge=2, le=20)
+    """How many bins `binning` aims at."""
+    missing: Values | None = None
+    """The values that mean "not known", in place of those that would be assumed."""
+    day_first: bool | None = None
     level_labels: dict[str, str] = {}
-    """The name to show for a level, by the level's own text ("0", "18 to 24")."""
+    """The name to show for a level, by the level's own text ("0", "18 to 24").
+
+    Levels that are given the same name are merged.
+    """
+    order: tuple[str, ...] = ()
+    """Levels by their own text; the rest follow in their natural order."""
+
+
+class RowFilter(Choice):
+    """Keep the patients with one of `values`, or within the inclusive range, in a column."""
+
+    column: str
+    values: Values | None = None
+    low: float | date | None = None
+    high: float | date | None = None
+
+
+class Onset(Choice):
+    """An event that happens at the first visit where a column has one of `values`."""
+
+    column: str
+    values: Values = Field(min_length=1)
+
+
+class Visits(Choice):
+    """How several rows for a patient become one."""
+
+    time: str | None = None
+    """The column that orders a patient's visits; None keeps the order of the file."""
+    keep: Literal["first", "last"] = "first"
+    summarise: tuple[str, ...] = ()
+    """Columns that gain a mean and a standard deviation over the visits."""
+    onset: Onset | None = None
 
 
 class Categories(Choice):
     """A response of one categorical or binned column, or of several fused into one."""
 
     columns: tuple[str, ...] = Field(min_length=1)
-    reference: tuple[Level, ...] | None = None
+    reference: Values | None = None
     """The level of each column that means "no event"."""
 
 
@@ -45,12 +99,25 @@ class TimeToEvent(Choice):
     """A response that is the time until an event, censored for some patients."""
 
     time: str
-    status: str
-    event: tuple[Level, ...] | None = None
-    competing: tuple[Level, ...] = ()
-    censored: tuple[Level, ...] | None = None
-    cuts: tuple[float, ...] | None = None
+    """The length of follow-up or, given `start`, the date or age at which it ended."""
+    status: str | None = None
+    """Without one, the event happened where `time` is filled, and `last_contact` is needed."""
+    event: Values | None = None
+    competing: Values = ()
+    censored: Values | None = None
+    cuts: Cuts | None = None
+    """The upper edge of each time bin. The last is the horizon."""
+    horizon: float | None = Field(default=None, gt=0)
+    """Where the default cuts end. It is not used if `cuts` are given."""
     unit: str | None = None
+    """The name of the unit; between dates one of days, weeks, months and years."""
+    start: str | None = None
+    last_contact: str | None = None
+    """The end of follow-up for the patients whose `time` is blank."""
+    drop_negative: bool = False
+    """Leave out the patients whose follow-up ends before it starts."""
+    event_name: str | None = None
+    """The words after "Risk of"."""
 
 
 class Search(Choice):
@@ -68,6 +135,10 @@ class Recipe(Choice):
     version: Literal[1] = 1
     reading: Reading = Reading()
     columns: dict[str, ColumnChoice] = {}
+    patient_id: str | Literal[False] | None = None
+    """The column that identifies a patient; False if every row is a different person."""
+    visits: Visits | None = None
+    filters: tuple[RowFilter, ...] = ()
     response: Categories | TimeToEvent | None = None
     perspective: tuple[str, ...] = ()
     subcollection: tuple[str, ...] | None = None
