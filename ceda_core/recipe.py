@@ -60,6 +60,9 @@ class ColumnChoice(Choice):
     """Levels by their own text; the rest follow in their natural order."""
 
 
+_NO_CHOICE = ColumnChoice()
+
+
 class RowFilter(Choice):
     """Keep the patients with one of `values`, or within the inclusive range, in a column."""
 
@@ -144,3 +147,7 @@ class Recipe(Choice):
     subcollection: tuple[str, ...] | None = None
     """One level of each perspective feature, or None for the whole cohort."""
     search: Search = Search()
+
+    def column(self, name: str) -> ColumnChoice:
+        """What the user said about a column, which may be nothing."""
+        return self.columns.get(name, _NO_CHOICE)

@@ -1,0 +1,97 @@
+"""Build the cohort that a recipe describes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
+from ceda_core.cohort.levels import make_levels
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Categories, ColumnChoice, Level, Recipe, TimeToEvent
+
+
+def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
+    """The whole cohort. The recipe's perspective is applied afterwards, by `select`."""
+    draft = _finished_draft(table, recipe)
+    verdicts = judge(draft, recipe)
+    used = [name for name, v in verdicts.items() if is_used(v, recipe.column(name).use)]
+    return _cohort(draft, recipe, used)
+
+
+def prepare(
+    table: pd.DataFrame,
+    response: str | Sequence[str] | TimeToEvent,
+    features: Iterable[str] | None = None,
+    bins: Mapping[str, Sequence[float]] | None = None,
+    reference: Level | Sequence[Level] | None = None,
+) -> Cohort:
+    """Make a cohort from a table with a row for each patient.
+
+    `response` is a column, several columns to fuse, or a `TimeToEvent`. `features` are always
+    used; without them, every usable column is. `bins` gives cut points by column, each the lower
+    edge of a bin. `reference` is the level that means "no event", one for each response column.
+
+    >>> table = pd.DataFrame({"BMI": [22, 27, 31, 35], "stroke": ["No", "No", "Yes", "Yes"]})
+    >>> prepare(table, "stroke", bins={"BMI": [25, 30]}).feature("BMI").levels
+    ('under 25', '25 to 29', '30 or more')
+    """
+    recipe = _recipe(response, bins or {}, reference)
+    draft = _finished_draft(table, recipe)
+    for name in recipe.columns:
+        if not draft.read.column(name).filled:
+            raise CedaError(f"{name} holds no numbers, so it cannot be cut into bins.")
+    verdicts = judge(draft, recipe)
+    if features is None:
+        used = [name for name, verdict in verdicts.items() if is_used(verdict, None)]
+    else:
+        used = [draft.patients.column(name).name for name in dict.fromkeys(_names(features))]
+        for name in used:
+            if verdicts[name].role == "response":
+                raise CedaError(f"{name} is part of the response, so it cannot be a feature too.")
+    return _cohort(draft, recipe, used)
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given)) if several else (str(given),)
+
+
+def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any) -> Recipe:
+    try:
+        if not isinstance(response, TimeToEvent):
+            columns = _names(response)
+            if np.isscalar(reference):
+                reference = (reference,) * len(columns)
+            response = Categories(columns=columns, reference=reference)
+        elif reference is not None:
+            raise CedaError("A time-to-event response has no reference: give its `event` values.")
+        choices = {str(name): ColumnChoice(cuts=cuts) for name, cuts in bins.items()}
+    except ValidationError as error:
+        fault = error.errors()[0]
+        argument = {"cuts": "bins", "columns": "response"}.get(str(fault["loc"][0]), "reference")
+        raise CedaError(f"`{argument}` cannot be {fault['input']!r}. {fault['msg']}.") from None
+    return Recipe(response=response, columns=choices)
+
+
+def _finished_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
+    if recipe.response is None:
+        raise CedaError("Choose a response: the outcome that you want to explain.")
+    draft = make_draft(table, recipe)
+    if draft.problem is not None:
+        raise draft.problem
+    return draft
+
+
+def _cohort(draft: Draft, recipe: Recipe, used: list[str]) -> Cohort:
+    assert draft.response is not None
+    patients = draft.patients
+    features = [make_levels(patients.column(name), recipe.column(name)).feature() for name in used]
+    ids = None
+    if draft.patient_id is not None:
+        column = patients.column(draft.patient_id)
+        ids = np.array([*column.texts(), ""], object)[column.index]
+    return Cohort(tuple(features), draft.response, patients.rows, ids, repeats=draft.repeats)

@@ -1,0 +1,77 @@
+"""What a column's name says about its content, where that is evident."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_KEY = "id|ids|identifier|no|nr|num|number|code|key"
+_PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|individual"
+_PLACE = "hospital|hosp|site|centre|center|clinic|inst|institution|practice|ward|region|county"
+_UNIT = "days?|weeks?|wks?|months?|mos?|years?|yrs?"
+_ENDPOINT = "os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|mfs|dmfs"
+_FOLLOW = f"fu|fup|follow ?up|surv|survival|event|censor|censoring|cens|death|obs|{_ENDPOINT}"
+
+
+@lru_cache(maxsize=8192)
+def spaced(name: str) -> str:
+    """A name as lower-case words: "PatientID" and "patient_id" both give "patient id"."""
+    return " ".join(_WORD.findall(name)).casefold()
+
+
+class Pattern:
+    """A family of column names, matched word by word."""
+
+    def __init__(self, *forms: str) -> None:
+        self._whole = re.compile("|".join(f"(?:{form})" for form in forms))
+
+    def __contains__(self, name: str) -> bool:
+        return self._whole.fullmatch(spaced(name)) is not None
+
+
+PATIENT_ID = Pattern(
+    f"(unique )?({_PERSON}) ?({_KEY}|nbr)",
+    "pid|ptid|rid|mrn|seqn|usubjid|eid|naccid|nhs (no|number)|medical record (no|number)",
+)
+LIKELY_PATIENT_ID = Pattern("id", f"(record|study|case) ?({_KEY})", _PERSON)
+IDENTIFIER = Pattern(r"(.* )?(id|uuid|guid|identifier)", r"unnamed \d+|index|row ?(names?|no)?")
+CODE = Pattern(f"({_PLACE})( ?({_KEY}))?", r"(.* )?(code|zip|zipcode|postcode)", r"(.* )?icd( .*)?")
+PERSONAL = Pattern(
+    f"(({_PERSON}|first|last|full|family|given|middle|.* contact) ?)?name( first| last)?",
+    r"surname|forename|initials|ssn|(.* )?(address|e ?mail|(tele)?phone)( \d+| number| no)?",
+)
+NOTES = Pattern(r"(.* )?(notes?|comments?|remarks?|free text)( \d+)?")
+SURVEY_DESIGN = Pattern(
+    r"wt(int|mec|saf|sa|sb|sc|dr|drd) ?(\d ?(yr|d)?|prp)|sdmvpsu|sdmvstra|psu|ststr",
+    "llcpwt|finalwt|perwt|pweight|ipw|iptw",
+    r"(samp|sampling|survey|svy|design|probability) ?(weights?|wt|wgt)",
+)
+DATE = Pattern(r"(.* )?(date|dob|dod|datum|fecha)( .*)?", ".* dt", "[a-z]*[^i]date")
+FOLLOW_UP = Pattern(
+    f"[dfrst]?time( ({_UNIT}))?|tte|days|weeks|months|person ?({_UNIT})|permth( .*)?|lenfol",
+    f"(.* )?({_FOLLOW}) ?(time|length|duration|period|{_UNIT})( .*)?",
+    f"(time|length|duration|{_UNIT}) (of )?({_FOLLOW}|followed|survived)( .*)?",
+    f"({_UNIT}) (to|until) (?!birth).*",
+    r"(time|t) (to|until|2) (.* )?(death|event|relapse|recur\w*|progression|censor\w*|last)( .*)?",
+    f"follow ?up|fu|(overall )?survival|{_ENDPOINT}",
+    "age ?(at )?(death|event|exit|censoring|last .*)",
+)
+TIME_WORDS = re.compile(rf"time|\b({_UNIT}|to|until|at|of|age|t|tt|date)\b|^age")
+"""What is left of a follow-up time's name without these is the endpoint that it belongs to."""
+STATUS_WORDS = re.compile(r"\b(status|event|flag|ind|indicator|cens|censor|censored)\b")
+DEATH = Pattern(
+    r"(is |all cause |(in )?hospital )?(death|died|dead|deceased|mortality)"
+    r"( (event|status|flag|\d+ ?(d|days?|y|yr|years?)?))?",
+    "vital status|mortstat",
+)
+STATUS = Pattern(f"f?stat(us)?|event|outcome|cens|censor|censored|({_FOLLOW}) (status|event)")
+INVERTED_STATUS = Pattern(r"(.* )?(cens|cnsr|censor\w*|alive|living|survived|survivor)( .*)?")
+"""Status columns in which 1 may well mean that the event did not happen."""
+VISIT_TIME = Pattern(
+    r"(.* )?(visit|viscode|wave|exam ?date)( .*)?", f"date|time|age|{_UNIT}|timepoint"
+)
+
+
+def unit_in(name: str) -> str:
+    """The unit of time that a name spells out, or nothing."""
+    found = re.search(rf"\b({_UNIT})\b", spaced(name))
+    return {"d": "days", "w": "weeks", "m": "months", "y": "years"}[found[0][0]] if found else ""

@@ -1,0 +1,225 @@
+"""What was made of a table: each column's type, role and levels, and who was left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ceda_core.cohort import checkboxes, names
+from ceda_core.cohort.categorical import evident_reference, known_outcomes
+from ceda_core.cohort.column import Column, Note
+from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
+from ceda_core.cohort.levels import Levels, Part, make_levels
+from ceda_core.cohort.patients import Exclusion
+from ceda_core.cohort.roles import Role, Verdict
+from ceda_core.cohort.status import StatusValue, list_status
+from ceda_core.cohort.visits import count_patients
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Categories, ColumnChoice, Kind, Recipe
+
+_BARS = 24
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """The counts in equal steps from `low` to `high`, or in each level if those are None."""
+
+    counts: tuple[int, ...]
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class ColumnReview:
+    """One column, among the patients who are analysed."""
+
+    name: str
+    label: str
+    kind: Kind
+    role: Role
+    """What the column is taken for. The user may still put it back or leave it out."""
+    used: bool
+    """Whether it is a feature of the cohort."""
+    reason: str
+    """Why it is not a feature by default, or is left out."""
+    missing: int
+    distinct: int
+    levels: tuple[str, ...]
+    """As a feature has them, so with Missing last if any value is."""
+    counts: tuple[int, ...]
+    parts: tuple[Part, ...]
+    """The values or bins that the levels are made of."""
+    cuts: tuple[float, ...] | None
+    histogram: Histogram
+    span: str
+    """The lowest and highest number or date, in words."""
+    missing_codes: tuple[str, ...]
+    can_respond: bool
+    """Whether to offer it as a categorical or binned response."""
+    reference: str | None
+    """The level that means "no event": the chosen one, else the evident one."""
+    question: str | None
+    """The checkbox question that it is one box of."""
+
+    @property
+    def reference_levels(self) -> tuple[str, ...]:
+        """The levels that can be the reference."""
+        return self.levels[:-1] if self.missing else self.levels
+
+
+@dataclass(frozen=True)
+class Flow:
+    """From the rows of the file to the patients analysed."""
+
+    read: int
+    exclusions: tuple[Exclusion, ...]
+    analysed: int
+
+
+@dataclass(frozen=True)
+class Review:
+    """Everything that a user checks before trusting a result."""
+
+    columns: tuple[ColumnReview, ...]
+    assumptions: tuple[Note, ...]
+    questions: tuple[Note, ...]
+    flow: Flow
+    patient_id: str | None
+    people: int
+    """The number of different patients in the file."""
+    visit_time: str | None
+    """A column that looks as if it orders a patient's visits."""
+    problem: str | None
+    """Why the recipe gives no cohort. Having no response yet is not a problem."""
+
+    def column(self, name: str) -> ColumnReview:
+        """The column called `name`."""
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise CedaError(f"The table has no column {name!r}.")
+
+
+def review(table: pd.DataFrame, recipe: Recipe) -> Review:
+    """Review a table under a recipe, which may lack a response or have a faulty one."""
+    draft = make_draft(table, recipe)
+    verdicts = judge(draft, recipe)
+    boxes = checkboxes.questions(draft.read.columns)
+    question_of = {box: question for question, options in boxes.items() for box in options}
+    problem = None if draft.problem is None else str(draft.problem)
+    notes = [Note(text) for text in table.attrs.get("notes", ())]
+    columns = []
+    for name, column in draft.patients.columns.items():
+        verdict, choice = verdicts[name], recipe.column(name)
+        used = is_used(verdict, choice.use)
+        try:
+            levels = make_levels(column, choice)
+        except CedaError as error:
+            levels = make_levels(column, ColumnChoice())
+            problem = problem or (str(error) if used else None)
+        columns.append(_column_review(levels, verdict, recipe, question_of.get(name)))
+        if used or verdict.role in ("response", "date"):
+            notes += [*column.notes, *(levels.notes if used else ())]
+
+    identifier = draft.read.columns.get(draft.patient_id or "")
+    return Review(
+        columns=tuple(columns),
+        assumptions=tuple(note for note in notes if note.ask is None),
+        questions=(*_open_questions(draft, problem), *(note for note in notes if note.ask)),
+        flow=Flow(len(table), draft.patients.exclusions, len(draft.patients.rows)),
+        patient_id=draft.patient_id,
+        people=len(table) if identifier is None else count_patients(identifier),
+        visit_time=_visit_time(draft),
+        problem=problem,
+    )
+
+
+def status_values(table: pd.DataFrame, recipe: Recipe, name: str) -> tuple[StatusValue, ...]:
+    """A status column's values among the patients, with counts and the meanings to preselect."""
+    draft = make_draft(table, recipe.model_copy(update={"response": None}))
+    choice = recipe.column(name)
+    return list_status(known_outcomes(draft.patients.column(name), choice), choice)
+
+
+def _open_questions(draft: Draft, problem: str | None) -> list[Note]:
+    questions = [Note(problem, ask="response")] if problem else []
+    if draft.repeats:
+        questions.append(Note(draft.repeats, ask="visits"))
+    if draft.response is not None and draft.response.adverse is None:
+        text = f"Which value of {draft.response.label} means no event? Risks wait for the answer."
+        questions.append(Note(text, ask="reference"))
+    return questions
+
+
+def _visit_time(draft: Draft) -> str | None:
+    """The first column with a fitting name or type that tells a patient's rows apart."""
+    identifier = draft.read.columns.get(draft.patient_id or "")
+    if identifier is None or count_patients(identifier) == len(identifier.index):
+        return None
+    for name, column in draft.read.columns.items():
+        if column.kind == "date" or (column.numeric and name in names.VISIT_TIME):
+            pairs = identifier.index.astype(np.int64) * (len(column.values) + 1) + column.index
+            if len(pd.unique(pairs[column.index >= 0])) > 0.95 * len(pairs):
+                return name
+    return None
+
+
+def _histogram(levels: Levels) -> Histogram:
+    column = levels.column
+    if levels.cuts is None or len(column.values) < 2:
+        return Histogram(tuple(levels.counts[:-1][:_BARS].tolist()))
+    low, high = float(column.values[0]), float(column.values[-1])
+    bars = _BARS
+    if column.whole:
+        # Each bar covers equally many whole numbers, or the picture would be a comb.
+        step = -(-(high - low + 1) // _BARS)
+        bars = int(-(-(high - low + 1) // step))
+        high = low + bars * step
+    slot = np.minimum(((column.values - low) / (high - low) * bars + 1e-9).astype(int), bars - 1)
+    return Histogram(tuple(np.bincount(slot, column.counts, bars).astype(int).tolist()), low, high)
+
+
+def _reference(levels: Levels, recipe: Recipe) -> str | None:
+    response, name = recipe.response, levels.column.name
+    found = evident_reference(levels)
+    if isinstance(response, Categories) and response.reference:
+        chosen = dict(zip(response.columns, response.reference, strict=False)).get(name, "")
+        found = found if chosen == "" else levels.find(chosen)
+    return None if found is None else levels.names[found]
+
+
+def _span(column: Column) -> str:
+    if not column.numeric or not len(column.values):
+        return ""
+    ends = column.values[[0, -1]].tolist()
+    if column.kind == "number" and not column.whole:
+        ends = [end if end in column.spelled else float(f"{end:.4g}") for end in ends]
+    return " to ".join(column.text(end) for end in ends)
+
+
+def _column_review(
+    levels: Levels, verdict: Verdict, recipe: Recipe, question: str | None
+) -> ColumnReview:
+    column, counts, shown = levels.column, levels.counts, levels.shown
+    use = recipe.column(column.name).use
+    unfit = verdict.role in ("identifier", "text", "constant", "design") or column.kind == "date"
+    return ColumnReview(
+        name=column.name,
+        label=column.label,
+        kind=column.kind,
+        role=verdict.role,
+        used=is_used(verdict, use),
+        reason=verdict.reason or ("Left out by choice." if use is False else ""),
+        missing=int(counts[-1]),
+        distinct=len(column.values),
+        levels=shown,
+        counts=tuple(counts[: len(shown)].tolist()),
+        parts=levels.parts,
+        cuts=levels.cuts,
+        histogram=_histogram(levels),
+        span=_span(column),
+        missing_codes=column.missing_codes,
+        can_respond=not unfit and not levels.notes and len(levels.names) > 1,
+        reference=_reference(levels, recipe),
+        question=question,
+    )

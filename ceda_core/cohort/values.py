@@ -1,0 +1,219 @@
+"""Decide what a column holds (numbers, dates or categories) and which values are missing."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.cohort import dates, names, numbers
+from ceda_core.cohort.column import Column, Note, recode, sorted_numbers
+from ceda_core.cohort.words import BLANK, UNKNOWN, counted, listing, number_text, scale_order
+from ceda_core.recipe import ColumnChoice
+
+FEW = 12
+"""A number with up to this many values keeps them as levels."""
+_SORTED = 5000
+"""More distinct texts than this are identifiers or prose, and get a plain alphabetical order."""
+_NO_NUMBER = BLANK | UNKNOWN | {"", "-", "--", "–", "—", "nd", "none", "inf", "-inf"}
+_NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
+_DATE_SHAPE = re.compile(dates.SHAPE)
+
+
+def read_column(
+    series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str = "."
+) -> Column:
+    """Understand one column of a table."""
+    column = _typed(series, name, label, choice, decimal)
+    if choice.missing is not None:
+        return column.without(column.matches(choice.missing))
+    if column.kind == "number" and not _is_identifier(name):
+        return _without_sentinels(column)
+    if column.numeric or len(column.values) > _SORTED:
+        return column
+    blank = np.array([text.casefold() in BLANK for text in column.values], bool)
+    if blank.any():
+        column = column.noting(f"{listing(column.values[blank])} is read as missing.")
+    return column.without(blank)
+
+
+def _is_identifier(name: str) -> bool:
+    return name in names.PATIENT_ID or name in names.IDENTIFIER
+
+
+def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
+    try:
+        index, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
+    except TypeError:
+        # Cells that hold lists or other unhashable objects.
+        index, distinct = pd.factorize(series.astype("str"))
+    raw = Column(name, label, "text", index.astype(np.int32), np.empty(len(distinct)))
+    dtype = distinct.dtype
+    if dtype.kind == "M":
+        column = _numeric(raw, dates.days_since_1970(distinct), "date")
+    elif dtype.kind == "m":
+        column = _numeric(raw, distinct.to_numpy() / np.timedelta64(1, "D"), "number")
+    elif dtype.kind == "f" and dtype.itemsize < 8:  # type: ignore[union-attr]
+        # By way of text, so that a single-precision 0.1 is 0.1.
+        column = _numeric(raw, distinct.to_numpy(np.float32).astype(str).astype(float), "number")
+    elif dtype.kind == "f" or (dtype.kind in "iu" and np.abs(distinct).max() < 2**53):
+        column = _numeric(raw, distinct.to_numpy(float), "number")
+    else:
+        return _from_texts(raw, distinct, choice, decimal)
+    return _retyped(column, choice)
+
+
+def _numeric(raw: Column, values: NDArray, kind: str) -> Column:
+    index, ascending = sorted_numbers(raw.index, values)
+    return replace(raw, kind=kind, index=index, values=ascending)  # type: ignore[arg-type]
+
+
+def _retyped(column: Column, choice: ColumnChoice) -> Column:
+    """Numbers that the user, or the column's name, says are dates or codes."""
+    kind, values = choice.kind, column.values
+    undecided = kind is None and choice.cuts is None and choice.binning is None
+    if undecided and column.kind == "number" and len(values):
+        serials = 10_000 < values[0] <= values[-1] < 60_000 or 19e6 < values[0] <= values[-1] < 21e6
+        if serials and column.name in names.DATE:
+            kind = "date"
+            column = column.noting("Its numbers are read as dates.")
+        elif len(values) > FEW and column.name in names.CODE:
+            kind = "category"
+            column = column.noting("By its name it holds codes, so its numbers are not binned.")
+    if kind == "date" and column.kind == "number":
+        return _numeric(column, dates.from_serials(values), "date")
+    if kind in ("category", "text"):
+        position, texts = pd.factorize(np.array(column.texts(), object))
+        return replace(column, kind=kind, index=recode(column.index, position), values=texts)
+    return column
+
+
+def _text(value: object) -> str:
+    return number_text(value) if isinstance(value, float) and np.isfinite(value) else str(value)
+
+
+def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: str) -> Column:
+    plain = isinstance(distinct.dtype, pd.StringDtype)
+    texts = pd.Series(distinct if plain else [_text(value) for value in distinct], dtype="str")
+    texts = texts.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
+    coded = isinstance(distinct.dtype, pd.CategoricalDtype)
+    kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
+
+    step = max(len(texts) // 200, 1)
+    sample = [text for text in texts.iloc[::step] if text.casefold() not in _NO_NUMBER]
+    dated = sum(bool(_DATE_SHAPE.match(text)) for text in sample)
+    if kind == "date" or (choice.kind is None and dated > len(sample) / 2):
+        return _as_dates(raw, texts, choice.day_first)
+    # A labelled column is numeric only where the labels mark a few values of a measurement.
+    numeric = sum(bool(_NUMBER_START.match(text)) for text in sample)
+    if kind == "number" or (kind is None and numeric > max(len(sample) / 2, FEW * coded)):
+        typed = numbers.parse(texts, decimal, units=kind == "number" or len(texts) > FEW)
+        stray = np.isnan(typed.numbers) & ~texts.str.lower().isin(_NO_NUMBER).to_numpy()
+        if kind is None and _are_codes(raw, typed):
+            raw = raw.noting("Leading zeros mark its values as codes, so they are not binned.")
+        elif kind == "number" or _are_numbers(raw, texts, typed, stray):
+            return _retyped(_as_numbers(raw, texts, typed), choice)
+    return _as_categories(replace(raw, kind=kind or "category"), texts, coded)
+
+
+def _are_codes(raw: Column, typed: numbers.Typed) -> bool:
+    known = np.isfinite(typed.numbers)
+    if np.abs(typed.numbers[known]).max(initial=0) >= 2**53 and _is_identifier(raw.name):
+        return True
+    # One "07" among many ages is a slip of the hand, unless "7" is there too as another code.
+    slip = raw.counts[typed.padded].sum() == 1 and known.sum() > FEW
+    slip = slip and (typed.numbers[known] % 1 == 0).all()
+    return bool(typed.padded.any()) and (raw.name in names.CODE or not slip)
+
+
+def _are_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed, stray: NDArray) -> bool:
+    measured = np.isfinite(typed.numbers) & (typed.side == 0)
+    rows, stray_rows = raw.counts[measured].sum(), raw.counts[stray].sum()
+    if (_is_identifier(raw.name) or raw.name in names.CODE) and stray.any():
+        return False
+    if measured.sum() > FEW:
+        return bool(stray_rows <= rows / 20 or (stray.sum() <= 5 and stray_rows < rows))
+    # Among a few values, "4a" or "3+" is one more category, and so is a word that recurs.
+    if texts[stray].str.contains(r"\d").any():
+        return False
+    return bool(measured.any() and stray_rows <= max(1, rows / 100) and stray_rows < rows)
+
+
+def _as_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed) -> Column:
+    values = numbers.beyond_limits(typed)
+    limits = np.flatnonzero((typed.side != 0) & np.isfinite(values))
+    # Where limits share a number, the widest one names it.
+    limits = limits[np.argsort(-typed.side[limits] * typed.numbers[limits])]
+    spelled = {values[at]: texts.iloc[at] for at in limits}
+    column = replace(_numeric(raw, values, "number"), spelled=spelled)
+    if len(limits):
+        column = column.noting(
+            f"Detection limits ({listing(texts.iloc[limits], 4)}) go in the lowest or highest bin."
+        )
+    if typed.unit:
+        column = column.noting(f"Every number is taken to be in {typed.unit}.")
+    return _noting_unread(column, raw, texts, np.isnan(values), "a number")
+
+
+def _noting_unread(
+    column: Column, raw: Column, texts: pd.Series, unread: NDArray, wanted: str
+) -> Column:
+    unread = unread & (texts != "").to_numpy()
+    if not unread.any():
+        return column
+    rows = counted(raw.counts[unread].sum(), "row")
+    return column.noting(
+        f"Not {wanted}, so read as missing in {rows}: {listing(texts[unread].str[:40], 5)}."
+    )
+
+
+def _as_dates(raw: Column, texts: pd.Series, day_first: bool | None) -> Column:
+    read = dates.parse(texts, day_first)
+    column = _numeric(raw, read.days, "date")
+    if read.ambiguous:
+        question = f"Does the day or the month come first in dates such as {read.ambiguous}?"
+        column = replace(column, notes=(Note(question, raw.name, "day_first"),))
+    elif read.day_first is not None and day_first is None:
+        column = column.noting(f"Dates have the {'day' if read.day_first else 'month'} first.")
+    return _noting_unread(column, raw, texts, np.isnan(read.days), "a date")
+
+
+def _as_categories(raw: Column, texts: pd.Series, coded: bool) -> Column:
+    """One level for each spelling, whatever its case, named by the commonest."""
+    spelling, spellings = pd.factorize(texts.where(texts != ""))
+    rows = np.bincount(spelling + 1, raw.counts, len(spellings) + 1)[1:]
+    # Identifiers that differ only in case are different people.
+    folded = spellings if _is_identifier(raw.name) else spellings.str.lower()
+    group, groups = pd.factorize(folded)
+    ranked = np.lexsort((spellings.argsort().argsort(), -rows, group))
+    shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
+    if coded:
+        order = np.arange(len(shown))
+    else:
+        order = shown.argsort() if len(shown) > _SORTED else np.array(scale_order(list(shown)), int)
+    position = recode(recode(spelling, group), np.argsort(order))
+    column = replace(raw, index=recode(raw.index, position), values=shown.to_numpy(object)[order])
+    if len(groups) < len(spellings):
+        merged = listing(shown[np.bincount(group) > 1], 5)
+        column = column.noting(f"Spellings that differ only in case are one level: {merged}.")
+    return column
+
+
+def _without_sentinels(column: Column) -> Column:
+    found = numbers.sentinels(column.values, column.counts)
+    if found.possible.any():
+        codes = tuple(column.text(value) for value in column.values[found.possible])
+        rows = counted(column.counts[found.possible].sum(), "row")
+        question = f"Is {listing(codes)} ({rows}) a code for missing? It is kept as a real value."
+        column = replace(
+            column, notes=(*column.notes, Note(question, column.name, "missing", codes))
+        )
+    if not found.certain.any():
+        return column
+    rows = counted(column.counts[found.certain].sum(), "row")
+    column = column.without(found.certain)
+    return column.noting(
+        f"{listing(column.missing_codes)} ({rows}) is read as missing: the other values run from "
+        f"{column.text(column.values[0])} to {column.text(column.values[-1])}."
+    )

@@ -1,0 +1,142 @@
+"""From a row for each visit to a row for each patient."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.cohort import names
+from ceda_core.cohort.column import Column, Floats, from_numbers
+from ceda_core.cohort.filters import require_settled_dates
+from ceda_core.cohort.patients import Patients
+from ceda_core.cohort.words import counted, in_sentence, listing
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Onset, Recipe, TimeToEvent, Visits
+
+_SUMMARY = "A summary over follow-up, so it may contain the outcome."
+_FROM_VISITS = "Made from the visits, for a time-to-event response."
+
+
+def count_patients(identifier: Column) -> int:
+    """How many people there are. A row without an identifier is a person of its own."""
+    return len(identifier.values) + len(identifier.index) - identifier.filled
+
+
+def repeats(identifier: Column) -> str | None:
+    """Why reliability cannot be computed, if some patients have several rows."""
+    rows, people = len(identifier.index), count_patients(identifier)
+    if people == rows:
+        return None
+    return (
+        f"{counted(rows, 'row')}, {counted(people, 'patient')}: {identifier.label} repeats. "
+        "Reliability figures need one row for each patient; choose which on the Data page."
+    )
+
+
+def onset_columns(onset: Onset) -> tuple[str, str]:
+    """The names of the time and status columns that an onset adds."""
+    return f"{onset.column} (time to onset)", f"{onset.column} (onset)"
+
+
+def onset_response(onset: Onset, label: str, unit: str | None = None) -> TimeToEvent:
+    """The response "first visit with this value, else censored at the last visit"."""
+    time, status = onset_columns(onset)
+    plain = [str(value).lower() for value in onset.values] in (["1"], ["yes"], ["true"])
+    name = in_sentence(label) + ("" if plain else f" reaching {listing(onset.values, 3)}")
+    return TimeToEvent(time=time, status=status, event=("Yes",), unit=unit, event_name=name)
+
+
+def _visit_times(patients: Patients, visits: Visits) -> Floats:
+    if visits.time is None:
+        return patients.rows.astype(float)
+    column = patients.column(visits.time)
+    require_settled_dates(column)
+    if not column.numeric:
+        raise CedaError(
+            f"{column.label} holds text, which does not say in what order the visits came. "
+            "Choose a date or number, or the order of the file."
+        )
+    return column.numbers()
+
+
+def _onset(
+    patients: Patients, visits: Visits, person: NDArray, time: Floats
+) -> tuple[list[Column], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Each row's time and status columns, whether it is up to the onset, and who began with it."""
+    assert visits.onset is not None
+    if visits.time is None or visits.keep == "last":
+        raise CedaError(
+            "A time to onset needs a visit time, and the first visit as the one that is kept: "
+            "the last would already show the outcome."
+        )
+    column, clock = patients.column(visits.onset.column), patients.column(visits.time)
+    reached = np.append(column.matches(visits.onset.values), False)[column.index]
+    times = pd.Series(time)
+    start = times.groupby(person).transform("min").to_numpy()
+    onset = times.where(reached).groupby(person).transform("min").to_numpy()
+    # A visit at which the column was left blank does not show that the patient was still well.
+    last_seen = times.where(column.index >= 0).groupby(person).transform("max").to_numpy()
+    if not (onset > start).any():
+        raise CedaError(
+            f"Nobody's {column.label} turns to {listing(visits.onset.values)} after their first "
+            "visit. If it records the final outcome on every row, use it as the status instead."
+        )
+    end = np.where(np.isnan(onset), last_seen, onset)
+    time_name, status_name = onset_columns(visits.onset)
+    unit = "days" if clock.kind == "date" else names.unit_in(clock.label) or "time"
+    index = np.where(np.isnan(end), -1, ~np.isnan(onset)).astype(np.int32)
+    answers = np.array(["No", "Yes"], object)
+    made = [
+        from_numbers(time_name, f"{column.label} ({unit} to onset)", end - start, _FROM_VISITS),
+        Column(status_name, f"{column.label} (onset)", "category", index, answers),
+    ]
+    return [replace(c, aside=_FROM_VISITS) for c in made], ~(time > onset), onset == start
+
+
+def _summaries(column: Column, person: NDArray, counts: NDArray[np.bool_]) -> list[Column]:
+    if column.kind != "number":
+        raise CedaError(f"{column.label} holds no numbers, so it has no mean over the visits.")
+    groups = pd.Series(np.where(counts, column.numbers(), np.nan)).groupby(person)
+    return [
+        from_numbers(
+            f"{column.name} ({word})",
+            f"{column.label} ({word} over visits)",
+            summary.to_numpy().round(10),
+            _SUMMARY,
+        )
+        for word, summary in (("mean", groups.transform("mean")), ("SD", groups.transform("std")))
+    ]
+
+
+def one_row_each(patients: Patients, patient_id: str | None, recipe: Recipe) -> Patients:
+    """Keep one visit of each patient, with the summaries and the onset that were asked for."""
+    visits = recipe.visits
+    if visits is None:
+        return patients
+    if patient_id is None:
+        raise CedaError("To keep one visit of each patient, say which column identifies a patient.")
+    identifier = patients.column(patient_id)
+    patients = patients.drop(identifier.index < 0, f"{identifier.label} is missing")
+    patients = patients.drop(np.isnan(_visit_times(patients, visits)), "The visit time is missing")
+    person, time = patients.column(patient_id).index, _visit_times(patients, visits)
+
+    made: list[Column] = []
+    followed, prevalent = np.ones(len(time), bool), np.zeros(len(time), bool)
+    if visits.onset is not None:
+        made, followed, prevalent = _onset(patients, visits, person, time)
+    for name in visits.summarise:
+        made += _summaries(patients.column(name), person, followed)
+    for column in made:
+        if column.name in patients.columns:
+            raise CedaError(f"The table already has a column {column.name!r}. Rename it first.")
+    patients = patients.adding(
+        *(replace(c, label=recipe.column(c.name).label or c.label) for c in made)
+    )
+
+    order = np.lexsort((time, person))
+    order = order if visits.keep == "first" else order[::-1]
+    kept = np.sort(order[np.diff(person[order], prepend=-1) != 0])
+    others = "Later" if visits.keep == "first" else "Earlier"
+    patients = patients.take(kept, f"{others} visits of the same patients")
+    return patients.drop(prevalent[kept], "Already had the event at the first visit")
