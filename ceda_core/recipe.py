@@ -34,7 +34,9 @@ class Reading(Choice):
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
     header_row: int | None = Field(default=None, ge=1)
+    """The row that holds the column names, counted from 1 as an editor or spreadsheet does."""
 
 
 class ColumnChoice(Choice):
