@@ -97,7 +97,7 @@ class Categories(Choice):
 
     columns: tuple[str, ...] = Field(min_length=1)
     reference: Values | None = None
-    """The level of each column that means "no event"."""
+    """The level of each column that means "no event"; "" leaves a column to its evident one."""
 
 
 class TimeToEvent(Choice):

@@ -81,7 +81,7 @@ def known_outcomes(column: Column, choice: ColumnChoice) -> Column:
 
 def _member(levels: Levels, reference: Level | None) -> _Member:
     label, names = levels.column.label, levels.names
-    if levels.notes:
+    if levels.pooled:
         raise CedaError(
             f"{label} has {len(levels.column.values):,} different values, many of them rare, so it "
             "cannot be the response. Merge its levels or choose another column."

@@ -16,7 +16,7 @@ _BOX = re.compile(r"(?P<question>.+?)(?:___(?P<code>\w+)| \(choice=(?P<choice>.+
 NONE_TICKED = "None ticked"
 
 
-def questions(columns: dict[str, Column]) -> dict[str, dict[str, str]]:
+def _questions(columns: dict[str, Column]) -> dict[str, dict[str, str]]:
     """For each checkbox question, its columns and the option that each stands for."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for name, column in columns.items():
@@ -50,7 +50,7 @@ def _combined(name: str, boxes: list[Column], options: list[str], recipe: Recipe
 def with_questions(columns: dict[str, Column], recipe: Recipe) -> dict[str, Column]:
     """Add each question before its boxes. Either the question or its boxes are features."""
     before, changed = {}, {}
-    for name, options in questions(columns).items():
+    for name, options in _questions(columns).items():
         boxes = [columns[box] for box in options]
         shown = [recipe.column(box).label or option for box, option in options.items()]
         question = _combined(name, boxes, shown, recipe)
@@ -64,6 +64,6 @@ def with_questions(columns: dict[str, Column], recipe: Recipe) -> dict[str, Colu
         for box, option in zip(boxes, options.values(), strict=True):
             label = box.label if box.label != box.name else f"{question.label}: {option}"
             aside = f"One box of the question {question.label}." if as_one else None
-            changed[box.name] = replace(box, label=label, aside=aside)
+            changed[box.name] = replace(box, label=label, aside=aside, question=name)
     ordered = (c for name in columns for c in (before.get(name), changed.get(name, columns[name])))
     return {column.name: column for column in ordered if column is not None}

@@ -20,7 +20,7 @@ class Note:
 
     text: str
     column: str | None = None
-    ask: Literal["day_first", "missing", "visits", "response", "reference", "check"] | None = None
+    ask: Literal["day_first", "missing", "visits", "response", "reference", "use"] | None = None
     """What kind of answer is wanted; None for an assumption."""
     values: tuple[str, ...] = ()
     """The values that a question is about."""
@@ -41,9 +41,13 @@ class Column:
     """The text of numbers that stand for a detection limit."""
     missing_codes: tuple[str, ...] = ()
     """Values in the file that were read as missing."""
+    strays: tuple[str, ...] = ()
+    """Words among numbers or dates that are not a known way to write "missing"."""
     notes: tuple[Note, ...] = ()
     aside: str | None = None
     """Why a column that was made from others is no feature by default."""
+    question: str | None = None
+    """The checkbox question that it is one box of."""
 
     @property
     def numeric(self) -> bool:
@@ -79,6 +83,9 @@ class Column:
 
     def texts(self) -> list[str]:
         """The distinct values as people read them."""
+        if self.kind == "number" and self.whole and not self.spelled:  # noqa: SIM102
+            if np.abs(self.values).max(initial=0) < 1e18:
+                return self.values.astype(np.int64).astype(str).tolist()
         return [self.text(value) for value in self.values]
 
     def matches(self, wanted: Iterable[Level]) -> NDArray[np.bool_]:

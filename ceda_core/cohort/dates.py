@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ceda_core.cohort.column import Floats
 
@@ -45,6 +46,12 @@ def days_since_1970(moments: pd.Series | pd.Index) -> Floats:
     """Datetimes as days, by the clock on the wall where they were recorded."""
     local = pd.DatetimeIndex(moments).tz_localize(None).to_numpy()
     return (local - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+
+
+def are_placeholders(days: Floats) -> NDArray[np.bool_]:
+    """Which dates are a database's way to write "none": around 1 January 1900, or the year 9999."""
+    first, last = np.array(["1900-01-02", "9999-01-01"], "datetime64[D]").astype(float)
+    return ((days < first) & (days >= first - 3)) | (days >= last)
 
 
 def _days(parts: pd.DataFrame) -> Floats:

@@ -1,5 +1,6 @@
 """The steps from a table to a cohort, which building and reviewing share."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,11 +62,12 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     labels, decimal = table.attrs.get("labels", {}), table.attrs.get("decimal", ".")
     bare = table.copy(deep=False)
     bare.attrs = {}
+    shown = [(recipe.column(n).label or "").strip() or labels.get(n) or n for n in names]
+    uses = Counter(shown)
     columns = {}
-    for name, (_, series) in zip(names, bare.items(), strict=True):
-        choice = recipe.column(name)
-        label = (choice.label or "").strip() or labels.get(name) or name
-        columns[name] = read_column(series, name, label, choice, decimal)
+    for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
+        label = label if uses[label] == 1 or label == name else f"{label} ({name})"
+        columns[name] = read_column(series, name, label, recipe.column(name), decimal)
     return Patients(with_questions(columns, recipe), np.arange(len(table)))
 
 
@@ -118,7 +120,12 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
         if plain := roles.plain_role(column, redcap):
             return plain
         reason = later.get(column.name) or (disguises and disguises.reason(column))
-        return Verdict("outcome", reason) if reason else Verdict("feature")
+        if reason:
+            return Verdict("outcome", reason)
+        if disguises and disguises.separates(column):
+            doubt = "A threshold on it gives the outcome exactly. Was the outcome defined by it?"
+            return Verdict("feature", doubt=doubt)
+        return Verdict("feature")
 
     return {name: verdict(column) for name, column in columns.items()}
 

@@ -72,7 +72,13 @@ def _elapsed(patients: Patients, wanted: TimeToEvent, status: NDArray, per_unit:
 
 def _status(patients: Patients, wanted: TimeToEvent, recipe: Recipe) -> NDArray[np.uint8]:
     if wanted.status is None:
-        return (patients.column(wanted.time).index >= 0).astype(np.uint8)
+        column = patients.column(wanted.time)
+        if unclear := [text for text in column.strays if words.gist(text) not in words.NO_EVENT]:
+            raise CedaError(
+                f"{column.label} holds {words.listing(unclear, 3)}, so it is unclear whether the "
+                "event happened. Correct it, or list it as a missing code if it did not."
+            )
+        return (column.index >= 0).astype(np.uint8)
     column = patients.column(wanted.status)
     return map_status(column, recipe.column(column.name), wanted)[column.index]
 

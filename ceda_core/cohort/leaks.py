@@ -18,6 +18,7 @@ _LOG_CHANCE = math.log(1e-3)
 _SLIPS = 0.005
 """The share of entries in a copy that may be mistyped."""
 _COMMONEST = 30
+_FOLLOW_UP = "A follow-up time: it is known only once the outcome is."
 
 
 def _stem(name: str, filler: re.Pattern) -> str:
@@ -25,7 +26,7 @@ def _stem(name: str, filler: re.Pattern) -> str:
 
 
 def _is_time(column: Column) -> bool:
-    return column.kind == "number" and len(column.values) > min(FEW, max(column.filled / 2, 2))
+    return column.kind == "number" and len(column.values) > 2
 
 
 def later_by_name(columns: dict[str, Column], response: Response | None) -> dict[str, str]:
@@ -51,13 +52,15 @@ def later_by_name(columns: dict[str, Column], response: Response | None) -> dict
         # "smoking_years" beside "smoking" is history, unless smoking is the response.
         timed = name in names.FOLLOW_UP or spaced.startswith("time to ")
         if name in names.FOLLOW_UP or (partners and (timed or set(partners) & set(own))):
-            found[name] = "A follow-up time: it is known only once the outcome is."
+            found[name] = _FOLLOW_UP
             for flag in partners if timed else ():
                 found[flag] = f"Another endpoint, timed by {column.label}: not known at the start."
     followed = bool(found) or isinstance(response, TimeResponse)
-    for flag in flags:
-        if response is not None and (flag in names.DEATH or (followed and flag in names.STATUS)):
+    for flag in flags if response is not None else ():
+        if flag in names.DEATH or (followed and (flag in names.STATUS or flag in names.RELAPSE)):
             found.setdefault(flag, "Another endpoint: not known at the start.")
+    if any(name in names.DEATH for name in own):
+        found |= {name: _FOLLOW_UP for name in columns if name in names.STAY}
     return found
 
 
@@ -130,7 +133,7 @@ class Disguises:
                 return "Whether it is filled in gives the outcome away."
             if _copies(table[1 : _COMMONEST + 1] @ two, filled):
                 return "A copy or recoding of the response."
-        if self._is_coarser(table[1:]):
+        if self._is_coarser(table[1:]) or self._is_finer(table[1:]):
             return "A copy or recoding of the response."
         if self._time is not None and _is_time(column) and self._is_the_time(column):
             return "The follow-up time in another form."
@@ -142,6 +145,24 @@ class Disguises:
             return False
         sizes = table.sum(axis=1)
         return -_log_choose(sizes.sum(), sizes.max()) < _LOG_CHANCE
+
+    def _is_finer(self, table: NDArray) -> bool:
+        """Whether each of the column's few values fixes the response's category."""
+        if len(table) > FEW or np.count_nonzero(table, axis=1).max() != 1:
+            return False
+        sizes = table.sum(axis=0)
+        ways = len(table) * math.log(self._size)
+        return ways - _log_choose(sizes.sum(), sizes.max()) < _LOG_CHANCE
+
+    def separates(self, column: Column) -> bool:
+        """Whether a threshold on a number gives a two-valued outcome without a single mistake."""
+        if column.kind != "number" or self._size != 2:
+            return False
+        known = column.index >= 0
+        one, other = (column.index[known & (self._codes == code)] for code in (0, 1))
+        if min(len(one), len(other)) < 10:
+            return False
+        return bool(one.max() < other.min() or other.max() < one.min())
 
     def _is_the_time(self, column: Column) -> bool:
         assert self._time is not None

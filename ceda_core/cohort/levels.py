@@ -51,6 +51,11 @@ class Levels:
         return counts
 
     @property
+    def pooled(self) -> bool:
+        """Whether rare categories were put together."""
+        return bool(self.notes)
+
+    @property
     def shown(self) -> tuple[str, ...]:
         """The names, with Missing last if any row is."""
         return (*self.names, MISSING) if self.counts[-1] else self.names

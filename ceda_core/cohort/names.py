@@ -9,6 +9,7 @@ _PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|individual"
 _PLACE = "hospital|hosp|site|centre|center|clinic|inst|institution|practice|ward|region|county"
 _UNIT = "days?|weeks?|wks?|months?|mos?|years?|yrs?"
 _ENDPOINT = "os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|mfs|dmfs"
+_END = r"death|event|relapse|recur\w*|progression|censor\w*|last|outcome"
 _FOLLOW = f"fu|fup|follow ?up|surv|survival|event|censor|censoring|cens|death|obs|{_ENDPOINT}"
 
 
@@ -50,8 +51,7 @@ FOLLOW_UP = Pattern(
     f"[dfrst]?time( ({_UNIT}))?|tte|days|weeks|months|person ?({_UNIT})|permth( .*)?|lenfol",
     f"(.* )?({_FOLLOW}) ?(time|length|duration|period|{_UNIT})( .*)?",
     f"(time|length|duration|{_UNIT}) (of )?({_FOLLOW}|followed|survived)( .*)?",
-    f"({_UNIT}) (to|until) (?!birth).*",
-    r"(time|t) (to|until|2) (.* )?(death|event|relapse|recur\w*|progression|censor\w*|last)( .*)?",
+    f"(time|t|{_UNIT}) (to|until|2) (.* )?({_END})( .*)?",
     f"follow ?up|fu|(overall )?survival|{_ENDPOINT}",
     "age ?(at )?(death|event|exit|censoring|last .*)",
 )
@@ -63,7 +63,9 @@ DEATH = Pattern(
     r"( (event|status|flag|\d+ ?(d|days?|y|yr|years?)?))?",
     "vital status|mortstat",
 )
+STAY = Pattern(f"((icu|hospital) )?(los|length of stay)( ({_UNIT}))?")
 STATUS = Pattern(f"f?stat(us)?|event|outcome|cens|censor|censored|({_FOLLOW}) (status|event)")
+RELAPSE = Pattern("relapse|recur(rence)?|progression")
 INVERTED_STATUS = Pattern(r"(.* )?(cens|cnsr|censor\w*|alive|living|survived|survivor)( .*)?")
 """Status columns in which 1 may well mean that the event did not happen."""
 VISIT_TIME = Pattern(

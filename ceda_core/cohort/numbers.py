@@ -101,16 +101,18 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
     least, most = values[low], values[high]
     for at in range(high + 1, len(values)):
         gap, step = values[at] - most, (most - least) / (at - 1 - low)
-        if gap > 2 * (most - least) and (values[at] > 9 or high - low == 1):
+        nines = values[at] >= 99 and str(values[at]).startswith("99")
+        # A lone 77 may be the tail of a skewed count, and a 9 beside 0, 1, 2 is too close to call.
+        usual = nines or high - low == 1 or (values[at] > 9 and (counts[at] > 1 or high - low < 12))
+        if usual and gap > 2 * (most - least) and values[at] > 2.5 * most:
             certain[at:] = True
             break
         piled = counts[at] >= 5 and counts[at] > 4 * counts[max(low, at - 5) : at].max()
-        nines = values[at] >= 99 and str(values[at]).startswith("99")
         possible[at] = gap > 3 * step or (nines and (piled or gap > step))
         most = values[at]
     for at in range(low):
-        lone = least >= 0 and (values[at] <= -77 or (values[at] < -1 and least > 0))
-        certain[at] = values[at] < -1 and (lone or least - values[at] > 2 * (most - least))
+        lone = least >= 0 and values[at] <= -77
+        certain[at] = values[at] < -1 and (lone or -values[at] > 1.5 * max(most, -2 * least))
         possible[at] = least >= 0 and not certain[at] and high - low > 1
 
     # Inside the range, a code shows only as a pile of equal values.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ceda_core.cohort import checkboxes, names
+from ceda_core.cohort import names
 from ceda_core.cohort.categorical import evident_reference, known_outcomes
 from ceda_core.cohort.column import Column, Note
 from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
@@ -104,8 +104,6 @@ def review(table: pd.DataFrame, recipe: Recipe) -> Review:
     """Review a table under a recipe, which may lack a response or have a faulty one."""
     draft = make_draft(table, recipe)
     verdicts = judge(draft, recipe)
-    boxes = checkboxes.questions(draft.read.columns)
-    question_of = {box: question for question, options in boxes.items() for box in options}
     problem = None if draft.problem is None else str(draft.problem)
     notes = [Note(text) for text in table.attrs.get("notes", ())]
     columns = []
@@ -117,9 +115,11 @@ def review(table: pd.DataFrame, recipe: Recipe) -> Review:
         except CedaError as error:
             levels = make_levels(column, ColumnChoice())
             problem = problem or (str(error) if used else None)
-        columns.append(_column_review(levels, verdict, recipe, question_of.get(name)))
+        columns.append(_column_review(levels, verdict, recipe))
         if used or verdict.role in ("response", "date"):
             notes += [*column.notes, *(levels.notes if used else ())]
+        if verdict.doubt and choice.use is None:
+            notes.append(Note(verdict.doubt, name, "use"))
 
     identifier = draft.read.columns.get(draft.patient_id or "")
     return Review(
@@ -197,9 +197,7 @@ def _span(column: Column) -> str:
     return " to ".join(column.text(end) for end in ends)
 
 
-def _column_review(
-    levels: Levels, verdict: Verdict, recipe: Recipe, question: str | None
-) -> ColumnReview:
+def _column_review(levels: Levels, verdict: Verdict, recipe: Recipe) -> ColumnReview:
     column, counts, shown = levels.column, levels.counts, levels.shown
     use = recipe.column(column.name).use
     unfit = verdict.role in ("identifier", "text", "constant", "design") or column.kind == "date"
@@ -219,7 +217,7 @@ def _column_review(
         histogram=_histogram(levels),
         span=_span(column),
         missing_codes=column.missing_codes,
-        can_respond=not unfit and not levels.notes and len(levels.names) > 1,
+        can_respond=not unfit and not levels.pooled and len(levels.names) > 1,
         reference=_reference(levels, recipe),
-        question=question,
+        question=column.question,
     )

@@ -21,6 +21,8 @@ class Verdict:
 
     role: Role
     reason: str = ""
+    doubt: str = ""
+    """What the user should check about a column that stays a feature."""
 
 
 def find_patient_id(columns: dict[str, Column]) -> str | None:
@@ -46,7 +48,9 @@ def _is_row_number(column: Column) -> bool:
     n = len(column.values)
     if n < 30 or n < len(column.index) or not column.whole:
         return False
-    return column.values[-1] - column.values[0] < 1.2 * n
+    # Ages 18 to 90, once each, fill their range too, but no numbering starts at 18.
+    first = column.values[0]
+    return (first in (0, 1) or first >= 1000) and column.values[-1] - first < 1.2 * n
 
 
 def _text_role(column: Column) -> Verdict | None:

@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort import dates, names, numbers
 from ceda_core.cohort.column import Column, Note, recode, sorted_numbers
-from ceda_core.cohort.words import BLANK, UNKNOWN, counted, listing, number_text, scale_order
+from ceda_core.cohort.words import BLANK, UNKNOWN, counted, fold, listing, number_text, scale_order
 from ceda_core.recipe import ColumnChoice
 
 FEW = 12
 """A number with up to this many values keeps them as levels."""
 _SORTED = 5000
 """More distinct texts than this are identifiers or prose, and get a plain alphabetical order."""
-_NO_NUMBER = BLANK | UNKNOWN | {"", "-", "--", "–", "—", "nd", "none", "inf", "-inf"}
+_BLANK_CELL = BLANK | {"", "-", "--", "–", "—", "none"}
+_NO_NUMBER = _BLANK_CELL | UNKNOWN | {"nd", "inf", "-inf"}
 _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
+_GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 _DATE_SHAPE = re.compile(dates.SHAPE)
 
 
@@ -27,15 +29,20 @@ def read_column(
     """Understand one column of a table."""
     column = _typed(series, name, label, choice, decimal)
     if choice.missing is not None:
-        return column.without(column.matches(choice.missing))
+        listed = {fold(str(code)) for code in choice.missing}
+        strays = tuple(text for text in column.strays if fold(text) not in listed)
+        return replace(column.without(column.matches(choice.missing)), strays=strays)
     if column.kind == "number" and not _is_identifier(name):
         return _without_sentinels(column)
-    if column.numeric or len(column.values) > _SORTED:
+    if column.kind == "date":
+        blank = dates.are_placeholders(column.values)
+    elif column.numeric or len(column.values) > _SORTED:
         return column
-    blank = np.array([text.casefold() in BLANK for text in column.values], bool)
-    if blank.any():
-        column = column.noting(f"{listing(column.values[blank])} is read as missing.")
-    return column.without(blank)
+    else:
+        blank = np.array([text.casefold() in BLANK for text in column.values], bool)
+    column = column.without(blank)
+    codes = listing(column.missing_codes)
+    return column.noting(f"{codes} is read as missing.") if blank.any() else column
 
 
 def _is_identifier(name: str) -> bool:
@@ -57,7 +64,9 @@ def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decim
     elif dtype.kind == "f" and dtype.itemsize < 8:  # type: ignore[union-attr]
         # By way of text, so that a single-precision 0.1 is 0.1.
         column = _numeric(raw, distinct.to_numpy(np.float32).astype(str).astype(float), "number")
-    elif dtype.kind == "f" or (dtype.kind in "iu" and np.abs(distinct).max() < 2**53):
+    elif dtype.kind == "f" or (
+        dtype.kind in "iu" and np.abs(distinct.to_numpy(float)).max(initial=0) < 2**53
+    ):
         column = _numeric(raw, distinct.to_numpy(float), "number")
     else:
         return _from_texts(raw, distinct, choice, decimal)
@@ -112,6 +121,8 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
         stray = np.isnan(typed.numbers) & ~texts.str.lower().isin(_NO_NUMBER).to_numpy()
         if kind is None and _are_codes(raw, typed):
             raw = raw.noting("Leading zeros mark its values as codes, so they are not binned.")
+        elif kind is None and texts.str.fullmatch(r"\d{16,}").any():
+            raw = raw.noting("Its numbers are too long to be measurements, so they are codes.")
         elif kind == "number" or _are_numbers(raw, texts, typed, stray):
             return _retyped(_as_numbers(raw, texts, typed), choice)
     return _as_categories(replace(raw, kind=kind or "category"), texts, coded)
@@ -119,9 +130,7 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
 
 def _are_codes(raw: Column, typed: numbers.Typed) -> bool:
     known = np.isfinite(typed.numbers)
-    if np.abs(typed.numbers[known]).max(initial=0) >= 2**53 and _is_identifier(raw.name):
-        return True
-    # One "07" among many ages is a slip of the hand, unless "7" is there too as another code.
+    # One "07" among many ages is a slip of the hand.
     slip = raw.counts[typed.padded].sum() == 1 and known.sum() > FEW
     slip = slip and (typed.numbers[known] % 1 == 0).all()
     return bool(typed.padded.any()) and (raw.name in names.CODE or not slip)
@@ -163,7 +172,8 @@ def _noting_unread(
     if not unread.any():
         return column
     rows = counted(raw.counts[unread].sum(), "row")
-    return column.noting(
+    strays = tuple(text for text in texts[unread][:50] if text.casefold() not in _BLANK_CELL)
+    return replace(column, strays=strays).noting(
         f"Not {wanted}, so read as missing in {rows}: {listing(texts[unread].str[:40], 5)}."
     )
 
@@ -183,8 +193,9 @@ def _as_categories(raw: Column, texts: pd.Series, coded: bool) -> Column:
     """One level for each spelling, whatever its case, named by the commonest."""
     spelling, spellings = pd.factorize(texts.where(texts != ""))
     rows = np.bincount(spelling + 1, raw.counts, len(spellings) + 1)[1:]
-    # Identifiers that differ only in case are different people.
-    folded = spellings if _is_identifier(raw.name) else spellings.str.lower()
+    # Case tells identifiers apart, and the genotypes AA, Aa and aa.
+    genotypes = len(spellings) <= 4 and all(map(_GENOTYPE.fullmatch, spellings))
+    folded = spellings if genotypes or _is_identifier(raw.name) else spellings.str.lower()
     group, groups = pd.factorize(folded)
     ranked = np.lexsort((spellings.argsort().argsort(), -rows, group))
     shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
