@@ -1,0 +1,57 @@
+"""The dashboard. `python app.py` runs it; a WSGI server takes `app:server`."""
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from dash import Dash
+from flask import Flask
+
+from ceda_core import cli
+from ceda_core.service.access import add_headers
+from ceda_core.service.server import create_server
+from ceda_core.service.warming import warm
+from components import shell
+from components.feedback import announce_error
+from pages import PAGES
+
+
+def create_app(*, token: str | None = None, warm_up: bool = True) -> Dash:
+    """A dashboard with a workspace of its own. `token` defaults to CEDA_TOKEN."""
+    flask = create_server(token or os.environ.get("CEDA_TOKEN"))
+    app = Dash(
+        __name__,
+        server=flask,
+        assets_folder=str(Path(__file__).parent / "assets"),
+        use_pages=False,
+        title="CEDA",
+        update_title=None,
+        index_string=shell.INDEX,
+        suppress_callback_exceptions=True,
+        on_error=announce_error,
+        # Named outright, because environment variables could otherwise switch these on.
+        enable_mcp=False,
+        shared_storage=None,
+    )
+    shell.install(app, PAGES)
+    add_headers(flask, app.csp_hashes())
+    if warm_up:
+        warm(flask.extensions["ceda"])
+    return app
+
+
+@cache
+def _server() -> Flask:
+    return create_app().server
+
+
+def __getattr__(name: str) -> Flask:
+    """`server` is made on first use, so that importing `create_app` starts nothing."""
+    if name == "server":
+        return _server()
+    raise AttributeError(name)
+
+
+if __name__ == "__main__":
+    sys.exit(cli.main())

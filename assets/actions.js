@@ -1,0 +1,50 @@
+// Buttons that need no callback name one of these actions in `data-action`.
+(() => {
+  const UNREACHABLE = "The server does not answer. Check that CEDA is running, then try again.";
+
+  function saveFigure(button, format) {
+    const figure = button.closest("figure");
+    const plot = figure.querySelector(".js-plotly-plot");
+    window.Plotly.downloadImage(plot, {
+      format,
+      filename: figure.getAttribute("aria-label").replace(/[^\p{L}\p{N}]+/gu, "-"),
+      width: plot.clientWidth,
+      height: plot.clientHeight,
+      scale: format === "png" ? 3 : 1,
+    });
+  }
+
+  const askToRemove = (opened) => window.ceda.set("remove-dialog", { opened });
+
+  async function remove() {
+    const answer = await fetch("/api/remove", { method: "POST" }).catch(() => null);
+    askToRemove(false);
+    if (!answer?.ok) return window.ceda.say(`Your data was not removed. ${UNREACHABLE}`);
+    window.ceda.forget();
+    window.ceda.say("Your files, their results and your saved choices were removed.");
+  }
+
+  const actions = {
+    "ask-to-remove": () => askToRemove(true),
+    cancel: () => window.ceda.press(true),
+    dismiss: () => window.ceda.say(null),
+    keep: () => askToRemove(false),
+    open: (button) => window.ceda.open(button.dataset.key),
+    png: (button) => saveFigure(button, "png"),
+    remove,
+    retry: () => window.ceda.press(false),
+    skip: () => document.getElementById("page").focus(),
+    svg: (button) => saveFigure(button, "svg"),
+    undo: () => window.ceda.undo(),
+  };
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest("[data-action]");
+    if (button) actions[button.dataset.action](button);
+  });
+
+  // AG Grid selects a row on Space. People expect Enter to do the same.
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches(".selectable .ag-cell")) event.target.click();
+  });
+})();

@@ -1,0 +1,123 @@
+// What the browser holds: a data key and a recipe per tab, an undo history, and each file's recipe.
+(() => {
+  const STATE = "ceda:state";
+  const HISTORY = "ceda:history";
+  const RECIPE = "ceda:recipe:";
+  const REMOVED = "ceda:removed";
+  const UNDO_STEPS = 50;
+  const POLL_MS = 100;
+  const NOTHING = { key: null, recipe: {} };
+
+  const tabId = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const polls = new Map();
+  let current = NOTHING;
+  let undoable = [];
+  let shownPath = null;
+
+  const set = (id, props) => window.dash_clientside.set_props(id, props);
+  const isUpload = (key) => key !== null && !key.startsWith("demo:");
+
+  // Storage may be switched off or full. The tab then works on, and only a reload forgets.
+  function attempt(use) {
+    try {
+      return use();
+    } catch {
+      return null;
+    }
+  }
+  const load = (area, name) => attempt(() => JSON.parse(window[area].getItem(name)));
+  const save = (area, name, value) =>
+    attempt(() => window[area].setItem(name, JSON.stringify(value)));
+
+  const stateFor = (key) => ({ key, recipe: load("localStorage", RECIPE + key) ?? {} });
+
+  function restore() {
+    const named = new URLSearchParams(location.search).get("file");
+    if (named) history.replaceState(null, "", location.pathname);
+    const own = load("sessionStorage", STATE);
+    current = named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING);
+    undoable = (!named && load("sessionStorage", HISTORY)) || [];
+    return [current, { id: tabId, pressed: 0, cancel: false }];
+  }
+
+  // Called with every new state. Returns whether Undo is disabled.
+  function remember(state) {
+    if (!state) return true;
+    const edited = JSON.stringify(state.recipe) !== JSON.stringify(current.recipe);
+    const moved = state.key !== current.key;
+    if (moved) undoable = [];
+    else if (edited) undoable = [...undoable, current.recipe].slice(-UNDO_STEPS);
+    if (moved || edited) say(null);
+    current = { key: state.key, recipe: state.recipe };
+    save("sessionStorage", STATE, current);
+    save("sessionStorage", HISTORY, undoable);
+    save("localStorage", STATE, current);
+    if (edited && isUpload(current.key)) keepRecipe();
+    return undoable.length === 0;
+  }
+
+  const keepRecipe = () => save("localStorage", RECIPE + current.key, current.recipe);
+
+  function undo() {
+    if (!undoable.length) return;
+    current = { key: current.key, recipe: undoable.pop() };
+    if (isUpload(current.key)) keepRecipe();
+    say(null);
+    set("state", { data: current });
+  }
+
+  // `opened` makes the same file count as new, so that views recover after it was removed.
+  function open(key) {
+    say(null);
+    set("state", { data: { ...stateFor(key), opened: Date.now() } });
+  }
+
+  function closeUpload() {
+    current = isUpload(current.key) ? NOTHING : current;
+    undoable = [];
+    set("state", { data: { ...current, opened: Date.now() } });
+  }
+
+  function forget() {
+    attempt(() => {
+      const ours = Object.keys(localStorage).filter((name) => name.startsWith("ceda:"));
+      ours.forEach((name) => localStorage.removeItem(name));
+    });
+    save("localStorage", REMOVED, Date.now());
+    closeUpload();
+  }
+
+  window.addEventListener("storage", (event) => {
+    if (event.key === REMOVED && event.newValue) closeUpload();
+  });
+
+  const say = (text) => set("message", { children: text });
+  const press = (cancel) => set("tab", { data: { id: tabId, pressed: Date.now(), cancel } });
+
+  // The next poll is timed from the last answer, so a slow server is never asked twice at once.
+  function schedulePoll(ticket) {
+    if (!ticket) return;
+    clearTimeout(polls.get(ticket.view));
+    if (!Object.keys(ticket.waiting).length) return;
+    const poll = () => {
+      if (document.getElementById(ticket.view)) set(`${ticket.view}-poll`, { data: Date.now() });
+    };
+    polls.set(ticket.view, setTimeout(poll, POLL_MS));
+  }
+
+  function arrive(shown) {
+    if (!shown) return;
+    document.title = `${shown.title} · CEDA`;
+    if (shownPath !== null && shownPath !== shown.path) {
+      window.scrollTo(0, 0);
+      say(null);
+    }
+    shownPath = shown.path;
+  }
+
+  window.ceda = { forget, open, press, say, set, undo };
+  window.dash_clientside = {
+    ...window.dash_clientside,
+    ceda: { arrive, remember, restore, schedulePoll },
+  };
+})();

@@ -1,0 +1,65 @@
+"""Numbers as people read them, the same in pages, figures and reports."""
+
+import math
+
+UNDEFINED = "not estimable"
+SMALLEST_P = 0.001
+
+
+def defined(value: float | None) -> bool:
+    """Whether there is a finite number to show."""
+    return value is not None and math.isfinite(value)
+
+
+def count(value: float) -> str:
+    """Like "1,776"; a weighted count that is not whole keeps one decimal."""
+    if not defined(value):
+        return UNDEFINED
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def counted(value: float, noun: str, plural: str | None = None) -> str:
+    """Like "1 patient", "1,776 patients"."""
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
+    """A fixed number of decimals, with a true minus sign and never "−0.000"."""
+    if not defined(value):
+        return UNDEFINED
+    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """Like "22.7%". Rounding never turns a few into none, or most into all."""
+    if not defined(share):
+        return UNDEFINED
+    shown, step = round(100 * share, decimals), 10**-decimals
+    if shown == 0 and share > 0:
+        return f"<{number(step, decimals)}%"
+    if shown == 100 and share < 1:
+        return f">{number(100 - step, decimals)}%"
+    return f"{number(100 * share, decimals)}%"
+
+
+def interval(low: float, high: float, decimals: int = 1) -> str:
+    """An interval of shares: "20.9% to 24.8%"."""
+    if not (defined(low) and defined(high)):
+        return UNDEFINED
+    return f"{percent(low, decimals)} to {percent(high, decimals)}"
+
+
+def risk(share: float, low: float, high: float, decimals: int = 1) -> str:
+    """A risk with its interval: "22.7% (20.9% to 24.8%)"."""
+    if not defined(share):
+        return UNDEFINED
+    return f"{percent(share, decimals)} ({interval(low, high, decimals)})"
+
+
+def p_value(value: float, undefined: str = "not tested") -> str:
+    """Like "0.32", "0.049", "<0.001"."""
+    if not defined(value):
+        return undefined
+    if value < SMALLEST_P:
+        return f"<{SMALLEST_P}"
+    return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"

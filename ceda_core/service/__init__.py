@@ -1,0 +1,1 @@
+"""Uploads, caches, jobs and access: the part of the package that knows Flask."""

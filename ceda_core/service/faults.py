@@ -1,0 +1,37 @@
+"""What the user and the log are told when something goes wrong."""
+
+import logging
+import traceback
+
+from ceda_core.errors import CedaError
+
+log = logging.getLogger("ceda")
+
+
+class DataGone(CedaError):
+    """The data key names nothing of this visitor's. Another's data reads the same as none."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Your data was removed from the server. Upload the file again to carry on."
+        )
+
+
+class Fault(CedaError):
+    """A failure that is not the user's, so trying again may help."""
+
+
+def explain(error: BaseException) -> CedaError:
+    """The error to show. An unexpected one is logged by type and place, never by its message.
+
+    Messages quote values ("could not convert 'Jane Doe'"), and those may be a patient's.
+    """
+    if isinstance(error, CedaError):
+        return error
+    places = "".join(traceback.format_tb(error.__traceback__))
+    log.error("Unexpected %s\n%s", type(error).__name__, places)
+    if isinstance(error, MemoryError):
+        return Fault("The server ran out of memory. Use fewer columns or a lower search order.")
+    return Fault(
+        f"CEDA met an unexpected fault ({type(error).__name__}). Your data and choices are kept."
+    )

@@ -1,0 +1,54 @@
+"""The routes that take and delete files."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from flask import Blueprint, Response, jsonify, redirect, request
+from werkzeug.wrappers import Response as BaseResponse
+
+from ceda_core.errors import CedaError
+from ceda_core.limits import limits
+from ceda_core.service.access import new_visitor, plain, visitor
+from ceda_core.service.uploads import too_large
+from ceda_core.service.workspace import Workspace, workspace
+
+routes = Blueprint("ceda", __name__)
+_UNCLAIMED = "unclaimed:"
+"""Starts the owner of a file that waits for its link to be opened. No cookie can equal it."""
+
+
+@routes.post("/api/upload")
+def upload() -> Response:
+    """Store the request's body, and answer with its data key."""
+    if (request.content_length or 0) > limits().bytes:
+        raise too_large()
+    name = unquote(request.headers.get("X-File-Name", ""))[:200] or "The file"
+    return jsonify(key=workspace().add(visitor(), name, request.stream).key)
+
+
+@routes.post("/api/remove")
+def remove() -> Response:
+    """Delete all of the visitor's data."""
+    workspace().forget(visitor())
+    return jsonify(removed=True)
+
+
+def invite(space: Workspace, path: Path) -> str:
+    """Store a copy of a local file, and return the path of a link that opens it for one visitor."""
+    secret = new_visitor()
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise CedaError(f"{path} cannot be opened: {error.strerror}.") from None
+    with file:
+        space.add(_UNCLAIMED + secret, path.name, file)
+    return f"/api/open/{secret}"
+
+
+@routes.get("/api/open/<secret>")
+def claim(secret: str) -> BaseResponse:
+    """Give the invited file to the first visitor who follows the link."""
+    key = workspace().uploads.hand_over(_UNCLAIMED + secret, visitor())
+    if key is None:
+        return plain("This link opens its file once, and was used. Go to / to carry on.", 410)
+    return redirect(f"{request.script_root}/?file={key}")

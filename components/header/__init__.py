@@ -1,0 +1,1 @@
+"""The header bar: one file for each choice that it holds."""

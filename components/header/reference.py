@@ -1,0 +1,104 @@
+"""The choice of the reference category: the one that means "no event"."""
+
+import json
+from itertools import product
+from typing import Any
+
+from dash import ALL, Dash, Input, ctx
+from dash.development.base_component import Component
+
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.review import ColumnReview
+from ceda_core.recipe import Categories, Recipe
+from components.blocks import button
+from components.edits import changed, edit
+from components.feedback import notice
+from components.header.pickers import option, pick_one
+from components.view import View
+
+DEFAULT = ""
+"""In a recipe: the evident level or, for a binned number, every bin but the top one."""
+
+
+def _columns(view: View) -> list[ColumnReview]:
+    response = view.recipe.response
+    names = response.columns if isinstance(response, Categories) else ()
+    return [view.review.column(name) for name in names]
+
+
+def _choices(column: ColumnReview) -> tuple[str, ...]:
+    return (DEFAULT, *column.reference_levels) if column.cuts else column.reference_levels
+
+
+def _current(columns: list[ColumnReview]) -> list[str]:
+    return [column.reference or DEFAULT for column in columns]
+
+
+def picker(view: View, whole: Cohort | None) -> Component:
+    """The reference in force, which can always be changed."""
+    columns = _columns(view) if whole else []
+    options, value = [], None
+    if whole and columns:
+        options = [
+            option(json.dumps(levels), " × ".join(level or "Below the top bin" for level in levels))
+            for levels in product(*map(_choices, columns))
+        ]
+        value = None if whole.response.adverse is None else json.dumps(_current(columns))
+    placeholder = "Choose" if columns else "No event by then" if whole else ""
+    unanswered = bool(options) and value is None
+    return pick_one(
+        "reference",
+        "Reference (no event)",
+        options,
+        value,
+        placeholder=placeholder,
+        error=unanswered,
+    )
+
+
+def question(view: View, whole: Cohort) -> Component | None:
+    """Ask outright where the reference is not evident. A guess would invert every finding."""
+    if whole.response.adverse is not None:
+        return None
+    position, column = next(
+        (i, c) for i, c in enumerate(_columns(view)) if c.reference is None and not c.cuts
+    )
+    answers = [
+        button(f"{level} ({count:,})", {"type": "reference", "column": position, "level": i})
+        for i, (level, count) in enumerate(
+            zip(column.reference_levels, column.counts, strict=False)
+        )
+    ]
+    text = f"Which value of {column.label} means no event? Risks are shown once you say."
+    return notice(text, *answers, tone="warning")
+
+
+def _own_text(column: ColumnReview, level: str) -> str:
+    """The file's own value for a level, which still holds after the level is renamed."""
+    own = next((part.text for part in column.parts if part.level == level), level)
+    return level if own.casefold() in map(str.casefold, column.levels) else own
+
+
+def _with_reference(view: View, levels: list[str]) -> Recipe | None:
+    columns = _columns(view)
+    if len(levels) != len(columns) or levels == _current(columns):
+        return None
+    reference = tuple(map(_own_text, columns, levels))
+    response = Categories(columns=tuple(c.name for c in columns), reference=reference)
+    return changed(view.recipe, response=response)
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks of the picker and of the question."""
+
+    @edit(app, Input("reference", "value"))
+    def choose(view: View, value: str | None) -> Recipe | None:
+        return _with_reference(view, json.loads(value)) if value else None
+
+    @edit(app, Input({"type": "reference", "column": ALL, "level": ALL}, "n_clicks"))
+    def answer(view: View, _clicks: list[int | None]) -> Recipe | None:
+        clicked: Any = ctx.triggered_id
+        columns, at = _columns(view), clicked["column"]
+        levels = _current(columns)
+        levels[at] = columns[at].reference_levels[clicked["level"]]
+        return _with_reference(view, levels)

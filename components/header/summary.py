@@ -1,0 +1,30 @@
+"""The header bar's line of figures for the current choice."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from ceda_core.cohort.model import Cohort
+from ceda_core.report import words
+
+
+def figure(value: float, noun: str) -> Component:
+    """A count in bold with its noun."""
+    number, noun = words.counted(value, noun).split(" ", 1)
+    return html.Span([html.Strong(number), f" {noun}"])
+
+
+def figures(cohort: Cohort) -> list[Component]:
+    """Patients, events and risk."""
+    shown = [figure(cohort.n, "row" if cohort.repeats else "patient")]
+    response = cohort.response
+    if cohort.n == 0 or response.adverse is None:
+        return shown
+    overall = response.risk_of()
+    risk: list[str | Component] = [
+        f"Risk of {response.risk_label}: ",
+        html.Strong(words.percent(overall.risk[0])),
+    ]
+    # Several rows for a patient would make the interval too narrow.
+    if words.defined(overall.risk[0]) and not cohort.repeats:
+        risk.append(f" (95% interval {words.interval(overall.low[0], overall.high[0])})")
+    return [*shown, figure(response.events.sum(), "event"), html.Span(risk)]

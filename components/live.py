@@ -1,0 +1,128 @@
+"""Live views: parts of a page that follow the header bar and their own controls.
+
+A view that waits for jobs keeps a ticket in the browser, and polls with it. A poll that finds no
+news sends only the progress. Dash drops the answer to a callback that was triggered again, and one
+callback serves both choices and polls, so a late result never replaces a newer choice.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+
+from ceda_core.service.faults import explain
+from ceda_core.service.jobs import Status
+from ceda_core.service.keys import digest
+from ceda_core.service.workspace import workspace
+from components.feedback import cancelled, problem, progress
+from components.state import SHOWN, STATE, TAB
+from components.view import INLINE_SECONDS, Pending, View
+
+Render = TypeVar("Render", bound=Callable[..., Any])
+Ticket = dict[str, Any]
+Answer = tuple[Any, Any, Any]
+"""The view's body, its status line and its ticket."""
+
+
+def live_area(id: str) -> Component:
+    """The place in a layout that the live view `id` fills."""
+    return html.Div(
+        [
+            html.Div(id=f"{id}-status", className="live-status"),
+            html.Div(id=f"{id}-body", className="live-body"),
+            dcc.Store(id=f"{id}-ticket"),
+            dcc.Store(id=f"{id}-poll"),
+        ],
+        id=id,
+        className="live",
+    )
+
+
+def live(
+    app: Dash, id: str, *controls: Input | State, in_page: bool = True
+) -> Callable[[Render], Render]:
+    """Fill `live_area(id)` with `render(view, *control values)`, whenever a choice changes.
+
+    List every `Input` before any `State`. `in_page` is False only for parts of the shell.
+    """
+    inputs = [control for control in controls if isinstance(control, Input)]
+
+    def register(render: Render) -> Render:
+        @app.callback(
+            Output(f"{id}-body", "children"),
+            Output(f"{id}-status", "children"),
+            Output(f"{id}-ticket", "data"),
+            Input(STATE, "data"),
+            Input(TAB, "data"),
+            Input(f"{id}-poll", "data"),
+            *controls,
+            State(f"{id}-ticket", "data"),
+            State(SHOWN, "data"),
+        )
+        def update(state: Any, tab: Any, _poll: Any, *rest: Any) -> Answer:
+            *values, ticket, shown = rest
+            # A page laid out for other data is about to be replaced, with its controls.
+            if not state or not tab or (in_page and (shown or {}).get("key") != state["key"]):
+                raise PreventUpdate
+            view = View(state, live=f"{tab['id']}/{id}")
+            choice = digest(state, values[: len(inputs)])
+            fresh = {"view": id, "choice": choice, "pressed": tab["pressed"], "waiting": {}}
+            if ticket and ticket["choice"] == choice and (known := _resume(view, ticket, tab)):
+                return known
+            return _render(view, lambda: render(view, *values), fresh)
+
+        app.clientside_callback(
+            ClientsideFunction("ceda", "schedulePoll"),
+            Input(f"{id}-ticket", "data"),
+            prevent_initial_call=True,
+        )
+        return render
+
+    return register
+
+
+def _resume(view: View, ticket: Ticket, tab: dict[str, Any]) -> Answer | None:
+    """Answer a poll, a Cancel or a Retry without rendering, if that is possible."""
+    jobs = workspace().jobs
+    if tab["pressed"] != ticket["pressed"]:
+        ticket = {**ticket, "pressed": tab["pressed"]}
+        if tab["cancel"] and ticket["waiting"]:
+            jobs.leave(view.client)
+            return no_update, cancelled(), {**ticket, "waiting": {}, "unfinished": True}
+        if tab["cancel"] or not ticket["unfinished"]:
+            return no_update, no_update, ticket
+    statuses: list[Status] = []
+    for key, version in ticket["waiting"].items():
+        status = jobs.follow(key, view.client, wait=0 if statuses else INLINE_SECONDS)
+        if status is None or status.version != version:
+            return None
+        statuses.append(status)
+    return (no_update, _progress(statuses), _renewed(ticket)) if statuses else None
+
+
+def _render(view: View, render: Callable[[], Any], ticket: Ticket) -> Answer:
+    failed = False
+    try:
+        body = render()
+    except Pending:
+        body = None
+    except PreventUpdate:
+        raise
+    except Exception as error:
+        body, failed = problem(explain(error)), True
+    waiting = [] if failed else view.pending
+    workspace().jobs.leave(view.client, keep=view.asked.keys() if waiting else ())
+    ticket["waiting"] = {status.key: status.version for status in waiting}
+    ticket["unfinished"] = failed or bool(waiting)
+    return body, _progress(waiting) if waiting else None, ticket
+
+
+def _renewed(ticket: Ticket) -> Ticket:
+    return {**ticket, "polls": ticket.get("polls", 0) + 1}
+
+
+def _progress(statuses: Sequence[Status]) -> Component:
+    leading = max(statuses, key=lambda status: bool(status.stage))
+    return progress(leading.stage, leading.fraction)

@@ -1,0 +1,29 @@
+"""What the browser holds, and the components that hold it. `assets/state.js` keeps it."""
+
+from typing import Any
+
+from dash import dcc
+from dash.development.base_component import Component
+
+from ceda_core.recipe import Recipe
+
+STATE = "state"
+"""Store of {"key": data key or None, "recipe": recipe as JSON}."""
+TAB = "tab"
+"""Store of {"id": this tab, "pressed": time of the last Cancel or Retry, "cancel": which}."""
+SHOWN = "shown"
+"""Store of the data key and the path that the page on screen was laid out for."""
+URL = "url"
+
+
+def stores() -> list[Component]:
+    """The invisible part of the shell."""
+    return [
+        dcc.Location(id=URL, refresh=False),
+        *(dcc.Store(id=id_) for id_ in (STATE, TAB, SHOWN)),
+    ]
+
+
+def opened(key: str, recipe: Recipe) -> dict[str, Any]:
+    """The state in which a data set is open with a recipe."""
+    return {"key": key, "recipe": recipe.model_dump(mode="json")}

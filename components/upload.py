@@ -1,0 +1,32 @@
+"""The upload control. `assets/upload.js` draws it and streams the file to the server."""
+
+from typing import ClassVar
+
+from dash.development.base_component import Component
+
+from ceda_core.limits import limits
+from ceda_core.service.uploads import too_large
+
+
+class Upload(Component):
+    """A real file input with drag and drop and a progress bar.
+
+    A file that can be read is opened, with the recipe that this browser last used for it. One that
+    cannot gets its message, and the open analysis stays.
+    """
+
+    _namespace = "ceda_components"
+    _type = "Upload"
+    _prop_names: ClassVar = ["id", "hint", "maxBytes", "tooLarge"]
+    _valid_wildcard_attributes: ClassVar = []
+    available_wildcard_properties: ClassVar = []
+
+
+def upload_control(hint: str = "CSV, Excel, SPSS, Stata, SAS or Parquet") -> Component:
+    """The upload control. It needs no callback."""
+    return Upload(
+        id="upload",
+        hint=f"{hint}, up to {limits().megabytes:,} MB",
+        maxBytes=limits().bytes,
+        tooLarge=str(too_large()),
+    )

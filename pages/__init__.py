@@ -1,0 +1,9 @@
+"""The pages, one module each, in the order of the navigation.
+
+The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Survival,
+Latent features, Report.
+"""
+
+from pages import data
+
+PAGES = (data.PAGE,)

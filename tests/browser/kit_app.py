@@ -1,0 +1,76 @@
+"""The dashboard with one more page, which puts the whole kit through its paces."""
+
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+import dash_mantine_components as dmc
+import pandas as pd
+import plotly.graph_objects as go
+from dash import Input, html
+
+import pages
+from ceda_core import cli, work
+from ceda_core.report import words
+from components.blocks import card, tile, tiles
+from components.download import download, download_button
+from components.graph import graph
+from components.grid import Column, grid, selected_key, selection
+from components.live import live, live_area
+from components.page import Page
+
+
+def sizes(cohort):
+    return pd.DataFrame(
+        {
+            "features": [(f.name,) for f in cohort.features] + [("=1+1", "<b>x</b>")],
+            "a.b": [len(f.levels) / 100 for f in cohort.features] + [float("nan")],
+        }
+    )
+
+
+def slow(cohort, seconds):
+    work.preview("A first look")
+    for step in range(seconds * 20):
+        work.report("Counting", step / (seconds * 20))
+        time.sleep(0.05)
+    return f"{cohort.n} patients after {seconds} s"
+
+
+def layout():
+    return [
+        dmc.SegmentedControl(id="seconds", data=["0", "2", "600"], value="0"),
+        live_area("slow"),
+        card("Sizes", "Choose a row.", live_area("sizes"), actions=[download_button("save")]),
+        live_area("detail"),
+    ]
+
+
+def register(app):
+    @live(app, "slow", Input("seconds", "value"))
+    def show_slow(view, seconds):
+        return html.P(view.partial(slow, seconds=int(seconds)))
+
+    @live(app, "sizes")
+    def show_sizes(view):
+        columns = [Column("features", "HbA1c"), Column("a.b", "Share", words.percent)]
+        return grid("grid", view.result(sizes), columns, key=["features"])
+
+    @live(app, "detail", selection("grid"))
+    def show_detail(view, rows):
+        figure = go.Figure(go.Bar(y=[view.cohort.n]), layout={"height": 200})
+        return [tiles(tile("Row", repr(selected_key(rows)))), graph(figure, "Patients here")]
+
+    @download(app, "save")
+    def save(view):
+        return "sizes of/things.csv", view.result(sizes)
+
+
+if __name__ == "__main__":
+    kit = Page(
+        path="/kit", title="Kit", question="?", icon="info", layout=layout, register=register
+    )
+    pages.PAGES = (*pages.PAGES, kit)
+    sys.exit(cli.main())
