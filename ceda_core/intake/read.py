@@ -5,28 +5,81 @@ from pathlib import Path
 
 import pandas as pd
 
-from ceda_core.errors import CedaError
+from ceda_core.errors import CedaError, LimitError
+from ceda_core.intake.archives import unpack
+from ceda_core.intake.delimited import read_delimited
+from ceda_core.intake.formats import Format, format_of
+from ceda_core.intake.parquet import read_parquet
+from ceda_core.intake.size import check_bytes, check_shape
+from ceda_core.intake.statistical import read_statistical
+from ceda_core.intake.workbook import read_workbook
 from ceda_core.recipe import Reading
 
 
 def read_table(
     path: str | PathLike[str], reading: Reading | None = None, *, name: str | None = None
 ) -> pd.DataFrame:
-    """Read a CSV, gzipped CSV or Excel file."""
-    reading = reading or Reading()
+    """Read the table in a text, spreadsheet, SPSS, Stata, SAS or Parquet file, packed or not.
+
+    The format is told from the content. `reading` overrides what would be assumed, and `name`
+    is what messages call the file.
+
+    A column is numeric if it holds only plain numbers, blanks and marks such as "NA". Other text
+    stays as typed, with blanks missing. Stored dates are datetimes, and labelled values are
+    categoricals in the order of their codes.
+
+    `table.attrs` says how the file was read: `notes` (what was assumed), `labels` (by column),
+    `sheets`, `sheet`, `encoding`, `delimiter`, `decimal` and `header_row`.
+
+    Raises `CedaError` if the file holds no table or is ambiguous, and `LimitError` if it is too
+    large.
+    """
+    file = Path(path).expanduser()
+    refusal = f"Cannot read {name or file.name or file}"
     try:
-        with Path(path).open("rb") as file:
-            start = file.read(2)
-        if start == b"PK":
-            table = pd.read_excel(path, sheet_name=reading.sheet or 0, engine="calamine")
-        else:
-            table = pd.read_csv(
-                path,
-                compression="gzip" if start == b"\x1f\x8b" else None,
-                keep_default_na=False,
-                na_values=[""],
-            )
-    except (OSError, ValueError) as error:
-        raise CedaError(f"{name or Path(path).name} cannot be read as a table.") from error
-    table.attrs = {"labels": {}, "notes": [], "sheets": [], "sheet": None, "decimal": "."}
+        return _read(file, reading or Reading())
+    except CedaError as error:
+        raise type(error)(f"{refusal}: {error}") from None
+    except MemoryError:
+        raise LimitError(
+            f"{refusal}: this computer has too little memory for it. Keep fewer rows or columns."
+        ) from None
+
+
+def _read(file: Path, reading: Reading) -> pd.DataFrame:
+    content = unpack(_load(file), reading.sheet)
+    if content.members:
+        reading = reading.model_copy(update={"sheet": None})
+    match format_of(content.data):
+        case Format.TEXT:
+            table = read_delimited(content.data, reading)
+        case Format.WORKBOOK:
+            table = read_workbook(content.data, reading)
+        case Format.PARQUET:
+            table = read_parquet(content.data)
+        case package:
+            table = read_statistical(content.data, package)
+    check_shape(*table.shape)
+    if table.empty:
+        raise CedaError("it has column names but no rows. Export it again with its data.")
+
+    unstated = dict.fromkeys(("sheet", "encoding", "delimiter", "header_row"))
+    table.attrs = {"labels": {}, "notes": [], "sheets": [], "decimal": "."} | unstated | table.attrs
+    if content.members:
+        table.attrs |= {"sheets": list(content.members), "sheet": content.member}
+        table.attrs["notes"].insert(
+            0, f"The archive holds {len(content.members)} files; “{content.member}” was read."
+        )
     return table
+
+
+def _load(file: Path) -> bytes:
+    if file.is_dir():
+        raise CedaError("it is a folder. Name a file in it.")
+    try:
+        check_bytes(file.stat().st_size)
+        return file.read_bytes()
+    except FileNotFoundError:
+        raise CedaError("there is no such file. Check its name and folder.") from None
+    except OSError as error:
+        raise CedaError(f"it cannot be opened ({error.strerror}).") from None
