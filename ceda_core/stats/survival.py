@@ -121,3 +121,25 @@ def risks(
             low, high = km.band()
             figures[:, index] = km.incidence()[-1], low[-1], high[-1]
     return Risks(n, events, *figures)
+
+
+def logrank_scores(
+    time: Floats, status: NDArray[np.integer], cuts: Sequence[float], *, competing: bool = False
+) -> Floats:
+    """Each patient's observed events in each period, then the events expected of them.
+
+    The periods are the columns of `redistribute` but the last. Expected events are the pooled
+    Nelson-Aalen hazard met while under follow-up, so their sums over a group are those of the
+    log-rank test, and do not mistake short follow-up for low risk.
+    """
+    km = curve(time, status)
+    period = np.searchsorted(cuts, time, "left")
+    seen = (period[:, None] == np.arange(len(cuts))) & (status == EVENT)[:, None]
+    hazard = np.cumsum(km.n_events / km.n_at_risk)
+    met = np.minimum(km.at(hazard, time)[:, None], km.at(hazard, cuts))
+    due = np.diff(met, axis=1, prepend=0)
+    if competing:
+        other = km.at(np.cumsum(km.n_competing / km.n_at_risk), np.minimum(time, cuts[-1]))
+        seen = np.column_stack([seen, (status == COMPETING) & (time <= cuts[-1])])
+        due = np.column_stack([due, other])
+    return np.hstack([seen, due])

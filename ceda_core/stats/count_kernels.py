@@ -1,0 +1,200 @@
+"""The loops that fill contingency tables.
+
+Patients are laid out in segments, one for each column of the tables. Every level of every feature
+has a bitset over those patients, so a cell's count is an AND and a popcount for each 64 of them.
+A feature's last level is never counted: it is what the table without that feature leaves over.
+
+Tables are stacked in one array, a row per cell, with a set's last feature varying fastest.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ceda_core.stats.compiled import kernel
+
+# Past this many counted cells, visiting each patient once is quicker than the bitsets.
+MOST_BITSET_CELLS = 256
+
+
+def _typed_popcount(_context: Any, _word: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit
+
+
+_popcount: Any = intrinsic(_typed_popcount)
+
+
+@kernel
+def pack(
+    codes: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, first: NDArray
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Return the codes of `rows`, the bitset of each level, and each level's counts."""
+    taken = np.empty((len(codes), len(rows)), np.uint8)
+    bits = np.zeros((first[-1], word_starts[-1]), np.uint64)
+    singles = np.zeros((first[-1], len(starts) - 1), np.int32)
+    for feature in range(len(codes)):
+        source, own = codes[feature], taken[feature]
+        for i in range(len(rows)):
+            own[i] = source[np.uint64(rows[i])]
+        for level in range(first[feature], first[feature + 1]):
+            code = np.uint8(level - first[feature])
+            for m in range(len(starts) - 1):
+                segment = own[starts[m] : starts[m + 1]]
+                for w in range(word_starts[m + 1] - word_starts[m]):
+                    block = segment[64 * w : 64 * w + 64]
+                    word = np.uint64(0)
+                    for i in range(len(block)):
+                        word |= np.uint64(block[i] == code) << np.uint64(i)
+                    bits[level, word_starts[m] + w] = word
+                    singles[level, m] += _popcount(word)
+    return taken, bits, singles
+
+
+@kernel
+def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, cell: int) -> None:
+    for m in range(len(word_starts) - 1):
+        total = 0
+        for w in range(np.uint64(word_starts[m]), np.uint64(word_starts[m + 1])):
+            total += _popcount(x[w] & y[w])
+        out[cell, m] = total
+
+
+@kernel
+def _leftover(out: NDArray, cell: int, step: Any, size: int, margins: NDArray, margin: int) -> None:
+    """Fill the last of `size` cells, `step` apart, so that they add up to a margin."""
+    last = np.uint64(cell + (size - 1) * step)
+    whole = np.uint64(margin)
+    for m in range(out.shape[1]):
+        out[last, m] = margins[whole, m]
+    for level in range(size - 1):
+        part = np.uint64(cell + level * step)
+        for m in range(out.shape[1]):
+            out[last, m] -= out[part, m]
+
+
+@kernel
+def _cells(codes: NDArray, levels: NDArray, members: NDArray, cell: NDArray) -> None:
+    cell[:] = 0
+    for feature in members:
+        own, size = codes[feature], levels[feature]
+        for i in range(len(cell)):
+            cell[i] = cell[i] * size + own[i]
+
+
+@kernel
+def _histogram(
+    taken: NDArray, levels: NDArray, members: NDArray, starts: NDArray, table: NDArray
+) -> None:
+    cell = np.empty(taken.shape[1], np.uint32)
+    _cells(taken, levels, members, cell)
+    table[:] = 0
+    for m in range(len(starts) - 1):
+        for i in range(starts[m], starts[m + 1]):
+            table[cell[i], m] += 1
+
+
+@kernel
+def count_pairs(
+    sets: NDArray,
+    offsets: NDArray,
+    levels: NDArray,
+    first: NDArray,
+    taken: NDArray,
+    starts: NDArray,
+    bits: NDArray,
+    word_starts: NDArray,
+    singles: NDArray,
+) -> NDArray:
+    """Count the tables of pairs of features."""
+    out = np.empty((offsets[-1], len(starts) - 1), np.int32)
+    for s in range(len(sets)):
+        a, b, base = sets[s, 0], sets[s, 1], offsets[s]
+        na, nb = levels[a], levels[b]
+        if (na - 1) * (nb - 1) > MOST_BITSET_CELLS:
+            _histogram(taken, levels, sets[s], starts, out[base : offsets[s + 1]])
+            continue
+        for i in range(na - 1):
+            for j in range(nb - 1):
+                _overlaps(
+                    bits[first[a] + i], bits[first[b] + j], word_starts, out, base + i * nb + j
+                )
+            _leftover(out, base + i * nb, np.int64(1), nb, singles, first[a] + i)
+        for j in range(nb):
+            _leftover(out, base + j, nb, na, singles, first[b] + j)
+    return out
+
+
+@kernel
+def count_triples(
+    sets: NDArray,
+    offsets: NDArray,
+    levels: NDArray,
+    first: NDArray,
+    taken: NDArray,
+    starts: NDArray,
+    bits: NDArray,
+    word_starts: NDArray,
+    pairs: NDArray,
+    pair_offset: NDArray,
+) -> NDArray:
+    """Count the tables of triples; quickest when neighbours share their first two features."""
+    out = np.empty((offsets[-1], len(starts) - 1), np.int32)
+    both = np.empty(bits.shape[1], np.uint64)
+    run = 0
+    while run < len(sets):
+        a, b = sets[run, 0], sets[run, 1]
+        na, nb = levels[a], levels[b]
+        end = run + 1
+        while end < len(sets) and sets[end, 0] == a and sets[end, 1] == b:
+            end += 1
+        for i in range(na - 1):
+            for j in range(nb - 1):
+                x, y = bits[first[a] + i], bits[first[b] + j]
+                for w in range(len(both)):
+                    both[w] = x[w] & y[w]
+                for s in range(run, end):
+                    c = sets[s, 2]
+                    nc = levels[c]
+                    if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
+                        continue
+                    cell = offsets[s] + (i * nb + j) * nc
+                    for k in range(nc - 1):
+                        _overlaps(both, bits[first[c] + k], word_starts, out, cell + k)
+                    _leftover(out, cell, np.int64(1), nc, pairs, pair_offset[a, b] + i * nb + j)
+        for s in range(run, end):
+            c, base = sets[s, 2], offsets[s]
+            nc = levels[c]
+            if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
+                _histogram(taken, levels, sets[s], starts, out[base : offsets[s + 1]])
+                continue
+            for i in range(na - 1):
+                for k in range(nc):
+                    margin = pair_offset[a, c] + i * nc + k
+                    _leftover(out, base + i * nb * nc + k, nc, nb, pairs, margin)
+            for jk in range(nb * nc):
+                _leftover(out, base + jk, nb * nc, na, pairs, pair_offset[b, c] + jk)
+        run = end
+    return out
+
+
+@kernel
+def sum_weights(
+    sets: NDArray, offsets: NDArray, levels: NDArray, codes: NDArray, weights: NDArray
+) -> NDArray:
+    """Sum each patient's row of weights into their cell. Many columns vectorise well."""
+    out = np.zeros((offsets[-1], weights.shape[1]))
+    cell = np.empty(codes.shape[1], np.uint32)
+    for s in range(len(sets)):
+        _cells(codes, levels, sets[s], cell)
+        table = out[offsets[s] : offsets[s + 1]]
+        for i in range(len(cell)):
+            row = cell[i]
+            for m in range(weights.shape[1]):
+                table[row, m] += weights[i, m]
+    return out
