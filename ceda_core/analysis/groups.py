@@ -1,0 +1,168 @@
+"""Which combinations of levels mark high or low risk?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import screening, setup
+from ceda_core.analysis.tables import tabulate
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats import overlap
+from ceda_core.stats.entropy import against_rest
+from ceda_core.stats.evidence import Contrast, Evidence
+from ceda_core.stats.risk import Risks
+from ceda_core.stats.search import Candidates
+from ceda_core.stats.stepwise import stepwise_groups
+
+RULES = ("adjusted", "published", "published-loose")
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Confirmed groups, strongest evidence first.
+
+    The columns of `table`:
+
+    - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words.
+    - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and its risk with a 95% interval.
+    - `direction`: "+" or "-" by its risk; "mix" if only the kind or timing of outcomes differs.
+    - `g`: the likelihood ratio of the group against the other patients.
+    - `overlap`: of its alternative and null distributions.
+    - `p_value`: allows for the whole search under the adjusted rule, not under the published ones.
+    """
+
+    table: pd.DataFrame
+    overall: Risks
+    """The risk among all these patients, as one entry."""
+    risk_label: str
+    rule: str
+    max_order: int
+    tried: int
+    note: str | None = None
+    """If there are no groups, why, and what to try."""
+
+
+def major_categories(
+    cohort: Cohort,
+    max_order: int | None = 3,
+    rule: str = "adjusted",
+    seed: int = 0,
+    *,
+    max_overlap: float = 0.1,
+    alpha: float = setup.ALPHA,
+) -> Groups:
+    """Find the groups of up to `max_order` conditions whose outcomes reliably differ.
+
+    Under the "adjusted" rule at most `alpha` of analyses of noise report any group. "published"
+    extends groups stepwise while their overlap is at most `max_overlap`; "published-loose" does so
+    while p < `alpha` against the null alone. Neither of those allows for the search.
+    """
+    if rule not in RULES:
+        raise CedaError(f"rule must be one of {', '.join(RULES)}, not {rule!r}.")
+    searched = setup.searchable(cohort)
+    setup.require_reliability(searched)
+    searched.response.require_risk()
+    orders = len(setup.orders_to_search(searched, max_order))
+    evidence = setup.evidence_of(searched)
+
+    def confirms(test: overlap.Overlap) -> bool:
+        return test.error <= max_overlap if rule == "published" else test.p_value < alpha
+
+    if rule == "adjusted":
+        screened = work.reuse(screening.screen, cohort, max_order=orders, seed=seed, alpha=alpha)
+        found = [_needed(searched, evidence, groups) for groups in screened.by_order]
+        tried = screened.tried
+    else:
+        stepped, tried = stepwise_groups(evidence.sample, orders, confirms, seed)
+        found = [(groups, _signs(searched, evidence, groups)) for groups in stepped]
+
+    parts = [_table(searched, evidence, groups, signs, seed) for groups, signs in found]
+    table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
+    response = searched.response
+    note = _why_none(searched, tried) if table.empty else None
+    return Groups(table, response.risk_of(), response.risk_label, rule, orders, tried, note)
+
+
+def _contrast(cohort: Cohort, evidence: Evidence, groups: Candidates, keep: list[int]) -> Contrast:
+    """Each group against the rest of the larger group that has only its conditions at `keep`."""
+    own = evidence.scores.groups(groups.sets, groups.levels)
+    parents = evidence.scores.groups(groups.sets[:, keep], groups.levels[:, keep])
+    return evidence.contrast(own, parents, cohort.response.require_risk())
+
+
+def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
+    """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon."""
+    excess = screening.risks_of(cohort, groups).risk - cohort.response.risk_of().risk[0]
+    by_hazard = _contrast(cohort, evidence, groups, []).sign
+    return np.where(np.isnan(excess), by_hazard, np.sign(excess.round(12)))
+
+
+def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Candidates, NDArray]:
+    """The groups that need every one of their conditions, and their signs (0 for a mix).
+
+    A group must differ from the rest of each larger group made by dropping conditions. Each test
+    allows for all the conditions that could have stood in their place, or noise would ride on any
+    real factor.
+    """
+    order, conditions = groups.sets.shape[1], int(evidence.sample.levels.sum())
+    whole = _contrast(cohort, evidence, groups, [])
+    signed = whole.risk_p <= np.maximum(setup.ALPHA / conditions, whole.mix_p)
+    mixed = ~signed
+    for dropped in range(1, order):
+        level = setup.ALPHA / comb(conditions, dropped)
+        for keep in combinations(range(order), order - dropped):
+            parent = _contrast(cohort, evidence, groups, list(keep))
+            signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
+            mixed &= parent.mix_p <= level
+    kept = signed | mixed
+    groups, signs = groups.take(kept), (whole.sign * signed)[kept]
+    # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
+    return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0)
+
+
+def _table(
+    cohort: Cohort, evidence: Evidence, groups: Candidates, signs: NDArray, seed: int
+) -> pd.DataFrame:
+    totals = evidence.sample.totals
+    overlaps = work.in_threads(
+        lambda row: overlap.simulate(row, totals, seed).error,
+        list(groups.counts),
+        f"Simulating the reliability of groups of order {groups.sets.shape[1]}",
+    )
+    return screening.describe(cohort, groups).assign(
+        direction=pd.Series(np.array(["-", "mix", "+"])[signs.astype(int) + 1], dtype=str),
+        g=against_rest(groups.counts, totals),
+        overlap=np.fromiter(overlaps, float, len(signs)),
+        p_value=groups.p_value,
+    )
+
+
+def _why_none(cohort: Cohort, tried: int) -> str:
+    if cohort.n < 2 * setup.MIN_GROUP or not tried:
+        return (
+            f"There are only {cohort.n:,} patients here, too few to confirm a group (the default "
+            f"rule tests groups of {setup.MIN_GROUP} or more). Choose a larger sub-collection."
+        )
+    events = int(cohort.response.events.sum())
+    return (
+        f"None of the {tried:,} groups tried differs by more than chance would explain, with "
+        f"{events:,} events in {cohort.n:,} patients. Smaller differences may still exist: try a "
+        "larger sub-collection, fewer features or coarser bins."
+    )
+
+
+def group_reliability(
+    cohort: Cohort, features: Sequence[str], levels: Sequence[str], seed: int = 0
+) -> overlap.Overlap:
+    """The alternative and null distributions of one group's row entropy."""
+    setup.require_patients(cohort)
+    setup.require_reliability(cohort)
+    counts = tabulate(cohort.response, cohort.members(features, levels).astype(np.intp), 2)
+    return overlap.simulate(counts[1], counts.sum(axis=0), seed)

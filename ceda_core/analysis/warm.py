@@ -1,0 +1,23 @@
+"""Compiling the numeric loops before anyone waits for them."""
+
+import numpy as np
+
+from ceda_core.analysis.groups import major_categories
+from ceda_core.analysis.ranking import rank
+from ceda_core.cohort.model import Cohort, Feature
+from ceda_core.cohort.response import CategoryResponse
+from ceda_core.cohort.timed import TimeResponse
+
+
+def warm_up() -> None:
+    """Search a tiny cohort with each type of response, which loads or compiles every kernel."""
+    rows = np.arange(160)
+    bits = [(rows >> k & 1).astype(np.uint8) for k in range(3)]
+    features = tuple(Feature(f"x{k}", "x", ("0", "1"), codes) for k, codes in enumerate(bits))
+    for response in (
+        CategoryResponse("y", ("y",), ("0", "1"), bits[0], (False, True)),
+        TimeResponse("y", ("y",), np.where(bits[0], 1.0, 3.0), bits[0], (2.0,)),
+    ):
+        cohort = Cohort(features, response, rows)
+        rank(cohort)
+        major_categories(cohort)

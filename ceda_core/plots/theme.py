@@ -1,0 +1,98 @@
+"""The look that every figure shares, and the one place where users' text is made safe for it."""
+
+import html
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+HIGHER = "#C2410C"
+"""Higher risk, and nothing else. Show it with a sign or a word."""
+LOWER = "#1D6FB8"
+"""Lower risk, and nothing else."""
+NEUTRAL = "#6B7280"
+ACCENT = "#5B4B9E"
+INK = "#1F2933"
+GRID = "#E5E7EB"
+
+SERIES = ("#5B4B9E", "#00866B", "#B8860B", "#B5508F", "#4B5563", "#6B8E23", "#0E9AA7", "#8C564B")
+"""For things that are merely different. None is close to a colour of risk."""
+AMOUNT_SCALE = ((0, "#F7F6FB"), (1, ACCENT))
+RISK_SCALE = ((0, LOWER), (0.5, "#F7F7F7"), (1, HIGHER))
+
+DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
+DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
+DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Other mix of outcomes"}
+
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+    "title": {"standoff": 8},
+}
+# Plotly's own default template would add 7 kB to every figure.
+_TEMPLATE = go.layout.Template(
+    layout={
+        "font": {
+            "family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif",
+            "size": 13,
+            "color": INK,
+        },
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "colorway": SERIES,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "title": {"side": "left"},
+        },
+        "hovermode": "closest",
+        "hoverlabel": {"align": "left", "namelength": 0},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+
+
+def figure(height: int, **layout: Any) -> go.Figure:
+    """An empty figure in the product's style."""
+    return go.Figure(layout={"template": _TEMPLATE, "height": height, **layout})
+
+
+def escape(text: object) -> str:
+    """Text that Plotly shows as it is, not as tags, links or a hover template's fields."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def wrap(text: object, width: int, lines: int = 3) -> str:
+    """Escaped text on up to `lines` lines of about `width` characters."""
+    return "<br>".join(
+        map(escape, textwrap.wrap(str(text), width, max_lines=lines, placeholder="…"))
+    )
+
+
+def hover(lines: Iterable[object]) -> str:
+    """Escaped hover text, whose first line is bold."""
+    first, *rest = map(escape, lines)
+    return "<br>".join([f"<b>{first}</b>", *rest])
+
+
+def named_axis(labels: Sequence[str], *, downwards: bool = False, **options: Any) -> dict[str, Any]:
+    """An axis with escaped `labels` at 0, 1, 2, …
+
+    Plotting against positions keeps equal labels apart, and a label like "1-3" from being a date.
+    """
+    span = [-0.5, len(labels) - 0.5]
+    return {
+        "tickmode": "array",
+        "tickvals": list(range(len(labels))),
+        "ticktext": list(labels),
+        "range": span[::-1] if downwards else span,
+        "showgrid": False,
+        **options,
+    }
