@@ -1,6 +1,10 @@
 """Dates, read in one format for a whole column."""
 
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -12,19 +16,22 @@ EXCEL_1970 = 25569
 """The serial number that spreadsheets give to 1 January 1970."""
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
-_CLOCK = r"(?:[ T]\d{1,2}:\d\d.*)?$"
-_YEAR_FIRST = r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)" + _CLOCK
-_YEAR_LAST = r"^(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<year>\d{4}|\d\d)" + _CLOCK
-_DAY_NAME = r"^(?P<day>\d\d?)[-/. ]*(?P<month>[A-Za-z]{3,9})[-/., ]*(?P<year>\d{4}|\d\d)" + _CLOCK
-_NAME_DAY = r"^(?P<month>[A-Za-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})" + _CLOCK
-_COMPACT = r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)$"
-_MONTHS = {
-    name: number
-    for number, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)  # noqa: SIM905
-}
-SHAPE = "|".join((_YEAR_FIRST, _YEAR_LAST, _DAY_NAME, _NAME_DAY))
-for _field in ("year", "month", "day", "a", "b"):
-    SHAPE = SHAPE.replace(f"?P<{_field}>", "?:")
+_CLOCK = (
+    r"(?:[ T:](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:\.\d+)?"
+    r" ?(?P<half>[ap]m)?.*)?"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_EITHER_ORDER, *_SETTLED = (
+    re.compile(form + _CLOCK, re.IGNORECASE)
+    for form in (
+        r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]" + _YEAR,
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<day>\d\d?)[-/. ]*(?P<month>[a-z]{3})[a-z]*[-/., ]*" + _YEAR,
+        r"(?P<month>[a-z]{3})[a-z]*\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+    )
+)
+_SERIAL = re.compile(r"\d{5}(\.\d+)?|\d{8}")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 # Two-digit years up to this one are in this century. It is fixed so that results never change.
 _LAST_SHORT_YEAR = 39
@@ -54,54 +61,61 @@ def are_placeholders(days: Floats) -> NDArray[np.bool_]:
     return ((days < first) & (days >= first - 3)) | (days >= last)
 
 
-def _days(parts: pd.DataFrame) -> Floats:
-    named = parts["month"].str[:3].str.lower().map(_MONTHS).astype(float)
-    year, month, day = (
-        pd.to_numeric(parts[field], errors="coerce").astype(float)
-        for field in ("year", "month", "day")
-    )
-    year = year.where(year >= 100, year + np.where(year <= _LAST_SHORT_YEAR, 2000, 1900))
-    fields = pd.DataFrame({"year": year, "month": month.fillna(named), "day": day})
-    return days_since_1970(pd.to_datetime(fields, errors="coerce"))
+def looks_like_date(text: str) -> bool:
+    """Whether a text is written like a date, valid or not."""
+    return any(form.fullmatch(text) for form in (_EITHER_ORDER, *_SETTLED))
 
 
-def from_serials(numbers: Floats) -> Floats:
-    """Days since 1970 of spreadsheet serials, or of numbers written as 20180914."""
-    compact = pd.Series(numbers).map("{:.0f}".format).astype("str").str.extract(_COMPACT)
-    serial = np.where((numbers > 0) & (numbers < 100_000), numbers - EXCEL_1970, np.nan)
-    return np.where(numbers >= 100_000, _days(compact), serial)
+def _day_number(year: int, month: int, day: int) -> float:
+    try:
+        return (date(year, month, day) - date(1970, 1, 1)).days
+    except ValueError:
+        return math.nan
 
 
-def parse(texts: pd.Series, day_first: bool | None) -> Dates:
-    """Read dates. Unless `day_first` is given, the order that fits most values is used for all."""
-    days = np.full(len(texts), np.nan)
-    for form in (_YEAR_FIRST, _DAY_NAME, _NAME_DAY):
-        days = np.where(np.isnan(days), _days(texts.str.extract(form)), days)
+def _days(found: re.Match[str] | None, *, swap: bool = False) -> float:
+    if found is None:
+        return math.nan
+    year, name, day = int(found["year"]), found["month"].lower(), int(found["day"])
+    month = int(name) if name.isdecimal() else _MONTHS.index(name) + 1 if name in _MONTHS else 0
+    if len(found["year"]) == 2:
+        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+    hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
+    if found["half"]:
+        hour = hour % 12 + 12 * (found["half"].lower() == "pm")
+    whole = _day_number(year, day, month) if swap else _day_number(year, month, day)
+    return whole + (hour * 3600 + minute * 60 + second) / 86400
+
+
+def from_serial(number: float) -> float:
+    """Days since 1970 of a spreadsheet's serial number, or of a number written as 20180914."""
+    if 0 < number < 100_000:
+        return number - EXCEL_1970
+    digits = int(number) if 1e7 < number < 1e8 else 0
+    return _day_number(digits // 10_000, digits // 100 % 100, digits % 100)
+
+
+def _settled_days(text: str) -> float:
     # A spreadsheet leaves the serial number in cells that lost their date format.
-    serials = pd.to_numeric(texts.where(texts.str.fullmatch(r"\d{5}(\.\d+)?|\d{8}")))
-    days = np.where(np.isnan(days), from_serials(serials.to_numpy(float, na_value=np.nan)), days)
+    if _SERIAL.fullmatch(text):
+        return from_serial(float(text))
+    return _days(next(filter(None, (form.fullmatch(text) for form in _SETTLED)), None))
 
-    parts = texts.str.extract(_YEAR_LAST)
+
+def parse(texts: Sequence[str], day_first: bool | None) -> Dates:
+    """Read dates. Unless `day_first` is given, the order that fits most values is used for all."""
+    days = np.array([_settled_days(text) for text in texts], float)
+    found = [_EITHER_ORDER.fullmatch(text) for text in texts]
+    if not any(found):
+        return Dates(days, None, None)
+    by_day, by_month = (np.array([_days(f, swap=swap) for f in found]) for swap in (False, True))
     ambiguous = None
-    if parts["year"].isna().all():
-        day_first = None
-    else:
-        by_day = _days(parts.rename(columns={"a": "day", "b": "month"}))
-        by_month = _days(parts.rename(columns={"b": "day", "a": "month"}))
-        if day_first is None:
-            only_day = np.isfinite(by_day) & np.isnan(by_month)
-            only_month = np.isfinite(by_month) & np.isnan(by_day)
-            either = np.isfinite(by_day + by_month) & (by_day != by_month)
-            day_first = bool(only_day.sum() >= only_month.sum())
-            if only_day.any() == only_month.any() and (either | only_month).any():
-                ambiguous = texts[either | only_month].iloc[0]
-        days = np.where(np.isnan(days), by_day if day_first else by_month, days)
-    return Dates(days + _time_of_day(texts), day_first, ambiguous)
-
-
-def _time_of_day(texts: pd.Series) -> Floats:
-    clock = texts.str.extract(r"[ T](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([AaPp])?")
-    hour, minute, second = (pd.to_numeric(clock[at]).fillna(0).to_numpy(float) for at in range(3))
-    half = clock[3].str.lower()
-    hour = np.where(half.isna(), hour, hour % 12 + 12 * (half == "p").to_numpy(bool))
-    return (hour * 3600 + minute * 60 + second) / 86400
+    if day_first is None:
+        only_day = np.isfinite(by_day) & np.isnan(by_month)
+        only_month = np.isfinite(by_month) & np.isnan(by_day)
+        unsure = only_month | (np.isfinite(by_day + by_month) & (by_day != by_month))
+        day_first = bool(only_day.sum() >= only_month.sum())
+        if only_day.any() == only_month.any() and unsure.any():
+            ambiguous = texts[unsure.argmax()]
+    days = np.where(np.isnan(days), by_day if day_first else by_month, days)
+    return Dates(days, day_first, ambiguous)

@@ -1,19 +1,29 @@
 """Numbers as people type them, and the codes that stand in for missing ones."""
 
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.cohort.column import Floats
 
-_TYPED = (
-    r"^(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
-    r"(?P<digits>[-+]?(?:\d(?:[\d.,' ]*\d)?\.?|[.,]\d+)(?:[eE][-+]?\d+)?)"
-    r" ?(?P<unit>[%$€£]|[a-zA-Zµμ°][a-zA-Zµμ°/²23]*)?$"
+_TYPED = re.compile(
+    r"(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
+    r"(?P<digits>[-+]?(?:[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r" ?(?:[%$€£]|(?P<unit>[a-zA-Zµμ°][a-zA-Zµμ°/²23]*))?"
 )
-_SYMBOLS = ["", "%", "$", "€", "£"]
+_SIDES = {"": 0, "<": -1, "≤": -1, ">": 1, "≥": 1}
+_THOUSANDS = {".": ",' ", ",": ".' "}
+_FORMS = {
+    decimal: re.compile(
+        rf"(?=.*\d)[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+)(?:[{decimal}]\d*)?(?:[eE].*)?"
+    )
+    for decimal, marks in _THOUSANDS.items()
+}
+_PLAIN = {decimal: str.maketrans(decimal, ".", marks) for decimal, marks in _THOUSANDS.items()}
 
 _HIGH_CODES = [7, 8, 9, 99.9, 999.9, 99.99, 999.99, 9999.9] + [
     float(code)
@@ -37,35 +47,35 @@ class Typed:
     """A unit that was typed after the numbers."""
 
 
-def _read(digits: pd.Series, decimal: str) -> Floats:
-    marks = r"[,' ]" if decimal == "." else r"[.' ]"
-    form = rf"[-+]?(?:[1-9]\d{{0,2}}(?:{marks}\d{{3}})+|\d*)(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?"
-    plain = digits.str.replace(marks, "", regex=True).str.replace(",", ".")
-    numbers = pd.to_numeric(plain.where(digits.str.fullmatch(form)), errors="coerce")
-    return numbers.to_numpy(float, na_value=np.nan)
+def _read(digits: str, decimal: str) -> float:
+    if not _FORMS[decimal].fullmatch(digits):
+        return math.nan
+    return float(digits.translate(_PLAIN[decimal]))
 
 
-def parse(texts: pd.Series, decimal: str, *, units: bool) -> Typed:
+def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
     """Read "1,250.5", "12%", "1 250" and "<0.01"; with `units`, also "70 kg".
 
     "1,250" follows the decimal mark that the column's other values show, else the file's.
     """
-    parts = texts.str.replace("−", "-").str.replace("’", "'").str.extract(_TYPED).fillna("")
-    digits = parts["digits"]
-    usual, other = _read(digits, decimal), _read(digits, "," if decimal == "." else ".")
+    found = (_TYPED.fullmatch(text.replace("−", "-").replace("’", "'")) for text in texts)
+    parts = [match.groups("") if match else ("", "", "") for match in found]
+    usual, other = (
+        np.array([_read(digits, mark) for _, digits, _ in parts])
+        for mark in (decimal, "," if decimal == "." else ".")
+    )
     if np.isfinite(other).sum() > np.isfinite(usual).sum():
         usual, other = other, usual
     numbers = np.where(np.isfinite(usual), usual, other)
 
-    worded = ~parts["unit"].isin(_SYMBOLS).to_numpy()
-    named = parts["unit"][worded].str.lower().unique()
+    named = {unit.lower(): unit for _, _, unit in parts if unit}
     # Two units in one column cannot be compared, so neither is read.
-    unit = parts["unit"][worded].iloc[0] if units and len(named) == 1 else ""
-    if not unit:
-        numbers[worded] = np.nan
-    side = parts["limit"].str[:1].map({"<": -1, "≤": -1, ">": 1, "≥": 1}).fillna(0)
-    padded = digits.str.match(r"0\d").to_numpy(bool) & np.isfinite(numbers)
-    return Typed(numbers, side.to_numpy(np.int8), padded, unit)
+    shared = next(iter(named.values())) if units and len(named) == 1 else ""
+    if named and not shared:
+        numbers[[bool(unit) for _, _, unit in parts]] = np.nan
+    side = np.array([_SIDES[limit[:1]] for limit, _, _ in parts], int)
+    padded = np.array([digits[:1] == "0" and digits[1:2].isdigit() for _, digits, _ in parts], bool)
+    return Typed(numbers, side, padded & np.isfinite(numbers), shared)
 
 
 def beyond_limits(typed: Typed) -> Floats:

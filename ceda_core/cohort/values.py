@@ -20,7 +20,6 @@ _BLANK_CELL = BLANK | {"", "-", "--", "–", "—", "none"}
 _NO_NUMBER = _BLANK_CELL | UNKNOWN | {"nd", "inf", "-inf"}
 _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
-_DATE_SHAPE = re.compile(dates.SHAPE)
 
 
 def read_column(
@@ -91,7 +90,7 @@ def _retyped(column: Column, choice: ColumnChoice) -> Column:
             kind = "category"
             column = column.noting("By its name it holds codes, so its numbers are not binned.")
     if kind == "date" and column.kind == "number":
-        return _numeric(column, dates.from_serials(values), "date")
+        return _numeric(column, np.array([dates.from_serial(value) for value in values]), "date")
     if kind in ("category", "text"):
         position, texts = pd.factorize(np.array(column.texts(), object))
         return replace(column, kind=kind, index=recode(column.index, position), values=texts)
@@ -103,25 +102,23 @@ def _text(value: object) -> str:
 
 
 def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: str) -> Column:
-    plain = isinstance(distinct.dtype, pd.StringDtype)
-    texts = pd.Series(distinct if plain else [_text(value) for value in distinct], dtype="str")
-    texts = texts.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
+    texts = np.array([" ".join(_text(value).split()) for value in distinct.tolist()], object)
     coded = isinstance(distinct.dtype, pd.CategoricalDtype)
     kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
 
     step = max(len(texts) // 200, 1)
-    sample = [text for text in texts.iloc[::step] if text.casefold() not in _NO_NUMBER]
-    dated = sum(bool(_DATE_SHAPE.match(text)) for text in sample)
+    sample = [text for text in texts[::step] if text.casefold() not in _NO_NUMBER]
+    dated = sum(dates.looks_like_date(text) for text in sample)
     if kind == "date" or (choice.kind is None and dated > len(sample) / 2):
         return _as_dates(raw, texts, choice.day_first)
     # A labelled column is numeric only where the labels mark a few values of a measurement.
     numeric = sum(bool(_NUMBER_START.match(text)) for text in sample)
     if kind == "number" or (kind is None and numeric > max(len(sample) / 2, FEW * coded)):
-        typed = numbers.parse(texts, decimal, units=kind == "number" or len(texts) > FEW)
-        stray = np.isnan(typed.numbers) & ~texts.str.lower().isin(_NO_NUMBER).to_numpy()
+        typed = numbers.parse(texts.tolist(), decimal, units=kind == "number" or len(texts) > FEW)
+        stray = np.isnan(typed.numbers) & [text.casefold() not in _NO_NUMBER for text in texts]
         if kind is None and _are_codes(raw, typed):
             raw = raw.noting("Leading zeros mark its values as codes, so they are not binned.")
-        elif kind is None and texts.str.fullmatch(r"\d{16,}").any():
+        elif kind is None and any(len(text) > 15 and text.isdecimal() for text in sample):
             raw = raw.noting("Its numbers are too long to be measurements, so they are codes.")
         elif kind == "number" or _are_numbers(raw, texts, typed, stray):
             return _retyped(_as_numbers(raw, texts, typed), choice)
@@ -136,7 +133,7 @@ def _are_codes(raw: Column, typed: numbers.Typed) -> bool:
     return bool(typed.padded.any()) and (raw.name in names.CODE or not slip)
 
 
-def _are_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed, stray: NDArray) -> bool:
+def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArray) -> bool:
     measured = np.isfinite(typed.numbers) & (typed.side == 0)
     rows, stray_rows = raw.counts[measured].sum(), raw.counts[stray].sum()
     if (_is_identifier(raw.name) or raw.name in names.CODE) and stray.any():
@@ -144,21 +141,21 @@ def _are_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed, stray: NDA
     if measured.sum() > FEW:
         return bool(stray_rows <= rows / 20 or (stray.sum() <= 5 and stray_rows < rows))
     # Among a few values, "4a" or "3+" is one more category, and so is a word that recurs.
-    if texts[stray].str.contains(r"\d").any():
+    if any(letter.isdigit() for text in texts[stray] for letter in text):
         return False
     return bool(measured.any() and stray_rows <= max(1, rows / 100) and stray_rows < rows)
 
 
-def _as_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed) -> Column:
+def _as_numbers(raw: Column, texts: NDArray, typed: numbers.Typed) -> Column:
     values = numbers.beyond_limits(typed)
     limits = np.flatnonzero((typed.side != 0) & np.isfinite(values))
     # Where limits share a number, the widest one names it.
     limits = limits[np.argsort(-typed.side[limits] * typed.numbers[limits])]
-    spelled = {values[at]: texts.iloc[at] for at in limits}
+    spelled = {values[at]: texts[at] for at in limits}
     column = replace(_numeric(raw, values, "number"), spelled=spelled)
     if len(limits):
         column = column.noting(
-            f"Detection limits ({listing(texts.iloc[limits], 4)}) go in the lowest or highest bin."
+            f"Detection limits ({listing(texts[limits], 4)}) go in the lowest or highest bin."
         )
     if typed.unit:
         column = column.noting(f"Every number is taken to be in {typed.unit}.")
@@ -166,20 +163,21 @@ def _as_numbers(raw: Column, texts: pd.Series, typed: numbers.Typed) -> Column:
 
 
 def _noting_unread(
-    column: Column, raw: Column, texts: pd.Series, unread: NDArray, wanted: str
+    column: Column, raw: Column, texts: NDArray, unread: NDArray, wanted: str
 ) -> Column:
-    unread = unread & (texts != "").to_numpy()
+    unread = unread & (texts != "")
     if not unread.any():
         return column
     rows = counted(raw.counts[unread].sum(), "row")
     strays = tuple(text for text in texts[unread][:50] if text.casefold() not in _BLANK_CELL)
+    shown = listing((text[:40] for text in texts[unread]), 5)
     return replace(column, strays=strays).noting(
-        f"Not {wanted}, so read as missing in {rows}: {listing(texts[unread].str[:40], 5)}."
+        f"Not {wanted}, so read as missing in {rows}: {shown}."
     )
 
 
-def _as_dates(raw: Column, texts: pd.Series, day_first: bool | None) -> Column:
-    read = dates.parse(texts, day_first)
+def _as_dates(raw: Column, texts: NDArray, day_first: bool | None) -> Column:
+    read = dates.parse(texts.tolist(), day_first)
     column = _numeric(raw, read.days, "date")
     if read.ambiguous:
         question = f"Does the day or the month come first in dates such as {read.ambiguous}?"
@@ -189,26 +187,27 @@ def _as_dates(raw: Column, texts: pd.Series, day_first: bool | None) -> Column:
     return _noting_unread(column, raw, texts, np.isnan(read.days), "a date")
 
 
-def _as_categories(raw: Column, texts: pd.Series, coded: bool) -> Column:
+def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
     """One level for each spelling, whatever its case, named by the commonest."""
-    spelling, spellings = pd.factorize(texts.where(texts != ""))
+    spelling, spellings = pd.factorize(np.where(texts == "", None, texts))  # type: ignore[call-overload]
     rows = np.bincount(spelling + 1, raw.counts, len(spellings) + 1)[1:]
     # Case tells identifiers apart, and the genotypes AA, Aa and aa.
     genotypes = len(spellings) <= 4 and all(map(_GENOTYPE.fullmatch, spellings))
-    folded = spellings if genotypes or _is_identifier(raw.name) else spellings.str.lower()
-    group, groups = pd.factorize(folded)
-    ranked = np.lexsort((spellings.argsort().argsort(), -rows, group))
-    shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
-    if coded:
-        order = np.arange(len(shown))
-    else:
-        order = shown.argsort() if len(shown) > _SORTED else np.array(scale_order(list(shown)), int)
+    group, shown = np.arange(len(spellings)), spellings
+    if not (genotypes or _is_identifier(raw.name)):
+        group, groups = pd.factorize(np.array([text.casefold() for text in spellings], object))
+        if len(groups) < len(spellings):
+            ranked = np.lexsort((spellings, -rows, group))
+            shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
+            merged = listing(shown[np.bincount(group) > 1], 5)
+            raw = raw.noting(f"Spellings that differ only in case are one level: {merged}.")
+    order = list(range(len(shown)))
+    if not coded:
+        order = (
+            sorted(order, key=shown.__getitem__) if len(shown) > _SORTED else scale_order([*shown])
+        )
     position = recode(recode(spelling, group), np.argsort(order))
-    column = replace(raw, index=recode(raw.index, position), values=shown.to_numpy(object)[order])
-    if len(groups) < len(spellings):
-        merged = listing(shown[np.bincount(group) > 1], 5)
-        column = column.noting(f"Spellings that differ only in case are one level: {merged}.")
-    return column
+    return replace(raw, index=recode(raw.index, position), values=shown[order])
 
 
 def _without_sentinels(column: Column) -> Column:
