@@ -12,13 +12,13 @@ HIGHER = "#C2410C"
 LOWER = "#1D6FB8"
 """Lower risk, and nothing else."""
 NEUTRAL = "#6B7280"
-ACCENT = "#5B4B9E"
-INK = "#1F2933"
+ACCENT = "#0F6F6A"
+INK = "#17252E"
 GRID = "#E5E7EB"
 
-SERIES = ("#5B4B9E", "#00866B", "#B8860B", "#B5508F", "#4B5563", "#6B8E23", "#0E9AA7", "#8C564B")
+SERIES = ("#0F6F6A", "#7A4FB5", "#B8860B", "#B5508F", "#4B5563", "#6B8E23", "#3AA6A0", "#8C564B")
 """For things that are merely different. None is close to a colour of risk."""
-AMOUNT_SCALE = ((0, "#F7F6FB"), (1, ACCENT))
+AMOUNT_SCALE = ((0, "#F4F9F8"), (1, ACCENT))
 RISK_SCALE = ((0, LOWER), (0.5, "#F7F7F7"), (1, HIGHER))
 
 DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
