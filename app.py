@@ -22,7 +22,7 @@ def create_app(*, token: str | None = None, warm_up: bool = True) -> Dash:
     flask = create_server(token or os.environ.get("CEDA_TOKEN"))
     app = Dash(
         __name__,
-        server=flask,
+        server=flask,  # type: ignore[arg-type]
         assets_folder=str(Path(__file__).parent / "assets"),
         use_pages=False,
         title="CEDA",

@@ -9,9 +9,9 @@ from dash.development.base_component import Component
 from components.icons import icon as draw_icon
 
 
-def attributes(**values: str) -> dict[str, Any]:
-    """HTML attributes with dashes, to be unpacked: `**attributes(aria_label="Close")`."""
-    return {name.replace("_", "-"): value for name, value in values.items()}
+def attributes(**values: object) -> dict[str, Any]:
+    """HTML attributes to unpack, with dashes and without None: `**attributes(aria_label="Up")`."""
+    return {name.replace("_", "-"): value for name, value in values.items() if value is not None}
 
 
 def card(title: str, reading: str, *children: Any, actions: Sequence[Any] = ()) -> Component:
@@ -68,6 +68,5 @@ def button(
         [draw_icon(icon) if icon else None, label],
         type="button",
         className=f"button {kind}",
-        **({"id": id} if id else {}),
-        **(attributes(data_action=action) if action else {}),
+        **attributes(id=id, data_action=action),
     )

@@ -26,7 +26,7 @@ def graph(figure: go.Figure, name: str, *, id: str | dict[str, Any] | None = Non
         config=config,
         responsive=True,
         style={"height": figure.layout.height or DEFAULT_HEIGHT},
-        **({"id": id} if id else {}),
+        **attributes(id=id),
     )
     downloads = [
         button(kind.upper(), icon="download", kind="quiet", action=kind) for kind in ("svg", "png")

@@ -147,5 +147,5 @@ def _explained(obstacle: CedaError) -> Component:
 def _entry(page: Page, current: bool) -> Component:
     return html.Li(
         dcc.Link([icon(page.icon), page.title], href=page.path, title=page.question),
-        **(attributes(aria_current="page") if current else {}),
+        **attributes(aria_current="page" if current else None),
     )

@@ -1,7 +1,5 @@
 """The upload control. `assets/upload.js` draws it and streams the file to the server."""
 
-from typing import ClassVar
-
 from dash.development.base_component import Component
 
 from ceda_core.limits import limits
@@ -17,9 +15,11 @@ class Upload(Component):
 
     _namespace = "ceda_components"
     _type = "Upload"
-    _prop_names: ClassVar = ["id", "hint", "maxBytes", "tooLarge"]
-    _valid_wildcard_attributes: ClassVar = []
-    available_wildcard_properties: ClassVar = []
+
+    def __init__(self, **props: object) -> None:
+        self._prop_names = ["id", "hint", "maxBytes", "tooLarge"]
+        self._valid_wildcard_attributes = self.available_wildcard_properties = []
+        super().__init__(**props)
 
 
 def upload_control(hint: str = "CSV, Excel, SPSS, Stata, SAS or Parquet") -> Component:

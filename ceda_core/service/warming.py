@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from ceda_core.analysis.warm import warm_up
 from ceda_core.demos import DEMOS
 from ceda_core.service.faults import explain
 from ceda_core.service.workspace import DEMO, Workspace
@@ -11,15 +12,8 @@ from ceda_core.service.workspace import DEMO, Workspace
 
 def warm(space: Workspace) -> None:
     """Compile the counting kernels and prepare the demos, in the background."""
-    for task in (_compile, partial(_prepare_demos, space)):
+    for task in (warm_up, partial(_prepare_demos, space)):
         threading.Thread(target=_logged, args=[task], name="ceda-warm", daemon=True).start()
-
-
-def _compile() -> None:
-    # Imported here to keep numba's own start-up off the way to the first page.
-    from ceda_core.analysis.warm import warm_up
-
-    warm_up()
 
 
 def _prepare_demos(space: Workspace) -> None:

@@ -53,14 +53,14 @@ def _render(view: View) -> list[Component | None]:
     parts = attempt(lambda: subcollection.picker(view, whole))
     pickers = [
         dataset.picker(view),
-        response.picker(view.recipe if review else Recipe(), review),
+        response.picker(view.recipe if review else Recipe(), review, whole),
         reference.picker(view, whole),
         perspective.picker(view, whole),
         subcollection.picker(view, None) if parts is None else parts,
     ]
 
     line: list[Component] = []
-    prompt = reference.question(view, whole) if whole else review and recipe_offer(view)
+    prompt = reference.question(view, whole) if whole else recipe_offer(view) if review else None
     if chosen:
         line = summary.figures(chosen)
     elif review:

@@ -3,6 +3,7 @@
 from dash import Dash, Input
 from dash.development.base_component import Component
 
+from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import ColumnReview, Review
 from ceda_core.recipe import Categories, Recipe, TimeToEvent
 from components.edits import changed, edit
@@ -13,7 +14,7 @@ TIMED = "\0time to event"
 """Stands for a time-to-event response among the columns' names."""
 
 
-def picker(recipe: Recipe, review: Review | None) -> Component:
+def picker(recipe: Recipe, review: Review | None, whole: Cohort | None) -> Component:
     """Every column, the likely responses first. An unfit one gets its reason when chosen."""
     columns, response = review.columns if review else (), recipe.response
     options: list[object] = [_option(column) for column in columns if column.can_respond]
@@ -21,8 +22,7 @@ def picker(recipe: Recipe, review: Review | None) -> Component:
         options.append({"group": "Unlikely as a response", "items": unlikely})
     chosen = response.columns if review and isinstance(response, Categories) else ()
     if review and isinstance(response, TimeToEvent):
-        label = next((c.label for c in columns if c.name == response.status), "event")
-        options.insert(0, option(TIMED, f"Time to {response.event_name or label}"))
+        options.insert(0, option(TIMED, whole.response.label if whole else "Time to event"))
         chosen = (TIMED,)
     return pick_several("response", "Response", options, chosen, "Choose the outcome")
 

@@ -1,0 +1,77 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from flask import Flask
+
+from ceda_core.service.cache import Shelf, weigh
+from ceda_core.service.keys import result_key
+
+
+def shelf(exists=lambda _: True):
+    return Shelf(Flask(__name__), 1, exists)
+
+
+def analysis(cohort, order=3, names=()):
+    return cohort, order, names
+
+
+def test_keys_follow_content_not_spelling():
+    key = result_key(analysis, "cohort", {})
+    assert key == result_key(analysis, "cohort", {"names": [], "order": np.int64(3)})
+    assert key != result_key(analysis, "cohort", {"order": 2})
+    assert key != result_key(analysis, "another", {})
+
+
+def test_what_cannot_be_keyed_by_content_is_refused():
+    with pytest.raises(TypeError, match="plain data"):
+        result_key(analysis, "cohort", {"names": pd.DataFrame()})
+    with pytest.raises(TypeError, match="top level"):
+        result_key(lambda cohort: cohort, "cohort", {})
+
+
+def test_weights_count_arrays_and_text():
+    table = pd.DataFrame({"x": np.zeros(50_000), "text": ["abcdefgh"] * 50_000})
+    assert 800_000 < weigh(table) < 1_400_000
+
+
+def test_the_least_recently_used_go_when_the_bytes_run_out():
+    cache = shelf()
+    for key in "abcad":
+        cache.once("owner", key, lambda: np.zeros(300_000, np.uint8))
+    assert [key for key in "abcd" if cache.get("owner", key) is not None] == ["a", "c", "d"]
+
+
+def test_eight_threads_share_one_computation():
+    cache, calls, all_waiting = shelf(), [], threading.Barrier(8)
+    waited = threading.local()
+
+    def wait_once():
+        if not hasattr(waited, "done"):
+            waited.done = True
+            all_waiting.wait(30)
+
+    def compute():
+        calls.append(1)
+        wait_once()
+        return "value"
+
+    with ThreadPoolExecutor(8) as pool:
+        values = list(pool.map(lambda _: cache.once("o", "k", compute, wait_once), range(8)))
+    assert values == ["value"] * 8
+    assert len(calls) == 1
+
+
+def test_a_value_finished_after_its_owner_left_is_not_kept():
+    owners = {"owner"}
+    cache = shelf(owners.__contains__)
+
+    def compute():
+        owners.clear()
+        cache.drop("owner")
+        return "value"
+
+    assert cache.once("owner", "key", compute) == "value"
+    assert cache.get("owner", "key") is None

@@ -1,0 +1,143 @@
+import gc
+import io
+import stat
+import weakref
+
+import pytest
+
+from ceda_core.errors import LimitError
+from ceda_core.recipe import Categories, Recipe
+from ceda_core.service.routes import invite
+
+RECIPE = Recipe(response=Categories(columns=["ill"]))
+
+
+def files(temp):
+    return [path for path in temp.rglob("*") if path.is_file()]
+
+
+def header(app, client, key):
+    """What the header bar's callback sends to this client for a data key."""
+    output = next(name for name in app.callback_map if "header-body" in name)
+    callback = app.callback_map[output]
+    values = {
+        "state": {"key": key, "recipe": RECIPE.model_dump(mode="json")},
+        "tab": {"id": "same", "pressed": 0, "cancel": False},
+    }
+    request = {
+        "output": output,
+        "outputs": [out.to_dict() for out in callback["output"]],
+        "inputs": [{**i, "value": values.get(i["id"])} for i in callback["inputs"]],
+        "state": callback["state"],
+    }
+    return client.post("/_dash-update-component", json=request).text
+
+
+def test_an_upload_is_private_on_disk_whatever_its_name(app, temp, csv):
+    client = app.server.test_client()
+    for _ in range(2):
+        answer = client.post("/api/upload", data=csv, headers={"X-File-Name": "..%2Fward.csv"})
+        assert answer.status_code == 200
+    [file] = files(temp)
+    assert file.read_bytes() == csv
+    assert "ward" not in str(file)
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert stat.S_IMODE(file.parent.stat().st_mode) == 0o700
+
+
+def test_a_data_key_opens_nothing_for_another_visitor(app, space, csv):
+    owner, other = app.server.test_client(), app.server.test_client()
+    key = owner.post("/api/upload", data=csv, headers={"X-File-Name": "mine.csv"}).json["key"]
+    assert "Zebra" in header(app, owner, key)
+    for guess in (key, space.uploads.all()[0].id, f"demo:{key}"):
+        seen = header(app, other, guess)
+        assert "Your data was removed" in seen
+        assert "Zebra" not in seen
+        assert "mine.csv" not in seen
+
+
+def test_removal_leaves_another_visitors_copy_of_the_same_file(app, temp, csv):
+    first, second = app.server.test_client(), app.server.test_client()
+    [key] = {client.post("/api/upload", data=csv).json["key"] for client in (first, second)}
+    first.post("/api/remove")
+    assert len(files(temp)) == 1
+    assert "Zebra" not in header(app, first, key)
+    assert "Zebra" in header(app, second, key)
+
+
+class Result:
+    def __init__(self, cohort):
+        self.n = cohort.n
+
+
+def grow_idle(space):
+    space.uploads.all()[0].used -= 3601
+    space.sweep()
+
+
+@pytest.mark.parametrize("end", [lambda s: s.forget("me"), grow_idle, lambda s: s.close()])
+def test_removal_idleness_and_shutdown_delete_the_file_and_all_made_from_it(space, temp, csv, end):
+    source = space.add("me", "a.csv", io.BytesIO(csv)).id
+    made = [
+        weakref.ref(space.whole(source, RECIPE)),
+        weakref.ref(space.review(source, RECIPE)),
+        weakref.ref(space.ask(source, RECIPE, Result, "sub", {}, client="c", wait=30).value),
+    ]
+    space.sweep()
+    gc.collect()
+    assert files(temp)
+    assert all(ref() is not None for ref in made)
+    end(space)
+    gc.collect()
+    assert files(temp) == []
+    assert [ref() for ref in made] == [None] * 3
+
+
+def test_use_keeps_an_upload_from_growing_idle(space, temp, csv):
+    upload = space.add("me", "a.csv", io.BytesIO(csv))
+    upload.used -= 3601
+    space.source("me", upload.key)
+    space.sweep()
+    assert files(temp)
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "cause"),
+    [(b"", 400, "empty"), (b"%PDF-1.7\n\0\1", 400, "PDF"), (b"a,b\n" * 300_000, 413, "1 MB")],
+    ids=["empty", "pdf", "large"],
+)
+def test_a_refused_file_is_explained_and_not_kept(
+    app, temp, csv, monkeypatch, content, status, cause
+):
+    monkeypatch.setenv("CEDA_MAX_MEGABYTES", "1")
+    client = app.server.test_client()
+    key = client.post("/api/upload", data=csv).json["key"]
+    answer = client.post("/api/upload", data=content)
+    assert answer.status_code == status
+    assert cause in answer.json["error"]
+    assert len(files(temp)) == 1
+    assert "Zebra" in header(app, client, key)
+
+
+def test_a_stream_of_unknown_length_stops_at_the_limit(space, temp, monkeypatch):
+    monkeypatch.setenv("CEDA_MAX_MEGABYTES", "1")
+    stream = io.BytesIO(bytes(9_000_000))
+    with pytest.raises(LimitError, match="1 MB"):
+        space.add("me", "big.csv", stream)
+    assert stream.tell() < 3_000_000
+    assert files(temp) == []
+
+
+def test_a_file_from_the_command_line_goes_to_the_first_who_follows_its_link(
+    app, space, csv, tmp_path
+):
+    original = tmp_path / "ward.csv"
+    original.write_bytes(csv)
+    link = invite(space, original)
+    starter, other = app.server.test_client(), app.server.test_client()
+    key = starter.get(link).location.removeprefix("/?file=")
+    assert "Zebra" in header(app, starter, key)
+    assert other.get(link).status_code == 410
+    assert "Zebra" not in header(app, other, key)
+    starter.post("/api/remove")
+    assert original.read_bytes() == csv
