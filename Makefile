@@ -1,0 +1,60 @@
+# Every target creates .venv and installs what it needs. PYTHON picks the interpreter, and ARGS is
+# passed on, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/intake`.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint bench browser pins
+
+run: .venv/.run
+	$(BIN)/python app.py $(ARGS)
+
+test: browser
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: browser
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Debian has a working Chromium package. Ubuntu's only points to a snap, so it gets Playwright's.
+browser: .venv/.dev
+	@[ -z "$$CEDA_TEST_CHROMIUM" ] || exit 0; \
+	for name in chromium chromium-browser google-chrome; do \
+		! command -v $$name >/dev/null || exit 0; \
+	done; \
+	if [ "$$(id -u)" = 0 ]; then admin=env; \
+	elif sudo -n true 2>/dev/null; then admin=sudo; \
+	else admin=; fi; \
+	if [ -n "$$admin" ] && grep -qs '^ID=debian' /etc/os-release; then \
+		$$admin apt-get update -qq && \
+		$$admin DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; \
+	else \
+		$(BIN)/playwright install $${admin:+--with-deps} chromium; \
+	fi
+
+# Rewrites the exact versions after a change to pyproject.toml. ARGS=--upgrade takes the newest.
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make pins"
+pins: $(BIN)/pip
+	$(PIP) uv
+	$(COMPILE) pyproject.toml -o requirements.txt $(ARGS)
+	$(COMPILE) pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\
+	"CEDA needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: requirements.txt pyproject.toml | $(BIN)/pip
+	$(PIP) -r requirements.txt
+	$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.txt .venv/.run
+	$(PIP) -r requirements-dev.txt
+	@touch $@
