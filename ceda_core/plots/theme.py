@@ -23,6 +23,7 @@ RISK_SCALE = ((0, LOWER), (0.5, "#F7F7F7"), (1, HIGHER))
 
 DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
 DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
+DIRECTION_SYMBOLS = {"+": "triangle-up", "-": "triangle-down", "mix": "diamond"}
 DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Other mix of outcomes"}
 
 _AXIS = {
@@ -96,3 +97,11 @@ def named_axis(labels: Sequence[str], *, downwards: bool = False, **options: Any
         "showgrid": False,
         **options,
     }
+
+
+def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> dict[str, Any]:
+    """The shape of a dashed line across the plot, at `x` on `axis` or else at `y`."""
+    ends: dict[str, Any] = {"x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y}
+    if x is not None:
+        ends = {"x0": x, "x1": x, "xref": axis, "y0": 0, "y1": 1, "yref": "paper"}
+    return {"type": "line", **ends, "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}

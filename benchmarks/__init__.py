@@ -1,0 +1,1 @@
+"""Speed and memory against the product's budgets. Run with `make bench`."""

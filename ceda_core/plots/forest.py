@@ -1,0 +1,76 @@
+"""Risks with their intervals, one to a row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from ceda_core.plots import theme
+from ceda_core.report import words
+
+
+def signs(risk: NDArray, overall: float) -> list[str]:
+    """ "+" or "-" against the overall risk; "mix" where they are equal or one is unknown."""
+    return ["+" if r > overall + 1e-12 else "-" if r < overall - 1e-12 else "mix" for r in risk]
+
+
+def risk_trace(
+    risk: NDArray, low: NDArray, high: NDArray, directions: Sequence[str], hovers: Sequence[str]
+) -> go.Scatter:
+    """A marker and interval at y = 0, 1, 2, …, shaped and coloured by direction."""
+    texts = map(theme.escape, map(words.risk, risk, low, high))
+    return go.Scatter(
+        x=risk.tolist(),
+        y=list(range(len(risk))),
+        mode="markers",
+        marker={
+            "size": 12,
+            "symbol": [theme.DIRECTION_SYMBOLS[d] for d in directions],
+            "color": [theme.DIRECTION_COLOURS[d] for d in directions],
+        },
+        error_x={
+            "array": (high - risk).tolist(),
+            "arrayminus": (risk - low).tolist(),
+            "color": theme.NEUTRAL,
+            "thickness": 1.5,
+            "width": 0,
+        },
+        hovertext=[f"{hover}<br>Risk {text}" for hover, text in zip(hovers, texts, strict=True)],
+        hoverinfo="text",
+        cliponaxis=False,
+    )
+
+
+def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
+    """Some rows of a table of groups, from the highest risk down, against the overall risk."""
+    groups = groups.sort_values("risk", ascending=False, kind="stable")
+    names = [" + ".join(conditions) for conditions in groups["conditions"]]
+    sizes = [words.counted(n, "patient") for n in groups["n"]]
+    risk, low, high = (groups[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
+    notes = [f"{words.risk(*r)}, {size}" for *r, size in zip(risk, low, high, sizes, strict=True)]
+    figure = theme.figure(
+        80 + 38 * len(names),
+        showlegend=False,
+        margin={"t": 24},
+        xaxis={
+            "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
+            "tickformat": ".0%",
+            "rangemode": "tozero",
+        },
+        yaxis=theme.named_axis([theme.wrap(name, 52, 2) for name in names], downwards=True),
+        yaxis2=theme.named_axis(
+            [theme.escape(note) for note in notes], downwards=True, side="right", overlaying="y"
+        ),
+    )
+    hovers = [theme.hover([*c, size]) for c, size in zip(groups["conditions"], sizes, strict=True)]
+    figure.add_trace(risk_trace(risk, low, high, list(groups["direction"]), hovers))
+    # An axis is drawn only if a trace uses it.
+    figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
+    figure.add_shape(theme.rule(x=overall))
+    label = f"All these patients: {theme.escape(words.percent(overall))}"
+    figure.add_annotation(
+        x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
+    )
+    return figure

@@ -1,0 +1,137 @@
+"""The contingency heatmap."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ceda_core.analysis.tables import Contingency
+from ceda_core.plots import theme
+from ceda_core.plots.forest import risk_trace, signs
+from ceda_core.report import words
+
+MAX_ROWS = 40
+ROW_HEIGHT = 30
+
+
+def largest(rows: pd.DataFrame, most: int) -> np.ndarray:
+    """The positions of the `most` rows with the most patients, in their own order."""
+    return np.sort(np.argsort(-rows["n"].to_numpy(), kind="stable")[:most])
+
+
+def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
+    """Counts or row shares, beside each row's size, CE and risk; the last row is all patients.
+
+    Of a table with over `MAX_ROWS` rows, the largest are drawn and the figure says so.
+    """
+    shown = largest(result.rows, MAX_ROWS)
+    rows, table = result.rows.iloc[shown], result.table.to_numpy(float)
+    counts = np.vstack([table[shown], table.sum(axis=0)])
+    names = [*(" · ".join(levels) for levels in rows["levels"]), "All patients"]
+    has_risk = result.overall is not None
+    heading = " · ".join(result.labels)
+    if len(rows) < len(result.rows):
+        heading += f" (the {len(rows)} largest of {len(result.rows):,} categories)"
+
+    edge = 0.43 if has_risk else 0.74
+    width = max(8, 44 // len(result.table.columns))
+    ticks = [theme.wrap(name, 42, 2) for name in names]
+    figure = theme.figure(
+        110 + (ROW_HEIGHT + 6 * any("<br>" in tick for tick in ticks)) * len(names) + 30 * has_risk,
+        title={
+            "text": theme.wrap(heading, 120, 1),
+            "x": 0,
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 4},
+        },
+        title_font_size=13,
+        margin={"t": 72},
+        showlegend=False,
+        yaxis=theme.named_axis(ticks, downwards=True, ticklabelstandoff=6, fixedrange=True),
+        xaxis=theme.named_axis(
+            [theme.wrap(name, width) for name in result.table.columns],
+            side="top",
+            domain=[0, edge],
+            tickangle=0,
+            fixedrange=True,
+        ),
+    )
+    figure.add_trace(_cells(counts, names, list(result.table.columns), shares))
+
+    texts = {
+        "Patients": [words.count(n) for n in counts.sum(axis=1)],
+        "Uncertainty<br>(row CE)": [words.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
+    }
+    _add_text_columns(figure, "2", texts, (edge, edge + 0.2 if has_risk else 1))
+    if result.overall is not None:
+        whole = result.overall
+        risk, low, high = (
+            np.append(rows[column], overall)
+            for column, overall in zip(
+                ("risk", "risk_low", "risk_high"), (whole.risk, whole.low, whole.high), strict=True
+            )
+        )
+        title = f"Risk of {theme.wrap(result.risk_label, 36, 2)}<br>(95% interval)"
+        _add_text_columns(
+            figure, "3", {title: list(map(words.risk, risk, low, high))}, (0.63, 0.86)
+        )
+        directions = [*signs(risk[:-1], whole.risk[0]), "mix"]
+        trace = risk_trace(risk, low, high, directions, [theme.hover([name]) for name in names])
+        figure.add_trace(trace.update(xaxis="x4"))
+        axis = {
+            "domain": [0.87, 1],
+            "anchor": "y",
+            "tickformat": ".0%",
+            "nticks": 4,
+            "tickangle": 0,
+        }
+        figure.update_layout(xaxis4={**axis, "rangemode": "tozero"})
+        if words.defined(whole.risk[0]):
+            figure.add_shape(theme.rule(x=whole.risk[0], axis="x4"))
+    return figure
+
+
+def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool) -> go.Heatmap:
+    share = counts / counts.sum(axis=1, keepdims=True)
+    shade = (share if shares else counts).copy()
+    shade[-1] = 0  # Shading the totals would wash out the rows.
+    texts = np.vectorize(words.percent)(share) if shares else np.vectorize(words.count)(counts)
+    hovers = [
+        [
+            theme.hover([row, column, f"{words.count(count)} ({words.percent(part)} of the row)"])
+            for column, count, part in zip(columns, counts[i], share[i], strict=True)
+        ]
+        for i, row in enumerate(rows)
+    ]
+    return go.Heatmap(
+        z=shade.tolist(),
+        zmin=0,
+        # The darkest shade stays light enough for dark text.
+        zmax=1.9 * shade.max(),
+        text=[[theme.escape(text) for text in row] for row in texts],
+        texttemplate="%{text}",
+        textfont={"size": 13, "color": theme.INK},
+        hovertext=hovers,
+        hoverinfo="text",
+        colorscale=theme.AMOUNT_SCALE,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+
+
+def _add_text_columns(
+    figure: go.Figure, axis: str, columns: dict[str, list[str]], domain: tuple[float, float]
+) -> None:
+    for position, texts in enumerate(columns.values()):
+        figure.add_scatter(
+            x=[position] * len(texts),
+            y=list(range(len(texts))),
+            text=[theme.escape(text) for text in texts],
+            mode="text",
+            hoverinfo="skip",
+            cliponaxis=False,
+            xaxis=f"x{axis}",
+        )
+    options = {"side": "top", "domain": domain, "anchor": "y", "tickangle": 0, "fixedrange": True}
+    figure.update_layout({f"xaxis{axis}": theme.named_axis(list(columns), **options)})
