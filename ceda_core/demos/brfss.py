@@ -23,7 +23,7 @@ def _days(label: str) -> ColumnChoice:
             "0": "No days",
             "1 to 9": "1 to 9 days",
             "10 to 29": "10 to 29 days",
-            "30": "All 30 days",
+            "30 or more": "All 30 days",
         },
     )
 

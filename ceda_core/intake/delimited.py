@@ -61,9 +61,9 @@ def read_delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     check_shape(rows=(data.count(b"\n") or data.count(b"\r")) - _SPARE_LINES)
     text, encoding = _as_utf8(data, reading.encoding)
     dialect = _sniff(text, reading.delimiter)
-    grid = _regular_grid(text, dialect) or _any_grid(text, dialect)
-    del text
-    table = tabulate(grid, reading, dialect.delimiter)
+    table = tabulate(
+        _regular_grid(text, dialect) or _any_grid(text, dialect), reading, dialect.delimiter
+    )
     table.attrs |= {"encoding": encoding, "delimiter": dialect.delimiter}
     if reading.encoding is None and not encoding.startswith("utf"):
         table.attrs["notes"].append(

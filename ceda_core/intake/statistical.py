@@ -72,7 +72,10 @@ def read_statistical(data: bytes, package: Format) -> pd.DataFrame:
 def _call(package: Format, data: bytes, **options: Any) -> tuple[pd.DataFrame, Any]:
     try:
         return _READERS[package](BytesIO(data), **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
+    except MemoryError:
+        raise
+    # Damage surfaces as errors of many types, not only as the library's own.
+    except Exception:
         raise CedaError(
             f"this {package.value} file is damaged, cut short or in an unusual encoding. "
             "Export it again, as Unicode or as CSV."

@@ -46,13 +46,18 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
         column = TextColumn.of(_select(cells, body), position in grid.dated)
         if header.names[position] or column.present.any():
             kept[position] = column
+    header_row = int(grid.numbers[header_at])
+    # The cells take as much memory as the table will, and Arrow keeps what it frees.
+    del grid, cells
+    pa.default_memory_pool().release_unused()
+
     names, renamed = distinct_names([header.names[position] for position in kept])
     table = typed_table(dict(zip(names, kept.values(), strict=True)), reading.decimal, delimiter)
     labels = (tidy(header.labels[position]) for position in kept)
     table.attrs |= {
         "notes": notes + renamed + table.attrs["notes"],
         "labels": {name: label for name, label in zip(names, labels, strict=True) if label},
-        "header_row": int(grid.numbers[header_at]),
+        "header_row": header_row,
     }
     return table
 

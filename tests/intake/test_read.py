@@ -23,7 +23,7 @@ TABLE = {"age": [61, 48], "sex": ["F", "M"]}
 )
 def test_clean_files_read_as_in_pandas(data_dir, name):
     table = read_table(data_dir / name)
-    expected = pd.read_csv(data_dir / name, float_precision="round_trip", dtype=_text_in(table))
+    expected = pd.read_csv(data_dir / name, dtype=_text_in(table))
     pd.testing.assert_frame_equal(table, expected, check_exact=True)
     numbers = pd.read_csv(data_dir / name, nrows=2000).select_dtypes("number")
     assert not set(numbers.dropna(axis="columns", how="all")) & set(_text_in(table))
