@@ -19,7 +19,8 @@
     });
   }
 
-  function Upload({ id, hint, maxBytes, tooLarge }) {
+  // With `into`, the file's key goes to that store, and the open data set stays.
+  function Upload({ id, into, hint, maxBytes, tooLarge }) {
     const { createElement: h, useState } = window.React;
     const [sending, setSending] = useState(null);
     const [over, setOver] = useState(false);
@@ -32,7 +33,7 @@
       window.ceda.say(null);
       setSending({ name: file.name, share: 0 });
       await send(file, (share) => setSending({ name: file.name, share })).then(
-        window.ceda.open,
+        into ? (key) => window.ceda.set(into, { data: { key, at: Date.now() } }) : window.ceda.open,
         window.ceda.say,
       );
       setSending(null);

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from ceda_core.derivations import Derived
+
 Level = str | int | float | bool
 Kind = Literal["number", "category", "date", "text"]
 
@@ -145,6 +147,8 @@ class Recipe(Choice):
     visits: Visits | None = None
     filters: tuple[RowFilter, ...] = ()
     response: Categories | TimeToEvent | None = None
+    derived: tuple[Derived, ...] = ()
+    """Features that were fitted to the response."""
     perspective: tuple[str, ...] = ()
     subcollection: tuple[str, ...] | None = None
     """One level of each perspective feature, or None for the whole cohort."""

@@ -17,7 +17,7 @@ class Upload(Component):
     _type = "Upload"
 
     def __init__(self, **props: object) -> None:
-        self._prop_names = ["id", "hint", "maxBytes", "tooLarge"]
+        self._prop_names = ["id", "into", "hint", "maxBytes", "tooLarge"]
         self._valid_wildcard_attributes = self.available_wildcard_properties = []
         super().__init__(**props)
 

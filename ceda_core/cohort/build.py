@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
 from ceda_core.cohort.levels import make_levels
 from ceda_core.cohort.model import Cohort
@@ -90,6 +91,7 @@ def _cohort(draft: Draft, recipe: Recipe, used: list[str]) -> Cohort:
     assert draft.response is not None
     patients = draft.patients
     features = [make_levels(patients.column(name), recipe.column(name)).feature() for name in used]
+    features += derived_features(patients, recipe)
     ids = None
     if draft.patient_id is not None:
         column = patients.column(draft.patient_id)

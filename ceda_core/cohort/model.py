@@ -15,6 +15,10 @@ from ceda_core.errors import CedaError
 MISSING = "Missing"
 MAX_LEVELS = 100
 """Most levels in a feature. It keeps a three-feature table within a million cells."""
+CHOSEN_BY_RESPONSE = (
+    "These patients were chosen by a feature derived from their own response, so tests on them "
+    "would mislead. For p-values and groups, choose a perspective without a derived feature."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,12 @@ class Cohort:
     conditions: tuple[str, ...] = ()
     """What makes this a sub-collection, in words; empty for the whole cohort."""
     repeats: str | None = None
-    """Set if a patient has several rows, to the reason that reliability cannot be computed."""
+    """Why reliability cannot be computed: a patient has several rows, or `CHOSEN_BY_RESPONSE`."""
+
+    @property
+    def rows_are_patients(self) -> bool:
+        """Whether each row is a different patient."""
+        return self.repeats in (None, CHOSEN_BY_RESPONSE)
 
     @property
     def n(self) -> int:

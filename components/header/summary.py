@@ -15,7 +15,7 @@ def figure(value: float, noun: str) -> Component:
 
 def figures(cohort: Cohort) -> list[Component]:
     """Patients, events and risk."""
-    shown = [figure(cohort.n, "row" if cohort.repeats else "patient")]
+    shown = [figure(cohort.n, "patient" if cohort.rows_are_patients else "row")]
     response = cohort.response
     if cohort.n == 0 or response.adverse is None:
         return shown
@@ -25,6 +25,6 @@ def figures(cohort: Cohort) -> list[Component]:
         html.Strong(words.percent(overall.risk[0])),
     ]
     # Several rows for a patient would make the interval too narrow.
-    if words.defined(overall.risk[0]) and not cohort.repeats:
+    if words.defined(overall.risk[0]) and cohort.rows_are_patients:
         risk.append(f" (95% interval {words.interval(overall.low[0], overall.high[0])})")
     return [*shown, figure(response.events.sum(), "event"), html.Span(risk)]
