@@ -4,6 +4,10 @@ The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Sur
 Latent features, Report.
 """
 
-from pages import data
+from pages import data, factors, groups
 
-PAGES = (data.PAGE,)
+PAGES = (
+    data.PAGE,
+    factors.PAGE,
+    groups.PAGE,
+)

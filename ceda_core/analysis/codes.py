@@ -1,6 +1,7 @@
 """Which categories nearly fix the outcome?"""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +47,7 @@ def code_ids(cohort: Cohort, max_order: int | None = 3, seed: int = 0) -> CodeId
                 outcome=categories[outcome],
                 ce=entropy(pure.counts),
                 p_value=pure.p_value,
-                code=[f"{_tag(cohort.conditions, 3)}-{_tag(c, 6)}-Y{k}" for c, k in described],
+                code=[f"{_tag(cohort.conditions, 3)}-{_tag(c, 8)}-Y{k}" for c, k in described],
                 meaning=[
                     f"{cohort.title} | {'; '.join(c)} | {categories[k]}" for c, k in described
                 ],
@@ -60,3 +61,10 @@ def _tag(conditions: tuple[str, ...], length: int) -> str:
     if not conditions:
         return "ALL"
     return hashlib.sha256(repr(sorted(conditions)).encode()).hexdigest()[:length].upper()
+
+
+def patients_of(cohort: Cohort, features: Sequence[str], levels: Sequence[str]) -> pd.DataFrame:
+    """A category's patients: their `row` of the table, from 1, and their `id` if there is one."""
+    members = cohort.members(features, levels)
+    patients = pd.DataFrame({"row": cohort.rows[members] + 1})
+    return patients if cohort.ids is None else patients.assign(id=cohort.ids[members])

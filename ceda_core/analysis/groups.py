@@ -45,6 +45,8 @@ class Groups:
     rule: str
     max_order: int
     tried: int
+    least_p: float
+    """The smallest p-value that the simulations can give."""
     note: str | None = None
     """If there are no groups, why, and what to try."""
 
@@ -78,16 +80,19 @@ def major_categories(
     if rule == "adjusted":
         screened = work.reuse(screening.screen, cohort, max_order=orders, seed=seed, alpha=alpha)
         found = [_needed(searched, evidence, groups) for groups in screened.by_order]
-        tried = screened.tried
+        tried, least_p = screened.tried, orders / (setup.shuffles_for(alpha, orders) + 1)
     else:
         stepped, tried = stepwise_groups(evidence.sample, orders, confirms, seed)
         found = [(groups, _signs(searched, evidence, groups)) for groups in stepped]
+        least_p = 1 / (overlap.DRAWS + 1)
 
     parts = [_table(searched, evidence, groups, signs, seed) for groups, signs in found]
     table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
     response = searched.response
     note = _why_none(searched, tried) if table.empty else None
-    return Groups(table, response.risk_of(), response.risk_label, rule, orders, tried, note)
+    return Groups(
+        table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note
+    )
 
 
 def _contrast(cohort: Cohort, evidence: Evidence, groups: Candidates, keep: list[int]) -> Contrast:

@@ -1,7 +1,8 @@
 """Which features, pairs and triples explain the response?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,27 @@ class Ranking:
     """What people call each feature."""
     note: str | None = None
     """A limit on what this ranking can show."""
+
+    @property
+    def least_p(self) -> float:
+        """The smallest p-value that this many shuffles can give."""
+        return self.max_order / (self.permutations + 1)
+
+    def name(self, features: Sequence[str]) -> str:
+        """A set in words."""
+        return " × ".join(self.labels[feature] for feature in features)
+
+    def row(self, features: tuple[str, ...]) -> pd.Series | None:
+        """The figures of one set, with its members in the cohort's order, if it was ranked."""
+        found = (i for i, other in enumerate(self.table["features"]) if other == features)
+        return None if (index := next(found, None)) is None else self.table.iloc[index]
+
+    def partners(self, features: Sequence[str], most: int) -> list[str]:
+        """The features that rank best when added to a set, or alone if that was not searched."""
+        base = set(features) if len(features) < self.max_order else set()
+        larger = self.table.loc[self.table["order"] == len(base) + 1, "features"]
+        added = (set(members).difference(features) for members in larger if base <= set(members))
+        return [names.pop() for names in islice(filter(None, added), most)]
 
     @property
     def selected(self) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from ceda_core.plots.tables import largest
 from ceda_core.report import words
 
 MAX_CATEGORIES = 16
+MOST_LABELLED = 4
 SPAN = 0.84
 """The share of a category's slot that its dots fill."""
 
@@ -107,8 +108,8 @@ def _add_dots(
         name=name,
         legendgroup=group,
         legendrank=0 if group == "base" else 1,
-        mode="markers+text" if group != "base" and len(rows) <= 8 else "markers",
-        text=[theme.wrap(levels[-1], 14, 1) for levels in rows["levels"]],
+        mode="markers+text",
+        text=None if group == "base" else _top_labels(rows),
         textposition="top center",
         textfont={"size": 11, "color": theme.INK},
         marker={"color": colour, "symbol": symbols, "size": size, "opacity": 0.9},
@@ -130,6 +131,15 @@ def _add_dots(
             hoverinfo="skip",
             cliponaxis=False,
         )
+
+
+def _top_labels(rows: pd.DataFrame) -> list[str] | None:
+    """The level of each fan's highest dot, if there is room. Naming all would be a tangle."""
+    fans = pd.factorize(pd.Series([levels[:-1] for levels in rows["levels"]]))[0]
+    if fans.max() >= MOST_LABELLED:
+        return None
+    tops = set(pd.Series(rows["rescaled_ce"].to_numpy()).groupby(fans).idxmax())
+    return [theme.wrap(row[-1], 14, 2) if i in tops else "" for i, row in enumerate(rows["levels"])]
 
 
 def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:

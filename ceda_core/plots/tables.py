@@ -71,7 +71,7 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
                 ("risk", "risk_low", "risk_high"), (whole.risk, whole.low, whole.high), strict=True
             )
         )
-        title = f"Risk of {theme.wrap(result.risk_label, 36, 2)}<br>(95% interval)"
+        title = f"Risk of {theme.wrap(result.risk_label, 18, 2)}<br>(95% interval)"
         _add_text_columns(
             figure, "3", {title: list(map(words.risk, risk, low, high))}, (0.63, 0.86)
         )

@@ -24,14 +24,14 @@ RISK_SCALE = ((0, LOWER), (0.5, "#F7F7F7"), (1, HIGHER))
 DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
 DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
 DIRECTION_SYMBOLS = {"+": "triangle-up", "-": "triangle-down", "mix": "diamond"}
-DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Other mix of outcomes"}
+DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Another mix of outcomes"}
 
 _AXIS = {
     "automargin": True,
     "gridcolor": GRID,
     "linecolor": GRID,
     "zeroline": False,
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 13}},
 }
 # Plotly's own default template would add 7 kB to every figure.
 _TEMPLATE = go.layout.Template(

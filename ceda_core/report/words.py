@@ -63,3 +63,9 @@ def p_value(value: float, undefined: str = "not tested") -> str:
     if value < SMALLEST_P:
         return f"<{SMALLEST_P}"
     return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
+def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str:
+    """A p-value from shuffles, which cannot go below `least`: "≤0.010" when it is there."""
+    text = p_value(value, undefined)
+    return f"≤{text}" if SMALLEST_P <= value <= least * (1 + 1e-9) else text

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 import ceda_core as ceda
 from ceda_core.analysis.groups import group_reliability
+from ceda_core.analysis.highlights import highlights
 from tests.cohorts import allowed, categorical, coin, noise, timed
 
 LEVELS = [2, 2, 2, 3, 4, 4]
@@ -137,3 +139,15 @@ def test_categories_that_agree_by_chance_seldom_get_a_code():
         cohort = categorical(noise(rng, 400, LEVELS), coin(rng, np.full(400, 0.08)))
         alarms += not ceda.code_ids(cohort).table.empty
     assert alarms <= allowed(60)
+
+
+def test_highlights_are_extreme_and_no_near_duplicates(young_and_unwell):
+    table = ceda.major_categories(young_and_unwell).table
+    for direction, picked in highlights(young_and_unwell, table, most=3).groupby("direction"):
+        assert len(picked) == 3
+        same = table[table["direction"] == direction]
+        best = same["risk_low"].idxmax() if direction == "+" else same["risk_high"].idxmin()
+        assert picked.index[0] == best
+        members = map(young_and_unwell.members, picked["features"], picked["levels"])
+        for a, b in combinations(members, 2):
+            assert (a & b).sum() <= (a | b).sum() / 2

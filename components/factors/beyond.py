@@ -1,0 +1,94 @@
+"""What adds information beyond the features that the user names."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, State, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.increment import Increments, beyond
+from ceda_core.report import words
+from components.blocks import card
+from components.download import download, download_button
+from components.feedback import notice
+from components.grid import Column, grid
+from components.live import live, live_area
+from components.view import View
+
+GIVEN = "beyond-given"
+FEW_A_CATEGORY = 10
+
+
+def _entropy(value: float) -> str:
+    return words.number(value, 5)
+
+
+COLUMNS = [
+    Column("name", "Added feature", width=220),
+    Column("adjusted_gain", "Beyond chance (adjusted gain)", _entropy, width=140),
+    Column("gain", "Raw gain", _entropy),
+    Column("ce", "Uncertainty left (CE)", _entropy),
+    Column("p_value", "p-value", words.p_value, help="Allows for every feature tried."),
+    Column("verdict", "Adds information?", width=130),
+]
+
+
+def layout() -> Component:
+    """The card."""
+    return card(
+        "What adds information beyond these?",
+        "Name the factors you already use. Each other feature is judged among patients who are "
+        "alike in all of those.",
+        live_area("beyond-choice"),
+        live_area("beyond"),
+        actions=[download_button("beyond-csv")],
+    )
+
+
+def register(app: Dash) -> None:
+    """Add the card's callbacks."""
+
+    @live(app, "beyond-choice", State(GIVEN, "value", allow_optional=True))
+    def show_choice(view: View, given: list[str] | None) -> Component:
+        return dmc.MultiSelect(
+            id=GIVEN,
+            label="Known factors",
+            placeholder="Such as age and stage",
+            data=[{"value": f.name, "label": f.label} for f in view.cohort.features],
+            value=_present(view, given),
+            searchable=True,
+        )
+
+    @live(app, "beyond", Input(GIVEN, "value", allow_optional=True))
+    def show(view: View, given: list[str] | None) -> Any:
+        if not _present(view, given):
+            return html.P("Choose one or more known factors.", className="muted")
+        result = _result(view, given)
+        table = result.table.assign(
+            name=[result.labels[name] for (name,) in result.table["features"]],
+            verdict=["Yes" if adds else "Not shown" for adds in result.table["adds"]],
+        )
+        text = (
+            f"The known factors bring the uncertainty (CE) from {_entropy(result.entropy)} to "
+            f"{_entropy(result.ce)}. "
+            f"{table['adds'].sum()} of {words.counted(len(table), 'other feature')} add to them."
+        )
+        thin = view.cohort.n < FEW_A_CATEGORY * result.categories
+        warning = notice(
+            f"They split {view.cohort.n:,} patients into {result.categories:,} categories, too few "
+            "in each for any but a strong addition to show. Name fewer, or use coarser bins."
+        )
+        return [html.P(text), warning if thin else None, grid("beyond-grid", table, COLUMNS)]
+
+    @download(app, "beyond-csv", State(GIVEN, "value", allow_optional=True))
+    def save(view: View, given: list[str] | None) -> tuple[str, pd.DataFrame]:
+        return "beyond-known-factors.csv", _result(view, given).table
+
+
+def _present(view: View, given: list[str] | None) -> list[str]:
+    return [name for name in given or [] if name in view.cohort.names]
+
+
+def _result(view: View, given: list[str] | None) -> Increments:
+    return view.result(beyond, given=_present(view, given), seed=view.recipe.search.seed)

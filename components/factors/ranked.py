@@ -1,0 +1,157 @@
+"""The ranked tables of feature sets."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, State
+from dash.development.base_component import Component
+
+from ceda_core.analysis.ranking import Ranking, rank
+from ceda_core.report import words
+from components.blocks import card, toolbar
+from components.download import download, download_button
+from components.grid import Column, grid, selected_key
+from components.live import live, live_area
+from components.search import ORDERS, rank_options
+from components.view import View
+
+GRID = "factors-grid"
+MOST_ROWS = 1500
+
+
+def _entropy(value: float) -> str:
+    return words.number(value, 5) if words.defined(value) else "–"
+
+
+def _ratio(value: float) -> str:
+    return words.number(value, 1) if words.defined(value) else "–"
+
+
+_SET = Column("name", "Features", width=230)
+_ADJUSTED = Column(
+    "adjusted_drop",
+    "Beyond chance (adjusted drop)",
+    _entropy,
+    help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
+    width=135,
+)
+_RAW = [
+    Column("ce", "Uncertainty left (CE)", _entropy, help="Conditional entropy; lower is better."),
+    Column(
+        "ce_drop", "Removed (CE-drop)", _entropy, help="H minus CE. It favours many categories."
+    ),
+    Column("sce_drop", "Last step (SCE-drop)", _entropy, help="The gain over the best subset."),
+]
+_P = Column("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=90)
+_ROLE = Column("verdict", "Role", help="Open a row to see the reason.", width=110)
+_PUBLISHED = [
+    Column("ecological", "Ecological effect", _entropy, help="Above 0 for pure noise too."),
+    Column("interacting", "SCE-drop ÷ own drop", _ratio, help="Above 3 for pure noise too."),
+]
+
+
+def layout() -> Component:
+    """The card."""
+    orders = [{"value": str(order), "label": name} for order, name in ORDERS.items()]
+    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
+    controls = toolbar(
+        dmc.SegmentedControl(
+            id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", **keep
+        ),
+        live_area("factors-filter"),
+        dmc.Switch(
+            id="factors-raw",
+            label="Ecological and interacting effects",
+            checked=False,
+            mb=6,
+            **keep,
+        ),
+    )
+    return card(
+        "Ranking",
+        "The top rows say most about the response. Choose a row to see its table and plots below.",
+        controls,
+        live_area("factors-ranked"),
+        actions=[download_button("factors-csv", "Download all sets")],
+    )
+
+
+def current_ranking(view: View) -> Ranking:
+    """The ranking or, while its shuffles run, the raw figures."""
+    options = rank_options(view.recipe)
+    return view.partial(rank, **options) or view.result(rank, **options, permutations=0)
+
+
+def register(app: Dash) -> None:
+    """Add the card's callbacks."""
+
+    @live(app, "factors-filter", State("factors-member", "value", allow_optional=True))
+    def show_filter(view: View, member: str | None) -> Component:
+        return dmc.Select(
+            id="factors-member",
+            data=[{"value": f.name, "label": f.label} for f in view.cohort.features],
+            value=member if member in view.cohort.names else None,
+            placeholder="With any feature",
+            searchable=True,
+            clearable=True,
+            clearButtonProps={"aria-label": "Clear"},
+            size="xs",
+            w=200,
+            **{"aria-label": "Only sets with this feature"},
+        )
+
+    @live(
+        app,
+        "factors-ranked",
+        Input("factors-order", "value"),
+        Input("factors-member", "value", allow_optional=True),
+        Input("factors-raw", "checked"),
+        State(GRID, "selectedRows", allow_optional=True),
+    )
+    def show(view: View, order: str, member: str | None, raw: bool, chosen: Any) -> list[Any]:
+        ranking = current_ranking(view)
+        table = ranking.table
+        if order != "0":
+            table = table[table["order"] == int(order)]
+        if member in ranking.labels:
+            table = table.loc[[member in features for features in table["features"]]]
+        rows = _shown(ranking, table.head(MOST_ROWS), pending=bool(view.pending))
+        selected = selected_key(chosen)
+        if not selected or selected[0] not in set(rows["features"]):
+            # The top raw row may not stay on top, so nothing opens by itself until the end.
+            selected = None if view.pending or rows.empty else (rows["features"].iloc[0],)
+        columns = [_SET, _ADJUSTED, *_RAW, *(_PUBLISHED if raw else []), _P, _ROLE]
+        empty = f"The search stops at {ORDERS[ranking.max_order].lower()}."
+        return [
+            grid(
+                GRID, rows, columns, key=["features"], selected=selected, page_size=8, empty=empty
+            ),
+            dmc.Text(_footnote(ranking, len(table)), className="muted"),
+        ]
+
+    @download(app, "factors-csv")
+    def save(view: View) -> tuple[str, pd.DataFrame]:
+        return "ranking.csv", view.result(rank, **rank_options(view.recipe)).table
+
+
+def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame:
+    untested = "testing…" if pending else "not tested"
+    return table.assign(
+        name=[ranking.name(features) for features in table["features"]],
+        p_text=[words.shuffled_p(p, ranking.least_p, untested) for p in table["p_value"]],
+        verdict=[
+            role.capitalize() if isinstance(role, str) else untested for role in table["role"]
+        ],
+    )
+
+
+def _footnote(ranking: Ranking, matching: int) -> str:
+    text = (
+        f"Uncertainty before any feature (H): {_entropy(ranking.entropy)}. "
+        f"{words.counted(len(ranking.table), 'set')} ranked"
+    )
+    text += f" against {ranking.permutations} shuffles." if ranking.permutations else " by raw CE."
+    if matching > MOST_ROWS:
+        text += f" The best {MOST_ROWS:,} of {matching:,} are listed; the download has all."
+    return text

@@ -1,0 +1,98 @@
+"""Code-IDs: the categories that nearly fix the outcome, with their patients."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Dash, State, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.codes import MAX_ROW_CE, code_ids, patients_of
+from ceda_core.errors import CedaError
+from ceda_core.report import words
+from components.blocks import card, toolbar
+from components.download import download, download_button
+from components.feedback import empty_state
+from components.grid import Column, grid, selected_key, selection
+from components.groups.confirmed import GROUP, MOST_ROWS, SIZE_AND_RISK, worded
+from components.live import live, live_area
+from components.search import rank_options
+from components.view import View
+
+GRID = "codes-grid"
+LISTED = 60
+COLUMNS = [
+    Column("code", "Code-ID", width=135),
+    GROUP,
+    Column("outcome", "Nearly all have", width=130),
+    *SIZE_AND_RISK,
+]
+
+
+def layout() -> Component:
+    """The card."""
+    return card(
+        "Categories that nearly fix the outcome (code-IDs)",
+        "Almost every patient in these categories has the same outcome, and chance does not "
+        "explain it. A code names the sub-collection, the conditions and the outcome.",
+        live_area("codes"),
+        live_area("codes-patients"),
+        actions=[download_button("codes-csv")],
+    )
+
+
+def _table(view: View) -> pd.DataFrame:
+    return view.result(code_ids, **rank_options(view.recipe)).table
+
+
+def _patients(view: View, chosen: Any) -> pd.DataFrame | None:
+    table = _table(view)
+    rows = table[table["code"] == (selected_key(chosen) or ("",))[0]]
+    if rows.empty:
+        return None
+    return patients_of(view.cohort, rows["features"].iloc[0], rows["levels"].iloc[0])
+
+
+def register(app: Dash) -> None:
+    """Add the card's callbacks."""
+
+    @live(app, "codes")
+    def show(view: View) -> Any:
+        table = _table(view)
+        if table.empty:
+            text = (
+                f"No category has a row CE of {MAX_ROW_CE} or less and also beats shuffled data. "
+                "Small categories often agree by chance, so those get no code."
+            )
+            return empty_state("No category fixes the outcome", text, icon="groups")
+        first = (table["code"].iloc[0],)
+        shown = (
+            f"the largest {MOST_ROWS:,} are listed" if len(table) > MOST_ROWS else "largest first"
+        )
+        return [
+            html.P(f"{words.counted(len(table), 'code')}; {shown}."),
+            grid(GRID, worded(table.head(MOST_ROWS)), COLUMNS, key=["code"], selected=first),
+        ]
+
+    @live(app, "codes-patients", selection(GRID))
+    def show_patients(view: View, chosen: Any) -> list[Component] | None:
+        patients = _patients(view, chosen)
+        if patients is None:
+            return None
+        column, noun = ("id", "ID") if "id" in patients else ("row", "row of the table")
+        names = ", ".join(map(str, patients[column].head(LISTED)))
+        more = f" and {len(patients) - LISTED:,} more" if len(patients) > LISTED else ""
+        return [
+            html.H3(f"Its {words.counted(len(patients), 'patient')}, by {noun}"),
+            html.P(f"{names}{more}.", className="muted"),
+            toolbar(download_button("codes-patients-csv", "Download patient-level list")),
+        ]
+
+    @download(app, "codes-csv")
+    def save(view: View) -> tuple[str, pd.DataFrame]:
+        return "code-ids.csv", _table(view)
+
+    @download(app, "codes-patients-csv", State(GRID, "selectedRows", allow_optional=True))
+    def save_patients(view: View, chosen: Any) -> tuple[str, pd.DataFrame]:
+        if (patients := _patients(view, chosen)) is None:
+            raise CedaError("Choose a code-ID first.")
+        return "patient-level-code-id.csv", patients

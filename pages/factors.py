@@ -1,0 +1,37 @@
+"""Factors: which features and sets explain the response?"""
+
+from typing import Any
+
+from dash import Dash
+
+from components import search
+from components.factors import beyond, detail, ranked, summary
+from components.page import Page
+from components.sections import Sections
+
+
+def _ranking() -> list[Any]:
+    return [summary.layout(), ranked.layout(), *detail.layout()]
+
+
+SECTIONS = Sections(
+    "factors-sections", {"Ranking": _ranking, "Beyond known factors": beyond.layout}
+)
+
+
+def register(app: Dash) -> None:
+    """Add the page's callbacks."""
+    SECTIONS.register(app)
+    search.register(app, "factors-search", rules=False)
+    for part in (summary, ranked, detail, beyond):
+        part.register(app)
+
+
+PAGE = Page(
+    path="/factors",
+    title="Factors",
+    question="Which features and sets explain the response?",
+    icon="factors",
+    layout=SECTIONS.layout,
+    register=register,
+)
