@@ -40,7 +40,7 @@ NHANES = Demo(
 NHEFS = Demo(
     key="nhefs",
     title="Ten-year survival of US smokers",
-    summary="Time to death from 1983 to 1992 among people who smoked in 1971, by age.",
+    summary="Time to death from 1983 to 1992 among people who smoked in 1971, by sex.",
     credit=(
         "NHANES I Epidemiologic Follow-up Study, US National Center for Health Statistics (public "
         "domain), as prepared by Hernán and Robins, through the Python package causaldata by Nick "
@@ -63,6 +63,6 @@ NHEFS = Demo(
         response=TimeToEvent(
             time="Months", status="Status", event=("Died",), cuts=(36, 72, 120), unit="months"
         ),
-        perspective=("Age in 1971",),
+        perspective=("Sex",),
     ),
 )

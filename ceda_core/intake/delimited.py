@@ -58,12 +58,17 @@ class _Dialect:
 
 def read_delimited(data: bytes, reading: Reading) -> pd.DataFrame:
     """Read delimited text in any usual encoding and dialect."""
-    check_shape(rows=(data.count(b"\n") or data.count(b"\r")) - _SPARE_LINES)
+    lines = data.count(b"\n") or data.count(b"\r")
+    check_shape(rows=lines - _SPARE_LINES)
     text, encoding = _as_utf8(data, reading.encoding)
     dialect = _sniff(text, reading.delimiter)
-    table = tabulate(
-        _regular_grid(text, dialect) or _any_grid(text, dialect), reading, dialect.delimiter
-    )
+    try:
+        table = tabulate(
+            _regular_grid(text, dialect) or _any_grid(text, dialect), reading, dialect.delimiter
+        )
+    except MemoryError:
+        check_shape(rows=lines - 1)
+        raise
     table.attrs |= {"encoding": encoding, "delimiter": dialect.delimiter}
     if reading.encoding is None and not encoding.startswith("utf"):
         table.attrs["notes"].append(

@@ -41,3 +41,10 @@ class Grid:
 def equals(column: pa.ChunkedArray, cell: str) -> np.ndarray:
     """Which cells of a column are `cell`, spaces aside."""
     return pc.equal(pc.utf8_trim_whitespace(column), cell).to_numpy()
+
+
+def select(cells: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    """The cells at some ascending positions, without a copy if they are adjacent."""
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return cells.slice(int(rows[0]), len(rows))
+    return cells.take(rows)

@@ -17,6 +17,7 @@ _UNIT = re.compile(
     r"|lbs?|(year|yr|month|week|day|hour|min|second|unit|point)s?|[yhs]|count|score|n",
     re.IGNORECASE,
 )
+_DIGITS = re.compile(r"\d+")
 _DEEPEST = 40
 
 
@@ -87,7 +88,7 @@ def find_header(rows: list[Row], numbers: list[int], row: int | None) -> Header:
 
 def _name_row(rows: list[Row]) -> int:
     """The first row that is about as wide as the table, unless a fuller row of names follows."""
-    counts = [filled(row) for row in rows]
+    counts = [1 if _is_detail(row) else filled(row) for row in rows]
     # The widest row but one, as a single row with stray delimiters says nothing of the table.
     width = sorted(counts)[-2] if len(counts) > 3 else max(counts)
     best = next(index for index, count in enumerate(counts) if count > width / 2)
@@ -107,10 +108,16 @@ def _name_row(rows: list[Row]) -> int:
     return best
 
 
+def _is_detail(row: Row) -> bool:
+    """Whether a row is a pair such as "Exported:" and a date."""
+    return [cell.endswith(":") for cell in row if cell] == [True, False]
+
+
 def _repeats_below(row: Row, below: list[Row]) -> bool:
-    """Whether a cell of this row comes again in its column, as answers do and names do not."""
+    """Whether a cell comes again in its column, digits aside, as answers and identifiers do."""
     others = [other for other in below if other != row]
-    return any(cell and any(o[j] == cell for o in others) for j, cell in enumerate(row))
+    shapes = ((j, _DIGITS.sub("0", cell)) for j, cell in enumerate(row) if re.search(r"\w", cell))
+    return any(_DIGITS.sub("0", other[j]) == shape for j, shape in shapes for other in others)
 
 
 def _could_name(row: Row, below: list[Row]) -> bool:
@@ -126,8 +133,11 @@ def _could_name(row: Row, below: list[Row]) -> bool:
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
-    """Whether a row has values above all the columns of values. Years and item numbers pass."""
+    """Whether a row is like the rows below it. Years and item numbers can be names."""
     numeric = numeric_columns(below)
+    if not numeric:
+        others = [other for other in below if other != row]
+        return len(row) > 1 and all(any(o[j] == cell for o in others) for j, cell in enumerate(row))
     cells = [row[j] for j in sorted(numeric) if row[j].lower() not in MISSING_MARKS]
     if not cells or not all(map(is_value, cells)):
         return False
@@ -145,6 +155,8 @@ def _is_units(row: Row, below: list[Row]) -> bool:
     numeric = [row[j] for j in numeric_columns(below) if row[j]]
     units = [cell for cell in numeric if _UNIT.fullmatch(cell) and cell.lower() != "n/a"]
     if not units or any(map(is_value, row)) or len(units) < len(numeric) / 2:
+        return False
+    if _repeats_below(row, below):
         return False
     # Dashes alone could also be a patient without measurements.
     dashes = r"[-–—:=_]*"

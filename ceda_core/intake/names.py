@@ -1,7 +1,7 @@
 """Distinct, recognisable names for columns."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def tidy(name: str) -> str:
@@ -33,3 +33,9 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     """The first few items, for a note."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
+
+
+def row_list(numbers: Iterable[int]) -> str:
+    """Some row numbers, for a note: "row 3" or "rows 3, 4"."""
+    shown = [str(number) for number in numbers]
+    return f"row{'s' if len(shown) > 1 else ''} {listed(shown)}"

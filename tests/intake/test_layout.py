@@ -90,6 +90,8 @@ def test_names(read, text, names):
         "id,surgery,age\nP1,Partial,61\nP2,Partial,48\nP3,None,55\nP4,Total,70\n",
         "surgery,age\nTotal,61\nPartial,48\nNone,55\nTotal,70\n",
         "pain,treated\nNo pain,yes\nMild pain,no\nNo pain,yes\nBad pain,\n",
+        "sex,score\nF,n\nM,3\nF,4\nM,3\n",
+        "id,a,b,c\nP1,IIa,high,unknown\nP2,1,2,3\nP3,2,3,4\nP4,1,1,1\n",
         "id,crp\nP1,pending\nP2,3\nP3,4\nP4,5\n",
     ],
 )
@@ -97,7 +99,32 @@ def test_unusual_patients_are_not_taken_for_headers_or_notes(read, text):
     assert len(read(text)) == 4
 
 
-@pytest.mark.parametrize("text", [ROWS, "61,120,200\n48,130,180\n55,110,190\n"])
+@pytest.mark.parametrize(
+    "text", [ROWS, "F,yes\nM,no\nF,no\nM,yes\n", "61,120,200\n48,130,180\n55,110,190\n"]
+)
 def test_a_file_without_names_is_refused(read, text):
     with pytest.raises(CedaError, match="row 1 holds values where the column names should be"):
         read(text)
+
+
+def test_details_above_a_narrow_table(read_as):
+    table = read_as("Study:,X\nSite:,Y\nage,died\n61,0\n62,1\n")
+    assert table.to_dict("list") == {"age": [61, 62], "died": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"), [(",,6", 12), (",732,6", 12), ("F,61,6", 13), (",,5", 13)]
+)
+def test_sums_without_a_label(read_as, last, rows):
+    assert len(read_as("sex,age,died\n" + "F,60,1\nM,62,0\n" * 6 + last)) == rows
+
+
+def test_a_second_table_is_not_taken_for_patients(read_as):
+    with pytest.raises(CedaError, match="row 6 seems to start a second table"):
+        read_as(HEADER + ROWS + "\n,group,n,mean\n,F,2,58\n,M,1,48\n")
+
+
+def test_rows_that_were_never_split_into_columns(read, xlsx):
+    for content in ('"a;b"\n"1;2"\n', xlsx({"Data": [["a;b"], ["1;2"]]})):
+        with pytest.raises(CedaError, match="each row is a single cell, with “;”"):
+            read(content)
