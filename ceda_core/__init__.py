@@ -4,6 +4,7 @@ from ceda_core.analysis.codes import code_ids
 from ceda_core.analysis.expansion import expand
 from ceda_core.analysis.groups import major_categories
 from ceda_core.analysis.increment import beyond
+from ceda_core.analysis.landscape import landscape
 from ceda_core.analysis.noise import noise_check
 from ceda_core.analysis.ranking import rank
 from ceda_core.analysis.tables import contingency
@@ -25,6 +26,7 @@ __all__ = [
     "code_ids",
     "contingency",
     "expand",
+    "landscape",
     "major_categories",
     "noise_check",
     "prepare",

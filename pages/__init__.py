@@ -4,10 +4,11 @@ The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Sur
 Latent features, Report.
 """
 
-from pages import data, factors, groups
+from pages import data, factors, groups, landscape
 
 PAGES = (
     data.PAGE,
     factors.PAGE,
     groups.PAGE,
+    landscape.PAGE,
 )

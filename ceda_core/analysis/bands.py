@@ -1,0 +1,91 @@
+"""What does a stretch of the landscape look like at a screen's resolution?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.analysis import memberships as members
+from ceda_core.analysis.landscape import Landscape
+from ceda_core.analysis.outcomes import names_of, outcome_of, well_categories
+from ceda_core.cohort.model import Cohort, Feature
+from ceda_core.errors import CedaError
+
+MAX_BANDS = 140
+"""With more, a band would be under three pixels high."""
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """One variable beside the landscape."""
+
+    label: str
+    levels: tuple[str, ...]
+    counts: NDArray[np.intp]
+    """Bands × levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Neighbouring patients, merged into bands with true heights."""
+
+    landscape: Landscape
+    edges: NDArray[np.intp]
+    """The position at which each band starts, then the one after the last."""
+    counts: NDArray[np.intp]
+    """Bands × columns: the band's patients who are in the group."""
+    outcome: Strip
+    ill: tuple[int, ...]
+    well: tuple[int, ...]
+    """The outcome's levels that mean ill, and those that mean known to be well."""
+    strips: tuple[Strip, ...]
+    names: list[str] | None
+    """Who the bands are, once each is one patient."""
+
+
+def bands(
+    cohort: Cohort,
+    land: Landscape,
+    start: int = 0,
+    stop: int | None = None,
+    strips: Sequence[Feature] = (),
+) -> Bands:
+    """Positions `start` to before `stop` in about 140 bands, none across a cluster's edge."""
+    stop = cohort.n if stop is None else stop
+    if not 0 <= start < stop <= cohort.n:
+        raise CedaError(f"Positions run from 0 to {cohort.n:,}, not from {start} to {stop}.")
+    edges = _edges(land, start, stop)
+    patients, size = land.order[start:stop], len(edges) - 1
+    band = np.repeat(np.arange(size), np.diff(edges))
+    counts = [
+        members.unpacked(words, len(land.table)).sum(axis=0, dtype=np.intp)
+        for words in np.split(land.patterns[patients], edges[1:-1] - start)
+    ]
+
+    def strip(feature: Feature) -> Strip:
+        levels = len(feature.levels)
+        cells = np.bincount(band * levels + feature.codes[patients], minlength=size * levels)
+        return Strip(feature.label, feature.levels, cells.reshape(size, levels))
+
+    return Bands(
+        landscape=land,
+        edges=edges,
+        counts=np.array(counts),
+        outcome=strip(outcome_of(cohort.response)),
+        ill=tuple(np.flatnonzero(cohort.response.require_risk()).tolist()),
+        well=tuple(well_categories(cohort.response).tolist()),
+        strips=tuple(map(strip, strips)),
+        names=names_of(cohort, patients) if size == len(patients) else None,
+    )
+
+
+def _edges(land: Landscape, start: int, stop: int) -> NDArray[np.intp]:
+    fixed = np.unique(np.clip([0, *land.clusters["stop"]], start, stop))
+    height = max((stop - start) / MAX_BANDS, 1)
+    pieces = [
+        np.linspace(low, high, max(round((high - low) / height), 1) + 1).round()
+        for low, high in pairwise(fixed)
+    ]
+    return np.unique(np.concatenate(pieces)).astype(np.intp)

@@ -1,0 +1,123 @@
+"""Which of the confirmed groups is each patient in?"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups import major_categories
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+
+MAX_GROUPS = 60
+"""More columns cannot be labelled. It also lets one 64-bit word hold a patient's memberships."""
+_CANDIDATES = 1_500
+_OVERLAP_SAMPLE = 30_000
+
+Words = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """The groups that a landscape is made of, higher-risk ones first."""
+
+    table: pd.DataFrame
+    """Rows of `major_categories`."""
+    left_out: int
+    """Groups with a direction for which there was no room."""
+    note: str | None
+    """If there are no groups, why."""
+
+
+def shortlist(cohort: Cohort, order: int | None = None, **search: Any) -> Shortlist:
+    """The groups with a direction, of one `order` or all: the strongest that overlap least."""
+    if order not in (None, 1, 2, 3):
+        raise CedaError(f"order must be 1, 2, 3 or None for all, not {order!r}.")
+    found = work.reuse(major_categories, cohort, **search)
+    signed = found.table[found.table["direction"] != "mix"]
+    wanted = signed if order is None else signed[signed["order"] == order]
+    higher, lower = (wanted[wanted["direction"] == sign] for sign in "+-")
+    sample = cohort.take(np.arange(0, cohort.n, cohort.n // _OVERLAP_SAMPLE + 1))
+    parts = [
+        _varied(sample, side, max(MAX_GROUPS // 2, MAX_GROUPS - len(other)))
+        for side, other in ((higher, lower), (lower, higher))
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    note = found.note
+    if table.empty and len(signed):
+        note = f"No confirmed group has exactly {order} condition{'s' * (order != 1)}. Show all."
+    elif table.empty and note is None:
+        note = "The confirmed groups differ in their mix of outcomes, but not in risk."
+    return Shortlist(table, len(wanted) - len(table), note)
+
+
+def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:
+    """Pick greedily by evidence, discounted by the Jaccard overlap with those already picked."""
+    if len(groups) <= room:
+        return groups
+    groups = groups.head(_CANDIDATES)
+    sets = patient_sets(cohort, groups)
+    sizes, strength = set_sizes(sets), groups["g"].to_numpy(copy=True)
+    likeness, picked = np.zeros(len(groups)), []
+    for _ in range(room):
+        best = int(np.where(strength < 0, -1, strength * (1 - likeness) ** 4).argmax())
+        picked.append(best)
+        strength[best] = -1
+        shared = set_sizes(sets & sets[best])
+        likeness = np.maximum(likeness, shared / np.maximum(sizes + sizes[best] - shared, 1))
+    return groups.iloc[sorted(picked)]
+
+
+def definitions(groups: pd.DataFrame) -> Iterable[tuple[Sequence[str], Sequence[str]]]:
+    """Each group's features and levels."""
+    return zip(groups["features"], groups["levels"], strict=True)
+
+
+def packed(members: NDArray[np.bool_]) -> Words:
+    """A set of patients, one bit each."""
+    return np.packbits(np.pad(members, (0, -len(members) % 64))).view(np.uint64)
+
+
+def patient_sets(cohort: Cohort, groups: pd.DataFrame) -> Words:
+    """A row for each group, with a bit for each patient."""
+    conditions: dict[tuple[str, str], Words] = {}
+    sets = np.full((len(groups), -(-cohort.n // 64)), ~np.uint64(0))
+    for row, (features, levels) in zip(sets, definitions(groups), strict=True):
+        for name, level in zip(features, levels, strict=True):
+            if (name, level) not in conditions:
+                conditions[name, level] = packed(cohort.members([name], [level]))
+            row &= conditions[name, level]
+    return sets
+
+
+def set_sizes(sets: Words) -> NDArray[np.int64]:
+    """The patients in each set."""
+    return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
+
+
+def patterns(cohort: Cohort, groups: pd.DataFrame) -> Words:
+    """A word for each patient, whose bit j says whether they are in group j."""
+    words = np.zeros(cohort.n, np.uint64)
+    for bit, (features, levels) in enumerate(definitions(groups)):
+        words |= cohort.members(features, levels).astype(np.uint64) << np.uint64(bit)
+    return words
+
+
+def unpacked(words: Words, groups: int) -> NDArray[np.uint8]:
+    """Patterns as rows of 0 and 1."""
+    octets = words.astype("<u8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, axis=1, count=groups, bitorder="little")
+
+
+def count_in(words: Words, columns: Iterable[int]) -> NDArray[np.uint8]:
+    """How many of some groups each patient is in."""
+    return np.bitwise_count(words & np.uint64(sum(1 << int(column) for column in columns)))
+
+
+def side(groups: pd.DataFrame, direction: str) -> NDArray[np.intp]:
+    """The positions of the groups with one direction."""
+    return np.flatnonzero(groups["direction"] == direction)

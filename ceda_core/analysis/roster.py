@@ -1,0 +1,98 @@
+"""Who are the patients in one part of the landscape?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.analysis import memberships as members
+from ceda_core.analysis.landscape import Branch, Landscape
+from ceda_core.analysis.outcomes import names_of, outcome_of
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.risk import Risks
+
+_TRAITS = 5
+_LEAST_GAP = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Neighbouring rows of a landscape, or those of them who are in a group of one branch."""
+
+    patients: NDArray[np.intp]
+    """Their places in the cohort, from the top of the landscape down."""
+    branch: Branch | None
+    risk: Risks | None
+    """None where rows are sorted by response, which fixes their risk."""
+    traits: pd.DataFrame
+    """What sets them apart: `condition`, its `share` among them and its `overall_share`."""
+    higher: float
+    lower: float
+    """The mean number of higher-risk, and of lower-risk, groups that they are in."""
+
+
+def block(
+    cohort: Cohort, land: Landscape, start: int, stop: int, branch: str | None = None
+) -> Block:
+    """Describe the patients at positions `start` to before `stop`."""
+    if not 0 <= start < stop <= cohort.n:
+        raise CedaError(f"Positions run from 0 to {cohort.n:,}, not from {start} to {stop}.")
+    patients, chosen = land.order[start:stop], None
+    if branch is not None:
+        branches = land.choices("+") | land.choices("-")
+        if (chosen := branches.get(branch)) is None:
+            raise CedaError(f"There is no branch {branch}. Choose from: {', '.join(branches)}.")
+        patients = patients[members.count_in(land.patterns[patients], chosen.columns) > 0]
+    inside = np.zeros(cohort.n, bool)
+    inside[patients] = True
+    higher, lower = (
+        members.count_in(land.patterns[patients], members.side(land.table, sign)).sum()
+        / max(len(patients), 1)
+        for sign in "+-"
+    )
+    risk = None if land.by_response else cohort.response.risk_of(inside)
+    return Block(patients, chosen, risk, _traits(cohort, patients), higher, lower)
+
+
+def _traits(cohort: Cohort, patients: NDArray[np.intp]) -> pd.DataFrame:
+    rows = []
+    for feature in (f for f in cohort.features if not f.derived):
+        share, overall = (
+            np.bincount(codes, minlength=len(feature.levels)) / max(len(codes), 1)
+            for codes in (feature.codes[patients], feature.codes)
+        )
+        at = int((share - overall).argmax())
+        if share[at] - overall[at] >= _LEAST_GAP:
+            rows.append((feature.describe(feature.levels[at]), share[at], overall[at]))
+    rows.sort(key=lambda row: row[2] - row[1])
+    return pd.DataFrame(rows[:_TRAITS], columns=["condition", "share", "overall_share"])
+
+
+def roster(cohort: Cohort, land: Landscape, patients: NDArray[np.intp]) -> pd.DataFrame:
+    """A row for each of some patients, indexed by their place in the cohort.
+
+    It has `patient`, `row` (in the table, from 1), `outcome`, `cluster`, and the numbers of
+    `higher_risk_groups` and `lower_risk_groups` that they are in.
+    """
+    outcome, words = outcome_of(cohort.response), land.patterns[patients]
+    clusters = land.clusters["cluster"].to_numpy()
+    columns = {
+        "patient": pd.array(names_of(cohort, patients), dtype=str),
+        "row": cohort.rows[patients] + 1,
+        "outcome": np.array(outcome.levels, object)[outcome.codes[patients]],
+        "cluster": clusters[land.cluster_at(land.positions[patients])],
+        "higher_risk_groups": members.count_in(words, members.side(land.table, "+")).astype(int),
+        "lower_risk_groups": members.count_in(words, members.side(land.table, "-")).astype(int),
+    }
+    return pd.DataFrame(columns, index=patients)
+
+
+def with_levels(cohort: Cohort, listed: pd.DataFrame) -> pd.DataFrame:
+    """A roster with a column for each feature, for a download."""
+    levels = {
+        f.label: pd.Categorical.from_codes(f.codes[listed.index], pd.Index(f.levels))
+        for f in cohort.features
+    }
+    return pd.concat([listed, pd.DataFrame(levels, index=listed.index)], axis="columns")
