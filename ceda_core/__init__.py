@@ -5,6 +5,8 @@ from ceda_core.analysis.expansion import expand
 from ceda_core.analysis.groups import major_categories
 from ceda_core.analysis.increment import beyond
 from ceda_core.analysis.landscape import landscape
+from ceda_core.analysis.latent.features import latent_features
+from ceda_core.analysis.latent.saved import load_formula, save_formula
 from ceda_core.analysis.noise import noise_check
 from ceda_core.analysis.ranking import rank
 from ceda_core.analysis.tables import contingency
@@ -27,10 +29,13 @@ __all__ = [
     "contingency",
     "expand",
     "landscape",
+    "latent_features",
+    "load_formula",
     "major_categories",
     "noise_check",
     "prepare",
     "rank",
     "read_table",
+    "save_formula",
     "split",
 ]

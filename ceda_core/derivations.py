@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ceda_core.formula import Formula
+
 
 class Frozen(BaseModel):
     """A validated value that cannot change."""
@@ -42,5 +44,12 @@ class GroupCount(Derivation):
     """The lower edge of every bin but the first."""
 
 
-Derived = Annotated[GroupCount, Field(discriminator="kind")]
+class LatentFeature(Derivation):
+    """The side of a formula's cut-off that a patient is on."""
+
+    kind: Literal["formula"] = "formula"
+    formula: Formula
+
+
+Derived = Annotated[GroupCount | LatentFeature, Field(discriminator="kind")]
 """Every kind, as a union."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort.column import Column
 from ceda_core.cohort.draft import make_draft
+from ceda_core.cohort.formulas import latent_feature
 from ceda_core.cohort.levels import make_levels
 from ceda_core.cohort.model import MISSING, Feature
 from ceda_core.cohort.patients import Patients
@@ -56,7 +57,10 @@ def _group_count(spec: GroupCount, patients: Patients) -> Feature:
     return count_feature(spec.name, counts, spec.cuts)
 
 
-_BUILDERS: dict[str, Callable[[Any, Patients], Feature]] = {"group-count": _group_count}
+_BUILDERS: dict[str, Callable[[Any, Patients], Feature]] = {
+    "group-count": _group_count,
+    "formula": latent_feature,
+}
 """How each kind becomes a plain feature."""
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ceda_core.demos.breast_cancer import BREAST_CANCER
 from ceda_core.demos.brfss import BRFSS, is_brfss
 from ceda_core.demos.model import Demo, KnownRecipe
 from ceda_core.demos.simulated import ALZHEIMER, SIMULATIONS
@@ -14,6 +15,7 @@ DEMOS: dict[str, Demo] = {
     for demo in (
         NHANES,
         NHEFS,
+        BREAST_CANCER,
         ALZHEIMER,
         *SIMULATIONS,
     )

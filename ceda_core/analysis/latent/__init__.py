@@ -1,0 +1,1 @@
+"""Latent features: short formulas of numeric columns that separate two classes."""

@@ -1,0 +1,117 @@
+"""One fit: everything that is learnt from a set of training patients, and its replay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.analysis.latent.study import Study
+from ceda_core.formula import CategoryScore, Floats, Formula, Input, Measure, Nominal, Ranks
+from ceda_core.stats.latent import Group, contributions, group_columns
+
+Patients = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """How numbers are filled in and ranked. It does not depend on the classes."""
+
+    study: Study
+    medians: list[float]
+    ranks: list[tuple[Floats, Floats]] | None
+    """Each column's training values and their ranks, as shares of 1."""
+
+    def numbers(self, patients: Patients) -> Floats:
+        """A row for each numeric feature."""
+        columns = _raw(self.study, patients)
+        columns = np.where(np.isnan(columns), np.array(self.medians)[:, None], columns)
+        for column, table in zip(columns, self.ranks or (), strict=False):
+            column[:] = np.interp(column, *table)
+        return columns
+
+
+def _raw(study: Study, patients: Patients) -> Floats:
+    return np.array([f.values[patients] for f in study.numeric if f.values is not None])
+
+
+def prepare_numbers(study: Study, patients: Patients) -> Preparation:
+    """Learn medians, and ranks if they are wanted, from these patients."""
+    known = (column[~np.isnan(column)] for column in _raw(study, patients))
+    filling = Preparation(study, [float(np.median(k)) if len(k) else 0.0 for k in known], None)
+    if not study.ranks:
+        return filling
+    ranks = []
+    for column in filling.numbers(patients):
+        values, counts = np.unique(column, return_counts=True)
+        ranks.append((values, (np.cumsum(counts) - counts / 2) / len(column)))
+    return Preparation(study, filling.medians, ranks)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The latent features of one set of patients. There are none if no input varies in it."""
+
+    preparation: Preparation
+    points: list[Floats]
+    """What each level of each nominal feature contributes."""
+    groups: list[Group]
+
+    def contributed(self, patients: Patients) -> list[Floats]:
+        """Each nominal feature's contribution to each patient."""
+        nominal = self.preparation.study.nominal
+        return [p[f.codes[patients]] for p, f in zip(self.points, nominal, strict=True)]
+
+    def inputs(self, patients: Patients, numbers: Floats | None = None) -> Floats:
+        """A row for each numeric feature, then one for all the nominal ones, if there are any."""
+        numbers = self.preparation.numbers(patients) if numbers is None else numbers
+        parts = self.contributed(patients)
+        return np.vstack([numbers, np.sum(parts, axis=0)]) if parts else numbers
+
+
+def fit(
+    preparation: Preparation, patients: Patients, events: int, numbers: Floats | None = None
+) -> Fit:
+    """Fit with the first `events` patients as the event class. Pass their `numbers` if at hand."""
+    study = preparation.study
+    points = [contributions(f.codes[patients], len(f.levels), events) for f in study.nominal]
+    inputs = Fit(preparation, points, []).inputs(patients, numbers)
+    return Fit(preparation, points, group_columns(inputs, events, study.guarded, study.most_inputs))
+
+
+def formulas(fitted: Fit, fitted_to: str) -> tuple[Formula, ...]:
+    """The fit of the study's whole sample as formulas that stand alone, called y1, y2, …"""
+    return tuple(
+        Formula(
+            name=f"y{place}",
+            inputs=tuple(_input(fitted, member) for member in group.members),
+            chain=group.chain,
+            classes=fitted.preparation.study.classes.names,
+            fitted_to=fitted_to,
+        )
+        for place, group in enumerate(fitted.groups, start=1)
+    )
+
+
+def _input(fitted: Fit, at: int) -> Input:
+    preparation, study = fitted.preparation, fitted.preparation.study
+    if at == len(study.numeric):
+        parts = []
+        for f, points in zip(study.nominal, fitted.points, strict=True):
+            seen = {f.levels[code]: points[code] for code in np.unique(f.codes[study.sample])}
+            parts.append(Nominal(column=f.name, label=f.label, points=seen))
+        return CategoryScore(parts=tuple(parts))
+    feature = study.numeric[at]
+    assert feature.values is not None
+    values, ranks = feature.values[study.sample], None
+    if preparation.ranks:
+        ranks = Ranks(
+            values=tuple(preparation.ranks[at][0]), shares=tuple(preparation.ranks[at][1])
+        )
+    return Measure(
+        column=feature.name,
+        label=feature.label,
+        median=preparation.medians[at],
+        low=np.nanmin(values),
+        high=np.nanmax(values),
+        ranks=ranks,
+    )

@@ -1,0 +1,235 @@
+"""How well y1 does on patients that it has not seen, beside simpler rules and shuffled classes."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.latent.fitting import Fit, Patients, Preparation, fit, prepare_numbers
+from ceda_core.analysis.latent.study import Study, make_study
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.formula import Chain, Floats, Profile
+from ceda_core.stats.latent import Group, best_cut, generalized_estimate
+from ceda_core.stats.latent_kernels import SAME_WEIGHT
+
+FOLDS, REPEATS, SHUFFLES = 5, 3, 199
+METHODS = ("formula", "estimate", "logistic", "single")
+"""y1, the generalized estimate, logistic regression and the best single feature."""
+
+Calls = tuple[Floats, NDArray[np.bool_]]
+"""Each test patient's score, which rises towards the event class, and whether they are called it."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over folds with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Cross-validated figures. Everything is refitted in each fold."""
+
+    table: pd.DataFrame
+    """By method: `auc`, `auc_low`, `auc_high`, `balanced_accuracy`, `sensitivity`,
+    `specificity` and `ppv`."""
+    gains: dict[str, Estimate]
+    """The formula's AUC minus that of "logistic" and of "single"."""
+    stability: pd.DataFrame
+    """`feature`, `label`, and the number of `folds` in which it entered y1."""
+    feature_sets: int
+    """How many different sets of features y1 had."""
+    weight: float
+    """The training weight of y1."""
+    shuffled: Floats | None = None
+    """The same after each shuffle of the classes; None while they are under way."""
+
+    @property
+    def auc(self) -> float:
+        """The formula's mean AUC over the folds."""
+        return float(self.table["auc"]["formula"])
+
+    @property
+    def p_value(self) -> float:
+        """How often shuffled classes give a formula with at least this weight."""
+        if self.shuffled is None:
+            return math.nan
+        return float(1 + (self.shuffled >= self.weight - SAME_WEIGHT).sum()) / (
+            1 + len(self.shuffled)
+        )
+
+
+def validate_formulas(
+    cohort: Cohort,
+    profile: Profile = "guarded",
+    expected: str | None = None,
+    ranks: bool = False,
+    seed: int = 0,
+    shuffles: int = SHUFFLES,
+) -> Validation:
+    """Cross-validate, offer that as a preview, then refit on shuffled classes."""
+    study = make_study(cohort, profile, expected, ranks, seed)
+    if cohort.repeats:
+        raise CedaError(f"The formula cannot be validated. {cohort.repeats}")
+    if shortage := study.classes.shortage(FOLDS):
+        raise CedaError(
+            f"Too few patients to validate a formula: cross-validation needs {FOLDS} in each "
+            f"class, but {shortage}."
+        )
+    work.report("Testing on held-out patients", 0)
+    preparation = prepare_numbers(study, study.sample)
+    numbers = preparation.numbers(study.sample)
+    weigh = partial(_first_weight, preparation, numbers)
+    result = _cross_validate(study, seed, weigh(np.arange(len(study.sample))))
+    if not shuffles:
+        return result
+    work.preview(result)
+    weights = work.in_threads(
+        lambda rng: weigh(rng.permutation(len(study.sample))),
+        np.random.default_rng(seed).spawn(shuffles),
+        "Refitting on shuffled classes",
+    )
+    return replace(result, shuffled=np.fromiter(weights, float))
+
+
+def _first_weight(preparation: Preparation, numbers: Floats, order: Patients) -> float:
+    """The weight of y1 if the first patients in this order are the event class."""
+    study = preparation.study
+    groups = fit(preparation, study.sample[order], study.events, numbers[:, order]).groups
+    return groups[0].chain.weight if groups else 0.0
+
+
+@dataclass(frozen=True)
+class _Fold:
+    scores: list[tuple[float, float, float]]
+    """AUC, sensitivity and specificity of each of `METHODS`."""
+    members: frozenset[int]
+
+
+def _cross_validate(study: Study, seed: int, weight: float) -> Validation:
+    from sklearn.model_selection import RepeatedStratifiedKFold
+
+    # Splitting in the table's order keeps the folds the same whichever class is the event.
+    order = np.argsort(study.sample)
+    splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=seed % 2**32)
+    splits = [(np.sort(order[a]), order[b]) for a, b in splitter.split(order, order < study.events)]
+    folds = list(
+        work.in_threads(lambda s: _fold(study, *s), splits, "Testing on held-out patients")
+    )
+    aucs, sensitivity, specificity = np.array([fold.scores for fold in folds]).T
+    estimates = [_estimate(auc) for auc in aucs]
+    hits, passes = sensitivity.mean(axis=1), specificity.mean(axis=1)
+    # From the class sizes among all the patients, which a sample need not have.
+    true, false = hits * study.classes.sizes[0], (1 - passes) * study.classes.sizes[1]
+    table = pd.DataFrame(
+        {
+            "auc": [estimate.value for estimate in estimates],
+            "auc_low": [max(estimate.low, 0) for estimate in estimates],
+            "auc_high": [min(estimate.high, 1) for estimate in estimates],
+            "balanced_accuracy": (hits + passes) / 2,
+            "sensitivity": hits,
+            "specificity": passes,
+            "ppv": true / np.where(true + false > 0, true + false, np.nan),
+        },
+        index=pd.Index(METHODS, name="method"),
+    )
+    gains = {name: _estimate(aucs[0] - aucs[METHODS.index(name)]) for name in METHODS[2:]}
+    sets = len({fold.members for fold in folds})
+    return Validation(table, gains, _stability(study, folds), sets, weight)
+
+
+def _estimate(by_fold: Floats) -> Estimate:
+    """Folds share training patients, so the variance is widened (Nadeau and Bengio's rule)."""
+    from scipy.special import stdtrit
+
+    variance = by_fold.var(ddof=1) * (1 / len(by_fold) + 1 / (FOLDS - 1))
+    mean, reach = by_fold.mean(), stdtrit(len(by_fold) - 1, 0.975) * math.sqrt(variance)
+    return Estimate(float(mean), float(mean - reach), float(mean + reach))
+
+
+def _stability(study: Study, folds: list[_Fold]) -> pd.DataFrame:
+    names = [(f.name, f.label) for f in study.numeric] + [("", "Category score")]
+    entered = Counter(member for fold in folds for member in sorted(fold.members))
+    rows = [(*names[member], count) for member, count in entered.most_common()]
+    return pd.DataFrame(rows, columns=["feature", "label", "folds"])
+
+
+def _fold(study: Study, train: Patients, test: Patients) -> _Fold:
+    """Fit and test. Both are positions in the study's sample, and `train` is in rising order."""
+    events, truth = int((train < study.events).sum()), test < study.events
+    train, test = study.sample[train], study.sample[test]
+    preparation = prepare_numbers(study, train)
+    seen, unseen = preparation.numbers(train), preparation.numbers(test)
+    fitted = fit(preparation, train, events, seen)
+    old, new = fitted.inputs(train, seen), fitted.inputs(test, unseen)
+    first = fitted.groups[0] if fitted.groups else None
+    calls = (
+        _calls(first, new),
+        _best_alone(_estimates(fitted, old), _estimates(fitted, new), events, study.guarded),
+        _logistic(_design(study, train, seen), _design(study, test, unseen), events),
+        _best_alone(
+            np.vstack([seen, *fitted.contributed(train)]),
+            np.vstack([unseen, *fitted.contributed(test)]),
+            events,
+            study.guarded,
+        ),
+    )
+    members = frozenset(first.members if first else ())
+    return _Fold([accuracy(truth, *method) for method in calls], members)
+
+
+def accuracy(
+    truth: NDArray[np.bool_], score: Floats, called: NDArray[np.bool_]
+) -> tuple[float, float, float]:
+    """AUC, sensitivity and specificity."""
+    from sklearn.metrics import recall_score, roc_auc_score
+
+    specificity, sensitivity = recall_score(truth, called, average=None)
+    return float(roc_auc_score(truth, score)), float(sensitivity), float(specificity)
+
+
+def _calls(group: Group | None, inputs: Floats) -> Calls:
+    if group is None:
+        return np.zeros(inputs.shape[1]), np.zeros(inputs.shape[1], bool)
+    y = group.evaluate(inputs)
+    return group.chain.towards_event(y), group.chain.predicts_event(y)
+
+
+def _estimates(fitted: Fit, inputs: Floats) -> Floats:
+    """The generalized estimate as the only row of an array."""
+    values = [group.evaluate(inputs) for group in fitted.groups]
+    votes = generalized_estimate([group.chain for group in fitted.groups], values)
+    return np.zeros((1, inputs.shape[1])) + votes
+
+
+def _best_alone(seen: Floats, unseen: Floats, events: int, guarded: bool) -> Calls:
+    """The calls of whichever row has the best cut among the training patients."""
+    cuts = ((at, best_cut(row, events, guarded)) for at, row in enumerate(seen))
+    singles = (Group((at,), Chain(cuts=(cut,))) for at, cut in cuts if cut)
+    return _calls(max(singles, key=lambda group: group.chain.weight, default=None), unseen)
+
+
+def _design(study: Study, patients: Patients, numbers: Floats) -> Floats:
+    dummies = (np.eye(len(f.levels))[f.codes[patients]] for f in study.nominal)
+    return np.hstack([numbers.T, *dummies])
+
+
+def _logistic(seen: Floats, unseen: Floats, events: int) -> Calls:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = make_pipeline(
+        StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=2000)
+    )
+    score = model.fit(seen, np.arange(len(seen)) < events).decision_function(unseen)
+    return score, score > 0
