@@ -1,7 +1,11 @@
 """Categorical Exploratory Data Analysis: subgroup discovery for patient tables."""
 
+from ceda_core.analysis.censoring import censoring_table, rank_censoring
 from ceda_core.analysis.codes import code_ids
+from ceda_core.analysis.comparison import compare, compare_parts
+from ceda_core.analysis.curves import survival_curves
 from ceda_core.analysis.expansion import expand
+from ceda_core.analysis.follow_up import follow_up
 from ceda_core.analysis.groups import major_categories
 from ceda_core.analysis.increment import beyond
 from ceda_core.analysis.landscape import landscape
@@ -9,6 +13,8 @@ from ceda_core.analysis.latent.features import latent_features
 from ceda_core.analysis.latent.saved import load_formula, save_formula
 from ceda_core.analysis.noise import noise_check
 from ceda_core.analysis.ranking import rank
+from ceda_core.analysis.regression import regress
+from ceda_core.analysis.sensitivity import censoring_sensitivity
 from ceda_core.analysis.tables import contingency
 from ceda_core.cohort.build import build, prepare
 from ceda_core.cohort.model import Cohort
@@ -25,9 +31,14 @@ __all__ = [
     "TimeToEvent",
     "beyond",
     "build",
+    "censoring_sensitivity",
+    "censoring_table",
     "code_ids",
+    "compare",
+    "compare_parts",
     "contingency",
     "expand",
+    "follow_up",
     "landscape",
     "latent_features",
     "load_formula",
@@ -35,7 +46,10 @@ __all__ = [
     "noise_check",
     "prepare",
     "rank",
+    "rank_censoring",
     "read_table",
+    "regress",
     "save_formula",
     "split",
+    "survival_curves",
 ]

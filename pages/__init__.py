@@ -4,11 +4,12 @@ The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Sur
 Latent features, Report.
 """
 
-from pages import data, factors, groups, landscape
+from pages import data, factors, groups, landscape, survival
 
 PAGES = (
     data.PAGE,
     factors.PAGE,
     groups.PAGE,
     landscape.PAGE,
+    survival.PAGE,
 )

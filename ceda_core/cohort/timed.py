@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.cohort.response import Response
+from ceda_core.errors import CedaError
 from ceda_core.stats import survival
 from ceda_core.stats.risk import Risks
 
@@ -68,6 +69,20 @@ class TimeResponse(Response):
     def events(self) -> NDArray[np.bool_]:
         return (self.status == survival.EVENT) & (self.time <= self.horizon)
 
+    @property
+    def ends(self) -> list[int]:
+        """How many were censored, had the event and had a competing one, at any time."""
+        return np.bincount(self.status, minlength=3).tolist()
+
+    @cached_property
+    def median_follow_up(self) -> float:
+        """By reverse Kaplan-Meier, so that early events do not shorten it; NaN if not reached."""
+        return survival.curve(*survival.reverse(self.time, self.status)).median()
+
+    def about(self, time: float) -> str:
+        """An estimated time in words, to three digits or to a whole unit."""
+        return self.when(round(time) if time >= 100 else float(f"{time:.3g}"))
+
     @cached_property
     def _by_time(self) -> NDArray[np.intp]:
         return np.argsort(self.time, kind="stable")
@@ -100,3 +115,12 @@ class TimeResponse(Response):
     def content(self) -> tuple[object, ...]:
         words = self.label, self.columns, self.unit, self.event_name
         return *words, self.time, self.status, self.cuts, self.competing
+
+
+def timed(response: Response) -> TimeResponse:
+    """The response, for an analysis that only times can have."""
+    if not isinstance(response, TimeResponse):
+        raise CedaError(
+            "This needs a time-to-event response. Choose a follow-up time and a status first."
+        )
+    return response

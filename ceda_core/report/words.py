@@ -69,3 +69,8 @@ def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str
     """A p-value from shuffles, which cannot go below `least`: "≤0.010" when it is there."""
     text = p_value(value, undefined)
     return f"≤{text}" if SMALLEST_P <= value <= least * (1 + 1e-9) else text
+
+
+def p_is(value: float) -> str:
+    """A p-value inside a sentence: "p = 0.32", "p < 0.001"."""
+    return f"p < {SMALLEST_P}" if value < SMALLEST_P else f"p = {p_value(value)}"

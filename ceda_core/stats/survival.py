@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from ceda_core.stats.risk import Risks, wilson
 
@@ -35,6 +36,15 @@ class Curve:
     def at(self, values: Floats, times: Floats | Sequence[float], start: float = 0.0) -> Floats:
         """Read one of the curve's step functions, which equals `start` before the first time."""
         return np.concatenate([[start], values])[np.searchsorted(self.times, times, "right")]
+
+    def median(self) -> float:
+        """The first time by which half have had the event; NaN if it is not reached."""
+        reached = np.flatnonzero(self.incidence() >= 0.5 - 1e-12)
+        return float(self.times[reached[0]]) if len(reached) else np.nan
+
+    def followed(self, times: Floats) -> NDArray[np.int64]:
+        """The number still at risk at each of `times`."""
+        return np.append(self.n_at_risk, 0)[np.searchsorted(self.times, times, "left")]
 
     def band(self) -> tuple[Floats, Floats]:
         """The pointwise 95% interval of the event's incidence.
@@ -143,3 +153,30 @@ def logrank_scores(
         seen = np.column_stack([seen, (status == COMPETING) & (time <= cuts[-1])])
         due = np.column_stack([due, other])
     return np.hstack([seen, due])
+
+
+def logrank(curves: Sequence[Curve]) -> float:
+    """The log-rank p-value against equal hazards of the event; NaN if nothing can be compared."""
+    times = np.unique(np.concatenate([km.times[km.n_events > 0] for km in curves]))
+    at_risk = np.array([km.followed(times) for km in curves], float)
+    events = sum(np.diff(km.at(np.cumsum(km.n_events), times), prepend=0) for km in curves)
+    total = at_risk.sum(axis=0)
+    shares = at_risk / total
+    excess = np.array([km.n_events.sum() for km in curves]) - shares @ events
+    spread = events * (total - events) / np.maximum(total - 1, 1)
+    variance = np.diag(shares @ spread) - (shares * spread) @ shares.T
+    return chi_square(excess[1:], variance[1:, 1:])
+
+
+def chi_square(score: Floats, variance: Floats) -> float:
+    """The p-value of scores whose variance may be singular; NaN if they have none."""
+    if not variance.any():
+        return np.nan
+    solved, _, rank, _ = np.linalg.lstsq(variance, score, rcond=1e-12)
+    return float(chdtrc(rank, max(score @ solved, 0)))
+
+
+def reverse(time: Floats, status: NDArray[np.integer]) -> tuple[Floats, NDArray[np.uint8]]:
+    """Times and status with censoring as the event. At a tie, the real events still go first."""
+    censored = status == CENSORED
+    return np.where(censored, time, np.nextafter(time, -np.inf)), censored.astype(np.uint8)

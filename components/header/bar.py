@@ -8,11 +8,19 @@ from dash.development.base_component import Component
 
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
-from ceda_core.service.faults import explain
+from ceda_core.service.faults import DataGone, explain
 from components.blocks import button
 from components.demos import recipe_offer
 from components.feedback import notice
-from components.header import dataset, perspective, reference, response, subcollection, summary
+from components.header import (
+    dataset,
+    perspective,
+    reference,
+    response,
+    subcollection,
+    summary,
+    time_to_event,
+)
 from components.live import live, live_area
 from components.state import STATE
 from components.view import NoData, NoResponse, View
@@ -23,7 +31,10 @@ Value = TypeVar("Value")
 def layout() -> Component:
     """The bar, which a live view fills."""
     undo = button("Undo", "undo", icon="undo", kind="quiet", action="undo")
-    return html.Header([live_area("header"), undo, dataset.remove_dialog()], className="header")
+    return html.Header(
+        [live_area("header"), undo, dataset.remove_dialog(), time_to_event.dialog()],
+        className="header",
+    )
 
 
 def register(app: Dash) -> None:
@@ -32,7 +43,7 @@ def register(app: Dash) -> None:
     app.clientside_callback(
         ClientsideFunction("ceda", "remember"), Output("undo", "disabled"), Input(STATE, "data")
     )
-    for choice in (response, reference, perspective, subcollection):
+    for choice in (response, time_to_event, reference, perspective, subcollection):
         choice.register(app)
 
 
@@ -53,7 +64,10 @@ def _render(view: View) -> list[Component | None]:
     parts = attempt(lambda: subcollection.picker(view, whole))
     pickers = [
         dataset.picker(view),
-        response.picker(view.recipe if review else Recipe(), review, whole),
+        time_to_event.beside(
+            response.picker(view.recipe if review else Recipe(), review, whole),
+            usable=review is not None,
+        ),
         reference.picker(view, whole),
         perspective.picker(view, whole),
         subcollection.picker(view, None) if parts is None else parts,
@@ -68,7 +82,7 @@ def _render(view: View) -> list[Component | None]:
             summary.figure(review.flow.read, "row"),
             summary.figure(len(review.columns), "column"),
         ]
-    if faults and isinstance(faults[0], NoData | NoResponse):
+    if faults and isinstance(faults[0], NoData | NoResponse | DataGone):
         line.append(html.Span(_next_step(faults[0])))
     elif faults:
         prompt = notice(str(faults[0]), tone="warning")

@@ -1,0 +1,86 @@
+"""Would the top findings stand if the censored patients had fared better or worse?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups import major_categories
+from ceda_core.cohort.censored import require_loss
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.timed import TimeResponse, timed
+from ceda_core.errors import CedaError
+from ceda_core.stats import copula, survival
+
+TAUS = (-0.5, -0.25, 0.0, 0.25, 0.5)
+MAX_TAU = 0.9
+TOP = 6
+HOLDS, HOLDS_IF_ALIKE, REVERSES, UNKNOWN = "holds", "holds if alike", "reverses", "not estimable"
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """Risks at the horizon, as point estimates, under dependent censoring.
+
+    `table` has a row for each top group: `features`, `levels`, `conditions`, `direction`, `n`,
+    `lost` (censored before the horizon); `risks` and `rest_risks` (the group's and the other
+    patients', one for each of `taus`); and a `verdict` on its direction:
+
+    - "holds": whatever the tau in the group, and whatever the tau among the rest.
+    - "holds if alike": at every tau, so long as group and rest share it.
+    - "reverses": at some shared tau.
+    """
+
+    table: pd.DataFrame
+    taus: tuple[float, ...]
+    """Kendall's tau of event and censoring time. Above 0, the censored fared worse."""
+    risk_label: str
+
+
+def censoring_sensitivity(
+    cohort: Cohort,
+    max_order: int | None = 3,
+    rule: str = "adjusted",
+    seed: int = 0,
+    *,
+    max_overlap: float = 0.1,
+    taus: Sequence[float] = TAUS,
+) -> Sensitivity:
+    """Estimate the strongest confirmed groups' risks again, at each Kendall's tau."""
+    response = timed(cohort.response)
+    taus = tuple(sorted({round(float(tau), 3) for tau in taus}))
+    if not taus or not all(abs(tau) <= MAX_TAU for tau in taus):
+        raise CedaError(f"Give one or more taus from -{MAX_TAU} to {MAX_TAU}, not {taus}.")
+    lost = require_loss(response)
+    groups = work.reuse(
+        major_categories, cohort, max_order=max_order, rule=rule, seed=seed, max_overlap=max_overlap
+    ).table
+    top = groups[groups["direction"] != "mix"].drop_duplicates("features").head(TOP)
+    rows = []
+    for features, levels, direction in top[["features", "levels", "direction"]].to_numpy():
+        work.check()
+        inside = cohort.members(features, levels)
+        own, rest = (_risks(response, members, taus) for members in (inside, ~inside))
+        verdict = _verdict(own, rest) if direction == "+" else _verdict(rest, own)
+        rows.append((lost[inside].sum(), tuple(own.tolist()), tuple(rest.tolist()), verdict))
+    described = top[["features", "levels", "conditions", "direction", "n"]].reset_index(drop=True)
+    figures = pd.DataFrame(rows, columns=["lost", "risks", "rest_risks", "verdict"])
+    return Sensitivity(described.join(figures), taus, response.risk_label)
+
+
+def _risks(response: TimeResponse, members: NDArray[np.bool_], taus: Sequence[float]) -> NDArray:
+    if np.isnan(response.risk_of(members).risk[0]):
+        return np.full(len(taus), np.nan)
+    km = survival.curve(response.time[members], response.status[members])
+    return np.array([km.at(copula.incidence(km, tau), [response.horizon])[0] for tau in taus])
+
+
+def _verdict(higher: NDArray, lower: NDArray) -> str:
+    if np.isnan(higher - lower).any():
+        return UNKNOWN
+    if higher.min() > lower.max():
+        return HOLDS
+    return HOLDS_IF_ALIKE if (higher > lower).all() else REVERSES

@@ -1,0 +1,106 @@
+"""Kaplan-Meier curves with bands and numbers at risk."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+
+from ceda_core.analysis.curves import Curves
+from ceda_core.plots import theme
+from ceda_core.report import words
+
+PLOT_HEIGHT, ROW_HEIGHT, GAP = 330, 21, 84
+
+
+def time_title(unit: str) -> str:
+    """The title of a time axis."""
+    return f"Time ({theme.escape(unit)})" if unit else "Time"
+
+
+def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -> go.Figure:
+    """The share still event-free or, if not `falling`, the risk so far.
+
+    With competing events it is always the risk, because its complement is not the event-free share.
+    """
+    falling = falling and not curves.competing
+    names = list(curves.table["name"])
+    rows = ROW_HEIGHT * len(names)
+    total = PLOT_HEIGHT + GAP + rows
+    event = theme.wrap(curves.event_name, 32, 1)
+    end = max(curves.steps["time"].max(), curves.horizon)
+    marks = [f"<span style='color:{_colour(k)}'>{_mark(k)}</span>" for k in range(len(names))]
+    ticks = [f"{theme.wrap(name, 44, 1)} {mark}" for name, mark in zip(names, marks, strict=True)]
+    figure = theme.figure(
+        total + 34,
+        margin={"t": 24},
+        showlegend=False,
+        xaxis={
+            "title": {"text": time_title(curves.unit)},
+            "range": [-0.025 * end, 1.025 * end],
+            "tickvals": list(curves.at_risk.columns),
+        },
+        yaxis={
+            "domain": [1 - PLOT_HEIGHT / total, 1],
+            "tickformat": ".0%",
+            "rangemode": "tozero",
+            "title": {"text": f"Free of {event}" if falling else f"Risk of {event} so far"},
+        },
+        yaxis2=theme.named_axis(
+            ticks, downwards=True, domain=[0, rows / total], anchor="x", fixedrange=True
+        ),
+    )
+    for at, (name, steps) in enumerate(curves.steps.groupby("name", sort=False)):
+        _add_curve(figure, at, str(name), steps, falling, bands)
+        counts = curves.at_risk.iloc[at]
+        figure.add_scatter(
+            x=list(counts.index),
+            y=[at] * len(counts),
+            text=list(map(words.count, counts)),
+            mode="text",
+            yaxis="y2",
+            hoverinfo="skip",
+        )
+    figure.add_shape(theme.rule(x=curves.horizon) | {"y0": 1 - PLOT_HEIGHT / total})
+    label = {"yref": "paper", "yanchor": "bottom", "showarrow": False}
+    figure.add_annotation(x=curves.horizon, y=1, text="Horizon", **label)
+    figure.add_annotation(
+        x=0, xref="paper", xanchor="left", y=rows / total, text="<b>Number at risk</b>", **label
+    )
+    return figure
+
+
+def _colour(at: int) -> str:
+    return theme.SERIES[at % len(theme.SERIES)]
+
+
+def _mark(at: int) -> str:
+    return "━━" if at < len(theme.SERIES) else "╍╍"
+
+
+def _add_curve(
+    figure: go.Figure, at: int, name: str, steps: pd.DataFrame, falling: bool, bands: bool
+) -> None:
+    time = np.append(0, steps["time"])
+    risk, low, high = (np.append(0, steps[c]) for c in ("risk", "risk_low", "risk_high"))
+    if falling:
+        risk, low, high = 1 - risk, 1 - high, 1 - low
+    shared = {"x": time, "mode": "lines"}
+    if bands:
+        edge = {**shared, "line": {"width": 0, "shape": "hv"}, "hoverinfo": "skip"}
+        shade = "rgba({}, {}, {}, 0.13)".format(*hex_to_rgb(_colour(at)))
+        figure.add_scatter(y=low, **edge)
+        figure.add_scatter(y=high, fill="tonexty", fillcolor=shade, **edge)
+    dash = "solid" if at < len(theme.SERIES) else "dash"
+    figure.add_scatter(
+        y=risk,
+        line={"color": _colour(at), "width": 2, "shape": "hv", "dash": dash},
+        name=theme.escape(name),
+        hovertemplate=theme.hover([name]) + "<br>%{y:.1%} at %{x:,.4~r}",
+        **shared,
+    )
+    if steps["censored"].notna().all():
+        left = np.append(False, steps["censored"] > 0)
+        tick = {"symbol": "line-ns-open", "size": 7, "color": _colour(at)}
+        figure.add_scatter(
+            x=time[left], y=risk[left], mode="markers", marker=tick, hoverinfo="skip"
+        )

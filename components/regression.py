@@ -1,0 +1,240 @@
+"""A Cox or logistic model beside the ranking. Each page that shows it gives it an id."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis import comparison
+from ceda_core.analysis.comparison import Comparison, compare, compare_parts
+from ceda_core.analysis.regression import Regression, regress
+from ceda_core.plots.ratios import ratio_forest, ratio_text
+from ceda_core.report import words
+from components.blocks import card
+from components.download import download, download_button
+from components.feedback import notice
+from components.graph import graph
+from components.grid import Column, grid
+from components.live import live, live_area
+from components.search import rank_options
+from components.view import View
+
+IN_FOREST = 30
+RATIOS_IN_CELL = 3
+
+
+def layout(id: str = "regression") -> list[Component]:
+    """The comparison, the model's terms, and the comparison in every sub-collection."""
+    every = dmc.Switch(id=f"{id}-every", label="Compare in each", size="sm", checked=False)
+    return [
+        card(
+            "Regression beside CEDA",
+            "CEDA takes each feature alone, in any shape. The model takes each with all the others "
+            "held equal. Both verdicts allow for the number of features, so a p-value just under "
+            "0.05 is not enough.",
+            live_area(f"{id}-beside"),
+            actions=[download_button(f"{id}-beside-csv")],
+        ),
+        card(
+            "The model's ratios",
+            "Each ratio holds the other features equal. These intervals stand alone: they do not "
+            "allow for the number of terms.",
+            live_area(f"{id}-terms"),
+            actions=[download_button(f"{id}-terms-csv")],
+        ),
+        card(
+            "Across sub-collections",
+            "A ranking and a model for each sub-collection alone. A feature found in one and not "
+            "in another need not act differently there.",
+            live_area(f"{id}-parts"),
+            actions=[every],
+        ),
+    ]
+
+
+def register(app: Dash, id: str = "regression") -> None:
+    """Add the callbacks of `layout(id)`."""
+
+    @live(app, f"{id}-beside")
+    def show_beside(view: View) -> list[Any]:
+        return _beside(f"{id}-beside-grid", _comparison(view))
+
+    @live(app, f"{id}-terms")
+    def show_terms(view: View) -> list[Any]:
+        return _terms(f"{id}-terms-grid", _model(view))
+
+    @live(app, f"{id}-parts", Input(f"{id}-every", "checked"))
+    def show_parts(view: View, wanted: bool) -> Component | None:
+        if not view.recipe.perspective:
+            return html.P("Choose a perspective in the bar above first.", className="muted")
+        return _parts(f"{id}-parts-grid", view) if wanted else None
+
+    @download(app, f"{id}-beside-csv")
+    def save_beside(view: View) -> tuple[str, pd.DataFrame]:
+        return "regression-beside-ceda.csv", _comparison(view).table
+
+    @download(app, f"{id}-terms-csv")
+    def save_terms(view: View) -> tuple[str, pd.DataFrame]:
+        return "regression-terms.csv", _model(view).table
+
+
+def _comparison(view: View) -> Comparison:
+    return view.result(compare, **rank_options(view.recipe))
+
+
+def _model(view: View) -> Regression:
+    return view.result(regress, seed=view.recipe.search.seed)
+
+
+def _names(table: pd.DataFrame, agreement: str) -> str:
+    return _listed(table.loc[table["agreement"] == agreement, "label"].tolist())
+
+
+def _listed(names: list[str], most: int = 8) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def _ratios(terms: pd.DataFrame) -> str:
+    """One feature's ratios in a line."""
+    terms = terms[terms["ratio"].notna()]
+    if len(terms) > RATIOS_IN_CELL:
+        low, high = (words.number(x, 2) for x in (terms["ratio"].min(), terms["ratio"].max()))
+        return f"{len(terms)} ratios, from {low} to {high}"
+    texts = map(ratio_text, terms["ratio"], terms["low"], terms["high"])
+    return "; ".join(f"{text} {term}" for text, term in zip(texts, terms["term"], strict=True))
+
+
+def _beside(id: str, result: Comparison) -> list[Any]:
+    model, table = result.regression, result.table
+    verdicts = {
+        comparison.BOTH: "Both",
+        comparison.CEDA_ONLY: "≠ CEDA only",
+        comparison.MODEL_ONLY: f"≠ {model.model} only",
+        comparison.NEITHER: "Neither",
+    }
+    ratios = {name: _ratios(terms) for name, terms in model.table.groupby("feature")}
+    reasons = ["" if model.problem else f": {reason}" for reason in table["reason"]]
+    rows = table.assign(
+        ratios=[
+            ratios[name] if words.defined(p) else f"{words.UNDEFINED}{reason}"
+            for name, p, reason in zip(table["feature"], table["p_value"], reasons, strict=True)
+        ],
+        verdict=[
+            verdicts.get(agreement, "CEDA; no model" if role == "major" else "–")
+            for agreement, role in zip(table["agreement"], table["role"], strict=True)
+        ],
+        drift=[
+            f"{'No: ' * drifts}{words.p_value(p)}"
+            for p, drifts in zip(table["ph_p_value"], table["drifts"], strict=True)
+        ],
+        p_text=[words.shuffled_p(p, result.least_p) for p in table["ceda_p_value"]],
+    )
+    columns = [
+        Column("label", "Feature", width=130),
+        Column("ce", "Uncertainty left (CE)", lambda ce: words.number(ce, 4), width=110),
+        Column("ceda_p_value", "CEDA p-value", shown="p_text", width=90),
+        Column("ratios", f"{model.ratio_name} (95% interval)", width=270),
+        Column("p_value", f"{model.model} p-value", words.p_value, width=95),
+        Column("verdict", "Found by", width=125),
+    ]
+    if model.model == "Cox":
+        help = "The proportional-hazards test. A small p-value means the ratio changes over time."
+        columns.append(Column("ph_p_value", "Constant ratio? (p)", shown="drift", help=help))
+    if model.problem:
+        lead = notice(f"The {model.model} model is not estimable. {model.problem}", tone="warning")
+    else:
+        lead = html.Ul([html.Li(line) for line in _reading(result)], className="regression-reading")
+    return [lead, grid(id, rows, columns, page_size=12)]
+
+
+def _reading(result: Comparison) -> list[Any]:
+    model, table = result.regression, result.table
+    lines: list[Any] = []
+
+    def say(heading: str, names: str, meaning: str) -> None:
+        if names:
+            lines.append([html.Strong(f"{heading}: "), f"{names}. {meaning}"])
+
+    say("Found by both", _names(table, comparison.BOTH), "")
+    say(
+        "CEDA only",
+        _names(table, comparison.CEDA_ONLY),
+        "Other features may carry the same information, or the effect is no straight line.",
+    )
+    say(
+        f"{model.model} only",
+        _names(table, comparison.MODEL_ONLY),
+        "The effect shows once the others are held equal, or bins blur a gradual one.",
+    )
+    together = _listed([" × ".join(labels) for labels in result.interactions], 4)
+    say("Act together, CEDA finds", together, "The model has no term for that.")
+    if not lines:
+        lines.append("Neither method finds a feature that beats chance.")
+    if words.defined(model.ph_p_value):
+        drifting = _listed(table.loc[table["drifts"], "label"].tolist())
+        test = f"for the whole model, {words.p_is(model.ph_p_value)}"
+        if drifting:
+            say("Hazards are not proportional", drifting, f"Such a ratio is an average ({test}).")
+        else:
+            say("Proportional hazards", f"no single ratio clearly changes over time ({test})", "")
+    return lines
+
+
+def _terms(id: str, model: Regression) -> list[Any]:
+    if model.problem:
+        return [html.P("The model is not estimable, so it has no ratios.", className="muted")]
+    table = model.table
+    known = table[table["ratio"].notna()]
+    clearest = known.nsmallest(IN_FOREST, "p_value").sort_index()
+    size = f"{words.counted(model.n, 'patient')} and {words.counted(model.events, 'event')}."
+    cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
+    texts = map(ratio_text, table["ratio"], table["low"], table["high"])
+    rows = table.assign(text=list(texts))
+    columns = [
+        Column("label", "Feature"),
+        Column("term", "Term"),
+        Column("ratio", model.ratio_name, shown="text", width=190),
+        Column("p_value", "p-value", words.p_value),
+        *([Column("reason", "Why not estimable", width=280)] if len(known) < len(table) else []),
+    ]
+    return [
+        html.P(" ".join([size, *model.notes, cut]), className="muted"),
+        graph(ratio_forest(clearest, model.ratio_name), f"{model.ratio_name}s")
+        if len(known)
+        else None,
+        grid(id, rows, columns),
+    ]
+
+
+def _parts(id: str, view: View) -> Component:
+    options = rank_options(view.recipe)
+    result = view.result(
+        compare_parts, scope="whole", perspective=view.recipe.perspective, **options
+    )
+    found = {
+        comparison.BOTH: "Found by both",
+        comparison.CEDA_ONLY: "≠ CEDA only",
+        comparison.MODEL_ONLY: "≠ Model only",
+    }
+    rows: list[dict[str, Any]] = []
+    for title, part in result.parts.items():
+        model = part.regression
+        row = {"title": title, "n": model.n, "events": model.events}
+        row |= {key: _names(part.table, key) or "–" for key in found}
+        if model.problem:
+            majors = _listed(part.table.loc[part.table["role"] == "major", "label"].tolist())
+            row[comparison.CEDA_ONLY] = majors or "–"
+            row[comparison.MODEL_ONLY] = f"Not estimable. {model.problem}"
+        rows.append(row)
+    columns = [
+        Column("title", "Sub-collection"),
+        Column("n", "Patients", words.count, width=90),
+        Column("events", "Events", words.count, width=85),
+        *(Column(key, title, width=200) for key, title in found.items()),
+    ]
+    table = pd.DataFrame(rows, columns=[column.name for column in columns])
+    problems = [html.P(f"{t}: {why}", className="muted") for t, why in result.problems.items()]
+    return html.Div([grid(id, table, columns), *problems], className="live-body")

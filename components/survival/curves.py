@@ -1,0 +1,155 @@
+"""Survival curves by sub-collection, feature or confirmed group."""
+
+import json
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, State, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.curves import Curves, survival_curves
+from ceda_core.analysis.groups import major_categories
+from ceda_core.cohort.timed import TimeResponse, timed
+from ceda_core.plots.curves import curves_figure
+from ceda_core.report import words
+from components.blocks import attributes, card, toolbar
+from components.download import download, download_button
+from components.feedback import empty_state
+from components.graph import graph
+from components.grid import Column, grid
+from components.live import live, live_area
+from components.search import group_options
+from components.view import View
+
+BY = {"parts": "By sub-collection", "feature": "By feature", "group": "By confirmed group"}
+MOST_GROUPS = 300
+
+
+def layout() -> Component:
+    """The card."""
+    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
+    by = [{"value": value, "label": label} for value, label in BY.items()]
+    controls = toolbar(
+        dmc.SegmentedControl(id="survival-by", data=by, value="parts", **keep),
+        live_area("survival-picker"),
+        dmc.Switch(id="survival-rising", label="Show as risk", checked=False, mb=6, **keep),
+        dmc.Switch(id="survival-bands", label="95% bands", checked=True, mb=6, **keep),
+    )
+    return card(
+        "Curves",
+        "Each step is an event, and each tick a patient whose follow-up ended without one. Where "
+        "few are still at risk, a curve is unsure.",
+        controls,
+        live_area("survival-curves"),
+        actions=[download_button("survival-curves-csv")],
+    )
+
+
+def _options(view: View, by: str) -> dict[str, str]:
+    """What can be picked, by the options of `survival_curves` as JSON."""
+    if by == "feature":
+        return {json.dumps({"features": [f.name]}): f.label for f in view.cohort.features}
+    if by == "parts":
+        return {}
+    table = view.result(major_categories, **group_options(view.recipe)).table.head(MOST_GROUPS)
+    return {
+        json.dumps({"features": features, "levels": levels}): " + ".join(conditions)
+        for features, levels, conditions in table[["features", "levels", "conditions"]].to_numpy()
+    }
+
+
+def _picked(options: dict[str, str], value: str | None) -> str | None:
+    return value if value in options else next(iter(options), None)
+
+
+def _curves(view: View, by: str, value: str | None) -> Curves:
+    if by == "parts":
+        return view.result(survival_curves, scope="whole", features=view.recipe.perspective)
+    return view.result(survival_curves, **json.loads(_picked(_options(view, by), value) or "{}"))
+
+
+def register(app: Dash) -> None:
+    """Add the card's callbacks."""
+    by_input = Input("survival-by", "value")
+    picked = State("survival-pick", "value", allow_optional=True)
+
+    @live(app, "survival-picker", by_input, picked)
+    def show_picker(view: View, by: str, value: str | None) -> Component | None:
+        if not (options := _options(view, by)):
+            return None
+        return dmc.Select(
+            id="survival-pick",
+            data=[{"value": key, "label": label} for key, label in options.items()],
+            value=_picked(options, value),
+            allowDeselect=False,
+            searchable=True,
+            size="xs",
+            w=300,
+            **attributes(aria_label=BY[by]),
+        )
+
+    @live(
+        app,
+        "survival-curves",
+        by_input,
+        Input("survival-pick", "value", allow_optional=True),
+        Input("survival-rising", "checked"),
+        Input("survival-bands", "checked"),
+    )
+    def show(view: View, by: str, value: str | None, rising: bool, bands: bool) -> Any:
+        response = timed(view.cohort.response)
+        if by == "group" and not _options(view, by):
+            why = view.result(major_categories, **group_options(view.recipe)).note
+            return empty_state("No group is confirmed", why or "", icon="groups")
+        curves = _curves(view, by, value)
+        figure = curves_figure(curves, falling=not rising, bands=bands)
+        return [
+            html.P(_reading(curves, by), id="survival-test"),
+            graph(figure, "Survival curves", id="survival-figure"),
+            _table(curves, response),
+        ]
+
+    @download(app, "survival-curves-csv", State("survival-by", "value"), picked)
+    def save(view: View, by: str, value: str | None) -> tuple[str, pd.DataFrame]:
+        return "survival-curves.csv", _curves(view, by, value).steps
+
+
+def _reading(curves: Curves, by: str) -> str:
+    lines = ["Kaplan-Meier estimate."]
+    if curves.competing:
+        lines = ["Risk allowing for competing events (Aalen-Johansen estimate)."]
+    if words.defined(curves.p_value):
+        lines.append(f"Log-rank test over all follow-up: {words.p_is(curves.p_value)}.")
+        if by == "group":
+            lines.append("This group was picked for standing out, so that overstates the evidence.")
+        elif curves.p_value <= 0.05:
+            lines.append("Events come at different rates.")
+        else:
+            lines.append("Chance could explain the differences.")
+    elif len(curves.table) > 1:
+        lines.append("A log-rank test would not be valid for these curves.")
+    elif by == "parts":
+        lines.append("Choose a perspective in the bar above to compare its sub-collections.")
+    if curves.left_out:
+        lines.append(f"The {curves.left_out:,} smallest categories are not drawn or tested.")
+    return " ".join(lines)
+
+
+def _table(curves: Curves, response: TimeResponse) -> Component:
+    table = curves.table
+    rows = table.assign(
+        risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"]))
+    )
+
+    def median(time: float) -> str:
+        return response.about(time) if words.defined(time) else "not reached"
+
+    columns = [
+        Column("name", "Patients with", width=260),
+        Column("n", "Patients", words.count),
+        Column("events", "Events by the horizon", words.count),
+        Column("risk", f"Risk of {response.risk_label}", shown="risk_text", width=200),
+        Column("median", "Median time to the event", median, width=130),
+    ]
+    return grid("survival-curves-grid", rows, columns, page_size=12)
