@@ -81,6 +81,8 @@ class Onset(Choice):
 
     column: str
     values: Values = Field(min_length=1)
+    at: str | None = None
+    """A column with the exact age or date of the event, or of the last contact without it."""
 
 
 class Visits(Choice):

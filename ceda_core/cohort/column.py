@@ -43,6 +43,8 @@ class Column:
     """Values in the file that were read as missing."""
     strays: tuple[str, ...] = ()
     """Words among numbers or dates that are not a known way to write "missing"."""
+    day_first: bool | None = None
+    """How dates such as 03/09/2018 were read, if there are any."""
     notes: tuple[Note, ...] = ()
     aside: str | None = None
     """Why a column that was made from others is no feature by default."""

@@ -107,6 +107,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     columns, response = draft.patients.columns, draft.response
     redcap = any(n == "record_id" or n.startswith("redcap_") or "___" in n for n in columns)
     later = leaks.later_by_name(columns, response)
+    if recipe.visits and recipe.visits.onset and recipe.visits.onset.at:
+        later[recipe.visits.onset.at] = "The time of the event."
     disguises = None if response is None else leaks.Disguises(response, columns)
     own = response_columns(recipe)
     # The age at entry starts the clock, and is still known at the start.

@@ -68,6 +68,7 @@ STATUS = Pattern(f"f?stat(us)?|event|outcome|cens|censor|censored|({_FOLLOW}) (s
 RELAPSE = Pattern("relapse|recur(rence)?|progression")
 INVERTED_STATUS = Pattern(r"(.* )?(cens|cnsr|censor\w*|alive|living|survived|survivor)( .*)?")
 """Status columns in which 1 may well mean that the event did not happen."""
+AGE = Pattern("(.* )?age( .*)?")
 VISIT_TIME = Pattern(
     r"(.* )?(visit|viscode|wave|exam ?date)( .*)?", f"date|time|age|{_UNIT}|timepoint"
 )

@@ -49,11 +49,16 @@ class ColumnReview:
     counts: tuple[int, ...]
     parts: tuple[Part, ...]
     """The values or bins that the levels are made of."""
+    values: tuple[str, ...]
+    """The distinct values, if they are few enough to choose from."""
     cuts: tuple[float, ...] | None
     histogram: Histogram
     span: str
     """The lowest and highest number or date, in words."""
     missing_codes: tuple[str, ...]
+    day_first: bool | None
+    notes: tuple[str, ...]
+    """What was assumed about its values."""
     can_respond: bool
     """Whether to offer it as a categorical or binned response."""
     reference: str | None
@@ -188,6 +193,10 @@ def _reference(levels: Levels, recipe: Recipe) -> str | None:
     return None if found is None else levels.names[found]
 
 
+def _can_list(column: Column) -> bool:
+    return len(column.values) <= (40 if column.numeric else 500)
+
+
 def _span(column: Column) -> str:
     if not column.numeric or not len(column.values):
         return ""
@@ -213,10 +222,13 @@ def _column_review(levels: Levels, verdict: Verdict, recipe: Recipe) -> ColumnRe
         levels=shown,
         counts=tuple(counts[: len(shown)].tolist()),
         parts=levels.parts,
+        values=tuple(column.texts()) if _can_list(column) else (),
         cuts=levels.cuts,
         histogram=_histogram(levels),
         span=_span(column),
         missing_codes=column.missing_codes,
+        day_first=column.day_first,
+        notes=tuple(note.text for note in column.notes if note.ask is None),
         can_respond=not unfit and not levels.pooled and len(levels.names) > 1,
         reference=_reference(levels, recipe),
         question=column.question,

@@ -178,7 +178,7 @@ def _noting_unread(
 
 def _as_dates(raw: Column, texts: NDArray, day_first: bool | None) -> Column:
     read = dates.parse(texts.tolist(), day_first)
-    column = _numeric(raw, read.days, "date")
+    column = replace(_numeric(raw, read.days, "date"), day_first=read.day_first)
     if read.ambiguous:
         question = f"Does the day or the month come first in dates such as {read.ambiguous}?"
         column = replace(column, notes=(Note(question, raw.name, "day_first"),))

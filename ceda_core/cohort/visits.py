@@ -39,12 +39,12 @@ def onset_columns(onset: Onset) -> tuple[str, str]:
     return f"{onset.column} (time to onset)", f"{onset.column} (onset)"
 
 
-def onset_response(onset: Onset, label: str, unit: str | None = None) -> TimeToEvent:
+def onset_response(onset: Onset, label: str) -> TimeToEvent:
     """The response "first visit with this value, else censored at the last visit"."""
     time, status = onset_columns(onset)
     plain = [str(value).lower() for value in onset.values] in (["1"], ["yes"], ["true"])
     name = in_sentence(label) + ("" if plain else f" reaching {listing(onset.values, 3)}")
-    return TimeToEvent(time=time, status=status, event=("Yes",), unit=unit, event_name=name)
+    return TimeToEvent(time=time, status=status, event=("Yes",), event_name=name)
 
 
 def _visit_times(patients: Patients, visits: Visits) -> Floats:
@@ -58,6 +58,14 @@ def _visit_times(patients: Patients, visits: Visits) -> Floats:
             "Choose a date or number, or the order of the file."
         )
     return column.numbers()
+
+
+def _exact_times(column: Column, clock: Column, person: NDArray) -> Floats:
+    """For each row, its patient's latest entry in a column on the same scale as the visit times."""
+    require_settled_dates(column)
+    if column.kind != clock.kind:
+        raise CedaError(f"{column.label} must be of the same type as {clock.label}: ages or dates.")
+    return pd.Series(column.numbers()).groupby(person).transform("max").to_numpy()
 
 
 def _onset(
@@ -77,21 +85,26 @@ def _onset(
     onset = times.where(reached).groupby(person).transform("min").to_numpy()
     # A visit at which the column was left blank does not show that the patient was still well.
     last_seen = times.where(column.index >= 0).groupby(person).transform("max").to_numpy()
+    if visits.onset.at is not None:
+        exact = _exact_times(patients.column(visits.onset.at), clock, person)
+        onset = np.where(np.isnan(onset + exact), onset, exact)
+        last_seen = np.where(np.isnan(last_seen), np.nan, np.fmax(last_seen, exact))
     if not (onset > start).any():
         raise CedaError(
             f"Nobody's {column.label} turns to {listing(visits.onset.values)} after their first "
-            "visit. If it records the final outcome on every row, use it as the status instead."
+            "visit. If every row repeats the final outcome, name the column with its exact time."
         )
     end = np.where(np.isnan(onset), last_seen, onset)
     time_name, status_name = onset_columns(visits.onset)
-    unit = "days" if clock.kind == "date" else names.unit_in(clock.label) or "time"
+    unit = names.unit_in(clock.label) or ("years" if clock.label in names.AGE else "time")
+    unit = "days" if clock.kind == "date" else unit
     index = np.where(np.isnan(end), -1, ~np.isnan(onset)).astype(np.int32)
     answers = np.array(["No", "Yes"], object)
     made = [
         from_numbers(time_name, f"{column.label} ({unit} to onset)", end - start, _FROM_VISITS),
         Column(status_name, f"{column.label} (onset)", "category", index, answers),
     ]
-    return [replace(c, aside=_FROM_VISITS) for c in made], ~(time > onset), onset == start
+    return [replace(c, aside=_FROM_VISITS) for c in made], ~(time > onset), onset <= start
 
 
 def _summaries(column: Column, person: NDArray, counts: NDArray[np.bool_]) -> list[Column]:

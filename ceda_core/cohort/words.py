@@ -83,11 +83,11 @@ def number_text(number: float) -> str:
     return np.format_float_positional(float(f"{number:.12g}"), trim="-")
 
 
-def listing(items: Iterable[object], most: int = 8) -> str:
+def listing(items: Iterable[object], most: int = 8, between: str = ", ") -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
+    return between.join(texts[:most]) + more
 
 
 def counted(count: int, noun: str) -> str:

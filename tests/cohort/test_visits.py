@@ -91,7 +91,11 @@ def test_a_filter_never_removes_the_visit_with_the_event():
         (VISITS, Visits(time="dx"), "in what order"),
         (VISITS, Visits(summarise=("dx",)), "no mean"),
         (VISITS, Visits(time="month", keep="last", onset=ONSET), "already show the outcome"),
-        (VISITS.assign(dx=["AD"] * 3 + ["MCI"] * 5), Visits(time="month", onset=ONSET), "status"),
+        (
+            VISITS.assign(dx=["AD"] * 3 + ["MCI"] * 5),
+            Visits(time="month", onset=ONSET),
+            "exact time",
+        ),
     ],
 )
 def test_mistakes_name_their_cause(table, visits, message):
@@ -109,3 +113,13 @@ def test_paquid_becomes_a_time_to_dementia_cohort(data_dir):
     assert cohort.response.status.sum() == first["dem"].sum()
     np.testing.assert_allclose(cohort.response.time, first["agedem"] - first["age_init"])
     assert {"age_init", "MMSE", "CEP"} <= set(cohort.names)
+
+
+def test_an_onset_can_have_its_exact_time_in_another_column():
+    table = VISITS.assign(when=[9, 9, 9, 40, 40, 40, -2, None])
+    onset = Onset(column="dx", values=("AD",), at="when")
+    recipe = Recipe(visits=Visits(time="month", onset=onset), response=onset_response(onset, "dx"))
+    cohort = build(table, recipe)
+    assert cohort.ids.tolist() == ["a", "b", "d"]
+    assert cohort.response.time.tolist() == [9, 34, 0]
+    assert "when" not in cohort.names
