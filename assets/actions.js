@@ -1,7 +1,5 @@
 // Buttons that need no callback name one of these actions in `data-action`.
 (() => {
-  const UNREACHABLE = "The server does not answer. Check that CEDA is running, then try again.";
-
   function saveFigure(button, format) {
     const figure = button.closest("figure");
     const plot = figure.querySelector(".js-plotly-plot");
@@ -19,7 +17,7 @@
   async function remove() {
     const answer = await fetch("/api/remove", { method: "POST" }).catch(() => null);
     askToRemove(false);
-    if (!answer?.ok) return window.ceda.say(`Your data was not removed. ${UNREACHABLE}`);
+    if (!answer?.ok) return window.ceda.say("The server did not confirm the removal. Try again.");
     window.ceda.forget();
     window.ceda.say("Your files, their results and your saved choices were removed.");
   }

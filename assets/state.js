@@ -5,11 +5,9 @@
   const RECIPE = "ceda:recipe:";
   const REMOVED = "ceda:removed";
   const UNDO_STEPS = 50;
-  const POLL_MS = 100;
   const NOTHING = { key: null, recipe: {} };
 
   const tabId = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  const polls = new Map();
   let current = NOTHING;
   let undoable = [];
   let shownPath = null;
@@ -94,17 +92,6 @@
   const say = (text) => set("message", { children: text });
   const press = (cancel) => set("tab", { data: { id: tabId, pressed: Date.now(), cancel } });
 
-  // The next poll is timed from the last answer, so a slow server is never asked twice at once.
-  function schedulePoll(ticket) {
-    if (!ticket) return;
-    clearTimeout(polls.get(ticket.view));
-    if (!Object.keys(ticket.waiting).length) return;
-    const poll = () => {
-      if (document.getElementById(ticket.view)) set(`${ticket.view}-poll`, { data: Date.now() });
-    };
-    polls.set(ticket.view, setTimeout(poll, POLL_MS));
-  }
-
   function arrive(shown) {
     if (!shown) return;
     document.title = `${shown.title} · CEDA`;
@@ -115,9 +102,6 @@
     shownPath = shown.path;
   }
 
-  window.ceda = { forget, open, press, say, set, undo };
-  window.dash_clientside = {
-    ...window.dash_clientside,
-    ceda: { arrive, remember, restore, schedulePoll },
-  };
+  Object.assign((window.ceda ??= {}), { forget, open, press, say, set, undo });
+  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { arrive, remember, restore });
 })();

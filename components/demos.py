@@ -26,7 +26,15 @@ def demo_id(demo: Demo, place: str) -> dict[str, str]:
 
 def demo_gallery() -> Component:
     """A card for each demo. It needs no callback."""
-    return html.Div([_card(demo) for demo in DEMOS.values()], className="demos")
+    credits = [html.Li([html.Strong(f"{d.title}. "), d.credit]) for d in DEMOS.values()]
+    return html.Div(
+        [
+            html.Div([_card(demo) for demo in DEMOS.values()], className="demos"),
+            html.Details(
+                [html.Summary("Sources and credits"), html.Ul(credits)], className="credits"
+            ),
+        ]
+    )
 
 
 def _card(demo: Demo) -> Component:
@@ -34,8 +42,7 @@ def _card(demo: Demo) -> Component:
         [
             html.Span("Simulated" if demo.simulated else "Real data", className="badge"),
             html.Strong(demo.title),
-            html.Span(demo.summary),
-            html.Small(demo.credit, className="muted"),
+            html.Span(demo.summary, className="muted"),
         ],
         id=demo_id(demo, "card"),
         type="button",

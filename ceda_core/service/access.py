@@ -37,8 +37,7 @@ def visitor() -> str:
     return g.visitor
 
 
-def plain(text: str, status: int) -> Response:
-    """An answer that no browser will read as markup."""
+def _refusal(text: str, status: int) -> Response:
     return Response(text, status, mimetype="text/plain")
 
 
@@ -59,15 +58,15 @@ def _refuse_other_sites() -> Response | None:
     embedded = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site") and (
         request.method != "GET" or request.headers.get("Sec-Fetch-Mode") != "navigate"
     )
-    return plain("Requests from other sites are refused.", 403) if foreign or embedded else None
+    return _refusal("Requests from other sites are refused.", 403) if foreign or embedded else None
 
 
 def _require_this_machine() -> Response | None:
     # The Host check stops a site that points its own name at 127.0.0.1.
     if not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
-        return plain("Without a token, CEDA answers only to localhost.", 400)
+        return _refusal("Without a token, CEDA answers only to localhost.", 400)
     if not is_loopback(request.remote_addr or ""):
-        return plain("Without a token, CEDA serves only its own machine. Set CEDA_TOKEN.", 403)
+        return _refusal("Without a token, CEDA serves only its own machine. Set CEDA_TOKEN.", 403)
     return None
 
 
@@ -83,7 +82,7 @@ def _require_token(token: str) -> BaseResponse | None:
         return response
     if _same(request.cookies.get(cookie, ""), proof):
         return None
-    return plain("This server needs its token. Open the link that ends in ?token=…", 401)
+    return _refusal("This server needs its token. Open the link that ends in ?token=…", 401)
 
 
 def _same(given: str, wanted: str) -> bool:

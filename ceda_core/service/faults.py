@@ -13,7 +13,7 @@ class DataGone(CedaError):
 
     def __init__(self) -> None:
         super().__init__(
-            "Your data was removed from the server. Upload the file again to carry on."
+            "Your data was removed, or your browser was closed since. Upload the file again."
         )
 
 

@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response as BaseResponse
 
 from ceda_core.errors import CedaError
 from ceda_core.limits import limits
-from ceda_core.service.access import new_visitor, plain, visitor
+from ceda_core.service.access import new_visitor, visitor
 from ceda_core.service.uploads import too_large
 from ceda_core.service.workspace import Workspace, workspace
 
@@ -49,6 +49,4 @@ def invite(space: Workspace, path: Path) -> str:
 def claim(secret: str) -> BaseResponse:
     """Give the invited file to the first visitor who follows the link."""
     key = workspace().uploads.hand_over(_UNCLAIMED + secret, visitor())
-    if key is None:
-        return plain("This link opens its file once, and was used. Go to / to carry on.", 410)
-    return redirect(f"{request.script_root}/?file={key}")
+    return redirect(f"{request.script_root}/" + (f"?file={key}" if key else ""))

@@ -24,7 +24,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT_MS = 90_000
+TIMEOUT_MS = 60_000
 
 SETTLED = """() => new Promise((resolve) => {
   const busy = () =>
@@ -178,7 +178,8 @@ class Visitor:
         expect(self.message).to_contain_text("were removed")
         self.settle()
 
-    def _pick(self, picker, label):
+    def toggle(self, picker, label):
+        """Click one entry in the list of the picker with this id."""
         field = self.page.locator(f"input#{picker}")
         field.focus()
         if not self.page.get_by_role("listbox").count():
@@ -191,23 +192,23 @@ class Visitor:
     def _pick_only(self, picker, labels):
         field = self.page.locator(f".mantine-MultiSelect-root:has(input#{picker})")
         for label in field.locator(".mantine-Pill-label").all_inner_texts():
-            self._pick(picker, label)
+            self.toggle(picker, label)
         for label in labels:
-            self._pick(picker, label)
+            self.toggle(picker, label)
 
     def choose_response(self, *labels):
         """Make these columns, by the labels on screen, the whole response."""
         self._pick_only("response", labels)
 
     def choose_reference(self, label):
-        self._pick("reference", label)
+        self.toggle("reference", label)
 
     def choose_perspective(self, *labels):
         self._pick_only("perspective", labels)
 
     def choose_subcollection(self, title):
         """By its title: "General health: Poor; Age: 18 to 49", or "All patients"."""
-        self._pick("subcollection", title)
+        self.toggle("subcollection", title)
 
     def download(self, button):
         """Click a button (a locator) and return the downloaded file's name and bytes."""

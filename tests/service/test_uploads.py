@@ -137,7 +137,7 @@ def test_a_file_from_the_command_line_goes_to_the_first_who_follows_its_link(
     starter, other = app.server.test_client(), app.server.test_client()
     key = starter.get(link).location.removeprefix("/?file=")
     assert "Zebra" in header(app, starter, key)
-    assert other.get(link).status_code == 410
+    assert other.get(link).location == "/"
     assert "Zebra" not in header(app, other, key)
     starter.post("/api/remove")
     assert original.read_bytes() == csv
