@@ -198,8 +198,9 @@ def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.Da
     columns = {key: np.concatenate([part[key] for part in figures]) for key in figures[0]}
     size, names = len(columns["ce"]), np.array(cohort.names, object)
     # Sets that tie but for rounding error keep their order, so that the smaller comes first.
-    merit = columns.get("adjusted_drop", columns["ce_drop"])
-    best_first = np.argsort(-merit.round(11), kind="stable")
+    # Folding that order into whole-number keys is several times quicker than a stable sort.
+    merit = np.rint(1e10 * columns.get("adjusted_drop", columns["ce_drop"])).astype(np.int64)
+    best_first = np.sort(np.arange(size) - merit * size) % size
     table: dict[str, object] = {key: values[best_first] for key, values in columns.items()}
     tuples = [np.fromiter(zip(*names[s.T].tolist(), strict=True), object, len(s)) for s in sets]
 

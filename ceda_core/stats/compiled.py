@@ -15,7 +15,7 @@ def kernel(function: Function) -> Function:
     is cached beside the source or, for a read-only install, in the user's cache folder. The cache
     notices changes to the kernel's own file only, so kernels call no kernel from another file.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "forceinline": True, "error_model": "numpy"}
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # Neither folder is writable.

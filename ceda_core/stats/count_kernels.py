@@ -57,25 +57,24 @@ def pack(
 
 
 @kernel
-def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, cell: int) -> None:
+def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, start: int) -> None:
     for m in range(len(word_starts) - 1):
         total = 0
         for w in range(np.uint64(word_starts[m]), np.uint64(word_starts[m + 1])):
             total += _popcount(x[w] & y[w])
-        out[cell, m] = total
+        out[np.uint64(start + m)] = total
 
 
 @kernel
-def _leftover(out: NDArray, cell: int, step: Any, size: int, margins: NDArray, margin: int) -> None:
-    """Fill the last of `size` cells, `step` apart, so that they add up to a margin."""
-    last = np.uint64(cell + (size - 1) * step)
-    whole = np.uint64(margin)
-    for m in range(out.shape[1]):
-        out[last, m] = margins[whole, m]
-    for level in range(size - 1):
-        part = np.uint64(cell + level * step)
-        for m in range(out.shape[1]):
-            out[last, m] -= out[part, m]
+def _leftover(out: NDArray, start: int, width: int, blocks: int, margins: NDArray, at: int) -> None:
+    """Fill the last of some consecutive blocks of counts, so that they add up to their margins."""
+    last = np.uint64(start + (blocks - 1) * width)
+    for v in range(np.uint64(width)):
+        out[last + v] = margins[np.uint64(at) + v]
+    for block in range(blocks - 1):
+        part = np.uint64(start + block * width)
+        for v in range(np.uint64(width)):
+            out[last + v] -= out[part + v]
 
 
 @kernel
@@ -112,22 +111,22 @@ def count_pairs(
     singles: NDArray,
 ) -> NDArray:
     """Count the tables of pairs of features."""
-    out = np.empty((offsets[-1], len(starts) - 1), np.int32)
+    m = len(starts) - 1
+    tables = np.empty((offsets[-1], m), np.int32)
+    out, margins = tables.reshape(-1), singles.reshape(-1)
     for s in range(len(sets)):
         a, b, base = sets[s, 0], sets[s, 1], offsets[s]
         na, nb = levels[a], levels[b]
         if (na - 1) * (nb - 1) > MOST_BITSET_CELLS:
-            _histogram(taken, levels, sets[s], starts, out[base : offsets[s + 1]])
+            _histogram(taken, levels, sets[s], starts, tables[base : offsets[s + 1]])
             continue
         for i in range(na - 1):
+            row = (base + i * nb) * m
             for j in range(nb - 1):
-                _overlaps(
-                    bits[first[a] + i], bits[first[b] + j], word_starts, out, base + i * nb + j
-                )
-            _leftover(out, base + i * nb, np.int64(1), nb, singles, first[a] + i)
-        for j in range(nb):
-            _leftover(out, base + j, nb, na, singles, first[b] + j)
-    return out
+                _overlaps(bits[first[a] + i], bits[first[b] + j], word_starts, out, row + j * m)
+            _leftover(out, row, m, nb, margins, (first[a] + i) * m)
+        _leftover(out, base * m, nb * m, na, margins, first[b] * m)
+    return tables
 
 
 @kernel
@@ -144,7 +143,9 @@ def count_triples(
     pair_offset: NDArray,
 ) -> NDArray:
     """Count the tables of triples; quickest when neighbours share their first two features."""
-    out = np.empty((offsets[-1], len(starts) - 1), np.int32)
+    m = len(starts) - 1
+    tables = np.empty((offsets[-1], m), np.int32)
+    out, margins = tables.reshape(-1), pairs.reshape(-1)
     both = np.empty(bits.shape[1], np.uint64)
     run = 0
     while run < len(sets):
@@ -163,24 +164,22 @@ def count_triples(
                     nc = levels[c]
                     if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
                         continue
-                    cell = offsets[s] + (i * nb + j) * nc
+                    row = (offsets[s] + (i * nb + j) * nc) * m
                     for k in range(nc - 1):
-                        _overlaps(both, bits[first[c] + k], word_starts, out, cell + k)
-                    _leftover(out, cell, np.int64(1), nc, pairs, pair_offset[a, b] + i * nb + j)
+                        _overlaps(both, bits[first[c] + k], word_starts, out, row + k * m)
+                    _leftover(out, row, m, nc, margins, (pair_offset[a, b] + i * nb + j) * m)
         for s in range(run, end):
             c, base = sets[s, 2], offsets[s]
             nc = levels[c]
             if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
-                _histogram(taken, levels, sets[s], starts, out[base : offsets[s + 1]])
+                _histogram(taken, levels, sets[s], starts, tables[base : offsets[s + 1]])
                 continue
             for i in range(na - 1):
-                for k in range(nc):
-                    margin = pair_offset[a, c] + i * nc + k
-                    _leftover(out, base + i * nb * nc + k, nc, nb, pairs, margin)
-            for jk in range(nb * nc):
-                _leftover(out, base + jk, nb * nc, na, pairs, pair_offset[b, c] + jk)
+                at = (pair_offset[a, c] + i * nc) * m
+                _leftover(out, (base + i * nb * nc) * m, nc * m, nb, margins, at)
+            _leftover(out, base * m, nb * nc * m, na, margins, pair_offset[b, c] * m)
         run = end
-    return out
+    return tables
 
 
 @kernel

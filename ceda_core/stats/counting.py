@@ -116,7 +116,10 @@ class PatientCounter(Counter):
     ) -> None:
         self.levels, self.columns = levels, len(sizes)
         self._first = starts_of(levels)
-        starts, word_starts = starts_of(sizes), starts_of((sizes + 63) // 64)
+        words = (sizes + 63) // 64
+        # The vector loop takes 16 words a turn; empty words cost less than a scalar remainder.
+        words = np.where(words > 32, (words + 15) // 16 * 16, words)
+        starts, word_starts = starts_of(sizes), starts_of(words)
         taken, bits, self._singles = kernels.pack(codes, rows, starts, word_starts, self._first)
         self._layout = levels, self._first, taken, starts, bits, word_starts
 

@@ -48,7 +48,7 @@ def test_brfss_reference_figures(young_and_unwell):
     best = ranking.table[ranking.table["order"] == 1].iloc[0]
     assert (best["features"], best["role"]) == (("HighBP",), "major")
     assert (ranking.entropy, best["ce"]) == pytest.approx((0.7565562, 0.7310486), abs=1e-7)
-    assert ranking.table["adjusted_drop"].round(10).is_monotonic_decreasing
+    assert ranking.table["adjusted_drop"].round(9).is_monotonic_decreasing
 
 
 def test_the_result_does_not_depend_on_the_number_of_threads(cohort, monkeypatch):

@@ -109,3 +109,11 @@ def test_a_search_in_slabs_equals_one_in_a_single_piece(monkeypatch):
     slabs = search.chance_of_sets(sample, sets, drops, 99, seed=0)
     np.testing.assert_array_equal(whole.p_value, slabs.p_value)
     np.testing.assert_allclose(whole.mean_drop, slabs.mean_drop)
+
+
+def test_long_segments_are_counted_rightly():
+    rng = np.random.default_rng(2)
+    codes, response = rng.integers(0, 3, (3, 9001)).astype(np.uint8), rng.integers(0, 2, 9001)
+    sample = CategorySample(codes, np.full(3, 3), response.astype(np.uint8), 2)
+    plain = np.bincount(np.ravel_multi_index((*codes, response), (3, 3, 3, 2))).reshape(27, 2)
+    np.testing.assert_array_equal(sample.observed.tables(all_sets(3, 3)).counts, plain)
