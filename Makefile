@@ -18,7 +18,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: browser
+bench: browser .venv-peers/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Debian has a working Chromium package. Ubuntu's only points to a snap, so it gets Playwright's.
@@ -57,4 +57,9 @@ $(BIN)/pip:
 
 .venv/.dev: requirements-dev.txt .venv/.run
 	$(PIP) -r requirements-dev.txt
+	@touch $@
+
+.venv-peers/.ready: benchmarks/requirements-peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

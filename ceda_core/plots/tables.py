@@ -133,5 +133,7 @@ def _add_text_columns(
             cliponaxis=False,
             xaxis=f"x{axis}",
         )
-    options = {"side": "top", "domain": domain, "anchor": "y", "tickangle": 0, "fixedrange": True}
-    figure.update_layout({f"xaxis{axis}": theme.named_axis(list(columns), **options)})
+    layout = theme.named_axis(
+        list(columns), side="top", domain=domain, anchor="y", tickangle=0, fixedrange=True
+    )
+    figure.update_layout({f"xaxis{axis}": layout})

@@ -34,7 +34,7 @@ def register(app: Dash) -> None:
     @live(app, "factors-major")
     def show(view: View) -> list[Any]:
         ranking = view.result(rank, **rank_options(view.recipe))
-        rows = list(ranking.selected.itertuples())
+        rows: list[Any] = list(ranking.selected.itertuples())
         parts: list[Any] = [order_notice(view), notice(ranking.note) if ranking.note else None]
         if rows:
             tiles = [_tile(view.cohort, ranking, row) for row in rows[:MOST]]
