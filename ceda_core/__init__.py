@@ -1,20 +1,26 @@
 """Categorical Exploratory Data Analysis: subgroup discovery for patient tables."""
 
+from ceda_core.analysis.associations import associations, cross_table
 from ceda_core.analysis.censoring import censoring_table, rank_censoring
 from ceda_core.analysis.codes import code_ids
 from ceda_core.analysis.comparison import compare, compare_parts
 from ceda_core.analysis.curves import survival_curves
+from ceda_core.analysis.effects import effect_across
 from ceda_core.analysis.expansion import expand
 from ceda_core.analysis.follow_up import follow_up
 from ceda_core.analysis.groups import major_categories
 from ceda_core.analysis.increment import beyond
+from ceda_core.analysis.interactions import interactions
 from ceda_core.analysis.landscape import landscape
 from ceda_core.analysis.latent.features import latent_features
 from ceda_core.analysis.latent.saved import load_formula, save_formula
 from ceda_core.analysis.noise import noise_check
+from ceda_core.analysis.perspectives import perspectives
 from ceda_core.analysis.ranking import rank
 from ceda_core.analysis.regression import regress
+from ceda_core.analysis.rivals import compare_perspectives
 from ceda_core.analysis.sensitivity import censoring_sensitivity
+from ceda_core.analysis.subcollections import rank_subcollections
 from ceda_core.analysis.tables import contingency
 from ceda_core.cohort.build import build, prepare
 from ceda_core.cohort.model import Cohort
@@ -29,6 +35,7 @@ __all__ = [
     "LimitError",
     "Recipe",
     "TimeToEvent",
+    "associations",
     "beyond",
     "build",
     "censoring_sensitivity",
@@ -36,17 +43,23 @@ __all__ = [
     "code_ids",
     "compare",
     "compare_parts",
+    "compare_perspectives",
     "contingency",
+    "cross_table",
+    "effect_across",
     "expand",
     "follow_up",
+    "interactions",
     "landscape",
     "latent_features",
     "load_formula",
     "major_categories",
     "noise_check",
+    "perspectives",
     "prepare",
     "rank",
     "rank_censoring",
+    "rank_subcollections",
     "read_table",
     "regress",
     "save_formula",

@@ -7,6 +7,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.recipe import Recipe
 from ceda_core.report.words import counted
 from components.edits import changed, edit
+from components.header import suggestions
 from components.header.pickers import option, pick_several
 from components.view import View
 
@@ -16,11 +17,13 @@ def picker(view: View, whole: Cohort | None) -> Component:
     features = whole.features if whole else ()
     options = [option(f.name, f.label, counted(len(f.levels), "level")) for f in features]
     chosen = view.recipe.perspective if whole else ()
-    return pick_several("perspective", "Perspective", options, chosen, "Split the cohort by…")
+    control = pick_several("perspective", "Perspective", options, chosen, "Split the cohort by…")
+    return suggestions.beside(control) if whole else control
 
 
 def register(app: Dash) -> None:
-    """Add the picker's callback."""
+    """Add the picker's callbacks."""
+    suggestions.register(app)
 
     @edit(app, Input("perspective", "value"))
     def choose(view: View, names: list[str]) -> Recipe | None:

@@ -1,0 +1,182 @@
+"""Two features across sub-collections: their risks, and the grid of simulated entropies."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ceda_core.analysis.interactions import Interactions
+from ceda_core.plots import theme
+from ceda_core.plots.forest import signs
+from ceda_core.report import words
+from ceda_core.stats.entropy import Floats
+
+PANELS_ACROSS = 4
+PANEL_HEIGHT = 185
+HEADING = 0.16
+"""The height of a block's title, in panels."""
+BINS = 24
+SYMBOLS = ("circle", "square", "diamond", "x", "pentagon", "star", "hexagram")
+
+
+def verdict(result: Interactions, extra: tuple[str, ...], note: str) -> str:
+    """Which feature gives extra information over which, in words."""
+    if len(extra) == 2:
+        return "Each adds to the other"
+    if extra:
+        adds = result.features.index(extra[0])
+        return f"{result.labels[adds]} adds to {result.labels[1 - adds]}"
+    return note or "Neither clearly adds"
+
+
+def conditions(result: Interactions, levels: tuple[str, ...]) -> list[str]:
+    """A joint category in words."""
+    return [f"{label}: {level}" for label, level in zip(result.labels, levels, strict=True)]
+
+
+def joint_risks_figure(result: Interactions) -> go.Figure:
+    """Each joint category's risk and interval, from one sub-collection to the next."""
+    table = result.table
+    blocks, categories = table["subcollection"].unique(), table["levels"].unique()
+    figure = theme.figure(
+        380 + 12 * len(categories),
+        legend={"title": {"text": theme.wrap(" · ".join(result.labels), 110, 1), "side": "top"}},
+        xaxis=theme.named_axis([theme.wrap(b, 26 if len(blocks) <= 8 else 60) for b in blocks]),
+        yaxis={
+            "title": {"text": f"Risk of {theme.wrap(result.risk_label, 36, 2)}"},
+            "tickformat": ".0%",
+            "rangemode": "tozero",
+        },
+    )
+    for index, levels in enumerate(categories):
+        rows = table.iloc[index :: len(categories)]
+        colour = theme.SERIES[index % len(theme.SERIES)]
+        shift = 0.4 * ((index + 0.5) / len(categories) - 0.5)
+        figure.add_scatter(
+            x=(np.arange(len(blocks)) + shift).tolist(),
+            y=rows["risk"].tolist(),
+            name=theme.escape(" · ".join(levels)),
+            mode="lines+markers" if len(blocks) <= 8 else "markers",
+            line={"color": colour, "width": 1.5},
+            marker={"size": 9, "symbol": SYMBOLS[index % len(SYMBOLS)]},
+            error_y={
+                "array": (rows["risk_high"] - rows["risk"]).tolist(),
+                "arrayminus": (rows["risk"] - rows["risk_low"]).tolist(),
+                "thickness": 1.2,
+                "width": 0,
+            },
+            hovertext=[
+                theme.hover([row["subcollection"], *conditions(result, levels), _figures(row)])
+                for row in rows.to_dict("records")
+            ],
+            hoverinfo="text",
+        )
+    return figure
+
+
+def _figures(row: dict) -> str:
+    risk = words.risk(row["risk"], row["risk_low"], row["risk_high"], 0)
+    return f"{risk} of {words.count(row['n'])}"
+
+
+def panels_figure(result: Interactions) -> go.Figure:
+    """A block for each sub-collection, with a panel for each joint category.
+
+    All panels are drawn on one pair of axes, a unit square each, because a hundred subplots take
+    seconds to draw. The panels of a block share their scale of entropy.
+    """
+    table = result.table
+    size = table["levels"].nunique()
+    across = size if size <= PANELS_ACROSS else 3 if size in (6, 9) else PANELS_ACROSS
+    depth = ceil(size / across) + HEADING
+    height = depth * len(table) / size
+    hidden = {"visible": False, "fixedrange": True}
+    figure = theme.figure(
+        round(50 + PANEL_HEIGHT * height),
+        xaxis={**hidden, "range": [0, across]},
+        yaxis={**hidden, "range": [height, 0]},
+        hovermode=False,
+    )
+    curves: dict[str, list[Floats]] = {key: [] for key in ("null", "+", "-", "mix")}
+    texts: list[tuple[float, float, str, str]] = []
+    for block, start in enumerate(range(0, len(table), size)):
+        rows, overlaps = table.iloc[start : start + size], result.overlaps[start : start + size]
+        draws = np.concatenate([[], *(d for o in overlaps if o for d in (o.null, o.alternative))])
+        span = (draws.min(), draws.max() + 1e-3) if len(draws) else (0, 1)
+        texts.append((0, block * depth, _heading(result, rows), "bottom right"))
+        directions = signs(rows["risk"].to_numpy(), rows["baseline"].iloc[0])
+        for index, row in enumerate(rows.to_dict("records")):
+            x, y = index % across + 0.01, block * depth + HEADING + index // across
+            texts += _captions(result, row, directions[index], x, y, 132 // across)
+            if overlap := overlaps[index]:
+                curves["null"].append(_outline(overlap.null, span, x, y))
+                curves[directions[index]].append(_outline(overlap.alternative, span, x, y))
+                texts.append((x, y + 0.68, f"{span[0]:.2f}", "bottom right"))
+                texts.append((x + 0.9, y + 0.68, f"{span[1]:.2f}", "bottom left"))
+                note = f"CE; overlap {words.number(row['overlap'], 2)}"
+                texts.append((x + 0.45, y + 0.68, note, "bottom center"))
+
+    _add_curves(figure, curves)
+    xs, ys, text, position = zip(*texts, strict=True)
+    figure.add_scatter(
+        x=xs,
+        y=ys,
+        text=text,
+        textposition=position,
+        textfont={"size": 11},
+        mode="text",
+        showlegend=False,
+        cliponaxis=False,
+    )
+    return figure
+
+
+def _heading(result: Interactions, rows: pd.DataFrame) -> str:
+    title = "; ".join(filter(None, [result.fixed, rows["subcollection"].iloc[0]]))
+    n, risk = rows["n"].sum(), words.percent(rows["baseline"].iloc[0])
+    size = f"{words.counted(n, 'patient')}, risk {risk}" if n else "no patients"
+    heading = f"<b>{theme.wrap(title, 90, 1)}</b>  ({theme.escape(size)})"
+    return f'<span style="font-size:13px">{heading}</span>'
+
+
+def _captions(
+    result: Interactions, row: dict, direction: str, x: float, y: float, width: int
+) -> list[tuple[float, float, str, str]]:
+    lines = [
+        # The level comes first, so that a long label is what gets cut short.
+        f"<b>{theme.wrap(level, width - 10, 1)}</b> · "
+        + theme.wrap(label, max(width + 4 - len(level), 10), 1)
+        for label, level in zip(result.labels, row["levels"], strict=True)
+    ]
+    if row["n"]:
+        mark = "" if direction == "mix" else f"{theme.DIRECTION_MARKS[direction]} "
+        lines.append(mark + theme.escape(_figures(row)))
+    said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 6, 2)
+    said = f"<b>{said}</b>" if row["extra"] else said
+    return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.77, said, "bottom right")]
+
+
+def _outline(draws: Floats, span: tuple[float, float], x: float, y: float) -> Floats:
+    """A histogram's closed outline as (x, y) rows, standing on a line across its panel."""
+    place = (draws - span[0]) / (span[1] - span[0])
+    counts, edges = np.histogram(place, BINS, (place.min() - 0.004, place.max() + 0.004))
+    xs = np.concatenate([[0], np.repeat(edges, 2), [1, 0, np.nan]])
+    ys = np.concatenate([[0, 0], np.repeat(counts / counts.max(), 2), [0, 0, 0, np.nan]])
+    return np.column_stack([x + 0.9 * xs, y + 0.67 - 0.35 * ys])
+
+
+def _add_curves(figure: go.Figure, curves: dict[str, list[Floats]]) -> None:
+    styles = {
+        "null": ("If like its whole sub-collection (null)", theme.NEUTRAL),
+        "+": ("▲ As observed, higher risk", theme.HIGHER),
+        "-": ("▼ As observed, lower risk", theme.LOWER),
+        "mix": ("As observed", theme.ACCENT),
+    }
+    for key, (name, colour) in styles.items():
+        if curves[key]:
+            x, y = np.concatenate(curves[key]).astype(np.float32).T
+            line = {"color": colour, "width": 1}
+            figure.add_scatter(
+                x=x, y=y, name=name, mode="lines", fill="toself", line=line, showlegend=True
+            )

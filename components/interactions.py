@@ -1,0 +1,135 @@
+"""Interaction panels: a section that follows two features across sub-collections."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.interactions import Interactions, interactions
+from ceda_core.errors import CedaError
+from ceda_core.plots.interactions import conditions, joint_risks_figure, panels_figure, verdict
+from ceda_core.report import words
+from components.blocks import card, toolbar
+from components.download import download, download_button
+from components.graph import graph
+from components.grid import Column, grid
+from components.live import live, live_area
+from components.perspectives import controls
+from components.perspectives.controls import chosen, kept
+from components.view import View
+
+PICKERS = {"first": "First feature", "second": "Second feature"}
+EXTRA = (
+    "A feature adds (gives extra information) if the category differs from the other patients "
+    "who share its level of the other feature"
+)
+RULES = {
+    "adjusted": f"{EXTRA}, at 5% over all panels.",
+    "published": f"{EXTRA}, by the published overlap, which does not allow for the many panels.",
+    "published-loose": f"{EXTRA}, at p < 0.05, which does not allow for the many panels.",
+}
+
+
+def layout() -> Component:
+    """The section with a choice of row of its own, for a page that has none."""
+    return panels_layout("interactions", live_area("interactions-rows"))
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks of `layout`."""
+    controls.register_row_picker(app, "interactions")
+    register_panels(app, "interactions")
+
+
+def panels_layout(name: str, *pickers: Component) -> Component:
+    """The section, with ids that start with `name`. It follows the control `f"{name}-row"`."""
+    risks = card(
+        "Two features together",
+        "The risk in each combination of their levels, with its 95% interval, in each "
+        "sub-collection.",
+        toolbar(live_area(f"{name}-pair"), *pickers),
+        live_area(f"{name}-risks"),
+        actions=[download_button(f"{name}-panels-csv")],
+    )
+    return html.Div([risks, live_area(f"{name}-panels")], className="page")
+
+
+def register_panels(app: Dash, name: str) -> None:
+    """Add the callbacks of `panels_layout(name)`."""
+    ids = [f"{name}-{picker}" for picker in PICKERS]
+    choices = [*ids, f"{name}-row"]
+
+    @live(app, f"{name}-pair", *map(kept, ids))
+    def pickers(view: View, *pair: str | None) -> Component:
+        entries = controls.options(controls.other_features(view))
+        chosen_pair = zip(ids, PICKERS.values(), controls.usable(view, *pair), strict=True)
+        return toolbar(*(controls.select(id, text, entries, v) for id, text, v in chosen_pair))
+
+    @live(app, f"{name}-risks", *map(chosen, choices))
+    def risks(view: View, *values: str | None) -> Any:
+        if None in values[:2]:
+            return None
+        result = _result(view, *values)
+        title = " and ".join(result.labels)
+        heading = html.H3(result.fixed) if result.fixed else None
+        return [heading, graph(joint_risks_figure(result), f"Risk by {title}")]
+
+    @live(app, f"{name}-panels", *map(chosen, choices))
+    def panels(view: View, *values: str | None) -> Any:
+        try:
+            return None if None in values[:2] else _panels(name, _result(view, *values))
+        except CedaError:
+            return None  # The view above says why.
+
+    @download(app, f"{name}-panels-csv", *map(kept, choices))
+    def save(view: View, *values: str | None) -> tuple[str, pd.DataFrame]:
+        result = _result(view, *values)
+        table = result.table.assign(within=result.fixed, features=" and ".join(result.features))
+        return "interaction-panels.csv", table
+
+
+def _result(view: View, *values: str | None) -> Interactions:
+    *pair, row = values
+    search = view.recipe.search
+    return view.result(
+        interactions,
+        scope="whole",
+        features=controls.usable(view, *pair),
+        perspective=view.recipe.perspective,
+        within=controls.within(view, row),
+        rule=search.rule,
+        seed=search.seed,
+        max_overlap=search.max_overlap,
+    )
+
+
+def _panels(name: str, result: Interactions) -> list[Component]:
+    table, (first, second) = result.table, result.labels
+    shown = table.assign(
+        category=["; ".join(conditions(result, levels)) for levels in table["levels"]],
+        interval=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"])),
+        verdict=[verdict(result, *row) for row in zip(table["extra"], table["note"], strict=True)],
+    )
+    columns = [
+        Column("subcollection", "Sub-collection", width=130),
+        Column("category", "Category", width=200),
+        Column("n", "Patients", width=90),
+        Column("risk", "Risk (95% interval)", shown="interval", width=180),
+        Column("verdict", "Extra information"),
+        Column("first_p", f"p: {first} adds", words.p_value),
+        Column("second_p", f"p: {second} adds", words.p_value),
+    ]
+    return [
+        card(
+            "Interaction panels",
+            "Each panel simulates a category's uncertainty (row CE), as observed and as if it were "
+            "like its sub-collection. The less the two overlap, the more reliable the difference.",
+            graph(panels_figure(result), f"Interaction panels of {first} and {second}"),
+        ),
+        card(
+            "Which adds to which?",
+            RULES[result.rule],
+            grid(f"{name}-panels-grid", shown, columns, page_size=16),
+        ),
+    ]

@@ -1,0 +1,96 @@
+"""The factors of each sub-collection: their drops, their ranks and the major ones."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.subcollections import SideBySide
+from ceda_core.plots.perspectives import MAX_FEATURES, drops_heatmap, ranks_figure
+from components.blocks import card
+from components.download import download, download_button
+from components.feedback import notice
+from components.graph import graph
+from components.grid import Column, grid
+from components.live import live, live_area
+from components.perspectives import controls
+from components.perspectives.overview import ROW, factor_names, searched
+from components.view import View
+
+UNITS = ["Adjusted drop", "Share of H"]
+COLUMNS = [
+    Column("title", "Sub-collection", width=220),
+    Column("n", "Patients", width=90),
+    Column("found", "Major factors and interactions (×), strongest first", width=520),
+]
+
+
+def layout() -> Component:
+    """The section."""
+    unit = dmc.SegmentedControl(id="perspectives-unit", data=UNITS, value=UNITS[0], size="xs")
+    return card(
+        "What explains the outcome in each?",
+        "Darker explains more, and ● marks a major factor. A factor found here but not there may "
+        "only have had more patients: “One feature's effect” tests the difference.",
+        live_area("perspectives-factors"),
+        actions=[unit, download_button("perspectives-drops-csv")],
+    )
+
+
+def register(app: Dash) -> None:
+    """Add the section's callbacks."""
+
+    @live(app, "perspectives-factors", Input("perspectives-unit", "value"), controls.chosen(ROW))
+    def show(view: View, unit: str, row: str | None) -> Any:
+        if (result := searched(view)) is None:
+            return None
+        result = result.row(controls.within(view, row))
+        return [*_figures(result, shares=unit == UNITS[1]), *_majors(result)]
+
+    @download(app, "perspectives-drops-csv")
+    def save(view: View) -> tuple[str, pd.DataFrame]:
+        result = searched(view)
+        assert result is not None
+        titles = list(map(result.title, result.drops["levels"]))
+        return "drops-by-sub-collection.csv", result.drops.assign(levels=titles)
+
+
+def _figures(result: SideBySide, shares: bool) -> list[Any]:
+    if result.drops.empty:
+        reason = "None of these sub-collections can be searched. Try a coarser perspective."
+        return [notice(reason)] if result.table["done"].all() else []
+    features = result.drops["feature"].nunique()
+    cut = f"The leading {MAX_FEATURES} of {features:,} features are drawn; the download has all."
+    return [
+        graph(drops_heatmap(result, shares), "Adjusted drops in each sub-collection"),
+        html.P(cut, className="muted") if features > MAX_FEATURES else None,
+        html.H3("How the ranks shift"),
+        html.P(
+            "Lines that cross show features changing places. A hollow marker is not clearly "
+            "beyond chance there, so its rank says little.",
+            className="muted",
+        ),
+        graph(ranks_figure(result), "Ranks in each sub-collection"),
+    ]
+
+
+def _majors(result: SideBySide) -> list[Component]:
+    table = result.table
+    found = [
+        row["note"]
+        or ", ".join(factor_names(result, row["factors"]))
+        or ("None beats chance." if row["done"] else "Searching…")
+        for row in table.to_dict("records")
+    ]
+    shown = table.assign(title=list(map(result.title, table["levels"])), found=found)
+    return [
+        html.H3("Major factors in each"),
+        html.P(
+            "All sub-collections share one 5% chance of a false finding, so the Factors page may "
+            "list more for any one of them.",
+            className="muted",
+        ),
+        grid("perspectives-majors", shown, COLUMNS, page_size=20),
+    ]
