@@ -12,7 +12,8 @@ from ceda_core.errors import CedaError
 from ceda_core.intake.formats import DAMAGED, EMPTY, LOCKED, SAVE_AS_TABLE
 from ceda_core.intake.size import check_bytes
 
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml", "encrypted-package"}
+_MANIFEST = "META-INF/manifest.xml"
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".zip", ".parquet"),
     *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
@@ -71,12 +72,12 @@ def _is_workbook(archive: ZipFile) -> bool:
         raise CedaError(LOCKED)
     if names & _WORKBOOK_PARTS:
         check_bytes(sum(entry.file_size for entry in archive.infolist()))
+        if _MANIFEST in names and b"encryption-data" in _drain(archive.open(_MANIFEST)):
+            raise CedaError(LOCKED)
         # The spreadsheet library would unpack past the sizes that the archive declares.
         if archive.testzip():
             raise CedaError(DAMAGED)
         return True
-    if "encrypted-package" in names:
-        raise CedaError(LOCKED)
     if names & {"[Content_Types].xml", "Index/Document.iwa"}:
         raise CedaError(f"it is a Word, PowerPoint or Numbers document. {SAVE_AS_TABLE}")
     return False

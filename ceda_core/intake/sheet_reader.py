@@ -19,7 +19,6 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
-    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -93,7 +92,7 @@ def _print_sheet(data: bytes, wanted: str | None) -> None:
     book = CalamineWorkbook.from_filelike(BytesIO(data))
     names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None and wanted not in names:
-        _say({"fault": "no such sheet", "sheets": names})
+        _say({"sheets": names})
         return
     sheet = _likeliest(book, [_load(book, name) for name in ([wanted] if wanted else names)])
     rows = _filled_rows(sheet)
@@ -122,8 +121,6 @@ def main() -> None:
     data = sys.stdin.buffer.read()
     try:
         _print_sheet(data, request["sheet"])
-    except PasswordError:
-        _say({"fault": "locked"})
     except CalamineError as error:
         # The library has a limit on cells. It does not say so when an OpenDocument file is past
         # it, but little else can be wrong with one whose checksums hold.

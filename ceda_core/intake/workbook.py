@@ -18,15 +18,20 @@ from ceda_core.intake.tabulate import tabulate
 from ceda_core.limits import limits
 from ceda_core.recipe import Reading
 
+# Given bytes, the library reports a locked workbook as one of unknown format. The signs are the
+# stream that wraps a locked xlsx, and the password record that follows the first one of an xls.
+_ENCRYPTED = re.compile(
+    "EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00.{16}(\x86\0\0\0)?\x2f\0",
+    re.DOTALL,
+)
+
 
 def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
     """Read the chosen sheet, or else the one that looks most like a table of patients."""
     first, *lines = _run_reader(data, reading.sheet)
     found = json.loads(first)
-    if found.get("fault") == "locked":
-        raise CedaError(LOCKED)
     sheets = found["sheets"]
-    if "fault" in found:
+    if "sheet" not in found:
         raise CedaError(f"it has no sheet “{reading.sheet}”. Choose from {', '.join(sheets)}.")
     if not lines:
         raise CedaError(f"the sheet “{reading.sheet}” is empty." if reading.sheet else EMPTY)
@@ -62,4 +67,6 @@ def _run_reader(data: bytes, sheet: str | None) -> list[bytes]:
             f"unpacked, its sheets are larger than the limit of {limits().megabytes:,} MB. "
             "Delete stray cells far from the table, or save the sheet as CSV."
         )
+    if _ENCRYPTED.search(data):
+        raise CedaError(LOCKED)
     raise CedaError(f"it is damaged, cut short or not a spreadsheet. {SAVE_AS_TABLE}")

@@ -82,6 +82,8 @@ def test_archives_that_hold_no_table(read, zipped, xlsx):
     locked[locked.rindex(b"PK\x01\x02") + 8] |= 1
     for content, cause in (
         (bytes(locked), "password-protected"),
+        (zipped({"content.xml": b"?", "META-INF/manifest.xml": b"<encryption-data>"}), "password"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password-protected"),
         (zipped({}), "empty"),
         (xlsx({"Data": []}), "empty"),
         (zipped({"[Content_Types].xml": b"", "word/document.xml": b""}), "Word"),

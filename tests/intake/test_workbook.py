@@ -21,6 +21,13 @@ def test_xls(read):
     book.save(saved)
     assert read(saved.getvalue()).to_dict("list") == TABLE
 
+    # Locking a workbook puts a password record after the first one.
+    locked = bytearray(saved.getvalue())
+    second = locked.index(b"\x09\x08\x10\x00") + 20
+    locked[second : second + 6] = b"\x2f\x00\x02\x00\x01\x00"
+    with pytest.raises(CedaError, match="password-protected"):
+        read(bytes(locked))
+
 
 def test_ods(read, ods):
     def cell(value):
