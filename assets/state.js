@@ -102,6 +102,8 @@
     shownPath = shown.path;
   }
 
-  Object.assign((window.ceda ??= {}), { forget, open, press, say, set, undo });
+  const earlierRecipes = () => undoable;
+
+  Object.assign((window.ceda ??= {}), { earlierRecipes, forget, open, press, say, set, undo });
   Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { arrive, remember, restore });
 })();
