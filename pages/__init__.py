@@ -1,10 +1,10 @@
 """The pages, one module each, in the order of the navigation.
 
-The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, latent, Survival,
+The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Survival,
 Latent features, Report.
 """
 
-from pages import data, factors, groups, landscape, perspectives, survival
+from pages import data, factors, groups, landscape, latent, perspectives, survival
 
 PAGES = (
     data.PAGE,

@@ -7,6 +7,7 @@ from ceda_core.analysis.ranking import rank
 from ceda_core.cohort.model import Cohort, Feature
 from ceda_core.cohort.response import CategoryResponse
 from ceda_core.cohort.timed import TimeResponse
+from ceda_core.stats.latent import group_columns
 
 
 def warm_up() -> None:
@@ -21,3 +22,4 @@ def warm_up() -> None:
         cohort = Cohort(features, response, rows)
         rank(cohort)
         major_categories(cohort)
+    group_columns(np.array(bits, float), events=80, guarded=True, most=len(bits))

@@ -87,8 +87,8 @@ def latent_features(
     unused = [str(name) for name in table.columns if str(name) not in cohort.names]
     if expected is not None and expected not in cohort.names:
         cohort = prepare(table, response, [*cohort.names, expected], reference=reference)
-    for name, column in table.select_dtypes("floating").items():
-        if str(name) in cohort.names and np.isinf(column).any():
+    for name, column in table.items():
+        if str(name) in cohort.names and column.dtype.kind == "f" and np.isinf(column).any():
             raise infinite(str(name))
     result = fit_formulas(cohort, profile, expected, ranks, seed)
     unused = [name for name in unused if name not in (*cohort.response.columns, expected)]

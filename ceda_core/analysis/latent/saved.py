@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ceda_core.analysis.latent.classes import two_classes
-from ceda_core.analysis.latent.validation import accuracy
 from ceda_core.cohort.draft import column_names, make_draft
 from ceda_core.cohort.formulas import source_values
 from ceda_core.cohort.model import Cohort
@@ -27,7 +26,7 @@ class SavedFormula(Constants):
     format: Literal["ceda-formula"] = "ceda-formula"
     version: Literal[1] = 1
     formula: Formula
-    missing: dict[str, tuple[Level, ...]] = {}
+    missing: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
     """The codes that the user said mean "not known", by column."""
     patient_id: str | None = None
     visits: Visits | None = None
@@ -141,6 +140,8 @@ def accuracy_in(
     cohort: Cohort, formula: Formula, applied: pd.DataFrame, expected: str | None = None
 ) -> tuple[int, float, float, float]:
     """Patients, AUC, sensitivity and specificity of what `apply` gave for the cohort's table."""
+    from ceda_core.analysis.latent.yardsticks import accuracy
+
     classes = two_classes(cohort, expected)
     if set(classes.names) != set(formula.classes):
         raise CedaError(f"Its classes are not those of the formula: {' and '.join(classes.names)}.")

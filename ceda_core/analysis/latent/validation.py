@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from ceda_core import work
 from ceda_core.analysis.latent.fitting import Fit, Patients, Preparation, fit, prepare_numbers
@@ -23,7 +24,7 @@ METHODS = ("formula", "estimate", "logistic", "single")
 """y1, the generalized estimate, logistic regression and the best single feature."""
 
 Calls = tuple[Floats, NDArray[np.bool_]]
-"""Each test patient's score, which rises towards the event class, and whether they are called it."""
+"""Each test patient's score, rising towards the event class, and whether they are called it."""
 
 
 @dataclass(frozen=True)
@@ -116,12 +117,12 @@ class _Fold:
 
 
 def _cross_validate(study: Study, seed: int, weight: float) -> Validation:
-    from sklearn.model_selection import RepeatedStratifiedKFold
+    from ceda_core.analysis.latent import yardsticks
 
     # Splitting in the table's order keeps the folds the same whichever class is the event.
     order = np.argsort(study.sample)
-    splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=seed % 2**32)
-    splits = [(np.sort(order[a]), order[b]) for a, b in splitter.split(order, order < study.events)]
+    drawn = yardsticks.folds(order < study.events, FOLDS, REPEATS, seed)
+    splits = [(np.sort(order[train]), order[test]) for train, test in drawn]
     folds = list(
         work.in_threads(lambda s: _fold(study, *s), splits, "Testing on held-out patients")
     )
@@ -149,8 +150,6 @@ def _cross_validate(study: Study, seed: int, weight: float) -> Validation:
 
 def _estimate(by_fold: Floats) -> Estimate:
     """Folds share training patients, so the variance is widened (Nadeau and Bengio's rule)."""
-    from scipy.special import stdtrit
-
     variance = by_fold.var(ddof=1) * (1 / len(by_fold) + 1 / (FOLDS - 1))
     mean, reach = by_fold.mean(), stdtrit(len(by_fold) - 1, 0.975) * math.sqrt(variance)
     return Estimate(float(mean), float(mean - reach), float(mean + reach))
@@ -165,6 +164,8 @@ def _stability(study: Study, folds: list[_Fold]) -> pd.DataFrame:
 
 def _fold(study: Study, train: Patients, test: Patients) -> _Fold:
     """Fit and test. Both are positions in the study's sample, and `train` is in rising order."""
+    from ceda_core.analysis.latent import yardsticks
+
     events, truth = int((train < study.events).sum()), test < study.events
     train, test = study.sample[train], study.sample[test]
     preparation = prepare_numbers(study, train)
@@ -175,7 +176,7 @@ def _fold(study: Study, train: Patients, test: Patients) -> _Fold:
     calls = (
         _calls(first, new),
         _best_alone(_estimates(fitted, old), _estimates(fitted, new), events, study.guarded),
-        _logistic(_design(study, train, seen), _design(study, test, unseen), events),
+        yardsticks.logistic(_design(study, train, seen), _design(study, test, unseen), events),
         _best_alone(
             np.vstack([seen, *fitted.contributed(train)]),
             np.vstack([unseen, *fitted.contributed(test)]),
@@ -184,17 +185,7 @@ def _fold(study: Study, train: Patients, test: Patients) -> _Fold:
         ),
     )
     members = frozenset(first.members if first else ())
-    return _Fold([accuracy(truth, *method) for method in calls], members)
-
-
-def accuracy(
-    truth: NDArray[np.bool_], score: Floats, called: NDArray[np.bool_]
-) -> tuple[float, float, float]:
-    """AUC, sensitivity and specificity."""
-    from sklearn.metrics import recall_score, roc_auc_score
-
-    specificity, sensitivity = recall_score(truth, called, average=None)
-    return float(roc_auc_score(truth, score)), float(sensitivity), float(specificity)
+    return _Fold([yardsticks.accuracy(truth, *method) for method in calls], members)
 
 
 def _calls(group: Group | None, inputs: Floats) -> Calls:
@@ -221,15 +212,3 @@ def _best_alone(seen: Floats, unseen: Floats, events: int, guarded: bool) -> Cal
 def _design(study: Study, patients: Patients, numbers: Floats) -> Floats:
     dummies = (np.eye(len(f.levels))[f.codes[patients]] for f in study.nominal)
     return np.hstack([numbers.T, *dummies])
-
-
-def _logistic(seen: Floats, unseen: Floats, events: int) -> Calls:
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    model = make_pipeline(
-        StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=2000)
-    )
-    score = model.fit(seen, np.arange(len(seen)) < events).decision_function(unseen)
-    return score, score > 0

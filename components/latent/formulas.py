@@ -1,0 +1,225 @@
+"""The formulas: the list, one of them step by step, and the ways to take it elsewhere."""
+
+from itertools import count
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import ALL, Dash, Input, State, ctx, dcc, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.latent.features import LatentFeatures
+from ceda_core.analysis.latent.saved import save_formula
+from ceda_core.analysis.latent.writing import cells, spreadsheet_formula, steps
+from ceda_core.derivations import LatentFeature
+from ceda_core.errors import CedaError
+from ceda_core.formula import CategoryScore, Formula, Measure
+from ceda_core.plots import latent as plots
+from ceda_core.recipe import Recipe
+from ceda_core.report import latent as wording
+from ceda_core.report import words
+from components.blocks import attributes, button, card, columns, toolbar
+from components.download import download, download_button
+from components.edits import changed, edit
+from components.feedback import announce, notice
+from components.graph import graph
+from components.grid import Column, grid, selected_key, selection
+from components.latent.options import INPUTS, STATES, Search
+from components.live import live, live_area
+from components.view import View
+
+GRID = "latent-grid"
+_SELECTED = State(GRID, "selectedRows", allow_optional=True)
+COLUMNS = [
+    Column("name", "Formula", width=90),
+    Column("joined", "Features, in the order joined", width=460),
+    Column("weight", "Training weight", help="1 is a clean split; noise gives 0.25 to 0.5."),
+    Column("threshold", "Cut-off", wording.value),
+]
+
+
+def section() -> list[Component]:
+    """The chosen formula, then all of them."""
+    return [live_area("latent-formula"), live_area("latent-list")]
+
+
+def _chosen(fit: LatentFeatures, rows: Any) -> Formula:
+    name = (selected_key(rows) or ("",))[0]
+    return next((formula for formula in fit.formulas if formula.name == name), fit.formulas[0])
+
+
+def register(app: Dash) -> None:
+    """Add the section's callbacks."""
+
+    @live(app, "latent-formula", selection(GRID), *INPUTS)
+    def show(view: View, rows: Any, *options: Any) -> Any:
+        if not (fit := Search(view, *options).fit_if_any()):
+            return None
+        formula = save_formula(_chosen(fit, rows), view.recipe).formula
+        plane = card(
+            "Where the patients fall (training)",
+            "The dashed line is the cut-off of y1, which decides the side."
+            + (" The dotted line is that of y2." if len(fit.formulas) > 1 else ""),
+            graph(plots.plane(fit), "Patients by latent feature"),
+        )
+        return [columns(_worked(formula), plane), _uses(formula, view.recipe)]
+
+    @live(app, "latent-list", *INPUTS, _SELECTED)
+    def show_list(view: View, *values: Any) -> Any:
+        if not (fit := Search(view, *values[:-1]).fit_if_any()):
+            return None
+        table = fit.table.assign(joined=fit.table["labels"].map(" → ".join))
+        listed = card(
+            "Every formula",
+            "Each feature is used once, and y1 is the best. Choose a row to see its steps above.",
+            grid(GRID, table, COLUMNS, key=["name"], selected=(_chosen(fit, values[-1]).name,)),
+            actions=[download_button("latent-csv")],
+        )
+        return [listed, *_notes(fit)]
+
+    @download(app, "latent-csv", *STATES)
+    def save_list(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
+        return "latent-features.csv", Search(view, *options).fit().table
+
+    @download(app, "latent-save", _SELECTED, *STATES)
+    def save(view: View, rows: Any, *options: Any) -> tuple[str, bytes]:
+        formula = _chosen(Search(view, *options).fit(), rows)
+        return f"formula-{formula.name}.json", save_formula(formula, view.recipe).to_json().encode()
+
+    @edit(app, Input({"latent-add": ALL}, "n_clicks"), _SELECTED, *STATES)
+    def add(view: View, clicks: list[int | None], rows: Any, *options: Any) -> Recipe | None:
+        if not any(clicks):
+            return None
+        formula = _chosen(Search(view, *options).fit(), rows)
+        recipe, name = _adding(view, save_formula(formula, view.recipe).formula)
+        if ctx.triggered_id["latent-add"] == "perspective":
+            return changed(recipe, perspective=(name,), subcollection=None)
+        announce(f"{name} is now a feature of the cohort, marked as derived.")
+        return recipe
+
+    @edit(app, Input({"latent-remove": ALL}, "n_clicks"))
+    def remove(view: View, clicks: list[int | None]) -> Recipe | None:
+        if not any(clicks):
+            return None
+        gone = _added(view.recipe)[ctx.triggered_id["latent-remove"]]
+        return changed(view.recipe, derived=[d for d in view.recipe.derived if d != gone])
+
+
+def _added(recipe: Recipe) -> list[LatentFeature]:
+    return [spec for spec in recipe.derived if isinstance(spec, LatentFeature)]
+
+
+def _adding(view: View, formula: Formula) -> tuple[Recipe, str]:
+    """The recipe with this formula among its features, once, and the feature's name."""
+    recipe = view.recipe
+    for spec in _added(recipe):
+        if spec.formula == formula:
+            return recipe, spec.name
+    taken = {c.name for c in view.review.columns} | {spec.name for spec in recipe.derived}
+    names = (f"Formula {formula.name}" + (f" #{n}" if n > 1 else "") for n in count(1))
+    name = next(name for name in names if name not in taken)
+    spec = LatentFeature(name=name, formula=formula)
+    return changed(recipe, derived=(*recipe.derived, spec)), name
+
+
+def _worked(formula: Formula) -> Component:
+    lines = [
+        html.Li([html.Code(f"{step.name} = {step.expression}"), html.Span(step.meaning)])
+        for step in steps(formula, rounded=True)
+    ]
+    return card(
+        f"Formula {formula.name}",
+        "" if formula.name == "y1" else "Only y1 is cross-validated.",
+        html.P(wording.rule(formula), className="latent-rule"),
+        html.H3("The order of joining, with the training weight"),
+        html.Ol(
+            [html.Li(line) for line in wording.joining_order(formula)], className="latent-list"
+        ),
+        html.H3("Step by step, rounded for reading"),
+        html.Ol(lines, className="latent-steps"),
+        *_inputs(formula),
+    )
+
+
+def _inputs(formula: Formula) -> list[Component]:
+    """What the names in brackets stand for, where that is more than a column."""
+    parts: list[Component] = []
+    if any(isinstance(given, Measure) and given.ranks for given in formula.inputs):
+        text = "A rank is the share of training patients with a lower value, counting ties as half."
+        parts.append(html.P(text, className="muted"))
+    for given in formula.inputs:
+        if isinstance(given, CategoryScore):
+            items = [
+                html.Li(
+                    f"{part.label}: "
+                    + "; ".join(
+                        f"{level} {words.number(points, 6, signed=True)}"
+                        for level, points in part.points.items()
+                    )
+                )
+                for part in given.parts
+            ]
+            title = f"{given.label}: add up the points of {words.counted(len(items), 'answer')}"
+            parts.append(
+                html.Details([html.Summary(title), html.Ul(items, className="latent-list")])
+            )
+    return parts
+
+
+def _uses(formula: Formula, recipe: Recipe) -> Component:
+    added = [
+        toolbar(
+            html.Span(f"In the cohort: {spec.name}, from {spec.formula.title}."),
+            button("Remove", {"latent-remove": at}, kind="quiet", icon="remove"),
+        )
+        for at, spec in enumerate(_added(recipe))
+    ]
+    return card(
+        f"Use {formula.name} elsewhere",
+        "A saved formula holds constants, and no patient's row. Added to the cohort, it is marked "
+        "as derived and gets no p-value, because it was fitted to this response.",
+        toolbar(
+            download_button("latent-save", "Save formula"),
+            button("Add as a feature", {"latent-add": "feature"}),
+            button("Use as the perspective", {"latent-add": "perspective"}),
+        ),
+        *added,
+        _spreadsheet(formula),
+    )
+
+
+def _spreadsheet(formula: Formula) -> Component:
+    try:
+        texts = {"point": spreadsheet_formula(formula), "comma": spreadsheet_formula(formula, True)}
+    except CedaError as error:
+        return html.P(str(error), className="muted")
+    where = cells(formula)
+    places = ", ".join(f"{source.label} in {where[source.column]}" for source in formula.sources)
+    side = "at most" if formula.chain.event_below else "above"
+    tabs = dmc.TabsList([dmc.TabsTab(f"Decimal {mark}", value=mark) for mark in texts])
+    panels = [dmc.TabsPanel(_copyable(text, mark), value=mark) for mark, text in texts.items()]
+    return html.Details(
+        [
+            html.Summary("Copy as a spreadsheet formula"),
+            html.P(
+                f"Put {places}. Paste the formula into a free cell of row 2, and fill it down. "
+                f"A result {side} {formula.chain.threshold!r} is on the side of "
+                f"“{formula.classes[0]}”."
+            ),
+            dmc.Tabs([tabs, *panels], value="point"),
+        ],
+        className="latent-sheet",
+    )
+
+
+def _copyable(text: str, mark: str) -> Component:
+    copy = dcc.Clipboard(content=text, title="Copy", className="button")
+    return html.Div([html.Code(text, **attributes(data_mark=mark)), copy], className="latent-cell")
+
+
+def _notes(fit: LatentFeatures) -> list[Component]:
+    warnings = [notice(text, tone="warning") for text in fit.warnings]
+    if not fit.notes:
+        return warnings
+    items = html.Ul([html.Li(note) for note in fit.notes], className="latent-list")
+    return [*warnings, card("What the search did with the data", "", items)]

@@ -1,0 +1,96 @@
+"""How the formulas place the training patients: the odd ones, compactness and the estimate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.latent.features import LatentFeatures
+from ceda_core.plots import latent as plots
+from ceda_core.report import latent as wording
+from ceda_core.report import words
+from components.blocks import card, columns, tile, tiles
+from components.download import download, download_button
+from components.graph import graph
+from components.grid import Column, grid
+from components.latent.options import INPUTS, STATES, Search
+from components.live import live, live_area
+from components.view import View
+
+
+def section() -> list[Component]:
+    """The section's one view."""
+    return [live_area("latent-patients")]
+
+
+def register(app: Dash) -> None:
+    """Add the section's callbacks."""
+
+    @live(app, "latent-patients", *INPUTS)
+    def show(view: View, *options: Any) -> Any:
+        fit = Search(view, *options).fit_if_any()
+        return fit and [_anomalies(fit), columns(_estimate(fit), _compactness(fit))]
+
+    @download(app, "latent-anomalies-csv", *STATES)
+    def save(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
+        return "anomalous-patients.csv", Search(view, *options).fit().anomalies
+
+    @download(app, "latent-scores-csv", *STATES)
+    def save_scores(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
+        fit = Search(view, *options).fit()
+        who = {"row": fit.scores.index + 1, "id": fit.ids}
+        known = pd.DataFrame(who | {"class": np.where(fit.classes.event, *fit.classes.names)})
+        return "latent-scores.csv", known.join(fit.scores.reset_index(drop=True))
+
+
+def who_columns(table: pd.DataFrame) -> list[Column]:
+    """The row and, if the file has one, the identifier."""
+    row = Column("row", "Row", str, width=80, help="Counted from 1 under the file's header.")
+    return [row, Column("id", "ID", width=110)] if table["id"].notna().any() else [row]
+
+
+def _anomalies(fit: LatentFeatures) -> Component:
+    table = fit.anomalies
+    both = np.where(table["alone"], "Wrong side, and alone in its group", "Wrong side of y1")
+    table = table.assign(why=np.where(table["wrong_side"], both, "Alone in its group"))
+    shown = [
+        *who_columns(table),
+        Column("class", "True class"),
+        Column("y1", "y1", wording.value),
+        Column("distance", "Past the cut-off by", wording.value),
+        Column("why", "Why listed", width=230),
+    ]
+    return card(
+        "Anomalous patients (training)",
+        f"On the wrong side of y1, farthest first: {words.count(fit.training_errors)} of "
+        f"{words.count(len(fit.scores))}. Then come those with no neighbour of their own class. "
+        "Their records may be worth a look; none is removed.",
+        grid("latent-anomalies", table, shown, empty="No patient is anomalous."),
+        actions=[download_button("latent-anomalies-csv")],
+    )
+
+
+def _estimate(fit: LatentFeatures) -> Component:
+    reading = f"Every formula votes by its side. A large total points to “{fit.classes.names[0]}”."
+    if fit.estimate_cut:
+        reading += f" The cut-off is {wording.value(fit.estimate_cut.threshold)}."
+    return card(
+        "All formulas together (generalized estimate, training)",
+        reading,
+        graph(plots.estimate(fit), "Generalized estimate by class"),
+        html.P(
+            "Even noise looks well separated here. Judge it under Validation.", className="muted"
+        ),
+        actions=[download_button("latent-scores-csv", "Every patient's values")],
+    )
+
+
+def _compactness(fit: LatentFeatures) -> Component:
+    names = (*fit.classes.names, "Overall")
+    return card(
+        "How each class hangs together (compactness, training)",
+        "1 if a class forms one cloud in the plane of y1 and y2; near 0 if it is scattered.",
+        tiles(*(tile(n, words.number(c)) for n, c in zip(names, fit.compactness, strict=True))),
+    )

@@ -1,0 +1,132 @@
+"""The top of the page: how the formula does on patients that it has not seen."""
+
+from typing import Any
+
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.latent.features import LatentFeatures
+from ceda_core.analysis.latent.validation import FOLDS, REPEATS, SHUFFLES, Validation
+from ceda_core.plots import latent as plots
+from ceda_core.report import latent as wording
+from ceda_core.report import words
+from components.blocks import card, columns, tile, tiles
+from components.download import download, download_button
+from components.feedback import notice
+from components.graph import graph
+from components.grid import Column, grid
+from components.latent.options import INPUTS, STATES, Search
+from components.live import live, live_area
+from components.view import View
+
+COLUMNS = [
+    Column("name", "Rule", width=200),
+    Column("auc", "AUC (95% interval)", shown="auc_text", width=170),
+    Column("balanced_accuracy", "Balanced accuracy", words.percent),
+    Column("sensitivity", "Events found (sensitivity)", words.percent, width=120),
+    Column("specificity", "Others cleared (specificity)", words.percent, width=120),
+    Column("ppv", "Event calls that are right (PPV)", words.percent, width=130),
+]
+
+
+def layout() -> Component:
+    """The verdict."""
+    return live_area("latent-verdict")
+
+
+def section() -> list[Component]:
+    """The figures behind the verdict."""
+    return [live_area("latent-checks")]
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks of both."""
+
+    @live(app, "latent-verdict", *INPUTS)
+    def show(view: View, *options: Any) -> Any:
+        search = Search(view, *options)
+        fit, validation = search.fit(), search.validation()
+        return _verdict(fit, validation) if validation else None
+
+    @live(app, "latent-checks", *INPUTS)
+    def show_checks(view: View, *options: Any) -> Any:
+        search = Search(view, *options)
+        fit = search.fit_if_any()
+        validation = fit and search.validation()
+        return _checks(fit, validation) if fit and validation else None
+
+    @download(app, "latent-checks-csv", *STATES)
+    def save(view: View, *options: Any) -> Any:
+        validation = Search(view, *options).validation()
+        assert validation is not None
+        return "latent-validation.csv", validation.table.rename(index=wording.METHOD_NAMES)
+
+
+def _verdict(fit: LatentFeatures, validation: Validation) -> list[Component]:
+    headline, detail = wording.verdict(validation)
+    table, own = validation.table, validation.table.loc["formula"]
+    p_value = words.p_value(validation.p_value, "not done yet")
+    figures = tiles(
+        tile("Formula: cross-validated AUC", words.number(validation.auc), _interval(own)),
+        tile("Logistic regression", words.number(table["auc"]["logistic"]), "AUC, all features"),
+        tile("Best single feature", words.number(table["auc"]["single"]), "AUC"),
+        tile(
+            "Events found",
+            words.percent(table["sensitivity"]["formula"], 0),
+            f"{words.percent(table['specificity']['formula'], 0)} of the others are cleared",
+        ),
+        tile(
+            "Against chance (p-value)",
+            p_value,
+            f"Training weight {words.number(validation.weight)}, {SHUFFLES} shuffles",
+        ),
+    )
+    sizes = zip(fit.classes.names, fit.classes.sizes, strict=True)
+    who = " against ".join(f"“{name}” ({words.counted(n, 'patient')})" for name, n in sizes)
+    if absent := sum(count for count, _ in fit.classes.left_out):
+        who += f". The class of {words.counted(absent, 'other')} is not known"
+    return [
+        card(headline, f"{who}.", html.P(f"{detail} {wording.steadiness(validation)}"), figures)
+    ]
+
+
+def _interval(row: Any) -> str:
+    return f"{words.number(row['auc_low'])} to {words.number(row['auc_high'])}"
+
+
+def _checks(fit: LatentFeatures, validation: Validation) -> list[Component]:
+    table = validation.table.assign(
+        name=lambda t: t.index.map(wording.METHOD_NAMES),
+        auc_text=lambda t: [f"{words.number(r['auc'])} ({_interval(r)})" for _, r in t.iterrows()],
+    )
+    comparison = card(
+        "On held-out patients",
+        f"Every step is refitted without a fifth of the patients and tested on that fifth, in "
+        f"{FOLDS * REPEATS} folds. AUC is the chance that a patient with the event scores higher "
+        "than one without: 0.5 is a coin toss and 1 is perfect.",
+        grid("latent-checks-grid", table, COLUMNS),
+        actions=[download_button("latent-checks-csv")],
+    )
+    steadiness = card(
+        "How stable the chosen features are",
+        "How often each feature entered y1. Those in the formula shown are ticked.",
+        graph(plots.stability(validation, fit.formulas[0]), "Stability of the chosen features"),
+    )
+    chance = card(
+        "What chance alone gives",
+        "The whole search, repeated after the classes were shuffled among the patients.",
+        _chance(validation),
+    )
+    return [comparison, columns(steadiness, chance)]
+
+
+def _chance(validation: Validation) -> Component:
+    if validation.shuffled is None:
+        return notice("The shuffles are not done yet.")
+    low, high = map(words.number, (validation.shuffled.min(), validation.shuffled.max()))
+    return html.P(
+        f"In {SHUFFLES} shuffles the best formula had a training weight from {low} to {high}. "
+        f"With the true classes it has {words.number(validation.weight)}, which gives a p-value "
+        f"of {words.p_value(validation.p_value)}. The least that {SHUFFLES} shuffles can give is "
+        f"{words.p_value(1 / (SHUFFLES + 1))}."
+    )
