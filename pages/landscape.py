@@ -1,40 +1,65 @@
-"""The Risk landscape page."""
+"""Risk landscape: how do the risks fall across patients, and who is like this one?"""
 
 from dash import Dash
 from dash.development.base_component import Component
 
-from ceda_core.analysis.bands import bands
-from ceda_core.analysis.landscape import landscape
-from ceda_core.plots.landscape import landscape_figure
-from components.blocks import card
-from components.graph import graph
-from components.live import live, live_area
+from components.landscape import (
+    atypical,
+    checks,
+    compare,
+    derived,
+    focus,
+    lists,
+    odds,
+    patient,
+    picture,
+    settings,
+)
 from components.page import Page
-from components.view import View
+from components.sections import Sections
+
+SECTIONS = Sections(
+    focus.SECTIONS,
+    {
+        "Clusters": lists.clusters_layout,
+        "Groups": lists.groups_layout,
+        "Odds table": odds.layout,
+        "Atypical patients": atypical.layout,
+        focus.PATIENT_SECTION: patient.layout,
+        "Does it hold?": checks.held_layout,
+        "Stability": checks.stability_layout,
+        "Side by side": compare.layout,
+    },
+)
 
 
-def layout() -> Component:
-    """The picture."""
-    return card(
-        "Patients × groups", "Each row is patients, each column a group.", live_area("landscape")
-    )
+def layout() -> list[Component]:
+    """The picture, then the sections that go deeper."""
+    return [picture.layout(), SECTIONS.layout(), derived.layout(), *focus.stores()]
 
 
 def register(app: Dash) -> None:
     """Add the page's callbacks."""
-
-    @live(app, "landscape")
-    def show(view: View) -> Component:
-        land = view.result(landscape, **dict(view.recipe.search))
-        return graph(
-            landscape_figure(bands(view.cohort, land)), "Risk landscape", id="landscape-figure"
-        )
+    SECTIONS.register(app)
+    for part in (
+        settings,
+        focus,
+        picture,
+        lists,
+        odds,
+        derived,
+        atypical,
+        patient,
+        checks,
+        compare,
+    ):
+        part.register(app)
 
 
 PAGE = Page(
     path="/landscape",
     title="Risk landscape",
-    question="How do the risks fall across patients?",
+    question="How do the risks fall across patients? Who is like this one?",
     icon="landscape",
     layout=layout,
     register=register,

@@ -41,6 +41,8 @@ class Bands:
     well: tuple[int, ...]
     """The outcome's levels that mean ill, and those that mean known to be well."""
     strips: tuple[Strip, ...]
+    marks: Strip | None
+    """Patients who must show however few they are: those past the first level."""
     names: list[str] | None
     """Who the bands are, once each is one patient."""
 
@@ -51,6 +53,7 @@ def bands(
     start: int = 0,
     stop: int | None = None,
     strips: Sequence[Feature] = (),
+    marks: Feature | None = None,
 ) -> Bands:
     """Positions `start` to before `stop` in about 140 bands, none across a cluster's edge."""
     stop = cohort.n if stop is None else stop
@@ -77,6 +80,7 @@ def bands(
         ill=tuple(np.flatnonzero(cohort.response.require_risk()).tolist()),
         well=tuple(well_categories(cohort.response).tolist()),
         strips=tuple(map(strip, strips)),
+        marks=None if marks is None else strip(marks),
         names=names_of(cohort, patients) if size == len(patients) else None,
     )
 

@@ -64,7 +64,6 @@ class Landscape:
     by_response: bool
     overall: Risks
     risk_label: str
-    title: str
 
     @property
     def matrix(self) -> NDArray[np.uint8]:
@@ -132,7 +131,6 @@ def landscape(
         by_response=by_response,
         overall=cohort.response.risk_of(),
         risk_label=cohort.response.risk_label,
-        title=cohort.title,
     )
 
 

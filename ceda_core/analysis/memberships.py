@@ -61,14 +61,13 @@ def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:
         return groups
     groups = groups.head(_CANDIDATES)
     sets = patient_sets(cohort, groups)
-    sizes, strength = set_sizes(sets), groups["g"].to_numpy(copy=True)
-    likeness, picked = np.zeros(len(groups)), []
+    strength = groups["g"].to_numpy(copy=True)
+    overlap, picked = np.zeros(len(groups)), []
     for _ in range(room):
-        best = int(np.where(strength < 0, -1, strength * (1 - likeness) ** 4).argmax())
+        best = int(np.where(strength < 0, -1, strength * (1 - overlap) ** 4).argmax())
         picked.append(best)
         strength[best] = -1
-        shared = set_sizes(sets & sets[best])
-        likeness = np.maximum(likeness, shared / np.maximum(sizes + sizes[best] - shared, 1))
+        overlap = np.maximum(overlap, likeness(sets, sets[best]))
     return groups.iloc[sorted(picked)]
 
 
@@ -97,6 +96,11 @@ def patient_sets(cohort: Cohort, groups: pd.DataFrame) -> Words:
 def set_sizes(sets: Words) -> NDArray[np.int64]:
     """The patients in each set."""
     return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
+
+
+def likeness(sets: Words, one: Words) -> NDArray[np.float64]:
+    """Each set's Jaccard overlap with one: the patients in both, of those in either."""
+    return set_sizes(sets & one) / np.maximum(set_sizes(sets | one), 1)
 
 
 def patterns(cohort: Cohort, groups: pd.DataFrame) -> Words:

@@ -23,7 +23,13 @@ class Block:
 
     patients: NDArray[np.intp]
     """Their places in the cohort, from the top of the landscape down."""
+    name: str | None
+    """Who it is, if the block is a single row."""
+    clusters: range
+    """The rows of the landscape's `clusters` that it reaches into."""
     branch: Branch | None
+    outcomes: tuple[str, ...]
+    """Those that occur among them."""
     risk: Risks | None
     """None where rows are sorted by response, which fixes their risk."""
     traits: pd.DataFrame
@@ -52,8 +58,18 @@ def block(
         / max(len(patients), 1)
         for sign in "+-"
     )
-    risk = None if land.by_response else cohort.response.risk_of(inside)
-    return Block(patients, chosen, risk, _traits(cohort, patients), higher, lower)
+    outcome = outcome_of(cohort.response)
+    return Block(
+        patients=patients,
+        name=names_of(cohort, patients)[0] if stop - start == len(patients) == 1 else None,
+        clusters=range(land.cluster_at(start), land.cluster_at(stop - 1) + 1),
+        branch=chosen,
+        outcomes=tuple(outcome.levels[code] for code in np.unique(outcome.codes[patients])),
+        risk=None if land.by_response else cohort.response.risk_of(inside),
+        traits=_traits(cohort, patients),
+        higher=higher,
+        lower=lower,
+    )
 
 
 def _traits(cohort: Cohort, patients: NDArray[np.intp]) -> pd.DataFrame:
@@ -87,6 +103,12 @@ def roster(cohort: Cohort, land: Landscape, patients: NDArray[np.intp]) -> pd.Da
         "lower_risk_groups": members.count_in(words, members.side(land.table, "-")).astype(int),
     }
     return pd.DataFrame(columns, index=patients)
+
+
+def membership_table(cohort: Cohort, land: Landscape) -> pd.DataFrame:
+    """Everyone's roster, with a column of 0 and 1 for each group."""
+    names = [" + ".join(conditions) for conditions in land.table["conditions"]]
+    return roster(cohort, land, np.arange(cohort.n)).join(pd.DataFrame(land.matrix, columns=names))
 
 
 def with_levels(cohort: Cohort, listed: pd.DataFrame) -> pd.DataFrame:

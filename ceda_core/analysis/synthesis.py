@@ -1,0 +1,161 @@
+"""How does risk follow the numbers of higher-risk and lower-risk groups that a patient is in?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import memberships as members
+from ceda_core.analysis.folds import Fold, folds
+from ceda_core.analysis.landscape import Branch, Landscape, landscape
+from ceda_core.analysis.tables import risk_columns
+from ceda_core.cohort.derived import count_feature, marked
+from ceda_core.cohort.model import Cohort, Feature
+from ceda_core.errors import CedaError
+from ceda_core.stats.risk import Risks
+
+_KINDS = {"+": "Higher-risk", "-": "Lower-risk"}
+_MOST_CUTS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A synthesised variable: the binned number of a branch's groups that a patient is in."""
+
+    name: str
+    branch: Branch
+    groups: pd.DataFrame
+    cuts: tuple[int, ...]
+
+    def feature(self, cohort: Cohort) -> Feature:
+        """The variable for any patients who have the groups' features, marked as derived."""
+        counts = np.bitwise_count(members.patterns(cohort, self.groups))
+        return marked(count_feature(self.name, counts, self.cuts))
+
+    def added_to(self, cohort: Cohort) -> Cohort:
+        """The cohort with this variable as one more feature."""
+        return replace(
+            cohort, features=(*cohort.without([self.name]).features, self.feature(cohort))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Synthesis:
+    """The odds table of two synthesised variables.
+
+    `table` has a row for each pair of levels, `higher` and `lower`, with `n`, `events`, `risk`,
+    `risk_low`, `risk_high`, `odds` and `relative_odds`. The last is the odds divided by the odds
+    of all these patients, which is no relative risk.
+    """
+
+    table: pd.DataFrame
+    higher: Variable | None
+    lower: Variable | None
+    """None if no group has that direction; its level in `table` is then "0 or more"."""
+    cross_fitted: bool
+    overall: Risks
+    risk_label: str
+    note: str | None
+
+
+def synthesise(
+    cohort: Cohort,
+    higher: str | None = None,
+    lower: str | None = None,
+    *,
+    higher_cuts: Sequence[int] | None = None,
+    lower_cuts: Sequence[int] | None = None,
+    cross_fit: bool = True,
+    order: int | None = None,
+    branches: int = 4,
+    **search: Any,
+) -> Synthesis:
+    """Cross a `higher`-risk and a `lower`-risk branch, by name; by default each whole side.
+
+    With `cross_fit`, every patient is placed by groups that were found without them. Cuts are the
+    lower edges of every bin of counts but the first.
+    """
+    land = work.reuse(landscape, cohort, order=order, branches=branches, **search)
+    variables = _variable(land, "+", higher, higher_cuts), _variable(land, "-", lower, lower_cuts)
+    held = work.reuse(folds, cohort, order=order, **search) if cross_fit else None
+    first, second = (_binned(cohort, land, variable, held) for variable in variables)
+    cell = first.codes.astype(np.intp) * len(second.levels) + second.codes
+    if held is not None:
+        placed = np.concatenate([fold.patients for fold in held] or [[]])
+        cell[~np.isin(np.arange(cohort.n), placed)] = -1
+    table = pd.DataFrame(list(product(first.levels, second.levels)), columns=["higher", "lower"])
+    risks, overall = cohort.response.risks(cell, len(table)), land.overall.risk[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        odds = risks.risk / (1 - risks.risk)
+        relative = odds / (overall / (1 - overall))
+    table = table.assign(**risk_columns(risks), odds=odds, relative_odds=relative)
+    return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held))
+
+
+def _variable(
+    land: Landscape, direction: str, name: str | None, cuts: Sequence[int] | None
+) -> Variable | None:
+    choices, kind = land.choices(direction), _KINDS[direction]
+    if name is not None and name not in choices:
+        raise CedaError(
+            f"{name} is no {kind.lower()} branch. There are: {', '.join(choices) or 'none'}."
+        )
+    if not choices:
+        return None
+    if cuts is not None and len(cuts) > _MOST_CUTS:
+        raise CedaError(f"Give at most {_MOST_CUTS} cut points for the {kind.lower()} groups.")
+    branch = choices[name or next(iter(choices))]
+    if cuts is None:
+        cuts = _default_cuts(members.count_in(land.patterns, branch.columns))
+    groups = land.table.iloc[list(branch.columns)]
+    return Variable(f"{kind} groups in {branch.name}", branch, groups, tuple(sorted(set(cuts))))
+
+
+def _default_cuts(counts: NDArray[np.uint8]) -> list[int]:
+    """None, then the other patients in two parts of like size; three in a large cohort."""
+    below, parts = np.cumsum(np.bincount(counts)[1:]), 3 if len(counts) >= 1_000 else 2
+    if len(below) < 2:
+        return [1]
+    targets = below[-1] * np.arange(1, parts) / parts
+    return [1, *(int(np.abs(below[:-1] - target).argmin()) + 2 for target in targets)]
+
+
+def _binned(
+    cohort: Cohort, land: Landscape, variable: Variable | None, held: Sequence[Fold] | None
+) -> Feature:
+    if variable is None:
+        return count_feature("", np.zeros(cohort.n, np.intp), ())
+    counts = members.count_in(land.patterns, variable.branch.columns).astype(np.intp)
+    usual = counts.mean()
+    for fold in held or ():
+        own = members.count_in(fold.patterns, _counterparts(cohort, land, variable.branch, fold))
+        # Fewer patients confirm fewer groups, so a fold's counts are put on the landscape's scale.
+        scaled = np.rint(own * (usual / own.mean() if own.any() else 1.0))
+        counts[fold.patients] = np.maximum(scaled, own > 0)
+    return count_feature(variable.name, counts, variable.cuts)
+
+
+def _counterparts(cohort: Cohort, land: Landscape, branch: Branch, fold: Fold) -> NDArray[np.intp]:
+    """The fold's groups whose likest column, among those of their direction, is in the branch."""
+    own, columns = (members.side(table, branch.direction) for table in (fold.groups, land.table))
+    if len(columns) == len(branch.columns):
+        return own
+    theirs = members.patient_sets(cohort, land.table.iloc[columns])
+    sets = members.patient_sets(cohort, fold.groups.iloc[own])
+    likest = [columns[members.likeness(theirs, one).argmax()] for one in sets]
+    return own[np.isin(likest, branch.columns)]
+
+
+def _note(held: Sequence[Fold] | None) -> str | None:
+    empty = sum(fold.groups.empty for fold in held or ())
+    if not empty:
+        return None
+    return (
+        f"In {empty} of {len(held or ())} folds the other patients gave no group, so that fold's "
+        "patients count as in none. The groups are near the limit of what this data can show."
+    )

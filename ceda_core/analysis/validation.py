@@ -1,0 +1,141 @@
+"""Do the groups hold among patients who had no part in finding them?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import memberships as members
+from ceda_core.analysis import setup
+from ceda_core.analysis.folds import ranks_within_outcome
+from ceda_core.analysis.groups import Groups, major_categories
+from ceda_core.analysis.tables import risk_columns
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.response import CategoryResponse
+from ceda_core.cohort.second import Aligned, align
+from ceda_core.errors import CedaError
+from ceda_core.stats.risk import Risks, proportions
+
+REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
+    "Replicated",
+    "Same direction",
+    "Did not hold",
+    "Cannot be checked",
+)
+_KEPT = ["features", "levels", "conditions", "order", "direction"]
+_RISK = ["n", "events", "risk", "risk_low", "risk_high"]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Each group with a direction, where it was found and among new patients.
+
+    `table` has the group and its size and risk as in `major_categories`, the same among the new
+    patients (`new_n`, `new_events`, `new_risk`, `new_risk_low`, `new_risk_high`), and `verdict`:
+
+    - "Replicated": its risk differs from the other new patients' in its direction, by a 95% interval.
+    - "Same direction": it differs that way, but the interval includes no difference.
+    - "Did not hold": its risk is equal, or differs the other way.
+    - "Cannot be checked": a column is missing, or one of the two risks cannot be estimated.
+    """
+
+    table: pd.DataFrame
+    overall: Risks
+    new_overall: Risks
+    risk_label: str
+    notes: tuple[str, ...]
+
+    @property
+    def checked(self) -> pd.DataFrame:
+        """The groups that could be checked."""
+        return self.table[self.table["verdict"] != UNCHECKED]
+
+    @property
+    def same_direction(self) -> float:
+        """The share of those that point the same way among the new patients."""
+        return float((self.checked["verdict"] != OTHER_WAY).mean())
+
+    @property
+    def distances(self) -> tuple[float, float]:
+        """Their mean distance from the overall risk, in their direction: as found, and when new."""
+        groups = self.checked
+        sign = np.where(groups["direction"] == "+", 1, -1)
+        found = sign * (groups["risk"] - self.overall.risk[0])
+        new = sign * (groups["new_risk"] - self.new_overall.risk[0])
+        return float(found.mean()), float(new.mean())
+
+
+def validate(
+    cohort: Cohort, other: Cohort | None = None, *, share: float = 0.3, **search: Any
+) -> Validation:
+    """Find groups, and evaluate them unchanged in `other` or in a held-out `share` of the cohort.
+
+    The cohort's bins and horizon are imposed on `other`. `search` goes to `major_categories`.
+    """
+    if other is None:
+        if not 0 < share < 1:
+            raise CedaError(f"share must lie between 0 and 1, not {share!r}.")
+        rank = ranks_within_outcome(cohort, search.get("seed", 0))
+        held = np.floor((rank + 1) * share) > np.floor(rank * share)
+        cohort, new = (
+            cohort.take(np.flatnonzero(~held)),
+            Aligned(cohort.take(np.flatnonzero(held)), ()),
+        )
+    else:
+        new = align(cohort, other)
+    return replicate(work.reuse(major_categories, cohort, **search), new)
+
+
+def replicate(groups: Groups, new: Aligned) -> Validation:
+    """Evaluate groups among patients who have the same levels."""
+    cohort = new.cohort
+    signed = groups.table[groups.table["direction"] != "mix"].reset_index(drop=True)
+    if signed.empty:
+        found_in = f"{groups.overall.n[0]:,} patients"
+        raise CedaError(
+            f"There is no group to check: {found_in} gave none with a direction. {groups.note or ''}".strip()
+        )
+    if problem := cohort.problem():
+        raise CedaError(f"The new patients cannot be used. {problem}")
+    setup.require_reliability(cohort)
+    usable = np.array([set(features) <= set(cohort.names) for features in signed["features"]])
+    inside, outside = _risks(cohort, signed[usable])
+    sign = np.where(signed["direction"][usable] == "+", 1, -1)
+    theirs = pd.DataFrame(risk_columns(inside), signed.index[usable]).add_prefix("new_")
+    table = signed[_KEPT + _RISK].join(theirs.assign(verdict=_verdicts(inside, outside, sign)))
+    table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0})
+    table = table.astype({"new_n": int, "new_events": int})
+    return Validation(
+        table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes
+    )
+
+
+def _risks(cohort: Cohort, groups: pd.DataFrame) -> tuple[Risks, Risks]:
+    """The risk in each group, and among the other patients."""
+    response = cohort.response
+    if isinstance(response, CategoryResponse) or groups.empty:
+        sets, ill = members.patient_sets(cohort, groups), members.packed(response.events)
+        n, events = members.set_sizes(sets), members.set_sizes(sets & ill)
+        return proportions(events, n), proportions(response.events.sum() - events, cohort.n - n)
+    pairs = [
+        vars(response.risks(cohort.members(*group).astype(np.intp), 2)).values()
+        for group in members.definitions(groups)
+    ]
+    fields = [np.array(field) for field in zip(*pairs, strict=True)]
+    return Risks(*(field[:, 1] for field in fields)), Risks(*(field[:, 0] for field in fields))
+
+
+def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:
+    """By Newcombe's interval for a difference, which needs only the two risks' own intervals."""
+    gap = sign * (inside.risk - outside.risk)
+    margin = np.where(
+        sign > 0,
+        np.hypot(inside.risk - inside.low, outside.high - outside.risk),
+        np.hypot(inside.high - inside.risk, outside.risk - outside.low),
+    )
+    return np.select(
+        [np.isnan(gap), gap > margin, gap > 1e-12], [UNCHECKED, REPLICATED, SAME_WAY], OTHER_WAY
+    )

@@ -1,0 +1,74 @@
+"""The two dendrograms of the risk landscape."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.analysis.landscape import Branch, Landscape
+from ceda_core.plots import theme
+from ceda_core.report import words
+
+Trace = dict[str, Any]
+_MOST_LINKS = 120
+
+
+def column_tree(land: Landscape, pixels: int) -> list[Trace]:
+    """The groups' tree, about `pixels` wide, with a named bar of its colour under each branch."""
+    links = land.column_tree.links() - [0.5, 0.5, 0, 0, 0]
+    links[:, 2:] /= max(land.column_tree.heights[-1], 1)
+    trunk, traces = np.ones(len(links), bool), []
+    for branch, colour in zip(land.branches, cycle(theme.SERIES)):
+        inside = (links[:, 0] >= branch.columns[0]) & (links[:, 1] <= branch.columns[-1])
+        trunk &= ~inside
+        traces += [_lines(links[inside], colour), _bar(branch, colour, pixels / len(land.table))]
+    return [_lines(links[trunk], theme.NEUTRAL), *traces]
+
+
+def row_tree(land: Landscape, start: int, stop: int) -> Trace:
+    """The highest links of the patients' trees that lie between two positions."""
+    links = np.vstack([s.tree.links() + np.array([1, 1, 0, 0, 0]) * s.start for s in land.sections])
+    links = links[(links[:, 1] > start) & (links[:, 0] < stop)]
+    links = links[np.argsort(-links[:, 4], kind="stable")[:_MOST_LINKS]]
+    # A child whose own link is not drawn reaches down to the leaves.
+    links[:, 2:4] *= np.isin(links[:, 2:4], links[:, 4])
+    trace = _lines(links, theme.NEUTRAL)
+    # On a plain scale the last merges of many patients would leave no room for the others.
+    return trace | {"x": -np.sqrt(trace["y"]), "y": trace["x"]}
+
+
+def _lines(links: NDArray[np.float64], colour: str) -> Trace:
+    gap = np.full((len(links), 1), np.nan)
+    x, y = (np.hstack([links[:, c], gap]).ravel() for c in ([0, 0, 1, 1], [2, 4, 4, 3]))
+    return {
+        "type": "scatter",
+        "x": x.astype(np.float32),
+        "y": y.astype(np.float32),
+        "mode": "lines",
+        "line": {"color": colour, "width": 1.2},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def _bar(branch: Branch, colour: str, column_pixels: float) -> Trace:
+    size, name = len(branch.columns), f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
+    about = [f"Branch {branch.name}", theme.DIRECTION_WORDS[branch.direction]]
+    return {
+        "type": "bar",
+        "x": [(branch.columns[0] + branch.columns[-1]) / 2],
+        "y": [0.42],
+        "base": -0.46,
+        "width": size - 0.06,
+        "marker": {"color": colour},
+        "text": [name if size * column_pixels > 6.5 * len(name) else ""],
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "textangle": 0,
+        "constraintext": "none",
+        "textfont": {"color": "white", "size": 11},
+        "hovertext": [theme.hover([*about, words.counted(size, "group")])],
+        "hoverinfo": "text",
+        "showlegend": False,
+    }

@@ -1,0 +1,56 @@
+"""The odds table of two synthesised variables."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ceda_core.analysis.synthesis import Synthesis, Variable
+from ceda_core.plots import theme
+from ceda_core.report import words
+
+_FULL_COLOUR = np.log(6)
+"""The relative odds, as a logarithm, at which a cell's colour is strongest."""
+
+
+def odds_figure(result: Synthesis) -> go.Figure:
+    """A cell for each pair of levels, coloured only if its interval excludes the overall risk."""
+    table, overall = result.table, result.overall.risk[0]
+    rows, columns = (list(table[name].unique()) for name in ("higher", "lower"))
+    signs = (table["risk_low"] > overall).astype(int) - (table["risk_high"] < overall)
+    strength = np.abs(np.log(table["relative_odds"].clip(1e-3, 1e3))).clip(0, _FULL_COLOUR)
+    shade = np.where(signs == 0, 0, signs * strength)
+    texts = []
+    for cell, sign in zip(table.to_dict("records"), signs, strict=True):
+        mark = {1: "▲ ", -1: "▼ ", 0: ""}[sign]
+        lines = [mark + words.percent(cell["risk"])]
+        if words.defined(cell["risk"]):
+            lines.append(words.interval(cell["risk_low"], cell["risk_high"]))
+        lines.append(f"{words.counted(cell['events'], 'event')} in {words.count(cell['n'])}")
+        texts.append(theme.hover(lines) if cell["n"] else "no patients")
+    figure = theme.figure(
+        90 + 78 * len(rows),
+        xaxis=theme.named_axis(
+            columns, side="top", title=_title(result.lower, "lower"), fixedrange=True
+        ),
+        yaxis=theme.named_axis(
+            rows, downwards=True, title=_title(result.higher, "higher"), fixedrange=True
+        ),
+    )
+    shape = len(rows), len(columns)
+    return figure.add_heatmap(
+        z=shade.reshape(shape),
+        text=np.reshape(texts, shape),
+        texttemplate="%{text}",
+        textfont={"color": theme.INK, "size": 13},
+        # The scale stops short of the full colours, so that dark text stays readable.
+        zmin=-1.7 * _FULL_COLOUR,
+        zmax=1.7 * _FULL_COLOUR,
+        colorscale=theme.RISK_SCALE,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=3,
+        ygap=3,
+    )
+
+
+def _title(variable: Variable | None, kind: str) -> dict[str, str]:
+    return {"text": variable.name if variable else f"No {kind}-risk groups"}

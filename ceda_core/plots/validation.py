@@ -1,0 +1,59 @@
+"""Each group's risk where it was found, against its risk among new patients."""
+
+import plotly.graph_objects as go
+
+from ceda_core.analysis.validation import REPLICATED, Validation
+from ceda_core.plots import theme
+from ceda_core.report import words
+
+MOST_DOTS = 600
+
+
+def validation_figure(result: Validation) -> go.Figure:
+    """A dot for each of the strongest groups. On the diagonal, its risk held exactly."""
+    groups = result.checked.head(MOST_DOTS)
+    top = 1.08 * max(groups[["risk", "new_risk"]].max().max(), result.overall.risk[0])
+    axis = {"tickformat": ".0%", "range": [-0.03 * top, top]}
+    figure = theme.figure(
+        400,
+        margin={"t": 34},
+        showlegend=True,
+        xaxis={**axis, "title": {"text": "Risk where the group was found"}},
+        yaxis={**axis, "title": {"text": "Risk among the new patients"}},
+    )
+    line = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
+    figure.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=line)
+    figure.add_shape(theme.rule(y=result.new_overall.risk[0]))
+    for direction in "+-":
+        for held in (True, False):
+            part = groups[
+                (groups["direction"] == direction) & ((groups["verdict"] == REPLICATED) == held)
+            ]
+            if part.empty:
+                continue
+            hovers = [
+                theme.hover(
+                    [
+                        g["verdict"],
+                        *g["conditions"],
+                        f"Found: {words.risk(g['risk'], g['risk_low'], g['risk_high'])} of {g['n']:,}",
+                        f"New: {words.risk(g['new_risk'], g['new_risk_low'], g['new_risk_high'])} of {g['new_n']:,}",
+                    ]
+                )
+                for g in part.to_dict("records")
+            ]
+            figure.add_scatter(
+                x=part["risk"].tolist(),
+                y=part["new_risk"].tolist(),
+                mode="markers",
+                name=f"{theme.DIRECTION_WORDS[direction]}, {'replicated' if held else 'not replicated'}",
+                marker={
+                    "size": 9,
+                    "opacity": 0.8,
+                    "color": theme.DIRECTION_COLOURS[direction],
+                    "symbol": theme.DIRECTION_SYMBOLS[direction] + ("" if held else "-open"),
+                },
+                hovertext=hovers,
+                hoverinfo="text",
+            )
+    return figure

@@ -1,0 +1,58 @@
+"""The landscape's findings in sentences."""
+
+from ceda_core.analysis.landscape import Landscape
+from ceda_core.analysis.roster import Block
+from ceda_core.report import words
+from ceda_core.stats.risk import Risks
+
+
+def one_risk(risks: Risks) -> str:
+    """A single risk with its interval."""
+    return words.risk(risks.risk[0], risks.low[0], risks.high[0])
+
+
+def of_100(share: float) -> str:
+    """A risk as a natural frequency, without "of 100". It never rounds a few to none."""
+    if 0 < share < 0.005:
+        return "fewer than 1"
+    return "more than 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
+
+
+def overview(land: Landscape) -> str:
+    """What the whole picture shows."""
+    size = f"{words.counted(land.overall.n[0], 'patient')} in {words.counted(len(land.table), 'group')}"
+    risks = land.clusters["risk"].dropna()
+    if land.by_response or len(risks) < 2:
+        return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
+    span = words.interval(risks.min(), risks.max())
+    return f"{size}. From cluster to cluster, the risk of {land.risk_label} runs from {span}."
+
+
+def headline(land: Landscape, block: Block) -> str:
+    """Who a block's patients are, and their risk."""
+    clusters = land.clusters.iloc[list(block.clusters)]
+    first, last = clusters["cluster"].iloc[[0, -1]]
+    place = f"cluster {first}" if first == last else f"clusters {first} to {last}"
+    if block.name:
+        return f"{block.name}, in {place}. Outcome: {block.outcomes[0]}."
+    who = f"{words.counted(len(block.patients), 'patient')} of {place}"
+    if block.branch:
+        who += f" in a group of branch {block.branch.name}"
+    if not len(block.patients):
+        return f"{who}."
+    if block.risk is None:
+        return f"{who}. Outcome: {', '.join(block.outcomes)}."
+    return f"{who}: risk {one_risk(block.risk)}, against {words.percent(land.overall.risk[0])} overall."
+
+
+def traits(block: Block, most: int = 3) -> str:
+    """What sets a block's patients apart."""
+    if not len(block.patients):
+        return "Click where the picture is coloured, or on a strip for the whole cluster."
+    if block.name:
+        return f"In {block.higher:.0f} higher-risk and {block.lower:.0f} lower-risk groups. More under “One patient”, below."
+    shares = [
+        f"{row['condition']} ({words.percent(row['share'], 0)} of them, {words.percent(row['overall_share'], 0)} of all)"
+        for row in block.traits.head(most).to_dict("records")
+    ]
+    return f"{'; '.join(shares)}." if shares else "No level is much commoner here than overall."

@@ -1,0 +1,91 @@
+"""Atypical patients: counted, listed, and compared with their typical neighbours."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.atypical import KINDS, atypical
+from ceda_core.analysis.roster import with_levels
+from ceda_core.report import words
+from components.blocks import card, tile, tiles
+from components.download import download, download_button
+from components.feedback import notice
+from components.grid import Column, grid
+from components.groups.confirmed import SIZE_AND_RISK
+from components.landscape import settings as shared
+from components.landscape.focus import PATIENT_GRIDS
+from components.landscape.lists import MOST_PATIENTS, PATIENT, first_of
+from components.landscape.settings import Settings, select
+from components.live import live, live_area
+from components.view import View
+
+_LIST = [
+    *PATIENT,
+    Column("neighbours", "Neighbours"),
+    Column("risk", "Neighbours' risk", shown="risk_text", width=SIZE_AND_RISK[-1].width),
+]
+_COMPARISON = [
+    Column("condition", "Level", width=320),
+    Column("share", "Among the atypical", words.percent),
+    Column("typical_share", "Among their typical neighbours", words.percent),
+]
+
+
+def layout() -> Component:
+    """The card."""
+    kinds = {kind: kind for kind in KINDS[1:]}
+    return card(
+        "Atypical patients",
+        "Their outcome is at odds with that of their neighbours in the picture. A patient whose "
+        "follow-up ended early is neither ill nor well.",
+        live_area("landscape-atypical"),
+        actions=[
+            select("landscape-kind", "List", kinds, KINDS[1]),
+            download_button("landscape-atypical-csv"),
+        ],
+    )
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks."""
+
+    @live(app, "landscape-atypical", Input("landscape-kind", "value"), *shared.INPUTS)
+    def show(view: View, kind: str, *values: str) -> list[Any]:
+        result = view.result(atypical, **Settings(view, values).columns)
+        counts = tiles(
+            tile(
+                KINDS[1],
+                words.count(result.ill),
+                f"Their neighbours' risk is {words.percent(result.low_risk)} or less",
+            ),
+            tile(
+                KINDS[2],
+                words.count(result.well),
+                f"Their neighbours' risk is {words.percent(result.high_risk)} or more",
+            ),
+        )
+        table = result.table[result.table["kind"] == kind]
+        if table.empty:
+            return [counts, notice(f"No patient here is {kind.lower()}.")]
+        listed = table.head(MOST_PATIENTS)
+        texts = list(map(words.risk, listed["risk"], listed["risk_low"], listed["risk_high"]))
+        comparison = result.comparison[result.comparison["kind"] == kind]
+        return [
+            counts,
+            grid(PATIENT_GRIDS[1], listed.assign(risk_text=texts), _LIST, key=["row"], page_size=6),
+            first_of(len(listed), len(table)),
+            html.H3("How they differ from their typical neighbours"),
+            html.P(
+                "The largest gaps come first. They are leads, not tested findings: among a few "
+                "patients, some gaps arise by chance.",
+                className="muted",
+            ),
+            grid("landscape-gap-grid", comparison, _COMPARISON, page_size=6),
+        ]
+
+    @download(app, "landscape-atypical-csv", *shared.STATES)
+    def save(view: View, *values: str) -> tuple[str, pd.DataFrame]:
+        result = view.result(atypical, **Settings(view, values).columns)
+        return "atypical-patients.csv", with_levels(view.cohort, result.table)

@@ -1,0 +1,97 @@
+"""The heatmap, and the line above it that says what is chosen."""
+
+from typing import Any
+
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.atypical import atypical
+from ceda_core.analysis.bands import MAX_BANDS, bands
+from ceda_core.analysis.landscape import Landscape
+from ceda_core.analysis.memberships import shortlist
+from ceda_core.analysis.roster import block
+from ceda_core.plots.landscape import landscape_figure
+from ceda_core.report import landscape as wording
+from ceda_core.report import words
+from components.blocks import button, card, toolbar
+from components.download import download_button
+from components.feedback import empty_state, link, notice
+from components.graph import graph
+from components.landscape import settings as shared
+from components.landscape.focus import FIGURE, FOCUS, ZOOM_IN, ZOOM_OUT, Focus
+from components.landscape.settings import Settings
+from components.live import live, live_area
+from components.view import View
+
+MEMBERS_CSV = "landscape-members-csv"
+
+
+def layout() -> Component:
+    """The page's first card."""
+    return card(
+        "Patients × groups",
+        "Patients run down, and groups across: ▲ higher risk, ▼ lower. Colour means in the group.",
+        live_area("landscape"),
+        actions=[shared.controls()],
+    )
+
+
+def register(app: Dash) -> None:
+    """Draw the landscape."""
+
+    @live(app, "landscape", Input(FOCUS, "data"), shared.STRIPS, *shared.INPUTS)
+    def show(view: View, stored: Any, strips: list[str] | None, *values: str) -> Any:
+        settings, cohort = Settings(view, values), view.cohort
+        if note := view.result(shortlist, **settings.groups).note:
+            return empty_state(
+                "No landscape to draw", note, link("Groups", "/groups"), icon="landscape"
+            )
+        land, focus = settings.landscape, Focus.of(settings, stored)
+        marks = view.result(atypical, **settings.columns).marks
+        features = [cohort.feature(name) for name in strips or () if name in cohort.names]
+        start, stop = focus.window or (0, cohort.n)
+        columns = next((b.columns for b in land.branches if b.name == focus.branch), None)
+        figure = landscape_figure(
+            bands(cohort, land, start, stop, features, marks),
+            outline=(focus.chosen[0], focus.chosen[1], columns) if focus.chosen else None,
+        )
+        return [
+            _bar(view, land, focus),
+            graph(figure, "Risk landscape", id=FIGURE),
+            _footnote(land),
+        ]
+
+
+def _bar(view: View, land: Landscape, focus: Focus) -> Component:
+    start, stop = focus.window or (0, view.cohort.n)
+    hint = "Click a block to describe it, or drag down the picture to zoom in to single patients."
+    if stop - start <= MAX_BANDS:
+        hint = "Each row is one patient. Click one to open them below."
+    if focus.span is None:
+        lines = [html.Strong(wording.overview(land)), html.Span(hint, className="muted")]
+        return html.Div(html.Div(lines), id="landscape-bar", role="status")
+    chosen = block(view.cohort, land, focus.span[0], focus.span[1], focus.branch)
+    detail = wording.traits(chosen) if focus.chosen else hint
+    can_zoom = focus.chosen not in (None, focus.window) and focus.span[1] - focus.span[0] > 1
+    actions = toolbar(
+        button("Zoom in", ZOOM_IN) if can_zoom else None,
+        download_button(MEMBERS_CSV, "Download patients"),
+        button("Show all" if focus.window else "Clear", ZOOM_OUT, kind="quiet"),
+    )
+    lines = [html.Strong(wording.headline(land, chosen)), html.Span(detail, className="muted")]
+    return html.Div([html.Div(lines), actions], id="landscape-bar", role="status")
+
+
+def _footnote(land: Landscape) -> Component:
+    if len(land.table) == 1:
+        return notice(
+            "Only one group was confirmed, so patients divide into those in it and the rest."
+        )
+    rest = ""
+    if land.left_out:
+        rest = f"These are the strongest groups that overlap least; {words.count(land.left_out)} more were left out. "
+    return html.P(
+        f"{rest}A paler band has fewer of its patients in the group. Risks here come from the "
+        "patients who chose the groups, so they are a little optimistic; the odds table's are not.",
+        className="muted",
+    )
