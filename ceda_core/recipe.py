@@ -159,3 +159,10 @@ class Recipe(Choice):
     def column(self, name: str) -> ColumnChoice:
         """What the user said about a column, which may be nothing."""
         return self.columns.get(name, _NO_CHOICE)
+
+    def status_values(self, name: str) -> tuple[Level, ...]:
+        """The values of a column that the user gave a meaning as a status."""
+        wanted = self.response
+        if not isinstance(wanted, TimeToEvent) or wanted.status != name:
+            return ()
+        return (*(wanted.event or ()), *wanted.competing, *(wanted.censored or ()))

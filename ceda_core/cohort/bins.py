@@ -80,6 +80,7 @@ def gaps(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
     # The outer hundredths are drawn in, so that one stray value does not take a bin.
     inner = np.searchsorted(np.cumsum(counts), counts.sum() * np.array([0.01, 0.99]))
     centred = (values.clip(*values[inner]) if inner[0] < inner[1] else values) - values[inner[0]]
+    centred = centred / (np.abs(centred).max() or 1)
     size, total = (np.append(0, np.cumsum(x))[edges] for x in (counts, counts * centred))
     with np.errstate(divide="ignore", invalid="ignore"):
         gain = (total - total[:, None]) ** 2 / (size - size[:, None])

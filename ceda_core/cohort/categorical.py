@@ -68,11 +68,12 @@ def evident_reference(levels: Levels) -> int | None:
     return levels.names.index(level) if level in levels.names else None
 
 
-def known_outcomes(column: Column, choice: ColumnChoice) -> Column:
+def known_outcomes(column: Column, choice: ColumnChoice, meant: tuple[Level, ...] = ()) -> Column:
     """An outcome of "Unknown" is missing. As a category it would count as an event."""
     if column.numeric or choice.missing is not None:
         return column
     unknown = np.array([words.gist(text) in words.UNKNOWN for text in column.values], bool)
+    unknown &= ~column.matches(meant)
     if unknown.any():
         shown = words.listing(column.values[unknown])
         column = column.noting(f"{shown} says nothing about the outcome, so it is read as missing.")

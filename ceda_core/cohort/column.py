@@ -61,12 +61,12 @@ class Column:
         """The rows with each distinct value."""
         return np.bincount(self.index + 1, minlength=len(self.values) + 1)[1:]
 
-    @property
+    @cached_property
     def filled(self) -> int:
         """The number of rows that are not missing."""
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def whole(self) -> bool:
         """Whether every value is a whole number."""
         return self.numeric and bool((self.values == np.floor(self.values)).all())

@@ -13,6 +13,7 @@ from ceda_core.cohort.column import Column
 from ceda_core.cohort.filters import apply_filters
 from ceda_core.cohort.follow_up import time_columns, time_response
 from ceda_core.cohort.patients import Patients
+from ceda_core.cohort.pressures import with_pressures
 from ceda_core.cohort.response import Response
 from ceda_core.cohort.roles import Verdict
 from ceda_core.cohort.values import read_column
@@ -67,8 +68,8 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     columns = {}
     for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
         label = label if uses[label] == 1 or label == name else f"{label} ({name})"
-        columns[name] = read_column(series, name, label, recipe.column(name), decimal)
-    return Patients(with_questions(columns, recipe), np.arange(len(table)))
+        columns[name] = read_column(series, name, label, recipe, decimal)
+    return Patients(with_pressures(with_questions(columns, recipe), recipe), np.arange(len(table)))
 
 
 def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
@@ -110,6 +111,7 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     if recipe.visits and recipe.visits.onset and recipe.visits.onset.at:
         later[recipe.visits.onset.at] = "The time of the event."
     disguises = None if response is None else leaks.Disguises(response, columns)
+    questions = {column.question for column in columns.values()}
     own = response_columns(recipe)
     # The age at entry starts the clock, and is still known at the start.
     start = getattr(recipe.response, "start", None)
@@ -119,7 +121,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
             return Verdict("response", "Part of the response.")
         if column.name == draft.patient_id:
             return Verdict("identifier", "Identifies the patient.")
-        if plain := roles.plain_role(column, redcap):
+        plain = roles.plain_role(column, redcap)
+        if plain and not (plain.role == "text" and column.name in questions):
             return plain
         reason = later.get(column.name) or (disguises and disguises.reason(column))
         if reason:

@@ -120,7 +120,8 @@ def time_response(
     if dated and unit not in DAYS_IN:
         raise CedaError(f"The unit between dates is one of {', '.join(DAYS_IN)}, not {unit!r}.")
     if wanted.status is not None:
-        column = known_outcomes(patients.column(wanted.status), recipe.column(wanted.status))
+        choice, meant = recipe.column(wanted.status), recipe.status_values(wanted.status)
+        column = known_outcomes(patients.column(wanted.status), choice, meant)
         patients = patients.adding(column).drop(column.index < 0, f"{column.label} is missing")
     status = _status(patients, wanted, recipe)
     event_name = wanted.event_name or _event_name(patients, wanted, recipe)

@@ -1,6 +1,7 @@
 """From a column's values to a few named levels: bins, pooling, merging and order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,7 @@ class Levels:
     cuts: tuple[float, ...] | None
     notes: tuple[Note, ...]
 
-    @property
+    @cached_property
     def counts(self) -> NDArray[np.intp]:
         """The rows in each level, then the missing rows."""
         counts = np.bincount(self.of_value, self.column.counts, len(self.names) + 1).astype(np.intp)
@@ -133,7 +134,9 @@ def _cuts(column: Column, choice: ColumnChoice) -> tuple[float, ...] | None:
 def _bin_texts(
     column: Column, cuts: tuple[float, ...], part_of: NDArray, *, typed: bool
 ) -> list[str]:
-    texts = bins.bin_names(cuts, replace(column, spelled={}).text, column.whole)
+    texts = bins.bin_names(
+        cuts, column.text if column.kind == "date" else number_text, column.whole
+    )
     if column.kind == "date":
         return [text.replace("under", "before").replace("or more", "or later") for text in texts]
     if column.whole and cuts[:1] == (1,) and column.values.min(initial=0) == 0:

@@ -70,7 +70,8 @@ INVERTED_STATUS = Pattern(r"(.* )?(cens|cnsr|censor\w*|alive|living|survived|sur
 """Status columns in which 1 may well mean that the event did not happen."""
 AGE = Pattern("(.* )?age( .*)?")
 VISIT_TIME = Pattern(
-    r"(.* )?(visit|viscode|wave|exam ?date)( .*)?", f"date|time|age|{_UNIT}|timepoint"
+    f"(visit|wave|exam|assessment) ?(date|time|age|{_KEY}|{_UNIT})?",
+    f"date|time|age( at visit)?|{_UNIT}|timepoint",
 )
 
 

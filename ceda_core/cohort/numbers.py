@@ -113,7 +113,8 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
         gap, step = values[at] - most, (most - least) / (at - 1 - low)
         nines = values[at] >= 99 and str(values[at]).startswith("99")
         # A lone 77 may be the tail of a skewed count, and a 9 beside 0, 1, 2 is too close to call.
-        usual = nines or high - low == 1 or (values[at] > 9 and (counts[at] > 1 or high - low < 12))
+        yes_no = high - low == 1 and counts[low : high + 1].sum() > 3
+        usual = nines or yes_no or (values[at] > 9 and (counts[at] > 1 or high - low < 12))
         if usual and gap > 2 * (most - least) and values[at] > 2.5 * most:
             certain[at:] = True
             break
@@ -126,7 +127,8 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
         possible[at] = least >= 0 and not certain[at] and high - low > 1
 
     # Inside the range, a code shows only as a pile of equal values.
-    for at in np.flatnonzero(np.isin(values[: high + 1], (99, 999, 9999))).tolist():
+    inside = values[: high + 1]
+    for at in np.flatnonzero((inside == 99) | (inside == 999) | (inside == 9999)).tolist():
         around = np.delete(counts[max(at - 5, 0) : at + 6], min(at, 5))
         possible[at] = counts[at] >= 5 and counts[at] > 4 * around.max()
     return Sentinels(certain, possible)

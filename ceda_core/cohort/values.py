@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ceda_core.cohort import dates, names, numbers
 from ceda_core.cohort.column import Column, Note, recode, sorted_numbers
 from ceda_core.cohort.words import BLANK, UNKNOWN, counted, fold, listing, number_text, scale_order
-from ceda_core.recipe import ColumnChoice
+from ceda_core.recipe import ColumnChoice, Level, Recipe
 
 FEW = 12
 """A number with up to this many values keeps them as levels."""
@@ -22,23 +22,25 @@ _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
 
-def read_column(
-    series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str = "."
-) -> Column:
+def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decimal: str) -> Column:
     """Understand one column of a table."""
+    choice = recipe.column(name)
     column = _typed(series, name, label, choice, decimal)
     if choice.missing is not None:
         listed = {fold(str(code)) for code in choice.missing}
         strays = tuple(text for text in column.strays if fold(text) not in listed)
         return replace(column.without(column.matches(choice.missing)), strays=strays)
+    # A value that the user gave a name or a meaning is never assumed to be missing.
+    meant = (*choice.level_labels, *recipe.status_values(name))
     if column.kind == "number" and not _is_identifier(name):
-        return _without_sentinels(column)
+        return _without_sentinels(column, meant)
     if column.kind == "date":
         blank = dates.are_placeholders(column.values)
     elif column.numeric or len(column.values) > _SORTED:
         return column
     else:
         blank = np.array([text.casefold() in BLANK for text in column.values], bool)
+        blank &= ~column.matches(meant) if blank.any() else False
     column = column.without(blank)
     codes = listing(column.missing_codes)
     return column.noting(f"{codes} is read as missing.") if blank.any() else column
@@ -49,6 +51,10 @@ def _is_identifier(name: str) -> bool:
 
 
 def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
+    if series.dtype == np.float64:
+        # The commonest case in a wide table, at half the cost of the general one.
+        slot, floats = pd.factorize(series.to_numpy())
+        return _retyped(Column(name, label, "number", *sorted_numbers(slot, floats)), choice)
     try:
         index, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except TypeError:
@@ -210,19 +216,22 @@ def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
     return replace(raw, index=recode(raw.index, position), values=shown[order])
 
 
-def _without_sentinels(column: Column) -> Column:
+def _without_sentinels(column: Column, meant: tuple[Level, ...]) -> Column:
     found = numbers.sentinels(column.values, column.counts)
-    if found.possible.any():
-        codes = tuple(column.text(value) for value in column.values[found.possible])
-        rows = counted(column.counts[found.possible].sum(), "row")
+    certain, possible = (
+        codes & ~column.matches(meant) for codes in (found.certain, found.possible)
+    )
+    if possible.any():
+        codes = tuple(column.text(value) for value in column.values[possible])
+        rows = counted(column.counts[possible].sum(), "row")
         question = f"Is {listing(codes)} ({rows}) a code for missing? It is kept as a real value."
         column = replace(
             column, notes=(*column.notes, Note(question, column.name, "missing", codes))
         )
-    if not found.certain.any():
+    if not certain.any():
         return column
-    rows = counted(column.counts[found.certain].sum(), "row")
-    column = column.without(found.certain)
+    rows = counted(column.counts[certain].sum(), "row")
+    column = column.without(certain)
     return column.noting(
         f"{listing(column.missing_codes)} ({rows}) is read as missing: the other values run from "
         f"{column.text(column.values[0])} to {column.text(column.values[-1])}."

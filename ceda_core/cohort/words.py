@@ -80,14 +80,15 @@ def number_text(number: float) -> str:
     """A number as a level's name: "1", not "1.0", and "0.3" for 0.1 + 0.2."""
     if float(number).is_integer() and abs(number) < 1e18:
         return str(int(number))
-    return np.format_float_positional(float(f"{number:.12g}"), trim="-")
+    text = f"{number:.12g}"
+    return np.format_float_positional(float(text), trim="-") if "e" in text else text
 
 
-def listing(items: Iterable[object], most: int = 8, between: str = ", ") -> str:
+def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return between.join(texts[:most]) + more
+    return ", ".join(texts[:most]) + more
 
 
 def counted(count: int, noun: str) -> str:

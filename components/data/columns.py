@@ -10,7 +10,7 @@ from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core.cohort.review import ColumnReview, Review
-from ceda_core.cohort.words import listing, number_text
+from ceda_core.cohort.words import number_text
 from ceda_core.report.words import count, percent
 from components.blocks import attributes, card
 from components.data.actions import is_open, open_panel, set_column
@@ -21,6 +21,7 @@ from components.view import View
 
 PAGE_SIZE = 25
 PREVIEW_ROWS = 8
+_LEVELS = 6
 KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Free text"}
 _SHOWN = {"all": "All", "used": "Features", "out": "Left out"}
 _HEADINGS = ("Column", "Type", "Role", "Missing", "Distribution", "Levels", "Change")
@@ -92,12 +93,18 @@ def use_button(column: ColumnReview, place: str = "") -> Component | None:
     )
 
 
+def _levels(column: ColumnReview) -> Any:
+    names = column.reference_levels
+    unlisted = column.kind == "date" or column.role in ("identifier", "text") or len(names) < 2
+    if not column.used and column.distinct > 1 and unlisted:
+        return column.span or f"{count(column.distinct)} different values"
+    more = f"and {count(len(names) - _LEVELS)} more" if len(names) > _LEVELS else None
+    return [*(html.Span(name, className="level", title=name) for name in names[:_LEVELS]), more]
+
+
 def _row(column: ColumnReview, patients: int) -> Component:
     name = html.Div(column.name, className="muted") if column.label != column.name else None
     reason = column.reason if column.role != "response" else ""
-    levels = listing((level[:30] for level in column.reference_levels), 5, " · ")
-    if not column.used and (column.kind == "date" or column.role in ("identifier", "text")):
-        levels = column.span or f"{count(column.distinct)} different values"
     edit = open_panel("Edit", "column", column.name, look="quiet", hint=f"Edit {column.label}")
     return html.Tr(
         [
@@ -106,7 +113,7 @@ def _row(column: ColumnReview, patients: int) -> Component:
             html.Td([role_badge(column), html.Div(reason, className="muted") if reason else None]),
             html.Td(percent(column.missing / patients, 0) if column.missing else "None"),
             html.Td(histogram(column)),
-            html.Td(levels),
+            html.Td(_levels(column)),
             html.Td([use_button(column), edit]),
         ],
         className=None if column.used or column.role == "response" else "out",

@@ -59,8 +59,8 @@ def test_the_review_shows_what_was_assumed_and_takes_answers(ceda, clinic):
     expect(page.locator("#data-demos")).to_be_hidden()
     expect(page.locator("#data-assumptions")).to_contain_text("999 (1 row) is read as missing")
     expect(row(ceda, "patient_id")).to_contain_text("Identifies the patient")
-    expect(row(ceda, "pain")).to_contain_text("None · Mild · Moderate · Severe")
-    expect(row(ceda, "<b>µ.g</b>")).to_contain_text("<img src=x> · =1+1")
+    expect(row(ceda, "pain").locator(".level")).to_have_text(["None", "Mild", "Moderate", "Severe"])
+    expect(row(ceda, "<b>µ.g</b>").locator(".level")).to_have_text(["<img src=x>", "=1+1"])
     expect(page.locator("#data-rows")).to_contain_text("03/09/2018")
 
     ceda.press("Month first")
@@ -98,7 +98,7 @@ def test_a_column_is_edited_and_every_edit_can_be_undone(ceda, clinic):
 
     ceda.press("Edit age")
     pick(ceda, "Method", "Equal widths")
-    expect(field(ceda, "Cut points")).to_have_value("42, 54, 67")
+    expect(field(ceda, "Cut points")).to_have_value("42, 55, 67")
     enter(ceda, "Cut points", "65, 40")
     typed = "under 40 (29) · 40 to 64 (60) · 65 or more (30) · Missing (1)"
     expect(result).to_have_text(typed)

@@ -158,3 +158,10 @@ def test_faulty_dates_name_their_cause(change, message):
 def test_documented_event_counts(data_dir, file, wanted, counts):
     found = prepare(read_table(data_dir / file), TimeToEvent(**wanted)).response
     assert np.bincount(found.status).tolist() == counts
+
+
+def test_a_status_that_was_given_a_meaning_is_not_taken_for_missing():
+    assert len(response([0, 1, 0, 1, 9]).status) == 4
+    assert response([0, 1, 0, 1, 9], event=[1, 9]).status.tolist() == [0, 1, 0, 1, 1]
+    found = response(["Dead", "Alive", "Unknown"], event="Dead", censored=["Alive", "Unknown"])
+    assert found.status.tolist() == [1, 0, 0]

@@ -144,3 +144,17 @@ def test_real_cohorts_keep_every_predictor_and_no_leak(data_dir, file, response,
     assert cohort.n == len(table)
     for feature in cohort.features:
         assert ("Missing" in feature.levels) == table[feature.name].isna().any()
+
+
+def test_a_redcap_export(data_dir):
+    found = review(read_table(data_dir / "formats" / "redcap_simple_data.csv"), Recipe())
+    used = [column.name for column in found.columns if column.used]
+    assert used == ["age", "sex", "height", "weight", "bmi", "race", "ethnicity"]
+
+
+def test_an_nhanes_file(data_dir):
+    found = review(read_table(data_dir / "formats" / "nhanes_DEMO_G.xpt"), Recipe())
+    left_out = [column.name for column in found.columns if not column.used]
+    assert left_out == ["SEQN", "SDDSRVYR", "WTINT2YR", "WTMEC2YR", "SDMVPSU", "SDMVSTRA"]
+    assert found.column("DMDMARTL").missing_codes == ("77", "99")
+    assert found.column("RIDAGEYR").missing == 0

@@ -205,3 +205,11 @@ def test_retyping(look):
     assert not look(["a", "b", "a"], kind="text")[0].used
     assert look(["a", "b"], kind="number")[0].missing == 2
     assert look(["a", "b"], kind="date")[0].missing == 2
+
+
+def test_blood_pressure_becomes_two_numbers(look):
+    column, whole = look(["120/80", "95 / 60", None, "140/80 mmHg"], "BP")
+    assert not column.used
+    assert whole.column("BP (systolic)").levels == ("95", "120", "140", "Missing")
+    assert whole.column("BP (diastolic)").counts == (1, 2, 1)
+    assert len(look(["20/40", "20/20", "20/200"])[1].columns) == 1
