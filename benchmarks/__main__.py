@@ -24,7 +24,8 @@ def _figure(value: float, unit: str) -> str:
 def _line(row: Row) -> str:
     bounds = ("at most", row.at_most), ("at least", row.at_least)
     budget = ", ".join(f"{word} {_figure(v, row.unit)}" for word, v in bounds if v is not None)
-    return f"| {row.work} | {_figure(row.value, row.unit)} | {budget}{'' if row.met else ': **missed**'} |"
+    verdict = "" if row.met else ": **missed**"
+    return f"| {row.work} | {_figure(row.value, row.unit)} | {budget}{verdict} |"
 
 
 def main(names: list[str]) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import Dash
 
-from components import search
+from components import associations, regression, search
 from components.factors import beyond, detail, ranked, summary
 from components.page import Page
 from components.sections import Sections
@@ -15,7 +15,13 @@ def _ranking() -> list[Any]:
 
 
 SECTIONS = Sections(
-    "factors-sections", {"Ranking": _ranking, "Beyond known factors": beyond.layout}
+    "factors-sections",
+    {
+        "Ranking": _ranking,
+        "Beyond known factors": beyond.layout,
+        "Beside regression": regression.layout,
+        "Among the features": associations.layout,
+    },
 )
 
 
@@ -23,7 +29,7 @@ def register(app: Dash) -> None:
     """Add the page's callbacks."""
     SECTIONS.register(app)
     search.register(app, "factors-search", rules=False)
-    for part in (summary, ranked, detail, beyond):
+    for part in (summary, ranked, detail, beyond, regression, associations):
         part.register(app)
 
 

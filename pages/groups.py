@@ -2,13 +2,18 @@
 
 from dash import Dash
 
-from components import search
+from components import interactions, search
 from components.groups import codes, confirmed
 from components.page import Page
 from components.sections import Sections
 
 SECTIONS = Sections(
-    "groups-sections", {"Confirmed groups": confirmed.layout, "Code-IDs": codes.layout}
+    "groups-sections",
+    {
+        "Confirmed groups": confirmed.layout,
+        "Interaction panels": interactions.layout,
+        "Code-IDs": codes.layout,
+    },
 )
 
 
@@ -16,7 +21,7 @@ def register(app: Dash) -> None:
     """Add the page's callbacks."""
     SECTIONS.register(app)
     search.register(app, "groups-search", rules=True)
-    for part in (confirmed, codes):
+    for part in (confirmed, interactions, codes):
         part.register(app)
 
 
