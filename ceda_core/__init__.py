@@ -1,6 +1,7 @@
 """Categorical Exploratory Data Analysis: subgroup discovery for patient tables."""
 
 from ceda_core.analysis.associations import associations, cross_table
+from ceda_core.analysis.atypical import atypical
 from ceda_core.analysis.censoring import censoring_table, rank_censoring
 from ceda_core.analysis.codes import code_ids
 from ceda_core.analysis.comparison import compare, compare_parts
@@ -15,13 +16,18 @@ from ceda_core.analysis.landscape import landscape
 from ceda_core.analysis.latent.features import latent_features
 from ceda_core.analysis.latent.saved import load_formula, save_formula
 from ceda_core.analysis.noise import noise_check
+from ceda_core.analysis.patient import patient_codes, patient_finder
 from ceda_core.analysis.perspectives import perspectives
 from ceda_core.analysis.ranking import rank
 from ceda_core.analysis.regression import regress
 from ceda_core.analysis.rivals import compare_perspectives
 from ceda_core.analysis.sensitivity import censoring_sensitivity
+from ceda_core.analysis.side_by_side import side_by_side
+from ceda_core.analysis.stability import stability
 from ceda_core.analysis.subcollections import rank_subcollections
+from ceda_core.analysis.synthesis import synthesise
 from ceda_core.analysis.tables import contingency
+from ceda_core.analysis.validation import validate
 from ceda_core.cohort.build import build, prepare
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import split
@@ -36,6 +42,7 @@ __all__ = [
     "Recipe",
     "TimeToEvent",
     "associations",
+    "atypical",
     "beyond",
     "build",
     "censoring_sensitivity",
@@ -55,6 +62,8 @@ __all__ = [
     "load_formula",
     "major_categories",
     "noise_check",
+    "patient_codes",
+    "patient_finder",
     "perspectives",
     "prepare",
     "rank",
@@ -63,6 +72,10 @@ __all__ = [
     "read_table",
     "regress",
     "save_formula",
+    "side_by_side",
     "split",
+    "stability",
     "survival_curves",
+    "synthesise",
+    "validate",
 ]
