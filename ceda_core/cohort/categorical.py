@@ -64,8 +64,10 @@ def evident_reference(levels: Levels) -> int | None:
         signed = levels.column.kind == "number" and levels.column.values[0] < 0
         return None if signed and levels.names[named] == "0" else named
     own = words.no_event([part.text for part in levels.parts])
-    level = None if own is None else levels.parts[own].level
-    return levels.names.index(level) if level in levels.names else None
+    level = "" if own is None else levels.parts[own].level
+    # A code of 0 that the user named "Dead" is no reference.
+    fits = level in levels.names and words.gist(level) not in words.EVENT
+    return levels.names.index(level) if fits else None
 
 
 def known_outcomes(column: Column, choice: ColumnChoice, meant: tuple[Level, ...] = ()) -> Column:

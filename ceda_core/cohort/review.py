@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.cohort import names
-from ceda_core.cohort.categorical import evident_reference, known_outcomes
+from ceda_core.cohort.categorical import evident_reference
 from ceda_core.cohort.column import Column, Note
 from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
 from ceda_core.cohort.levels import Levels, Part, make_levels
 from ceda_core.cohort.patients import Exclusion
 from ceda_core.cohort.roles import Role, Verdict
-from ceda_core.cohort.status import StatusValue, list_status
 from ceda_core.cohort.visits import count_patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, ColumnChoice, Kind, Recipe
@@ -137,13 +136,6 @@ def review(table: pd.DataFrame, recipe: Recipe) -> Review:
         visit_time=_visit_time(draft),
         problem=problem,
     )
-
-
-def status_values(table: pd.DataFrame, recipe: Recipe, name: str) -> tuple[StatusValue, ...]:
-    """A status column's values among the patients, with counts and the meanings to preselect."""
-    draft = make_draft(table, recipe.model_copy(update={"response": None}))
-    choice = recipe.column(name)
-    return list_status(known_outcomes(draft.patients.column(name), choice), choice)
 
 
 def _open_questions(draft: Draft, problem: str | None) -> list[Note]:

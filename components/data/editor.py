@@ -90,7 +90,7 @@ def _values(column: ColumnReview, choice: ColumnChoice, form: Form, label: Any) 
 
 
 def _bins(column: ColumnReview, choice: ColumnChoice, form: Form) -> list[Any]:
-    method = "typed" if choice.cuts is not None else choice.binning or "quantiles"
+    method: str = "typed" if choice.cuts is not None else choice.binning or "quantiles"
     method = "values" if column.cuts is None else method
     offered = {k: v for k, v in _BINNINGS.items() if k != "values" or column.distinct <= FEW}
     return [

@@ -54,6 +54,15 @@ def test_a_reference_can_be_given(reference):
     assert response([1, 2], reference=reference).at_risk == (True, False)
 
 
+def test_a_code_of_zero_is_the_reference_unless_its_name_says_otherwise():
+    def at_risk(zero):
+        choices = {"Stroke": ColumnChoice(level_labels={"0": zero, "1": "Went home"})}
+        recipe = Recipe(response=Categories(columns=("Stroke",)), columns=choices)
+        return build(TABLE, recipe).response.at_risk
+
+    assert (at_risk("Stayed"), at_risk("Dead")) == ((False, True), None)
+
+
 def test_risk_of_a_binned_number_is_its_top_bin():
     found = response([20, 26, 31], bins={"y": [25, 30]})
     assert (found.at_risk, found.risk_label) == ((False, False, True), "y being 30 or more")

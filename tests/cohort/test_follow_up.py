@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ceda_core import Recipe, TimeToEvent, prepare, read_table
-from ceda_core.cohort.review import review, status_values
+from ceda_core.cohort.review import review
+from ceda_core.cohort.status_choice import status_meanings
 from ceda_core.errors import CedaError
 
 
@@ -30,7 +31,7 @@ def response(status, time=None, **options):
     ],
 )
 def test_only_evident_status_values_are_preselected(name, values, meanings):
-    listed = status_values(pd.DataFrame({name: [*values, values[0], None]}), Recipe(), name)
+    listed = status_meanings(pd.DataFrame({name: [*values, values[0], None]}), Recipe(), name)
     assert [value.meaning for value in listed] == meanings
     assert [value.count for value in listed] == [2, *[1] * (len(values) - 1)]
 
