@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import comb
 
 import numpy as np
@@ -71,7 +72,8 @@ def too_wide(features: Sequence[Feature], outcome: Outcome) -> str | None:
 def modifiers(cohort: Cohort) -> Modifiers:
     """Test the product term of every pair of features, beside all their main effects.
 
-    With main effects alone, at most 5% of analyses report a pair.
+    With main effects alone, at most 5% of analyses report a pair. A pair that only echoes a
+    clearer one is left out.
     """
     cohort = setup.searchable(cohort)
     setup.require_reliability(cohort)
@@ -102,8 +104,8 @@ def modifiers(cohort: Cohort) -> Modifiers:
     if not tried:
         return _untested("no two features share enough events", "Use coarser bins")
 
-    p_value = np.array([product.p_value * tried for product in found])
-    p_value = np.maximum(p_value, _by_kind(design, response, found))
+    found = tests.distinct(found, level) if len(found) > 1 else found
+    p_value = np.maximum([p.p_value for p in found], _by_kind(design, response, found)) * tried
     rows = [
         _row(cohort, product, p)
         for product, p in zip(found, p_value, strict=True)
@@ -126,30 +128,29 @@ def _untested(why: str, advice: str) -> Modifiers:
 
 
 def _by_kind(design: Design, response: Response, found: list[Product]) -> np.ndarray:
-    """Each pair's p-value in the one kind of outcome where it is clearest; 0 if there is one kind.
+    """Each pair's p-value in the kind of outcome where it is clearest; 0 if there is one kind.
 
     If one feature raises the odds of stroke and another those of heart disease, they do not add in
     the odds of the two together, though neither changes what the other does.
     """
-    if not found or not isinstance(response, CategoryResponse):
+    if not found or not isinstance(response, CategoryResponse) or len(response.categories) < 3:
         return np.zeros(len(found))
-    base, *kinds = (k for k, _ in pd.Series(response.codes).value_counts().items())
-    if len(kinds) < 2:
-        return np.zeros(len(found))
-    pairs, tries = pd.DataFrame([product.terms for product in found]), len(kinds) * len(found)
+    codes, counts = response.codes, np.bincount(response.codes, minlength=len(response.categories))
+    base = np.argmax(counts * ~response.require_risk())
+    kinds = [kind for kind in np.flatnonzero(counts).tolist() if kind != base]
+    by_term = [
+        (term, [p.terms[1] for p in own]) for term, own in groupby(found, lambda p: p.terms[0])
+    ]
 
-    def test(kind: object) -> list[float]:
-        rows = np.flatnonzero((response.codes == base) | (response.codes == kind))
-        model = fit(Design(design.columns[rows], design.starts), Odds(response.codes[rows] == kind))
-        tests = ProductTests(model)
-        return [
-            product.p_value
-            for term in pairs[0].unique()
-            for product in tests.of(term, pairs[1][pairs[0] == term].tolist(), 0)
-        ]
+    def test(kind: int) -> list[float]:
+        rows = np.flatnonzero((codes == base) | (codes == kind))
+        tests = ProductTests(
+            fit(Design(design.columns[rows], design.starts), Odds(codes[rows] == kind))
+        )
+        return [product.p_value for pairs in by_term for product in tests.of(*pairs, level=0)]
 
     each = np.array(list(work.in_threads(test, kinds, "Checking each kind of outcome")))
-    return np.nan_to_num(each, nan=1).min(axis=0) * tries
+    return np.nan_to_num(each, nan=1).min(axis=0) * len(kinds)
 
 
 def _row(cohort: Cohort, product: Product, p_value: float) -> tuple:

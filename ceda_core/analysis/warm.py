@@ -3,6 +3,7 @@
 import numpy as np
 
 from ceda_core.analysis.groups import major_categories
+from ceda_core.analysis.modelling import modifiers
 from ceda_core.analysis.ranking import rank
 from ceda_core.cohort.model import Cohort, Feature
 from ceda_core.cohort.response import CategoryResponse
@@ -22,4 +23,5 @@ def warm_up() -> None:
         cohort = Cohort(features, response, rows)
         rank(cohort)
         major_categories(cohort)
+        modifiers(cohort)
     group_columns(np.array(bits, float), events=80, guarded=True, most=len(bits))

@@ -165,8 +165,7 @@ def ranks_figure(result: SideBySide) -> go.Figure:
     A hollow marker is a rank that chance could have given.
     """
     table = result.table[result.table["levels"].isin(result.drops["levels"])]
-    places = min(RANKS, int(result.drops["rank"].max()))
-    ticks = [*map(str, range(1, places + 1)), *["Lower"] * (result.drops["rank"].max() > RANKS)]
+    ticks = [*map(str, range(1, RANKS + 1)), "Lower"][: result.drops["rank"].max()]
     figure = theme.figure(
         420 + 80 * (len(table) > 8),
         xaxis=_columns(result, table),

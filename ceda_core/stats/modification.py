@@ -1,9 +1,10 @@
 """Tests of the product of two terms, in a model that has every term's main effect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ceda_core.stats.counting import Indices
@@ -17,6 +18,9 @@ AMPLE_INFORMATION = 50.0
 BEYOND_DOUBT = 1e-14
 MAX_CELLS = 200
 """The best filled cells of a pair's table that get a product term."""
+MAX_PRODUCTS = 100
+MAX_PRODUCT_COLUMNS = 2_000
+"""How many products, and cells of theirs, can be weighed against each other."""
 
 
 @dataclass(frozen=True)
@@ -62,41 +66,99 @@ class ProductTests:
         for code in smaller:
             grams[code] = design.gram(weights, np.flatnonzero(codes == code))
         grams[largest] = np.maximum(self._gram - grams.sum(axis=0), 0)
-        return [self._test(term, other, codes, grams, level) for other in others]
+        return [self._test(term, other, grams, level) for other in others]
 
-    def _test(self, term: int, other: int, codes: Indices, grams: Floats, level: float) -> Product:
+    def _test(self, term: int, other: int, grams: Floats, level: float) -> Product:
         model, design = self._model, self._model.design
-        shape = design.levels[term], design.levels[other]
-        cell = codes * shape[1] + design.codes(other)
         cross = grams[:, design.span(other)].reshape(-1, design.size)
-        weights = cross[:, design.span(term)].sum(axis=1)
-        kept = np.argsort(-weights, kind="stable")[:MAX_CELLS]
-        score = np.bincount(cell, model.point.residuals, len(weights))[kept]
+        weights = cross[:, design.span(term)].sum(axis=1).reshape(len(grams), -1)
+        kept = _best_filled(weights)
+        cell = self._cells((term, other))
+        score = np.bincount(cell, model.point.residuals, weights.size)[kept]
         absorbed = cross[kept] @ self._inverse
-        variances, contrasts = np.linalg.eigh(np.diag(weights[kept]) - absorbed @ cross[kept].T)
-        tested = variances >= LEAST_INFORMATION
-        variances, contrasts, df = variances[tested], contrasts[:, tested], int(tested.sum())
-        step = contrasts @ (score @ contrasts / variances)
+        roots = _inverse_roots(np.diag(weights.ravel()[kept]) - absorbed @ cross[kept].T)
+        step, df = roots @ (score @ roots), roots.shape[1]
         statistic = float(score @ step) / self._spread
 
-        if (
-            df
-            and BEYOND_DOUBT < chdtrc(df, statistic) <= level
-            and variances[0] < AMPLE_INFORMATION
-        ):
-            statistic = min(statistic, self._likelihood_ratio(cell, kept, len(weights)))
+        sparse = df and np.square(roots[:, 0]).sum() > 1 / AMPLE_INFORMATION
+        if sparse and BEYOND_DOUBT < chdtrc(df, statistic) <= level:
+            statistic = min(statistic, self._likelihood_ratio((term, other), weights))
         main = model.coefficients - step @ absorbed
         effects = np.add.outer(main[design.span(term)], main[design.span(other)])
         effects.ravel()[kept] += step
         p_value = float(chdtrc(df, statistic)) if df else np.nan
-        return Product((term, other), statistic, df, p_value, effects, weights.reshape(shape))
+        return Product((term, other), statistic, df, p_value, effects, weights)
 
-    def _likelihood_ratio(self, cell: Indices, kept: Indices, cells: int) -> float:
-        model, place = self._model, np.full(cells, len(kept))
+    def _cells(self, terms: tuple[int, int]) -> Indices:
+        design = self._model.design
+        return design.codes(terms[0]) * design.levels[terms[1]] + design.codes(terms[1])
+
+    def _term(self, terms: tuple[int, int], weights: Floats) -> tuple[NDArray[np.uint8], int]:
+        """A product as codes and their number. The last code stands for every cell left out."""
+        kept = _best_filled(weights)
+        place = np.full(weights.size, len(kept), np.uint8)
         place[kept] = np.arange(len(kept))
-        design = model.design.plus(place[cell], len(kept) + 1)
-        larger = fit(design, model.outcome, np.pad(model.coefficients, (0, len(kept) + 1)))
+        return place[self._cells(terms)], len(kept) + 1
+
+    def _likelihood_ratio(self, terms: tuple[int, int], weights: Floats) -> float:
+        model = self._model
+        design = model.design.plus([self._term(terms, weights)])
+        start = np.pad(model.coefficients, (0, design.size - model.design.size))
+        larger = fit(design, model.outcome, start)
         return max(2 * (larger.point.log_likelihood - model.point.log_likelihood), 0) / self._spread
+
+    def distinct(self, products: Sequence[Product], level: float) -> list[Product]:
+        """The products that still reach `level` beside every clearer one, in their given order.
+
+        If smoking matters more in the young, so does all that goes with smoking, until smoking's
+        own product is allowed for. Each product keeps the weaker of its two results.
+        """
+        model, main = self._model, self._model.design.size
+        clearest = sorted(products, key=lambda p: -_clarity(p.statistic, p.df))[:MAX_PRODUCTS]
+        columns = np.cumsum([min(p.weights.size, MAX_CELLS) for p in clearest])
+        clearest = clearest[: np.searchsorted(columns, MAX_PRODUCT_COLUMNS)]
+        design = model.design.plus([self._term(p.terms, p.weights) for p in clearest])
+        gram, score = design.gram(model.point.weights), design.sums(model.point.residuals)
+        variance = gram - gram[:, :main] @ self._inverse @ gram[:main]
+        first = len(model.design.levels)
+        left = {p.terms: design.span(term) for term, p in enumerate(clearest, start=first)}
+        passed: dict[tuple[int, int], tuple[float, int]] = {}
+        while left:
+            roots = {terms: _inverse_roots(variance[span, span]) for terms, span in left.items()}
+            tests = {
+                terms: (np.square(score[left[terms]] @ r).sum() / self._spread, r.shape[1])
+                for terms, r in roots.items()
+            }
+            best = max(tests, key=lambda terms: _clarity(*tests[terms]))
+            if not tests[best][1] or chdtrc(tests[best][1], tests[best][0]) > level:
+                break
+            passed[best], span = tests[best], left.pop(best)
+            shared = variance[:, span] @ roots[best]
+            score = score - shared @ (score[span] @ roots[best])
+            variance = variance - shared @ shared.T
+        return [_weaker(p, *passed[p.terms]) for p in products if p.terms in passed]
+
+
+def _best_filled(weights: Floats) -> Indices:
+    return np.argsort(-weights.ravel(), kind="stable")[:MAX_CELLS]
+
+
+def _inverse_roots(variance: Floats) -> Floats:
+    """A column for each contrast that can be tested, scaled to unit variance; the weakest first."""
+    variances, contrasts = np.linalg.eigh(variance)
+    tested = variances >= LEAST_INFORMATION
+    return contrasts[:, tested] / np.sqrt(variances[tested])
+
+
+def _clarity(statistic: float, df: int) -> float:
+    """About the normal deviate of a chi-square, which orders p-values too small to compute."""
+    return np.sqrt(2 * statistic) - np.sqrt(2 * df - 1) if df else -np.inf
+
+
+def _weaker(product: Product, statistic: float, df: int) -> Product:
+    if _clarity(statistic, df) >= _clarity(product.statistic, product.df):
+        return product
+    return replace(product, statistic=statistic, df=df, p_value=float(chdtrc(df, statistic)))
 
 
 @dataclass(frozen=True)

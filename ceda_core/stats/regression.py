@@ -77,7 +77,7 @@ def _risk_set_gram(
 class Design:
     """A model matrix of indicators, stored as each patient's one column in each term."""
 
-    columns: NDArray[np.uint32]
+    columns: NDArray[np.uint16]
     """Patients × terms."""
     starts: Indices
     """Term t has the columns from `starts[t]` up to `starts[t + 1]`."""
@@ -85,10 +85,9 @@ class Design:
     @classmethod
     def of(cls, codes: Sequence[NDArray], levels: Sequence[int]) -> Self:
         """From each term's codes and number of levels."""
-        starts, columns = starts_of(levels), np.empty((len(codes[0]), len(codes)), np.uint32)
-        for term, values in enumerate(codes):
-            columns[:, term] = starts[term] + values
-        return cls(columns, starts)
+        starts = starts_of(levels)
+        columns = np.array(codes, np.uint16).T + starts[:-1].astype(np.uint16)
+        return cls(np.ascontiguousarray(columns), starts)
 
     @property
     def size(self) -> int:
@@ -108,10 +107,14 @@ class Design:
         """Each patient's level of a term."""
         return self.columns[:, term] - self.starts[term]
 
-    def plus(self, codes: NDArray, levels: int) -> Self:
-        """The design with one more term, last."""
-        columns = np.column_stack([self.columns, (codes + self.size).astype(np.uint32)])
-        return type(self)(columns, np.append(self.starts, self.size + levels))
+    def plus(self, terms: Sequence[tuple[NDArray, int]]) -> Self:
+        """The design with more terms, each given by its codes and number of levels."""
+        codes = [self.codes(term).astype(np.uint16) for term in range(len(self.levels))]
+        return self.of(codes + [t[0] for t in terms], [*self.levels, *(t[1] for t in terms)])
+
+    def sums(self, values: Floats) -> Floats:
+        """X'v."""
+        return _sums(self.columns, values, self.size)
 
     def gram(self, weights: Floats, rows: Indices | None = None) -> Floats:
         """X'WX over some patients, or all."""
@@ -216,7 +219,7 @@ def fit(design: Design, outcome: Outcome, start: Floats | None = None) -> Model:
     for _ in range(MAX_STEPS):
         work.check()
         information = outcome.information(design, point) + RIDGE * np.eye(design.size)
-        score = _sums(design.columns, point.residuals, design.size) - RIDGE * coefficients
+        score = design.sums(point.residuals) - RIDGE * coefficients
         step = np.linalg.solve(information, score)
         if score @ step < 1e-6:
             break

@@ -1,0 +1,79 @@
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def open_tab(ceda, title):
+    ceda.page.get_by_role("tab", name=title).click()
+    ceda.settle()
+
+
+def choose(ceda, control, label):
+    ceda.page.locator(f"input#{control}").click()
+    ceda.page.get_by_role("option", name=label, exact=True).click()
+    ceda.settle()
+
+
+def test_brfss_follows_two_features_along_age_in_poor_health(ceda, data_dir):
+    page = ceda.page
+    ceda.upload(data_dir / "brfss2015.csv.gz")
+    ceda.press("Use the built-in recipe")
+    ceda.go("Perspectives")
+    expect(page.locator(".subcollection")).to_have_count(20)
+    young = page.locator(".subcollection", has_text="General health: Poor; Age: 18 to 49")
+    expect(young).to_contain_text("1,776 patients · 404 events · H 0.76")
+
+    ceda.press("Poor")
+    expect(page.locator("input#perspectives-row")).to_have_value("General health: Poor, along Age")
+    open_tab(ceda, "Two features together")
+    choose(ceda, "perspectives-second", "Difficulty walking")
+    choose(ceda, "perspectives-first", "High blood pressure")
+    panels = page.get_by_role("figure", name="Interaction panels")
+    for age in ("18 to 49", "50 to 64", "65 to 74", "75 or older"):
+        expect(panels).to_contain_text(f"General health: Poor; Age: {age}")
+    expect(panels).to_contain_text("High blood pressure adds to")
+
+    _, content = ceda.download(page.locator("#perspectives-panels-csv"))
+    saved = pd.read_csv(io.BytesIO(content))
+    table = pd.read_csv(data_dir / "brfss2015.csv.gz").query("GenHlth == 5")
+    ill = (table["Stroke"] + table["HeartDiseaseorAttack"]) > 0
+    cells = ill.groupby(
+        [pd.cut(table["Age"], [0, 6, 9, 11, 13]), table["HighBP"], table["DiffWalk"]]
+    )
+    assert list(saved["n"]) == list(cells.size()) and list(saved["events"]) == list(cells.sum())
+    assert saved["extra"][:4].str.contains("DiffWalk").all()
+    assert set(saved["extra"][12:]) == {"HighBP"}
+
+    open_tab(ceda, "Side by side")
+    young.click()
+    expect(ceda.summary).to_contain_text("1,776 patients")
+
+
+def test_suggestions_lead_until_a_perspective_is_chosen(ceda):
+    page = ceda.page
+    ceda.open_demo("nhefs")
+    ceda.go("Perspectives")
+    ceda.choose_perspective()
+    expect(page.get_by_role("tab")).to_have_count(0)
+    page.locator("#page .suggestion").first.click()
+    ceda.settle()
+    assert ceda.state["recipe"]["perspective"]
+    for title, text in {
+        "Factors in each": "Major factors in each",
+        "One feature's effect": "Direct test on the hazard scale",
+        "Two features together": "Which adds to which?",
+        "Compare perspectives": "information beyond",
+    }.items():
+        open_tab(ceda, title)
+        expect(page.locator("#page")).to_contain_text(text)
+
+
+def test_the_header_suggests_perspectives(ceda):
+    ceda.open_demo("nhanes")
+    ceda.press("Suggest")
+    pair = ceda.page.locator(".suggestion-menu .suggestion", has_text="×").first
+    pair.click()
+    ceda.settle()
+    assert len(ceda.state["recipe"]["perspective"]) == 2
+    expect(pair).to_be_hidden()
