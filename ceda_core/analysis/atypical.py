@@ -15,8 +15,7 @@ from ceda_core.cohort.model import Cohort, Feature
 from ceda_core.errors import CedaError
 
 KINDS = ("Typical", "Ill among the well", "Well among the ill")
-NEIGHBOURHOOD = 30
-"""The fewest patients in a neighbourhood."""
+_LEAST_NEIGHBOURS, _LEAST_EXPECTED = 30, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Atypical:
     """Atypical patients, the most surprising of each kind first."""
 
     table: pd.DataFrame
-    """The columns of a `roster`, then `kind`, and their neighbourhood's size and risk:
+    """The columns of a `roster` but `cluster`, `kind`, and their neighbourhood's size and risk:
     `neighbours`, `risk`, `risk_low` and `risk_high`."""
     marks: Feature
     """Each patient's position in `KINDS`."""
@@ -43,16 +42,17 @@ def atypical(
 ) -> Atypical:
     """Find the ill where odds are `contrast` times lower than overall, and the well where higher.
 
-    A neighbourhood is a smallest cluster of the pooled landscape with 30 patients or more. Its
-    interval must also exclude the overall risk. A patient censored before the horizon is neither
-    ill nor well. `options` go to `landscape`.
+    Neighbourhoods are the finest clusters of the pooled landscape that each have 30 patients, and
+    enough to expect 10 events. The interval of one must also exclude the overall risk. A patient
+    censored before the horizon is neither ill nor well. `options` go to `landscape`.
     """
     if contrast <= 1:
         raise CedaError(f"contrast must be above 1, not {contrast!r}.")
     land = work.reuse(landscape, cohort, order=order, **(options | {"by_response": False}))
-    tree = land.sections[0].tree
-    edges = np.append(tree.starts[tree.cut_by_size(NEIGHBOURHOOD)], cohort.n)
-    risks, overall = risks_between(cohort, land.order, edges), float(land.overall.risk[0])
+    tree, overall = land.sections[0].tree, float(land.overall.risk[0])
+    enough = min(_LEAST_EXPECTED / max(overall, 1e-9), cohort.n / 10)
+    edges = np.append(tree.starts[tree.cut_by_size(max(int(enough), _LEAST_NEIGHBOURS))], cohort.n)
+    risks = risks_between(cohort, land.order, edges)
     home = np.searchsorted(edges, land.positions, "right") - 1
     low, high = (overall * k / (1 - overall + overall * k) for k in (1 / contrast, contrast))
 
@@ -64,12 +64,16 @@ def atypical(
     patients = np.flatnonzero(kind)
     surprise = np.where(odd_ill, risks.risk[home], -risks.risk[home])
     patients = patients[np.lexsort((surprise[patients], kind[patients]))]
-    table = roster(cohort, land, patients).assign(
-        kind=np.array(KINDS)[kind[patients]],
-        neighbours=risks.n[home[patients]],
-        risk=risks.risk[home[patients]],
-        risk_low=risks.low[home[patients]],
-        risk_high=risks.high[home[patients]],
+    table = (
+        roster(cohort, land, patients)
+        .drop(columns="cluster")
+        .assign(
+            kind=np.array(KINDS)[kind[patients]],
+            neighbours=risks.n[home[patients]],
+            risk=risks.risk[home[patients]],
+            risk_low=risks.low[home[patients]],
+            risk_high=risks.high[home[patients]],
+        )
     )
     rows = [(KINDS[1], *row) for row in _gaps(cohort, home, odd_ill, well)]
     rows += [(KINDS[2], *row) for row in _gaps(cohort, home, odd_well, ill)]

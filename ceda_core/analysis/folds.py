@@ -42,7 +42,7 @@ def fold_numbers(cohort: Cohort, seed: int, repeat: int = 0) -> NDArray[np.intp]
 
 
 def folds(cohort: Cohort, order: int | None = None, **search: Any) -> tuple[Fold, ...]:
-    """Search five times, each without one fold. A fold is dropped if the rest cannot be searched."""
+    """Search five times, each without one fold. One whose rest cannot be searched is dropped."""
     setup.require_reliability(cohort)
     number, found = fold_numbers(cohort, search.get("seed", 0)), []
     for fold in range(FOLDS):

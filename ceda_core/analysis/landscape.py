@@ -144,11 +144,12 @@ def _column_tree(cohort: Cohort, groups: pd.DataFrame) -> Tree:
 
 
 def _branches(tree: Tree, table: pd.DataFrame, count: int) -> tuple[Branch, ...]:
-    paths: dict[int, str] = {tree.root: ""}
-    for node in range(tree.root, tree.leaves - 1, -1):
-        paths |= {
-            half: paths[node] + turn for half, turn in zip(tree.halves(node), "LR", strict=True)
-        }
+    """Cut level by level. By height alone, the side with the larger groups would get every cut."""
+    paths = {tree.root: ""}
+    while len(paths) < count and (merges := [node for node in paths if tree.halves(node)]):
+        node = min(merges, key=lambda node: (len(paths[node]), -tree.heights[node]))
+        path, (left, right) = paths.pop(node), tree.halves(node)
+        paths |= {left: f"{path}L", right: f"{path}R"}
 
     def branch(node: int) -> Branch:
         name = "".join(f"{turn}{depth}" for depth, turn in enumerate(paths[node], 1)) or "All"
@@ -156,7 +157,7 @@ def _branches(tree: Tree, table: pd.DataFrame, count: int) -> tuple[Branch, ...]
         directions = set(table["direction"].iloc[list(columns)])
         return Branch(name, directions.pop() if len(directions) == 1 else "mix", columns)
 
-    return tuple(map(branch, tree.cut(count)))
+    return tuple(map(branch, sorted(paths, key=paths.__getitem__)))
 
 
 def _parts(cohort: Cohort, by_response: bool) -> list[tuple[str, Indices]]:

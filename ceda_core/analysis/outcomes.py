@@ -10,7 +10,7 @@ from ceda_core.stats.survival import CENSORED
 
 
 def outcome_of(response: Response) -> Feature:
-    """The category that each patient was seen in. Those censored before the horizon have their own."""
+    """The category that each patient was seen in, with one more for those censored early."""
     if isinstance(response, CategoryResponse):
         return Feature("outcome", response.label, response.categories, response.codes)
     assert isinstance(response, TimeResponse)

@@ -86,8 +86,10 @@ def synthesise(
     first, second = (_binned(cohort, land, variable, held) for variable in variables)
     cell = first.codes.astype(np.intp) * len(second.levels) + second.codes
     if held is not None:
-        placed = np.concatenate([fold.patients for fold in held] or [[]])
-        cell[~np.isin(np.arange(cohort.n), placed)] = -1
+        placed = np.zeros(cohort.n, bool)
+        for fold in held:
+            placed[fold.patients] = True
+        cell[~placed] = -1
     table = pd.DataFrame(list(product(first.levels, second.levels)), columns=["higher", "lower"])
     risks, overall = cohort.response.risks(cell, len(table)), land.overall.risk[0]
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -36,7 +36,7 @@ class Validation:
     `table` has the group and its size and risk as in `major_categories`, the same among the new
     patients (`new_n`, `new_events`, `new_risk`, `new_risk_low`, `new_risk_high`), and `verdict`:
 
-    - "Replicated": its risk differs from the other new patients' in its direction, by a 95% interval.
+    - "Replicated": it differs from the other new patients in its direction, by a 95% interval.
     - "Same direction": it differs that way, but the interval includes no difference.
     - "Did not hold": its risk is equal, or differs the other way.
     - "Cannot be checked": a column is missing, or one of the two risks cannot be estimated.
@@ -94,9 +94,9 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     cohort = new.cohort
     signed = groups.table[groups.table["direction"] != "mix"].reset_index(drop=True)
     if signed.empty:
-        found_in = f"{groups.overall.n[0]:,} patients"
+        why = groups.note or "Those found differ in their mix of outcomes, but not in risk."
         raise CedaError(
-            f"There is no group to check: {found_in} gave none with a direction. {groups.note or ''}".strip()
+            f"The search of {groups.overall.n[0]:,} patients left no group to check. {why}"
         )
     if problem := cohort.problem():
         raise CedaError(f"The new patients cannot be used. {problem}")

@@ -68,7 +68,9 @@ def level_codes(feature: Feature, numbers: NDArray[np.float64]) -> NDArray[np.in
     known = ~np.isnan(feature.values)
     if feature.cuts is None:
         own, first = np.unique(feature.values[known], return_index=True)
-        codes = np.append(feature.codes[known][first], -1)[pd.Index(own).get_indexer(numbers)]
+        codes = np.append(feature.codes[known][first], -1)[
+            pd.Index(own).get_indexer(pd.Index(numbers))
+        ]
     else:
         # Lowered by a rounding error, so that 0.7 - 0.4 is not under a cut at 0.3.
         edges = np.array(feature.cuts) - np.abs(feature.cuts) * 1e-14
@@ -88,7 +90,8 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
         if len(lacking) == len(wanted):
             raise CedaError(f"The second file has none of the features: {listing(lacking)}.")
         notes.append(
-            f"The second file lacks {listing(lacking, 12)}. Groups that need a missing column cannot be checked."
+            f"The second file lacks {listing(lacking, 12)}. "
+            "Groups that need a missing column cannot be checked."
         )
     for feature in (f for f in wanted if f.name in other.names):
         theirs = other.feature(feature.name)
@@ -99,9 +102,9 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
                 f"{listing(_texts(theirs, unseen))}. Those {counted(int(unseen.sum()), 'patient')} "
                 "are in none of its groups."
             )
-        codes = np.where(unseen, len(feature.levels), codes).astype(np.uint8)
+        known = np.where(unseen, len(feature.levels), codes).astype(np.uint8)
         features.append(
-            replace(feature, levels=(*feature.levels, UNSEEN), codes=codes, values=None)
+            replace(feature, levels=(*feature.levels, UNSEEN), codes=known, values=None)
         )
     response = _same_response(cohort.response, other.response)
     return Aligned(replace(other, features=tuple(features), response=response), tuple(notes))
@@ -130,7 +133,7 @@ def _same_response(first: Response, second: Response) -> Response:
     same_words = first.risk_label == second.risk_label and len(ours) == len(theirs)
     if type(first) is not type(second) or not (same_words or theirs.items() <= ours.items()):
         raise CedaError(
-            f"{first.label} is {listing(list(ours))} in the first file, but {listing(list(theirs))} "
-            "in the second. Code the response alike in both."
+            f"{first.label} is {listing(ours)} in the first file, but {listing(theirs)} in the "
+            "second. Code the response alike in both."
         )
     return second

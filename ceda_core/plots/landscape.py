@@ -23,8 +23,10 @@ _BODY, _TREE, _LEGEND_LINE = 420, 62, 20
 """Heights in pixels."""
 _EMPTY = "#F7F8F9"
 _GAP = 0.008
+_TURNED_MARKS = {"+": "►", "-": "◄"}
+"""They point up and down once their label stands upright."""
 _MOST_NAMES = 32
-_LONGEST_LABEL = 64
+_LONGEST_LABEL = 58
 
 
 def landscape_figure(
@@ -38,7 +40,7 @@ def landscape_figure(
     labels, longest = _labels(land, compact)
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
-        "xaxis": _slanted(labels, [left, edge], 9 if compact and len(labels) > 30 else 11),
+        "xaxis": _upright(labels, [left, edge], 9 if compact and len(labels) > 24 else 11),
         "yaxis": _patient_axis(view, [0, body], f"x{len(beside) + 2}", compact),
         "xaxis2": {"domain": [0, left], **hidden},
         "yaxis2": {"domain": [body, 1], "range": [-0.5, 1.05], **hidden},
@@ -48,11 +50,11 @@ def landscape_figure(
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
-        layout[f"xaxis{at + 3}"] = _slanted([theme.wrap(strip.name, 30, 1)], [start, min(edge, 1)])
+        layout[f"xaxis{at + 3}"] = _upright([theme.wrap(strip.name, 30, 1)], [start, min(edge, 1)])
         layout[f"legend{at + 2}"] = _legend(strip.title, lines_below=len(beside) - at - 1)
         traces += [trace | {"xaxis": f"x{at + 3}"} for trace in strip.traces]
         traces += [key | {"legend": f"legend{at + 2}"} for key in strip.keys]
-    top, bottom = _LEGEND_LINE * (len(beside) + 2 * compact) + 10, 30 + int(4.7 * max(longest, 16))
+    top, bottom = _LEGEND_LINE * (len(beside) + 2 * compact) + 10, 20 + int(5.6 * max(longest, 16))
     figure = theme.figure(
         top + _TREE + _BODY + bottom,
         margin={"l": 10, "r": 10, "t": top, "b": bottom},
@@ -63,15 +65,15 @@ def landscape_figure(
     return figure.add_traces(traces)
 
 
-def _slanted(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
-    return theme.named_axis(
-        labels, domain=domain, anchor="y", tickangle=-65, tickfont={"size": size}, fixedrange=True
-    )
+def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
+    # Slanted labels of 60 columns run into each other, and past the figure's left edge.
+    style = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
+    return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
 
 
 def _labels(land: Landscape, compact: bool) -> tuple[list[str], int]:
     """Each column's label with its direction mark, and the characters in the longest."""
-    if compact and len(land.table) > 40:
+    if compact and len(land.table) > 34:
         # Too narrow for text. The branches still carry the marks, and hovering gives the names.
         return [""] * len(land.table), 0
     labels, longest = [], 0
@@ -79,10 +81,9 @@ def _labels(land: Landscape, compact: bool) -> tuple[list[str], int]:
         land.table["conditions"], land.table["direction"], strict=True
     ):
         text = _fitted(conditions, _LONGEST_LABEL)
-        # The label is turned, and a turned triangle points neither up nor down.
-        sign, colour = direction.replace("-", "−"), theme.DIRECTION_COLOURS[direction]
-        labels.append(f"{theme.escape(text)} <span style='color:{colour}'><b>({sign})</b></span>")
-        longest = max(longest, len(text) + 4)
+        mark, colour = _TURNED_MARKS[direction], theme.DIRECTION_COLOURS[direction]
+        labels.append(f"{theme.escape(text)} <span style='color:{colour}'>{mark}</span>")
+        longest = max(longest, len(text) + 2)
     return labels, longest
 
 
@@ -110,7 +111,8 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
     else:
         for cluster in view.landscape.clusters.to_dict("records"):
             low, high = max(cluster["start"], start), min(cluster["stop"], stop)
-            if (high - low) * _BODY / (stop - start) >= 11:
+            room = ((low + high) / 2 - max(ticks, default=-np.inf)) * _BODY / (stop - start)
+            if low < high and room >= 13:
                 ticks[(low + high) / 2] = _cluster_label(cluster, compact)
     return {
         "domain": domain,

@@ -62,7 +62,7 @@ def _bar(branch: Branch, colour: str, column_pixels: float) -> Trace:
         "base": -0.46,
         "width": size - 0.06,
         "marker": {"color": colour},
-        "text": [name if size * column_pixels > 6.5 * len(name) else ""],
+        "text": [next(t for t in (name, branch.name, "") if size * column_pixels > 7 * len(t))],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,

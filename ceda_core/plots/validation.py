@@ -1,5 +1,7 @@
 """Each group's risk where it was found, against its risk among new patients."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 
 from ceda_core.analysis.validation import REPLICATED, Validation
@@ -24,6 +26,8 @@ def validation_figure(result: Validation) -> go.Figure:
     line = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
     figure.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=line)
     figure.add_shape(theme.rule(y=result.new_overall.risk[0]))
+    for text, y in (("Held exactly", top), ("Overall risk", result.new_overall.risk[0])):
+        figure.add_annotation(x=top, y=y, text=text, xanchor="right", yshift=10, showarrow=False)
     for direction in "+-":
         for held in (True, False):
             part = groups[
@@ -31,29 +35,27 @@ def validation_figure(result: Validation) -> go.Figure:
             ]
             if part.empty:
                 continue
-            hovers = [
-                theme.hover(
-                    [
-                        g["verdict"],
-                        *g["conditions"],
-                        f"Found: {words.risk(g['risk'], g['risk_low'], g['risk_high'])} of {g['n']:,}",
-                        f"New: {words.risk(g['new_risk'], g['new_risk_low'], g['new_risk_high'])} of {g['new_n']:,}",
-                    ]
-                )
-                for g in part.to_dict("records")
-            ]
+            verdict = "replicated" if held else "not replicated"
             figure.add_scatter(
                 x=part["risk"].tolist(),
                 y=part["new_risk"].tolist(),
                 mode="markers",
-                name=f"{theme.DIRECTION_WORDS[direction]}, {'replicated' if held else 'not replicated'}",
+                name=f"{theme.DIRECTION_WORDS[direction]}, {verdict}",
                 marker={
                     "size": 9,
                     "opacity": 0.8,
                     "color": theme.DIRECTION_COLOURS[direction],
                     "symbol": theme.DIRECTION_SYMBOLS[direction] + ("" if held else "-open"),
                 },
-                hovertext=hovers,
+                hovertext=[_hover(group) for group in part.to_dict("records")],
                 hoverinfo="text",
             )
     return figure
+
+
+def _hover(group: dict[Any, Any]) -> str:
+    lines = [group["verdict"], *group["conditions"]]
+    for title, prefix in (("Found", ""), ("New", "new_")):
+        n, *risk = (group[prefix + name] for name in ("n", "risk", "risk_low", "risk_high"))
+        lines.append(f"{title}: {words.risk(*risk)} of {n:,}")
+    return theme.hover(lines)

@@ -20,7 +20,8 @@ def of_100(share: float) -> str:
 
 def overview(land: Landscape) -> str:
     """What the whole picture shows."""
-    size = f"{words.counted(land.overall.n[0], 'patient')} in {words.counted(len(land.table), 'group')}"
+    patients = words.counted(land.overall.n[0], "patient")
+    size = f"{patients} and {words.counted(len(land.table), 'group')}"
     risks = land.clusters["risk"].dropna()
     if land.by_response or len(risks) < 2:
         return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
@@ -37,12 +38,13 @@ def headline(land: Landscape, block: Block) -> str:
         return f"{block.name}, in {place}. Outcome: {block.outcomes[0]}."
     who = f"{words.counted(len(block.patients), 'patient')} of {place}"
     if block.branch:
-        who += f" in a group of branch {block.branch.name}"
+        who += f" in branch {block.branch.name}"
     if not len(block.patients):
         return f"{who}."
     if block.risk is None:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
-    return f"{who}: risk {one_risk(block.risk)}, against {words.percent(land.overall.risk[0])} overall."
+    overall = words.percent(land.overall.risk[0])
+    return f"{who}: risk {one_risk(block.risk)}, against {overall} overall."
 
 
 def traits(block: Block, most: int = 3) -> str:
@@ -50,9 +52,9 @@ def traits(block: Block, most: int = 3) -> str:
     if not len(block.patients):
         return "Click where the picture is coloured, or on a strip for the whole cluster."
     if block.name:
-        return f"In {block.higher:.0f} higher-risk and {block.lower:.0f} lower-risk groups. More under “One patient”, below."
+        return f"In {block.higher:.0f} higher-risk and {block.lower:.0f} lower-risk groups."
     shares = [
-        f"{row['condition']} ({words.percent(row['share'], 0)} of them, {words.percent(row['overall_share'], 0)} of all)"
-        for row in block.traits.head(most).to_dict("records")
+        f"{level} ({words.percent(share, 0)} of them, {words.percent(overall, 0)} of all)"
+        for level, share, overall in block.traits.head(most).itertuples(index=False)
     ]
     return f"{'; '.join(shares)}." if shares else "No level is much commoner here than overall."

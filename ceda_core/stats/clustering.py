@@ -49,7 +49,7 @@ class Tree:
         return starts
 
     def cut(self, count: int) -> list[int]:
-        """Up to `count` nodes that cover the leaves, in drawing order: the highest merges undone."""
+        """Up to `count` nodes that cover the leaves, in order: the highest merges undone."""
         nodes = [self.root]
         while len(nodes) < count and (merges := [n for n in nodes if n >= self.leaves]):
             highest = max(merges, key=lambda node: self.heights[node])

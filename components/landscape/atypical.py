@@ -22,7 +22,7 @@ from components.live import live, live_area
 from components.view import View
 
 _LIST = [
-    *PATIENT,
+    *(column for column in PATIENT if column.name != "cluster"),
     Column("neighbours", "Neighbours"),
     Column("risk", "Neighbours' risk", shown="risk_text", width=SIZE_AND_RISK[-1].width),
 ]

@@ -1,5 +1,6 @@
 """Do the groups hold in other patients, and how often do they come back?"""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -31,15 +32,15 @@ _SECOND, _SOURCE = "landscape-second", "landscape-source"
 _SOURCES = {"0.3": "A held-out 30%", "0.5": "A held-out half", "file": "A second file"}
 _MOST_ROWS = 500
 _HELD = [
-    GROUP,
+    replace(GROUP, width=230),
     DIRECTION,
-    Column("risk", "Risk where found", shown="found_text", width=215),
-    Column("new_risk", "Risk among new patients", shown="new_text", width=215),
+    Column("risk", "Risk where found", shown="found_text", width=250),
+    Column("new_risk", "Risk among new patients", shown="new_text", width=250),
     Column(
         "verdict",
         "Verdict",
         width=125,
-        help="Replicated: it differs from the other new patients in the same direction, by a 95% interval.",
+        help="Replicated: it differs from the other new patients the same way, by a 95% interval.",
     ),
 ]
 
@@ -108,11 +109,10 @@ def register(app: Dash) -> None:
         if counts := result.bin_counts:
             title = f"With {', '.join(map(str, counts))} bins"
             columns.append(_times("rebinned", title, len(counts)))
+        total = words.counted(len(result.table), "group")
         steady = int((result.table["resampled"] >= 0.8).sum())
         return [
-            html.P(
-                f"{steady:,} of {words.counted(len(result.table), 'group')} came back in at least 80% of the samples."
-            ),
+            html.P(f"{steady:,} of {total} came back in at least 80% of the samples."),
             None
             if counts
             else notice("No feature is a binned number, so there are no other bins to try."),
@@ -167,7 +167,7 @@ def _new_patients(view: View, second: SecondFile) -> Aligned:
 def _summary(result: Validation) -> Component:
     checked, (found, new) = result.checked, result.distances
     replicated = int((checked["verdict"] == REPLICATED).sum())
-    sizes = f"Found in {words.count(result.overall.n[0])} patients, tried on {words.count(result.new_overall.n[0])}."
+    sizes = f"Found in {result.overall.n[0]:,} patients, tried on {result.new_overall.n[0]:,}."
     return tiles(
         tile("Point the same way", words.percent(result.same_direction, 0), sizes),
         tile(

@@ -12,7 +12,6 @@ from ceda_core.analysis.memberships import shortlist
 from ceda_core.analysis.roster import block
 from ceda_core.plots.landscape import landscape_figure
 from ceda_core.report import landscape as wording
-from ceda_core.report import words
 from components.blocks import button, card, toolbar
 from components.download import download_button
 from components.feedback import empty_state, link, notice
@@ -30,7 +29,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Patients run down, and groups across: ▲ higher risk, ▼ lower. Colour means in the group.",
+        "Patients run down and groups across. Colour means in the group: ▲ higher risk, ▼ lower.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -71,7 +70,7 @@ def _bar(view: View, land: Landscape, focus: Focus) -> Component:
         lines = [html.Strong(wording.overview(land)), html.Span(hint, className="muted")]
         return html.Div(html.Div(lines), id="landscape-bar", role="status")
     chosen = block(view.cohort, land, focus.span[0], focus.span[1], focus.branch)
-    detail = wording.traits(chosen) if focus.chosen else hint
+    detail = wording.traits(chosen, 2) if focus.chosen else hint
     can_zoom = focus.chosen not in (None, focus.window) and focus.span[1] - focus.span[0] > 1
     actions = toolbar(
         button("Zoom in", ZOOM_IN) if can_zoom else None,
@@ -89,7 +88,9 @@ def _footnote(land: Landscape) -> Component:
         )
     rest = ""
     if land.left_out:
-        rest = f"These are the strongest groups that overlap least; {words.count(land.left_out)} more were left out. "
+        rest = (
+            f"Shown are the strongest groups that overlap least; {land.left_out:,} were left out. "
+        )
     return html.P(
         f"{rest}A paler band has fewer of its patients in the group. Risks here come from the "
         "patients who chose the groups, so they are a little optimistic; the odds table's are not.",

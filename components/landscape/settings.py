@@ -33,8 +33,11 @@ class Settings:
         order, rows, branches, clusters = values
         self.view = view
         self.groups: dict[str, Any] = {"order": int(order) or None, **group_options(view.recipe)}
-        self.columns = self.groups | {"branches": int(branches)}
-        self.all = self.columns | {"by_response": rows == "response", "clusters": int(clusters)}
+        self.columns: dict[str, Any] = self.groups | {"branches": int(branches)}
+        self.all: dict[str, Any] = self.columns | {
+            "by_response": rows == "response",
+            "clusters": int(clusters),
+        }
 
     @property
     def landscape(self) -> Landscape:
