@@ -28,7 +28,7 @@ def _each_class(classes: Classes) -> Iterator[tuple[str, NDArray[np.intp], str, 
 
 
 def _axis(formula: Formula) -> dict[str, Any]:
-    return {"title": {"text": theme.wrap(formula.title, 55, 2)}}
+    return {"title": {"text": theme.wrap(formula.title, 44, 2)}}
 
 
 def plane(result: LatentFeatures) -> go.Figure:
@@ -74,14 +74,14 @@ def estimate(result: LatentFeatures) -> go.Figure:
         yaxis={"title": {"text": "Share of the class"}, "tickformat": ".0%"},
         legend={"traceorder": "reversed"},
     )
-    for name, patients, colour, symbol in _each_class(result.classes):
+    for name, patients, colour, _ in _each_class(result.classes):
         counts = np.histogram(values[patients], edges)[0]
         figure.add_bar(
             x=(edges[:-1] + edges[1:]) / 2,
             y=counts / len(patients),
             customdata=counts,
             name=name,
-            marker={"color": colour, "pattern": {"shape": "" if symbol == "circle" else "/"}},
+            marker={"color": colour},
             hovertemplate="Patients: %{customdata:,}<extra></extra>",
         )
     if result.estimate_cut:
@@ -101,7 +101,7 @@ def stability(validation: Validation, formula: Formula) -> go.Figure:
     figure = theme.figure(
         70 + 24 * len(labels),
         xaxis={"title": {"text": f"Folds, of {folds}"}, "range": [0, folds]},
-        yaxis=theme.named_axis(labels, downwards=True),
+        yaxis=theme.named_axis(labels, downwards=True, ticklabelstandoff=6),
     )
     figure.add_bar(
         x=table["folds"][shown].to_numpy(),

@@ -203,8 +203,9 @@ def _accuracy(file: SecondFile, formula: Formula, table: pd.DataFrame, search: S
         n, auc, found, cleared = accuracy_in(cohort, formula, table, search.expected)
     except CedaError as error:
         return f"Accuracy in this file cannot be measured. {error}"
+    within = f" ({cohort.title})" if cohort.conditions else ""
     return (
-        f"Among its {words.counted(n, 'patient')} of known class ({cohort.title}) the AUC is "
+        f"Among its {words.counted(n, 'patient')} of known class{within} the AUC is "
         f"{words.number(auc)}: {words.percent(found)} of the events are found, and "
         f"{words.percent(cleared)} of the others are cleared."
     )

@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from ceda_core.analysis.latent.features import LatentFeatures
 from ceda_core.analysis.latent.saved import save_formula
 from ceda_core.analysis.latent.writing import cells, spreadsheet_formula, steps
+from ceda_core.cohort.words import number_text
 from ceda_core.derivations import LatentFeature
 from ceda_core.errors import CedaError
 from ceda_core.formula import CategoryScore, Formula, Measure
@@ -18,10 +19,10 @@ from ceda_core.plots import latent as plots
 from ceda_core.recipe import Recipe
 from ceda_core.report import latent as wording
 from ceda_core.report import words
-from components.blocks import attributes, button, card, columns, toolbar
+from components.blocks import button, card, columns, toolbar
 from components.download import download, download_button
 from components.edits import changed, edit
-from components.feedback import announce, notice
+from components.feedback import announce
 from components.graph import graph
 from components.grid import Column, grid, selected_key, selection
 from components.latent.options import INPUTS, STATES, Search
@@ -69,13 +70,12 @@ def register(app: Dash) -> None:
         if not (fit := Search(view, *values[:-1]).fit_if_any()):
             return None
         table = fit.table.assign(joined=fit.table["labels"].map(" → ".join))
-        listed = card(
+        return card(
             "Every formula",
             "Each feature is used once, and y1 is the best. Choose a row to see its steps above.",
             grid(GRID, table, COLUMNS, key=["name"], selected=(_chosen(fit, values[-1]).name,)),
             actions=[download_button("latent-csv")],
         )
-        return [listed, *_notes(fit)]
 
     @download(app, "latent-csv", *STATES)
     def save_list(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
@@ -195,15 +195,16 @@ def _spreadsheet(formula: Formula) -> Component:
         return html.P(str(error), className="muted")
     where = cells(formula)
     places = ", ".join(f"{source.label} in {where[source.column]}" for source in formula.sources)
+    cut_off = number_text(formula.chain.threshold)
     side = "at most" if formula.chain.event_below else "above"
     tabs = dmc.TabsList([dmc.TabsTab(f"Decimal {mark}", value=mark) for mark in texts])
-    panels = [dmc.TabsPanel(_copyable(text, mark), value=mark) for mark, text in texts.items()]
+    panels = [dmc.TabsPanel(_copyable(text), value=mark) for mark, text in texts.items()]
     return html.Details(
         [
             html.Summary("Copy as a spreadsheet formula"),
             html.P(
                 f"Put {places}. Paste the formula into a free cell of row 2, and fill it down. "
-                f"A result {side} {formula.chain.threshold!r} is on the side of "
+                f"A result {side} {cut_off} is on the side of "
                 f"“{formula.classes[0]}”."
             ),
             dmc.Tabs([tabs, *panels], value="point"),
@@ -212,14 +213,6 @@ def _spreadsheet(formula: Formula) -> Component:
     )
 
 
-def _copyable(text: str, mark: str) -> Component:
+def _copyable(text: str) -> Component:
     copy = dcc.Clipboard(content=text, title="Copy", className="button")
-    return html.Div([html.Code(text, **attributes(data_mark=mark)), copy], className="latent-cell")
-
-
-def _notes(fit: LatentFeatures) -> list[Component]:
-    warnings = [notice(text, tone="warning") for text in fit.warnings]
-    if not fit.notes:
-        return warnings
-    items = html.Ul([html.Li(note) for note in fit.notes], className="latent-list")
-    return [*warnings, card("What the search did with the data", "", items)]
+    return html.Div([html.Code(text), copy], className="latent-cell")

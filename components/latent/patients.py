@@ -53,8 +53,8 @@ def who_columns(table: pd.DataFrame) -> list[Column]:
 
 def _anomalies(fit: LatentFeatures) -> Component:
     table = fit.anomalies
-    both = np.where(table["alone"], "Wrong side, and alone in its group", "Wrong side of y1")
-    table = table.assign(why=np.where(table["wrong_side"], both, "Alone in its group"))
+    both = np.where(table["alone"], "Wrong side, and isolated", "Wrong side of y1")
+    table = table.assign(why=np.where(table["wrong_side"], both, "Isolated"))
     shown = [
         *who_columns(table),
         Column("class", "True class"),
@@ -65,7 +65,7 @@ def _anomalies(fit: LatentFeatures) -> Component:
     return card(
         "Anomalous patients (training)",
         f"On the wrong side of y1, farthest first: {words.count(fit.training_errors)} of "
-        f"{words.count(len(fit.scores))}. Then come those with no neighbour of their own class. "
+        f"{words.count(len(fit.scores))}. Then come those cut off from the rest of their class. "
         "Their records may be worth a look; none is removed.",
         grid("latent-anomalies", table, shown, empty="No patient is anomalous."),
         actions=[download_button("latent-anomalies-csv")],
@@ -77,12 +77,10 @@ def _estimate(fit: LatentFeatures) -> Component:
     if fit.estimate_cut:
         reading += f" The cut-off is {wording.value(fit.estimate_cut.threshold)}."
     return card(
-        "All formulas together (generalized estimate, training)",
+        "All formulas together (generalized estimate)",
         reading,
         graph(plots.estimate(fit), "Generalized estimate by class"),
-        html.P(
-            "Even noise looks well separated here. Judge it under Validation.", className="muted"
-        ),
+        html.P("Training patients: even noise separates here. See Validation.", className="muted"),
         actions=[download_button("latent-scores-csv", "Every patient's values")],
     )
 
@@ -90,7 +88,7 @@ def _estimate(fit: LatentFeatures) -> Component:
 def _compactness(fit: LatentFeatures) -> Component:
     names = (*fit.classes.names, "Overall")
     return card(
-        "How each class hangs together (compactness, training)",
-        "1 if a class forms one cloud in the plane of y1 and y2; near 0 if it is scattered.",
+        "How each class hangs together (compactness)",
+        "1 if its training patients form one cloud in the plane of y1 and y2; near 0 if scattered.",
         tiles(*(tile(n, words.number(c)) for n, c in zip(names, fit.compactness, strict=True))),
     )

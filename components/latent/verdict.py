@@ -7,12 +7,13 @@ from dash.development.base_component import Component
 
 from ceda_core.analysis.latent.features import LatentFeatures
 from ceda_core.analysis.latent.validation import FOLDS, REPEATS, SHUFFLES, Validation
+from ceda_core.errors import CedaError
 from ceda_core.plots import latent as plots
 from ceda_core.report import latent as wording
 from ceda_core.report import words
 from components.blocks import card, columns, tile, tiles
 from components.download import download, download_button
-from components.feedback import notice
+from components.feedback import notice, problem
 from components.graph import graph
 from components.grid import Column, grid
 from components.latent.options import INPUTS, STATES, Search
@@ -45,8 +46,12 @@ def register(app: Dash) -> None:
     @live(app, "latent-verdict", *INPUTS)
     def show(view: View, *options: Any) -> Any:
         search = Search(view, *options)
-        fit, validation = search.fit(), search.validation()
-        return _verdict(fit, validation) if validation else None
+        fit = search.fit()
+        try:
+            validation = search.validation()
+        except CedaError as error:
+            return [problem(error), *_notes(fit)]
+        return _verdict(fit, validation) if validation else _notes(fit)
 
     @live(app, "latent-checks", *INPUTS)
     def show_checks(view: View, *options: Any) -> Any:
@@ -67,7 +72,7 @@ def _verdict(fit: LatentFeatures, validation: Validation) -> list[Component]:
     table, own = validation.table, validation.table.loc["formula"]
     p_value = words.p_value(validation.p_value, "not done yet")
     figures = tiles(
-        tile("Formula: cross-validated AUC", words.number(validation.auc), _interval(own)),
+        tile("Cross-validated AUC", words.number(validation.auc), _interval(own)),
         tile("Logistic regression", words.number(table["auc"]["logistic"]), "AUC, all features"),
         tile("Best single feature", words.number(table["auc"]["single"]), "AUC"),
         tile(
@@ -76,18 +81,21 @@ def _verdict(fit: LatentFeatures, validation: Validation) -> list[Component]:
             f"{words.percent(table['specificity']['formula'], 0)} of the others are cleared",
         ),
         tile(
-            "Against chance (p-value)",
+            "Permutation p-value",
             p_value,
             f"Training weight {words.number(validation.weight)}, {SHUFFLES} shuffles",
         ),
     )
     sizes = zip(fit.classes.names, fit.classes.sizes, strict=True)
     who = " against ".join(f"“{name}” ({words.counted(n, 'patient')})" for name, n in sizes)
-    if absent := sum(count for count, _ in fit.classes.left_out):
-        who += f". The class of {words.counted(absent, 'other')} is not known"
-    return [
-        card(headline, f"{who}.", html.P(f"{detail} {wording.steadiness(validation)}"), figures)
-    ]
+    text = html.P(f"{detail} {wording.steadiness(validation)}")
+    return [card(headline, f"{who}.", text, figures, *_notes(fit))]
+
+
+def _notes(fit: LatentFeatures) -> list[Component]:
+    """What the search did with the data, and what may have weakened it."""
+    lines = [html.Li(text) for text in (*fit.notes, *fit.warnings)]
+    return [html.Ul(lines, className="latent-list muted")] if lines else []
 
 
 def _interval(row: Any) -> str:

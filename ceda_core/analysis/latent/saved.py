@@ -99,7 +99,8 @@ def load_formula(text: str | bytes) -> SavedFormula:
         return SavedFormula.model_validate_json(text)
     except ValidationError as error:
         places = [".".join(map(str, fault["loc"])) for fault in error.errors()]
-        if {"", "format", "formula"} & set(places):
+        absent = [fault["loc"] for fault in error.errors() if fault["type"] == "missing"]
+        if {"", "format"} & set(places) or ("formula",) in absent:
             raise CedaError(
                 "This is not a saved formula. Choose a file that Save formula made."
             ) from None
