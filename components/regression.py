@@ -100,11 +100,12 @@ def _listed(names: list[str], most: int = 8) -> str:
 def _ratios(terms: pd.DataFrame) -> str:
     """One feature's ratios in a line."""
     terms = terms[terms["ratio"].notna()]
+    terms = terms if terms["marks_missing"].all() else terms[~terms["marks_missing"]]
     if len(terms) > RATIOS_IN_CELL:
         low, high = (words.number(x, 2) for x in (terms["ratio"].min(), terms["ratio"].max()))
         return f"{len(terms)} ratios, from {low} to {high}"
     texts = map(ratio_text, terms["ratio"], terms["low"], terms["high"])
-    return "; ".join(f"{text} {term}" for text, term in zip(texts, terms["term"], strict=True))
+    return "; ".join(f"{term}: {text}" for text, term in zip(texts, terms["term"], strict=True))
 
 
 def _beside(id: str, result: Comparison) -> list[Any]:
@@ -135,9 +136,9 @@ def _beside(id: str, result: Comparison) -> list[Any]:
     columns = [
         Column("label", "Feature", width=130),
         Column("ce", "Uncertainty left (CE)", lambda ce: words.number(ce, 4), width=110),
-        Column("ceda_p_value", "CEDA p-value", shown="p_text", width=90),
+        Column("ceda_p_value", "p, CEDA", shown="p_text", width=90),
         Column("ratios", f"{model.ratio_name} (95% interval)", width=270),
-        Column("p_value", f"{model.model} p-value", words.p_value, width=95),
+        Column("p_value", f"p, {model.model}", words.p_value, width=95),
         Column("verdict", "Found by", width=125),
     ]
     if model.model == "Cox":
@@ -226,14 +227,14 @@ def _parts(id: str, view: View) -> Component:
         row |= {key: _names(part.table, key) or "–" for key in found}
         if model.problem:
             majors = _listed(part.table.loc[part.table["role"] == "major", "label"].tolist())
-            row[comparison.CEDA_ONLY] = majors or "–"
+            row[comparison.CEDA_ONLY] = f"{majors} (no model to compare)" if majors else "–"
             row[comparison.MODEL_ONLY] = f"Not estimable. {model.problem}"
         rows.append(row)
     columns = [
-        Column("title", "Sub-collection"),
+        Column("title", "Sub-collection", width=150),
         Column("n", "Patients", words.count, width=90),
         Column("events", "Events", words.count, width=85),
-        *(Column(key, title, width=200) for key, title in found.items()),
+        *(Column(key, title, width=210) for key, title in found.items()),
     ]
     table = pd.DataFrame(rows, columns=[column.name for column in columns])
     problems = [html.P(f"{t}: {why}", className="muted") for t, why in result.problems.items()]

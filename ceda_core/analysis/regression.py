@@ -32,9 +32,11 @@ _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 class Regression:
     """A Cox model for a time-to-event response, else a logistic model of risk.
 
-    `table` has a row for each term: `feature`, `label`, `term`, `coefficient` (per unit), `ratio`
-    with its 95% interval `low` to `high` (as `term` words it), `p_value`, and the `reason` if it
-    is not estimable. `features` has a row for each feature: `feature`, `label`, `p_value` (of its
+    `table` has a row for each term: `feature`, `label`, `term`, `marks_missing`, `coefficient` (per
+    unit), `ratio` with its 95% interval `low` to `high` (as `term` words it), `p_value`, and the
+    `reason` if it is not estimable.
+
+    `features` has a row for each feature: `feature`, `label`, `p_value` (of its
     terms together), `ph_p_value` (against proportional hazards) and `reason`.
     """
 
@@ -87,9 +89,8 @@ def _too_few(events: NDArray[np.bool_], coefficients: int, timed: bool) -> str |
     if count >= MIN_EVENTS * coefficients:
         return None
     return (
-        f"A model with {coefficients:,} coefficient{'s' * (coefficients > 1)} needs at least "
-        f"{MIN_EVENTS * coefficients:,} patients {what} ({MIN_EVENTS} for each), and the count "
-        f"here is {count:,}. Use fewer features or more patients."
+        f"It needs {MIN_EVENTS * coefficients:,} patients {what} ({MIN_EVENTS} a coefficient) "
+        f"and has {count:,}. Use fewer features."
     )
 
 
@@ -98,8 +99,8 @@ def _unfitted(
 ) -> Regression:
     """The result's frame, with every figure missing."""
     table = pd.DataFrame(
-        [(term.feature.name, term.feature.label, term.words) for term in terms],
-        columns=["feature", "label", "term"],
+        [(term.feature.name, term.feature.label, term.words, term.is_missing) for term in terms],
+        columns=["feature", "label", "term", "marks_missing"],
     ).assign(**dict.fromkeys(_FIGURES, np.nan), reason=problem)
     features = pd.DataFrame(
         {"feature": cohort.names, "label": [feature.label for feature in cohort.features]}

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis.groups import major_categories
+from ceda_core.analysis.ranking import rank
+from ceda_core.analysis.setup import MIN_GROUP
+from ceda_core.analysis.tables import contingency
 from ceda_core.cohort.censored import require_loss
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.timed import TimeResponse, timed
@@ -18,6 +21,7 @@ from ceda_core.stats import copula, survival
 TAUS = (-0.5, -0.25, 0.0, 0.25, 0.5)
 MAX_TAU = 0.9
 TOP = 6
+_DESCRIBED = ["features", "levels", "conditions", "direction", "n"]
 HOLDS, HOLDS_IF_ALIKE, REVERSES, UNKNOWN = "holds", "holds if alike", "reverses", "not estimable"
 
 
@@ -25,9 +29,10 @@ HOLDS, HOLDS_IF_ALIKE, REVERSES, UNKNOWN = "holds", "holds if alike", "reverses"
 class Sensitivity:
     """Risks at the horizon, as point estimates, under dependent censoring.
 
-    `table` has a row for each top group: `features`, `levels`, `conditions`, `direction`, `n`,
-    `lost` (censored before the horizon); `risks` and `rest_risks` (the group's and the other
-    patients', one for each of `taus`); and a `verdict` on its direction:
+    `table` has a row for each top finding: `features`, `levels`, `conditions`, `direction`, `n`;
+    `confirmed` (False for the riskiest level of a major factor that has no confirmed group); `lost`
+    (censored before the horizon); `risks` and `rest_risks` (the group's and the other patients',
+    one for each of `taus`); and a `verdict` on its direction:
 
     - "holds": whatever the tau in the group, and whatever the tau among the rest.
     - "holds if alike": at every tau, so long as group and rest share it.
@@ -49,7 +54,7 @@ def censoring_sensitivity(
     max_overlap: float = 0.1,
     taus: Sequence[float] = TAUS,
 ) -> Sensitivity:
-    """Estimate the strongest confirmed groups' risks again, at each Kendall's tau."""
+    """Estimate the risks of the top groups and major factors again, at each Kendall's tau."""
     response = timed(cohort.response)
     taus = tuple(sorted({round(float(tau), 3) for tau in taus}))
     if not taus or not all(abs(tau) <= MAX_TAU for tau in taus):
@@ -58,7 +63,13 @@ def censoring_sensitivity(
     groups = work.reuse(
         major_categories, cohort, max_order=max_order, rule=rule, seed=seed, max_overlap=max_overlap
     ).table
-    top = groups[groups["direction"] != "mix"].drop_duplicates("features").head(TOP)
+    top = groups.loc[groups["direction"] != "mix", _DESCRIBED].drop_duplicates("features")
+    top = top.assign(confirmed=True)
+    if len(top) < TOP:
+        factors = work.reuse(rank, cohort, max_order=max_order, seed=seed).selected
+        others = [f for f in factors["features"] if len(f) == 1 and f not in set(top["features"])]
+        top = pd.concat([top, *(_riskiest(cohort, features) for features in others[:TOP])])
+    top = top.head(TOP).reset_index(drop=True)
     rows = []
     for features, levels, direction in top[["features", "levels", "direction"]].to_numpy():
         work.check()
@@ -66,9 +77,19 @@ def censoring_sensitivity(
         own, rest = (_risks(response, members, taus) for members in (inside, ~inside))
         verdict = _verdict(own, rest) if direction == "+" else _verdict(rest, own)
         rows.append((lost[inside].sum(), tuple(own.tolist()), tuple(rest.tolist()), verdict))
-    described = top[["features", "levels", "conditions", "direction", "n"]].reset_index(drop=True)
     figures = pd.DataFrame(rows, columns=["lost", "risks", "rest_risks", "verdict"])
-    return Sensitivity(described.join(figures), taus, response.risk_label)
+    return Sensitivity(top.join(figures), taus, response.risk_label)
+
+
+def _riskiest(cohort: Cohort, features: tuple[str, ...]) -> pd.DataFrame:
+    """A factor's level with the highest risk, if a large enough one is above everyone's."""
+    rows = contingency(cohort, features).rows
+    rows = rows[(rows["n"] >= MIN_GROUP) & (rows["risk"] > cohort.response.risk_of().risk[0])]
+    described = [
+        (features, levels, cohort.describe(features, levels), "+", n)
+        for levels, n in rows.nlargest(1, "risk")[["levels", "n"]].to_numpy()
+    ]
+    return pd.DataFrame(described, columns=_DESCRIBED).assign(confirmed=False)
 
 
 def _risks(response: TimeResponse, members: NDArray[np.bool_], taus: Sequence[float]) -> NDArray:

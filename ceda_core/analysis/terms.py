@@ -68,7 +68,7 @@ def _terms(feature: Feature, events: NDArray[np.bool_]) -> list[Term]:
         values = feature.values[known]
         if np.ptp(values) == 0:
             return missing
-        step = 10.0 ** math.floor(math.log10(values.std()))
+        step = 10.0 ** round(math.log10(values.std()))
         step = max(step, 1) if (values % 1 == 0).all() else step
         return [Term(feature, f"per {step:,.10g} more", step=step), *missing]
 

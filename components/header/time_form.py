@@ -106,11 +106,13 @@ def meanings(view: View, status: str) -> list[Component]:
         choices = [dmc.Radio(label=label, value=key) for key, label in MEANINGS.items()]
         rows += [
             html.Span([html.Strong(value.label), f" ({words.counted(value.count, 'patient')})"]),
-            dmc.RadioGroup(
-                dmc.Group(choices),
-                id={"type": MEANING, "value": value.value},
-                value=value.meaning,
-                size="sm",
+            html.Div(
+                dmc.RadioGroup(
+                    dmc.Group(choices),
+                    id={"type": MEANING, "value": value.value},
+                    value=value.meaning,
+                ),
+                role="group",
                 **attributes(aria_label=f"Meaning of {value.label}"),
             ),
         ]

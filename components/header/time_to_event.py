@@ -24,7 +24,7 @@ DIALOG, PROBLEM = "timed-dialog", "timed-problem"
 def beside(picker: Component, *, usable: bool) -> Component:
     """The response picker with the button that opens the dialog."""
     opener = html.Button("Time to event…", id="timed-open", type="button", disabled=not usable)
-    return html.Div([picker, opener], className="timed-picker")
+    return html.Div([picker, opener], className="timed-picker wide")
 
 
 def dialog() -> Component:

@@ -139,11 +139,15 @@ def _span(risks: Sequence[float]) -> str:
 def _robustness(result: Sensitivity) -> Any:
     table = result.table
     if table.empty:
-        why = "No group of higher or lower risk is confirmed here, so there is no finding to test."
+        why = "No factor or group beats chance here, so there is no finding to test."
         return empty_state("Nothing to test", why, icon="groups")
     rows = table.assign(
         name=[" + ".join(conditions) for conditions in table["conditions"]],
-        sign=[f"{theme.DIRECTION_MARKS[d]} {theme.DIRECTION_WORDS[d]}" for d in table["direction"]],
+        sign=[
+            f"{theme.DIRECTION_MARKS[d]} "
+            + (theme.DIRECTION_WORDS[d] if confirmed else "Riskiest level of a major factor")
+            for d, confirmed in zip(table["direction"], table["confirmed"], strict=True)
+        ],
         own=table["risks"].map(_span),
         rest=table["rest_risks"].map(_span),
         verdict=table["verdict"].map(VERDICTS),

@@ -118,7 +118,7 @@ def register(app: Dash) -> None:
 def _reading(curves: Curves, by: str) -> str:
     lines = ["Kaplan-Meier estimate."]
     if curves.competing:
-        lines = ["Risk allowing for competing events (Aalen-Johansen estimate)."]
+        lines = ["With competing events, the curves always show risk (Aalen-Johansen)."]
     if words.defined(curves.p_value):
         lines.append(f"Log-rank test over all follow-up: {words.p_is(curves.p_value)}.")
         if by == "group":
