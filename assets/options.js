@@ -6,7 +6,7 @@ window.dashMantineFunctions = {
     return h(
       "span",
       { className: checked ? "option chosen" : "option" },
-      h("span", { className: "option-label" }, option.label),
+      h("span", { className: "option-label" }, option.listed ?? option.label),
       h("span", { className: "option-detail" }, option.detail),
     );
   },

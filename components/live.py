@@ -32,7 +32,8 @@ def live_area(id: str) -> Component:
         [
             html.Div(id=f"{id}-status", className="live-status"),
             html.Div(id=f"{id}-body", className="live-body"),
-            dcc.Store(id=f"{id}-ticket"),
+            # Without an explicit None, a store keeps its data when the area is rendered anew.
+            dcc.Store(id=f"{id}-ticket", data=None),
             dcc.Store(id=f"{id}-poll"),
         ],
         id=id,
@@ -67,8 +68,8 @@ def live(
             if not state or not tab or (in_page and (shown or {}).get("key") != state["key"]):
                 raise PreventUpdate
             view = View(state, live=f"{tab['id']}/{id}")
-            choice = digest(state, values[: len(inputs)])
-            fresh = {"view": id, "choice": choice, "pressed": tab["pressed"], "waiting": {}}
+            choice = digest(state, list(map(_meaning, inputs, values)))
+            fresh = {"view": id, "choice": choice, "pressed": tab["pressed"]}
             if ticket and ticket["choice"] == choice and (known := _resume(view, ticket, tab)):
                 return known
             return _render(view, lambda: render(view, *values), fresh)
@@ -83,6 +84,13 @@ def live(
     return register
 
 
+def _meaning(control: Input, value: Any) -> Any:
+    """A grid reports its selected row again whenever the figures in it change."""
+    if control.component_property == "selectedRows" and isinstance(value, list):
+        return [row.get("key", row) for row in value] or None
+    return value
+
+
 def _resume(view: View, ticket: Ticket, tab: dict[str, Any]) -> Answer | None:
     """Answer a poll, a Cancel or a Retry without rendering, if that is possible."""
     jobs = workspace().jobs
@@ -90,39 +98,43 @@ def _resume(view: View, ticket: Ticket, tab: dict[str, Any]) -> Answer | None:
         ticket = {**ticket, "pressed": tab["pressed"]}
         if tab["cancel"] and ticket["waiting"]:
             jobs.leave(view.client)
-            return no_update, cancelled(), {**ticket, "waiting": {}, "unfinished": True}
-        if tab["cancel"] or not ticket["unfinished"]:
+            body = None if ticket["stale"] else no_update
+            return body, cancelled(), {**ticket, "waiting": {}, "ended": True}
+        if tab["cancel"] or not (ticket["ended"] or ticket["waiting"]):
             return no_update, no_update, ticket
+    elif not ticket["waiting"]:
+        # A control was only rendered again, with the value that this view already shows.
+        raise PreventUpdate
     statuses: list[Status] = []
     for key, version in ticket["waiting"].items():
         status = jobs.follow(key, view.client, wait=0 if statuses else INLINE_SECONDS)
         if status is None or status.version != version:
             return None
         statuses.append(status)
-    return (no_update, _progress(statuses), _renewed(ticket)) if statuses else None
+    if not statuses:
+        return None
+    return no_update, _progress(statuses, ticket), {**ticket, "polls": ticket["polls"] + 1}
 
 
 def _render(view: View, render: Callable[[], Any], ticket: Ticket) -> Answer:
-    failed = False
+    stale = ended = False
     try:
         body = render()
     except Pending:
-        body = None
+        # The old body fades out but keeps its room, so that the page does not jump.
+        body, stale = no_update, True
     except PreventUpdate:
         raise
     except Exception as error:
-        body, failed = problem(explain(error)), True
-    waiting = [] if failed else view.pending
+        body, ended = problem(explain(error)), True
+    waiting = [] if ended else view.pending
     workspace().jobs.leave(view.client, keep=view.asked.keys() if waiting else ())
-    ticket["waiting"] = {status.key: status.version for status in waiting}
-    ticket["unfinished"] = failed or bool(waiting)
-    return body, _progress(waiting) if waiting else None, ticket
+    versions = {status.key: status.version for status in waiting}
+    ticket = {**ticket, "waiting": versions, "stale": stale, "ended": ended, "polls": 0}
+    return body, _progress(waiting, ticket) if waiting else None, ticket
 
 
-def _renewed(ticket: Ticket) -> Ticket:
-    return {**ticket, "polls": ticket.get("polls", 0) + 1}
-
-
-def _progress(statuses: Sequence[Status]) -> Component:
+def _progress(statuses: Sequence[Status], ticket: Ticket) -> Component:
     leading = max(statuses, key=lambda status: bool(status.stage))
-    return progress(leading.stage, leading.fraction)
+    bar = progress(leading.stage, leading.fraction)
+    return html.Div(bar, className="stale" if ticket["stale"] else "")

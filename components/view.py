@@ -20,7 +20,7 @@ from ceda_core.service.workspace import Source, workspace
 Result = TypeVar("Result")
 
 INLINE_SECONDS = 0.15
-"""How long one render waits for its jobs before it shows progress instead."""
+"""How long a render waits for a job before it shows progress instead."""
 
 
 class NoData(CedaError):
@@ -118,7 +118,7 @@ class View:
         self, analysis: Callable[..., Result], /, *, scope: Scope = "sub", **options: Any
     ) -> Result:
         """`analysis(cohort, **options)`, cached. Until it is ready, a live view shows progress."""
-        while not (status := self._ask(analysis, scope, options)).done:
+        while not (status := self._ask(analysis, scope, options, INLINE_SECONDS)).done:
             if self._live:
                 raise Pending
         return status.value
@@ -129,10 +129,12 @@ class View:
         """Like `result`, but until it is ready gives its latest `work.preview`, or None."""
         if not self._live:
             return self.result(analysis, scope=scope, **options)
-        return self._ask(analysis, scope, options).value
+        # All partial results of a render share one wait, since there may be dozens.
+        self._deadline = self._deadline or time.monotonic() + INLINE_SECONDS
+        return self._ask(analysis, scope, options, max(self._deadline - time.monotonic(), 0)).value
 
     def _ask(
-        self, analysis: Callable[..., object], scope: Scope, options: dict[str, Any]
+        self, analysis: Callable[..., object], scope: Scope, options: dict[str, Any], wait: float
     ) -> Status:
         if scope != "table":
             _ = self.cohort if scope == "sub" else self.whole
@@ -143,14 +145,9 @@ class View:
             scope,
             options,
             client=self.client,
-            wait=self._time_left(),
+            wait=wait,
         )
         self.asked[status.key] = status
         if status.error is not None:
             raise status.error
         return status
-
-    def _time_left(self) -> float:
-        if self._deadline is None or not self._live:
-            self._deadline = time.monotonic() + INLINE_SECONDS
-        return max(self._deadline - time.monotonic(), 0)

@@ -47,9 +47,7 @@ def picker(view: View) -> Component:
         position="bottom-start",
         shadow="md",
     )
-    return html.Div(
-        [html.Span("Data set", className="picker-label"), menu], className="dataset-picker"
-    )
+    return html.Div([html.Span("Data set", className="picker-label"), menu])
 
 
 def remove_dialog() -> Component:

@@ -48,6 +48,5 @@ def pick_several(
         value=list(values),
         placeholder="" if values else placeholder,
         searchable=True,
-        className="wide",
         **_shared(options),
     )

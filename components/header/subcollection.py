@@ -24,12 +24,17 @@ def picker(view: View, whole: Cohort | None) -> Component:
     return pick_one(
         "subcollection",
         "Sub-collection",
-        [option(json.dumps(part.levels), part.title, _size(part)) for part in parts],
+        [_option(part) for part in parts],
         json.dumps(view.recipe.subcollection or ()) if parts else None,
         placeholder="All patients",
         searchable=len(parts) >= SEARCHABLE_FROM,
-        className="wide",
     )
+
+
+def _option(part: Subcollection) -> dict[str, str]:
+    """The list has room for the title. The closed picker stands beside the features' names."""
+    short = " × ".join(part.levels) if len(part.levels) > 1 else part.title
+    return {**option(json.dumps(part.levels), short, _size(part)), "listed": part.title}
 
 
 def _size(part: Subcollection) -> str:

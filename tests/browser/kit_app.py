@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 import dash_mantine_components as dmc
 import pandas as pd
 import plotly.graph_objects as go
-from dash import Input, html
+from dash import Input, State, html
 
 import pages
 from ceda_core import cli, work
@@ -43,6 +43,7 @@ def layout():
     return [
         dmc.SegmentedControl(id="seconds", data=["0", "2", "600"], value="0"),
         live_area("slow"),
+        live_area("final"),
         card("Sizes", "Choose a row.", live_area("sizes"), actions=[download_button("save")]),
         live_area("detail"),
     ]
@@ -53,10 +54,16 @@ def register(app):
     def show_slow(view, seconds):
         return html.P(view.partial(slow, seconds=int(seconds)))
 
-    @live(app, "sizes")
-    def show_sizes(view):
+    @live(app, "final", Input("seconds", "value"))
+    def show_final(view, seconds):
+        return html.P(view.result(slow, seconds=int(seconds)))
+
+    @live(app, "sizes", State("grid", "selectedRows", allow_optional=True))
+    def show_sizes(view, rows):
         columns = [Column("features", "HbA1c"), Column("a.b", "Share", words.percent)]
-        return grid("grid", view.result(sizes), columns, key=["features"])
+        return grid(
+            "grid", view.result(sizes), columns, key=["features"], selected=selected_key(rows)
+        )
 
     @live(app, "detail", selection("grid"))
     def show_detail(view, rows):
