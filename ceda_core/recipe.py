@@ -138,6 +138,32 @@ class Search(Choice):
     seed: int = Field(default=0, ge=0)
 
 
+class Pin(Choice):
+    """A figure that the report draws again, from the data and without small counts."""
+
+    figure: Literal["table", "expansion", "risks", "groups", "reliability", "landscape", "curves"]
+    within: dict[str, str] = {}
+    """The sub-collection, as a level of each feature; empty for the whole cohort."""
+    features: tuple[str, ...] = ()
+    levels: tuple[str, ...] | None = None
+    """With `features`, one group."""
+    added: tuple[str, ...] = ()
+    """The features that an expansion adds."""
+    shares: bool = False
+    order: int | None = Field(default=None, ge=1, le=3)
+    """The number of conditions in a landscape's groups; None for all."""
+    clusters: int = Field(default=8, ge=1, le=20)
+    branches: int = Field(default=4, ge=2, le=8)
+
+
+class Sharing(Choice):
+    """What reports and summary downloads hold."""
+
+    hide_up_to: int = Field(default=10, ge=0, le=1000)
+    """Counts from 1 to this are hidden; 0 hides none."""
+    pins: tuple[Pin, ...] = Field(default=(), max_length=30)
+
+
 class Recipe(Choice):
     """Every choice in an analysis. Columns are named as in the file."""
 
@@ -155,6 +181,7 @@ class Recipe(Choice):
     subcollection: tuple[str, ...] | None = None
     """One level of each perspective feature, or None for the whole cohort."""
     search: Search = Search()
+    sharing: Sharing = Sharing()
 
     def column(self, name: str) -> ColumnChoice:
         """What the user said about a column, which may be nothing."""

@@ -10,7 +10,7 @@ _PLACE = "hospital|hosp|site|centre|center|clinic|inst|institution|practice|ward
 _UNIT = "days?|weeks?|wks?|months?|mos?|years?|yrs?"
 _ENDPOINT = "os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|mfs|dmfs"
 _END = r"death|event|relapse|recur\w*|progression|censor\w*|last|outcome"
-_FOLLOW = f"fu|fup|follow ?up|surv|survival|event|censor|censoring|cens|death|obs|{_ENDPOINT}"
+_FOLLOW = f"fup?|follow ?up|surv(ival)?|event|cens(or|oring)?|death|obs|last contact|{_ENDPOINT}"
 
 
 @lru_cache(maxsize=8192)

@@ -57,7 +57,7 @@ def _matching(review: Review, search: str | None, shown: str) -> list[ColumnRevi
     wanted = (search or "").strip().casefold()
 
     def fits(column: ColumnReview) -> bool:
-        if column.question and not column.used and not wanted:
+        if column.question and not column.used and not wanted and shown != "out":
             return False
         out = not column.used and column.role != "response"
         found = wanted in column.name.casefold() or wanted in column.label.casefold()
