@@ -1,17 +1,5 @@
 // Buttons that need no callback name one of these actions in `data-action`.
 (() => {
-  function saveFigure(button, format) {
-    const figure = button.closest("figure");
-    const plot = figure.querySelector(".js-plotly-plot");
-    window.Plotly.downloadImage(plot, {
-      format,
-      filename: figure.getAttribute("aria-label").replace(/[^\p{L}\p{N}]+/gu, "-"),
-      width: plot.clientWidth,
-      height: plot.clientHeight,
-      scale: format === "png" ? 3 : 1,
-    });
-  }
-
   const askToRemove = (opened) => window.ceda.set("remove-dialog", { opened });
 
   async function remove() {
@@ -28,11 +16,11 @@
     dismiss: () => window.ceda.say(null),
     keep: () => askToRemove(false),
     open: (button) => window.ceda.open(button.dataset.key),
-    png: (button) => saveFigure(button, "png"),
+    png: (button) => window.ceda.saveFigure(button, "png"),
     remove,
     retry: () => window.ceda.press(false),
     skip: () => document.getElementById("page").focus(),
-    svg: (button) => saveFigure(button, "svg"),
+    svg: (button) => window.ceda.saveFigure(button, "svg"),
     undo: () => window.ceda.undo(),
   };
 

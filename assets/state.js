@@ -11,6 +11,7 @@
   let current = NOTHING;
   let undoable = [];
   let shownPath = null;
+  let said; // A new state may bring a message, which later edits carry along.
 
   const set = (id, props) => window.dash_clientside.set_props(id, props);
   const isUpload = (key) => key !== null && !key.startsWith("demo:");
@@ -45,7 +46,8 @@
     const moved = state.key !== current.key;
     if (moved) undoable = [];
     else if (edited) undoable = [...undoable, current.recipe].slice(-UNDO_STEPS);
-    if (moved || edited) say(null);
+    if (moved || edited) say(state.message !== said ? (state.message ?? null) : null);
+    said = state.message;
     current = { key: state.key, recipe: state.recipe };
     save("sessionStorage", STATE, current);
     save("sessionStorage", HISTORY, undoable);

@@ -34,6 +34,8 @@ from ceda_core.cohort.split import split
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Recipe, TimeToEvent
+from ceda_core.report.compose import make_report
+from ceda_core.report.reproduce import load_recipe, save_recipe
 
 __all__ = [
     "CedaError",
@@ -60,7 +62,9 @@ __all__ = [
     "landscape",
     "latent_features",
     "load_formula",
+    "load_recipe",
     "major_categories",
+    "make_report",
     "noise_check",
     "patient_codes",
     "patient_finder",
@@ -72,6 +76,7 @@ __all__ = [
     "read_table",
     "regress",
     "save_formula",
+    "save_recipe",
     "side_by_side",
     "split",
     "stability",

@@ -7,11 +7,13 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlencode
+
+import pandas as pd
 
 from ceda_core.analysis.ranking import rank
 from ceda_core.cohort.build import build
@@ -19,7 +21,9 @@ from ceda_core.cohort.review import Review, review
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Categories, Reading, Recipe, TimeToEvent
+from ceda_core.report.compose import chosen, make_report
 from ceda_core.report.exports import csv_text
+from ceda_core.report.reproduce import Origin, read_recipe
 from ceda_core.report.words import counted
 
 
@@ -38,7 +42,7 @@ def _serve_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="ceda",
         description="Start the CEDA dashboard.",
-        epilog="To rank features without a browser, see: ceda rank --help",
+        epilog="Without a browser: ceda rank --help, and ceda report --help",
     )
     add = parser.add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="a table to open, for you only")
@@ -96,6 +100,7 @@ def _add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a table with a row for each patient")
     add("--sheet", help="the workbook's sheet; default: the one that holds the table")
+    add("--recipe", type=Path, metavar="R", help="a saved recipe, in place of the other choices")
     add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
 
     add = parser.add_argument_group("a categorical response").add_argument
@@ -111,9 +116,31 @@ def _add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cuts", type=_cuts, metavar="T,T,...", help="time bins' upper edges, up to the horizon")
 
 
+_TIMED = ("time", "status", "event", "competing", "censored", "cuts")
+
+
+def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def _opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
+    """The table, and the recipe that was saved or that the arguments spell out."""
+    if args.recipe is None:
+        recipe = _recipe(args)
+        table = read_table(args.file, recipe.reading)
+    elif given := _given(args, "response", "reference", "sheet", "encoding", *_TIMED):
+        raise CedaError(f"--{next(iter(given))} cannot go with --recipe, which holds that choice.")
+    else:
+        saved = read_recipe(args.recipe)
+        table, recipe = read_table(args.file, saved.recipe.reading), saved.recipe
+        for remark in saved.check(table, Origin.of(args.file)):
+            _tell(remark)
+    search = recipe.search.model_copy(update=_given(args, "max_order", "seed"))
+    return table, recipe.model_copy(update={"search": search})
+
+
 def _recipe(args: argparse.Namespace) -> Recipe:
-    names = ("time", "status", "event", "competing", "censored", "cuts")
-    timed = {name: value for name in names if (value := getattr(args, name)) is not None}
+    timed = _given(args, *_TIMED)
     response: Categories | TimeToEvent
     if timed and (args.response or args.reference):
         raise CedaError(f"--{next(iter(timed))} cannot go with --response or --reference.")
@@ -128,6 +155,13 @@ def _recipe(args: argparse.Namespace) -> Recipe:
     return Recipe(reading=Reading(sheet=args.sheet, encoding=args.encoding), response=response)
 
 
+def _search_arguments(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    add = parser.add_argument_group("the search").add_argument
+    add("--max-order", type=int, choices=(1, 2, 3), help="default: 3, or less on a wide table")
+    add("--seed", type=int, metavar="N", help="of the shuffles; default 0")
+    return add
+
+
 def _rank_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="ceda rank",
@@ -135,19 +169,16 @@ def _rank_parser() -> argparse.ArgumentParser:
         "Prints CSV; what was left out or assumed goes to standard error.",
     )
     _add_cohort_arguments(parser)
-    add = parser.add_argument_group("the search").add_argument
-    add("--max-order", type=int, choices=(1, 2, 3), help="default: 3, or less on a wide table")
+    add = _search_arguments(parser)
     add("--permutations", type=int, metavar="N", help="default 299; 0 gives the raw figures alone")
-    add("--seed", type=int, default=0, metavar="N", help="of the shuffles; default 0")
     parser.set_defaults(run=_rank)
     return parser
 
 
 def _rank(args: argparse.Namespace) -> None:
-    recipe = _recipe(args)
-    table = read_table(args.file, recipe.reading)
-    cohort = build(table, recipe)
-    ranking = rank(cohort, args.max_order, args.permutations, args.seed)
+    table, recipe = _opened(args)
+    cohort = chosen(build(table, recipe), recipe)
+    ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
     searched = (
         f"Ranked {counted(len(ranking.table), 'set')} up to order {ranking.max_order} for "
         f"{cohort.response.label}, in {counted(cohort.n, 'row' if cohort.repeats else 'patient')}."
@@ -158,6 +189,53 @@ def _rank(args: argparse.Namespace) -> None:
     # As bytes, because a console's own encoding may lack a file's letters.
     sys.stdout.buffer.write(csv_text(ranking.table).encode())
     sys.stdout.buffer.flush()
+
+
+def _limit(text: str) -> int:
+    if not text.isdecimal() or int(text) > 1000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 1000")
+    return int(text)
+
+
+def _report_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="ceda report",
+        description="Write the findings as one HTML file, and its tables as an Excel workbook.",
+    )
+    _add_cohort_arguments(parser)
+    _search_arguments(parser)
+    add = parser.add_argument_group("the report").add_argument
+    add("--out", type=Path, required=True, metavar="FILE.html", help="where the report goes")
+    add(
+        "--workbook", type=Path, metavar="FILE.xlsx", help="default: beside it, as NAME-tables.xlsx"
+    )
+    add("--hide-up-to", type=_limit, metavar="N", help="the largest hidden count; default 10")
+    parser.set_defaults(run=_report)
+    return parser
+
+
+def _report(args: argparse.Namespace) -> None:
+    workbook = args.workbook or args.out.parent / f"{args.out.stem}-tables.xlsx"
+    for path, endings in (args.out, (".html", ".htm")), (workbook, (".xlsx",)):
+        if path.suffix.lower() not in endings:
+            raise CedaError(f"{path} must end in {endings[0]}.")
+        if not path.parent.is_dir():
+            raise CedaError(f"There is no folder {path.parent} to write {path.name} in.")
+        if path.exists() and args.file.exists() and path.samefile(args.file):
+            raise CedaError(f"{path} is the data itself. Choose another name for the output.")
+    table, recipe = _opened(args)
+    sharing = recipe.sharing.model_copy(update=_given(args, "hide_up_to"))
+    report = make_report(
+        table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
+    )
+    report.save(args.out)
+    report.save(workbook)
+    reviewed = review(table, recipe)
+    for line in dict.fromkeys(_remarks(reviewed)):
+        _tell(line)
+    if any(note.ask == "reference" for note in reviewed.questions):
+        _tell("The report has no risks or groups: name the value for no event with --reference.")
+    _tell(f"Wrote {args.out} and {workbook}. {report.hiding}")
 
 
 def _remarks(reviewed: Review) -> Iterator[str]:
@@ -177,7 +255,7 @@ def _tell(text: str) -> None:
     print("".join(c if c.isprintable() else " " for c in text), file=sys.stderr)
 
 
-_COMMANDS = {"rank": _rank_parser}
+_COMMANDS = {"rank": _rank_parser, "report": _report_parser}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
@@ -11,7 +10,7 @@ from ceda_core.analysis.associations import LINKED, Associations, associations, 
 from ceda_core.plots.associations import cross_heatmap, mce_heatmap, network_figure
 from ceda_core.report import words
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import empty_state, notice
 from components.graph import graph
 from components.grid import Column, grid, selection
@@ -97,8 +96,8 @@ def register(app: Dash) -> None:
     )
 
     @download(app, "associations-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "associations.csv", view.result(associations).table
+    def save(view: View) -> tuple[str, Content]:
+        return "associations.csv", summary(view).uncounted(view.result(associations).table)
 
 
 def _network(view: View, threshold: float) -> Any:

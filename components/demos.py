@@ -15,7 +15,7 @@ from components.feedback import notice
 from components.state import STATE, URL, opened
 from components.view import View
 
-LANDING = "/factors"
+LANDING = "/findings"
 """Where a demo's card leads."""
 
 

@@ -4,18 +4,20 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import pandas as pd
 from dash import Dash, Input, Output, State, dcc
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from ceda_core.report.disclosure.summaries import PatientLevel, Summaries, Summary
 from ceda_core.report.exports import csv_bytes
 from components.blocks import button
+from components.feedback import announce
 from components.state import STATE
 from components.view import View
 
 DOWNLOAD = "download"
-Make = TypeVar("Make", bound=Callable[..., tuple[str, pd.DataFrame | bytes]])
+Content = Summary | PatientLevel | bytes
+Make = TypeVar("Make", bound=Callable[..., tuple[str, Content]])
 
 
 def download_button(id: str, label: str = "Download CSV") -> Component:
@@ -23,8 +25,21 @@ def download_button(id: str, label: str = "Download CSV") -> Component:
     return button(label, id, icon="download")
 
 
+def patients_button(id: str, what: str = "list") -> Component:
+    """The button for a download with a row for each patient, which says so."""
+    return button(f"Download patient-level {what}", id, icon="patient")
+
+
+def summary(view: View, *, whole: bool = False) -> Summaries:
+    """Makes summaries of the chosen patients' results, or the `whole` cohort's."""
+    return Summaries(view.whole if whole else view.cohort, view.recipe.sharing.hide_up_to)
+
+
 def download(app: Dash, id: str, *controls: State) -> Callable[[Make], Make]:
-    """Save the (file name, content) that `make(view, *control values)` returns. A table is CSV."""
+    """Save the (file name, content) that `make(view, *control values)` returns.
+
+    A table becomes CSV. It must be a `summary` or `PatientLevel`, so none leaves unexamined.
+    """
 
     def register(make: Make) -> Make:
         @app.callback(
@@ -37,10 +52,25 @@ def download(app: Dash, id: str, *controls: State) -> Callable[[Make], Make]:
         def send(clicks: int | None, state: Any, *values: Any) -> Any:
             if not clicks:
                 raise PreventUpdate
-            name, content = make(View(state), *values)
-            data = csv_bytes(content) if isinstance(content, pd.DataFrame) else content
+            view = View(state)
+            name, data = _file(view, *make(view, *values))
             return dcc.send_bytes(data, re.sub(r"[^\w.-]+", "-", name))
 
         return make
 
     return register
+
+
+def _file(view: View, name: str, content: Content) -> tuple[str, bytes]:
+    if isinstance(content, bytes):
+        return name, content
+    if isinstance(content, PatientLevel):
+        return f"patient-level-{name}", csv_bytes(content.table)
+    if not isinstance(content, Summary):
+        raise TypeError("A table to download must be made by `summary`, or be `PatientLevel`.")
+    if content.altered:
+        announce(
+            f"The file hides counts up to {view.recipe.sharing.hide_up_to}, and whatever would "
+            "give them away. The Report page has the setting."
+        )
+    return name, csv_bytes(content.table)

@@ -47,7 +47,7 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
                 recipe = change(view, *values[:-1])
                 if recipe is None or recipe == view.recipe:
                     raise PreventUpdate
-                return _patch(view.recipe, _workable(view, recipe))
+                return _patch(view.recipe, workable(view, recipe))
             except (PreventUpdate, NoData, DataGone):
                 # Controls are also rendered empty for missing data, which the page explains.
                 raise PreventUpdate from None
@@ -75,7 +75,7 @@ def acted() -> bool:
     )
 
 
-def _workable(view: View, recipe: Recipe) -> Recipe:
+def workable(view: View, recipe: Recipe) -> Recipe:
     """Raise if the recipe gives no cohort. Drop the parts of its perspective that have gone."""
     space, source = workspace(), view.source.id
     space.review(source, recipe)

@@ -11,10 +11,18 @@ from components.blocks import attributes, button
 DEFAULT_HEIGHT = 420
 
 
-def graph(figure: go.Figure, name: str, *, id: str | dict[str, Any] | None = None) -> Component:
+def graph(
+    figure: go.Figure,
+    name: str,
+    *,
+    id: str | dict[str, Any] | None = None,
+    pin: Component | None = None,
+    caption: str | None = None,
+) -> Component:
     """A figure at its own height, with SVG and PNG downloads.
 
-    `name` says what it shows: screen readers read it, and downloads are called after it.
+    `name` says what it shows: screen readers read it, and downloads are called after it. They
+    carry the `caption` or, without one, the card's line on how to read it. `pin` is a `pin_button`.
     """
     config: Any = {
         "displaylogo": False,
@@ -32,7 +40,11 @@ def graph(figure: go.Figure, name: str, *, id: str | dict[str, Any] | None = Non
         button(kind.upper(), icon="download", kind="quiet", action=kind) for kind in ("svg", "png")
     ]
     return html.Figure(
-        [plot, html.Div(downloads, className="figure-downloads")],
+        [
+            plot,
+            html.Div([pin, *downloads], className="figure-downloads"),
+            html.Figcaption(caption, className="muted") if caption else None,
+        ],
         className="figure",
         **attributes(aria_label=name),
     )

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
 
@@ -10,8 +9,9 @@ from ceda_core.analysis.interactions import Interactions, interactions
 from ceda_core.errors import CedaError
 from ceda_core.plots.interactions import conditions, joint_risks_figure, panels_figure, verdict
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import noted
 from components.blocks import card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.graph import graph
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -83,10 +83,24 @@ def register_panels(app: Dash, name: str) -> None:
             return None  # The view above says why.
 
     @download(app, f"{name}-panels-csv", *map(kept, choices))
-    def save(view: View, *values: str | None) -> tuple[str, pd.DataFrame]:
+    def save(view: View, *values: str | None) -> tuple[str, Content]:
         result = _result(view, *values)
-        table = result.table.assign(within=result.fixed, features=" and ".join(result.features))
-        return "interaction-panels.csv", table
+        shown = summary(view, whole=True).parts(
+            result.table,
+            ["subcollection", "levels"],
+            within="subcollection",
+            # Each compares a panel with others of its sub-collection.
+            shared=[
+                "baseline",
+                "overlap",
+                "first_p",
+                "first_overlap",
+                "second_p",
+                "second_overlap",
+            ],
+        )
+        features = " and ".join(result.features)
+        return "interaction-panels.csv", noted(shown, within=result.fixed, features=features)
 
 
 def _result(view: View, *values: str | None) -> Interactions:

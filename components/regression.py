@@ -13,7 +13,7 @@ from ceda_core.analysis.regression import Regression, regress
 from ceda_core.plots.ratios import ratio_forest, ratio_text
 from ceda_core.report import words
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.graph import graph
 from components.grid import Column, grid
@@ -72,12 +72,12 @@ def register(app: Dash, id: str = "regression") -> None:
         return _parts(f"{id}-parts-grid", view) if wanted else None
 
     @download(app, f"{id}-beside-csv")
-    def save_beside(view: View) -> tuple[str, pd.DataFrame]:
-        return "regression-beside-ceda.csv", _comparison(view).table
+    def save_beside(view: View) -> tuple[str, Content]:
+        return "regression-beside-ceda.csv", summary(view).uncounted(_comparison(view).table)
 
     @download(app, f"{id}-terms-csv")
-    def save_terms(view: View) -> tuple[str, pd.DataFrame]:
-        return "regression-terms.csv", _model(view).table
+    def save_terms(view: View) -> tuple[str, Content]:
+        return "regression-terms.csv", summary(view).uncounted(_model(view).table)
 
 
 def _comparison(view: View) -> Comparison:

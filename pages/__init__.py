@@ -4,14 +4,16 @@ The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Sur
 Latent features, Report.
 """
 
-from pages import data, factors, groups, landscape, latent, perspectives, survival
+from pages import data, factors, findings, groups, landscape, latent, perspectives, report, survival
 
 PAGES = (
     data.PAGE,
+    findings.PAGE,
     factors.PAGE,
     perspectives.PAGE,
     groups.PAGE,
     landscape.PAGE,
     survival.PAGE,
     latent.PAGE,
+    report.PAGE,
 )

@@ -24,8 +24,8 @@ class Effects:
     """One feature's effect in each sub-collection, against its reference level.
 
     `table` has a row for each `subcollection` and `level`: `n`, `events`, `risk`, `risk_low` and
-    `risk_high` of those patients; `reference_n` and `reference_risk`; the odds or hazard `ratio`
-    with `ratio_low` and `ratio_high`; and a `note` on why a ratio is missing.
+    `risk_high` of those patients; `reference_n`, `reference_events` and `reference_risk`; the odds
+    or hazard `ratio` with `ratio_low` and `ratio_high`; and a `note` on why a ratio is missing.
     """
 
     table: pd.DataFrame
@@ -109,6 +109,7 @@ def effect_across(
             "level": [chosen.levels[index] for index in level],
             **{name: values[own] for name, values in risk_columns(risks).items()},
             "reference_n": risks.n[base],
+            "reference_events": risks.events[base],
             "reference_risk": risks.risk[base],
             "ratio": np.exp(log_ratio),
             "ratio_low": np.exp(log_ratio - margin),

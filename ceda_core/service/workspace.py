@@ -51,7 +51,8 @@ def _setting(variable: str, default: int) -> int:
 
 
 def _cohort_choices(recipe: Recipe) -> dict[str, Any]:
-    return recipe.model_dump(mode="json", exclude={"perspective", "subcollection", "search"})
+    later = {"perspective", "subcollection", "search", "sharing"}
+    return recipe.model_dump(mode="json", exclude=later)
 
 
 class Workspace:

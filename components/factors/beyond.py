@@ -3,14 +3,13 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from ceda_core.analysis.increment import Increments, beyond
 from ceda_core.report import words
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -82,8 +81,8 @@ def register(app: Dash) -> None:
         return [html.P(text), warning if thin else None, grid("beyond-grid", table, COLUMNS)]
 
     @download(app, "beyond-csv", State(GIVEN, "value", allow_optional=True))
-    def save(view: View, given: list[str] | None) -> tuple[str, pd.DataFrame]:
-        return "beyond-known-factors.csv", _result(view, given).table
+    def save(view: View, given: list[str] | None) -> tuple[str, Content]:
+        return "beyond-known-factors.csv", summary(view).uncounted(_result(view, given).table)
 
 
 def _present(view: View, given: list[str] | None) -> list[str]:

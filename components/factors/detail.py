@@ -3,7 +3,6 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
@@ -16,11 +15,12 @@ from ceda_core.plots.reliability import noise_figure
 from ceda_core.plots.tables import contingency_heatmap
 from ceda_core.plots.theme import SERIES
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.factors.ranked import GRID, current_ranking
 from components.graph import graph
 from components.grid import selected_key, selection
 from components.live import live, live_area
+from components.report.pins import pin_button
 from components.search import rank_options
 from components.view import View
 
@@ -91,14 +91,12 @@ def register(app: Dash) -> None:
             verdict = html.P(
                 [html.Span(row["role"].capitalize(), className="badge"), " ", row["reason"]]
             )
-        return [verdict, graph(figure, "Contingency table", id="factors-heatmap")]
+        pin = pin_button(view, "table", features=features, shares=cells != "Counts")
+        return [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
 
     @download(app, "factors-table-csv", State(GRID, "selectedRows", allow_optional=True))
-    def save_table(view: View, rows: Any) -> tuple[str, pd.DataFrame]:
-        result = view.result(contingency, features=_chosen(view, rows))
-        return "contingency.csv", pd.concat(
-            [result.table, result.rows.drop(columns="levels")], axis=1
-        )
+    def save_table(view: View, rows: Any) -> tuple[str, Content]:
+        return "contingency.csv", summary(view).contingency(_chosen(view, rows))
 
     @live(app, "factors-adding", selection(GRID))
     def show_added(view: View, rows: Any) -> Component | None:
@@ -133,7 +131,8 @@ def register(app: Dash) -> None:
         testable = cohort.response.adverse is not None and not cohort.repeats
         codes = view.partial(code_ids, **rank_options(view.recipe)) if testable else None
         figure = expansion_figure(result, codes.table if codes else None)
-        return graph(figure, "CE-expansion", id="factors-dots")
+        pin = pin_button(view, "expansion", features=base, added=added)
+        return graph(figure, "CE-expansion", id="factors-dots", pin=pin)
 
     @live(app, "factors-noise", selection(GRID))
     def show_noise(view: View, rows: Any) -> Component:

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from ceda_core.analysis.ranking import Ranking, rank
 from ceda_core.report import words
 from components.blocks import card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.grid import Column, grid, selected_key
 from components.live import live, live_area
 from components.search import ORDERS, rank_options
@@ -131,8 +131,10 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "factors-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "ranking.csv", view.result(rank, **rank_options(view.recipe)).table
+    def save(view: View) -> tuple[str, Content]:
+        return "ranking.csv", summary(view).uncounted(
+            view.result(rank, **rank_options(view.recipe)).table
+        )
 
 
 def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame:

@@ -9,8 +9,9 @@ from dash.development.base_component import Component
 from ceda_core.analysis.codes import MAX_ROW_CE, code_ids, patients_of
 from ceda_core.errors import CedaError
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, patients_button, summary
 from components.feedback import empty_state
 from components.grid import Column, grid, selected_key, selection
 from components.groups.confirmed import GROUP, MOST_ROWS, SIZE_AND_RISK, worded
@@ -84,15 +85,15 @@ def register(app: Dash) -> None:
         return [
             html.H3(f"Its {words.counted(len(patients), 'patient')}, by {noun}"),
             html.P(f"{names}{more}.", className="muted"),
-            toolbar(download_button("codes-patients-csv", "Download patient-level list")),
+            toolbar(patients_button("codes-patients-csv")),
         ]
 
     @download(app, "codes-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "code-ids.csv", _table(view)
+    def save(view: View) -> tuple[str, Content]:
+        return "code-ids.csv", summary(view).groups(_table(view), ["outcome", "code", "meaning"])
 
     @download(app, "codes-patients-csv", State(GRID, "selectedRows", allow_optional=True))
-    def save_patients(view: View, chosen: Any) -> tuple[str, pd.DataFrame]:
+    def save_patients(view: View, chosen: Any) -> tuple[str, Content]:
         if (patients := _patients(view, chosen)) is None:
             raise CedaError("Choose a code-ID first.")
-        return "patient-level-code-id.csv", patients
+        return "code-id.csv", PatientLevel(patients)

@@ -14,11 +14,12 @@ from ceda_core.plots.forest import groups_forest
 from ceda_core.plots.reliability import overlap_figure
 from ceda_core.report import words
 from components.blocks import card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import empty_state, notice
 from components.graph import graph
 from components.grid import Column, grid, selected_key, selection
 from components.live import live, live_area
+from components.report.pins import pin_button
 from components.search import group_options, order_notice
 from components.view import View
 
@@ -112,7 +113,8 @@ def register(app: Dash) -> None:
         top = highlights(view.cohort, groups.table)
         if len(top):
             figure = groups_forest(top, groups.overall.risk[0], groups.risk_label)
-            parts.append(graph(figure, "Highest and lowest risks", id="groups-forest"))
+            pin = pin_button(view, "groups")
+            parts.append(graph(figure, "Highest and lowest risks", id="groups-forest", pin=pin))
         return parts
 
     @live(
@@ -150,8 +152,8 @@ def register(app: Dash) -> None:
         return _reliability(view, row)
 
     @download(app, "groups-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "groups.csv", _groups(view).table
+    def save(view: View) -> tuple[str, Content]:
+        return "groups.csv", summary(view).groups(_groups(view).table)
 
 
 def _reliability(view: View, row: Any) -> list[Component]:
@@ -163,6 +165,7 @@ def _reliability(view: View, row: Any) -> list[Component]:
             overlap_figure(test, row.direction),
             "Alternative and null distributions",
             id="groups-overlap",
+            pin=pin_button(view, "reliability", features=row.features, levels=row.levels),
         ),
     ]
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core.analysis.atypical import KINDS, atypical
 from ceda_core.analysis.roster import with_levels
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import card, tile, tiles
-from components.download import download, download_button
+from components.download import Content, download, patients_button
 from components.feedback import notice
 from components.grid import Column, grid
 from components.groups.confirmed import SIZE_AND_RISK
@@ -43,7 +43,7 @@ def layout() -> Component:
         live_area("landscape-atypical"),
         actions=[
             select("landscape-kind", "List", kinds, KINDS[1]),
-            download_button("landscape-atypical-csv"),
+            patients_button("landscape-atypical-csv"),
         ],
     )
 
@@ -86,6 +86,6 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "landscape-atypical-csv", *shared.STATES)
-    def save(view: View, *values: str) -> tuple[str, pd.DataFrame]:
+    def save(view: View, *values: str) -> tuple[str, Content]:
         result = view.result(atypical, **Settings(view, values).columns)
-        return "atypical-patients.csv", with_levels(view.cohort, result.table)
+        return "atypical.csv", PatientLevel(with_levels(view.cohort, result.table))

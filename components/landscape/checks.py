@@ -16,7 +16,7 @@ from ceda_core.errors import CedaError
 from ceda_core.plots.validation import validation_figure
 from ceda_core.report import words
 from components.blocks import card, tile, tiles
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.graph import graph
 from components.grid import Column, grid
@@ -93,8 +93,8 @@ def register(app: Dash) -> None:
         return [*notes, _summary(result), figure, *listed]
 
     @download(app, "landscape-held-csv", State(_SOURCE, "value"), State(f"{_SECOND}-key", "data"))
-    def save_held(view: View, source: str, arrived: Any) -> tuple[str, pd.DataFrame]:
-        return "validation.csv", _validation(view, source, arrived).table
+    def save_held(view: View, source: str, arrived: Any) -> tuple[str, Content]:
+        return "validation.csv", summary(view).validation(_validation(view, source, arrived))
 
     @live(app, "landscape-stability")
     def stable(view: View) -> list[Any]:
@@ -121,8 +121,9 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "landscape-stability-csv")
-    def save_stable(view: View) -> tuple[str, pd.DataFrame]:
-        return "stability.csv", view.result(stability, **group_options(view.recipe)).table
+    def save_stable(view: View) -> tuple[str, Content]:
+        table = view.result(stability, **group_options(view.recipe)).table
+        return "stability.csv", summary(view).groups(table)
 
 
 def _times(name: str, title: str, runs: int) -> Column:

@@ -11,8 +11,9 @@ from ceda_core.analysis.roster import block, membership_table, roster, with_leve
 from ceda_core.plots import theme
 from ceda_core.report import landscape as wording
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, patients_button
 from components.grid import Column, grid
 from components.groups.confirmed import GROUP, SIZE_AND_RISK, worded
 from components.landscape import settings as shared
@@ -57,7 +58,7 @@ def clusters_layout() -> list[Component]:
 
 def groups_layout() -> Component:
     """The columns in full."""
-    actions = [download_button("landscape-matrix-csv", "Download the matrix")]
+    actions = [patients_button("landscape-matrix-csv", "matrix")]
     reading = "The picture's columns, from left to right."
     return card("Groups", reading, live_area("landscape-group-list"), actions=actions)
 
@@ -103,14 +104,13 @@ def register(app: Dash) -> None:
         )
 
     @download(app, MEMBERS_CSV, State(FOCUS, "data"), *shared.STATES)
-    def save_members(view: View, stored: Any, *values: str) -> tuple[str, pd.DataFrame]:
+    def save_members(view: View, stored: Any, *values: str) -> tuple[str, Content]:
         settings = Settings(view, values)
         land, focus = settings.landscape, Focus.of(settings, stored)
         start, stop = focus.span or (0, view.cohort.n)
         patients = np.sort(block(view.cohort, land, start, stop, focus.branch).patients)
-        return "landscape-patients.csv", with_levels(
-            view.cohort, roster(view.cohort, land, patients)
-        )
+        table = with_levels(view.cohort, roster(view.cohort, land, patients))
+        return "landscape.csv", PatientLevel(table)
 
     @live(app, "landscape-group-list", *shared.INPUTS)
     def groups(view: View, *values: str) -> Component:
@@ -118,7 +118,6 @@ def register(app: Dash) -> None:
         return grid("landscape-group-grid", table, [BRANCH, GROUP, DIRECTION, *SIZE_AND_RISK])
 
     @download(app, "landscape-matrix-csv", *shared.STATES)
-    def save_matrix(view: View, *values: str) -> tuple[str, pd.DataFrame]:
-        return "landscape-matrix.csv", membership_table(
-            view.cohort, Settings(view, values).landscape
-        )
+    def save_matrix(view: View, *values: str) -> tuple[str, Content]:
+        table = membership_table(view.cohort, Settings(view, values).landscape)
+        return "landscape-matrix.csv", PatientLevel(table)

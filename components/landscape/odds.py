@@ -5,7 +5,6 @@ from itertools import count
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, html
 from dash.development.base_component import Component
 
@@ -19,7 +18,7 @@ from ceda_core.recipe import Recipe
 from ceda_core.report import words
 from ceda_core.report.landscape import one_risk
 from components.blocks import button, card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.edits import changed, edit
 from components.feedback import notice
 from components.graph import graph
@@ -118,8 +117,9 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "landscape-odds-csv", *_STATES, *shared.STATES)
-    def save(view: View, *values: Any) -> tuple[str, pd.DataFrame]:
-        return "odds-table.csv", _synthesis(view, values).table
+    def save(view: View, *values: Any) -> tuple[str, Content]:
+        table = _synthesis(view, values).table
+        return "odds-table.csv", summary(view).parts(table, ["higher", "lower"])
 
     @edit(app, Input({"landscape-add": ALL, "as": ALL}, "n_clicks"), *_STATES, *shared.STATES)
     def add(view: View, _clicks: Any, *values: Any) -> Recipe:

@@ -13,13 +13,14 @@ from ceda_core.analysis.roster import block
 from ceda_core.plots.landscape import landscape_figure
 from ceda_core.report import landscape as wording
 from components.blocks import button, card, toolbar
-from components.download import download_button
+from components.download import patients_button
 from components.feedback import empty_state, link, notice
 from components.graph import graph
 from components.landscape import settings as shared
 from components.landscape.focus import FIGURE, FOCUS, ZOOM_IN, ZOOM_OUT, Focus
 from components.landscape.settings import Settings
 from components.live import live, live_area
+from components.report.pins import pin_button
 from components.view import View
 
 MEMBERS_CSV = "landscape-members-csv"
@@ -54,9 +55,10 @@ def register(app: Dash) -> None:
             bands(cohort, land, start, stop, features, marks),
             outline=(focus.chosen[0], focus.chosen[1], columns) if focus.chosen else None,
         )
+        shape = {name: settings.all[name] for name in ("order", "clusters", "branches")}
         return [
             _bar(view, land, focus),
-            graph(figure, "Risk landscape", id=FIGURE),
+            graph(figure, "Risk landscape", id=FIGURE, pin=pin_button(view, "landscape", **shape)),
             _footnote(land),
         ]
 
@@ -74,7 +76,7 @@ def _bar(view: View, land: Landscape, focus: Focus) -> Component:
     can_zoom = focus.chosen not in (None, focus.window) and focus.span[1] - focus.span[0] > 1
     actions = toolbar(
         button("Zoom in", ZOOM_IN) if can_zoom else None,
-        download_button(MEMBERS_CSV, "Download patients"),
+        patients_button(MEMBERS_CSV),
         button("Show all" if focus.window else "Clear", ZOOM_OUT, kind="quiet"),
     )
     lines = [html.Strong(wording.headline(land, chosen)), html.Span(detail, className="muted")]

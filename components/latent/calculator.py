@@ -22,8 +22,9 @@ from ceda_core.errors import CedaError
 from ceda_core.formula import Formula, Measure, Nominal
 from ceda_core.report import latent as wording
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import button, card, tile, tiles
-from components.download import download, download_button
+from components.download import Content, download, patients_button
 from components.feedback import notice
 from components.grid import Column, grid
 from components.latent.options import INPUTS, STATES, Search
@@ -113,11 +114,11 @@ def register(app: Dash) -> None:
     @download(
         app, "latent-applied-csv", State(f"{_SECOND}-key", "data"), State(LOADED, "data"), *STATES
     )
-    def save(view: View, arrived: Any, text: str | None, *options: Any) -> tuple[str, pd.DataFrame]:
+    def save(view: View, arrived: Any, text: str | None, *options: Any) -> tuple[str, Content]:
         file, saved = second_file(arrived), _in_use(Search(view, *options), text)
         if not (file and saved):
             raise PreventUpdate
-        return "formula-applied.csv", saved.apply(file.table)
+        return "formula-applied.csv", PatientLevel(saved.apply(file.table))
 
 
 def _field_key(column: str) -> str:
@@ -190,7 +191,7 @@ def _applied(file: SecondFile, saved: SavedFormula, search: Search) -> list[Any]
         tiles(*counts, flagged),
         html.P(_accuracy(file, formula, table, search)),
         grid("latent-applied-grid", table, shown),
-        html.Div(download_button("latent-applied-csv")),
+        html.Div(patients_button("latent-applied-csv", "values")),
     ]
 
 

@@ -11,8 +11,9 @@ from ceda_core.analysis.latent.features import LatentFeatures
 from ceda_core.plots import latent as plots
 from ceda_core.report import latent as wording
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import card, columns, tile, tiles
-from components.download import download, download_button
+from components.download import Content, download, patients_button
 from components.graph import graph
 from components.grid import Column, grid
 from components.latent.options import INPUTS, STATES, Search
@@ -34,15 +35,15 @@ def register(app: Dash) -> None:
         return fit and [_anomalies(fit), columns(_estimate(fit), _compactness(fit))]
 
     @download(app, "latent-anomalies-csv", *STATES)
-    def save(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
-        return "anomalous-patients.csv", Search(view, *options).fit().anomalies
+    def save(view: View, *options: Any) -> tuple[str, Content]:
+        return "anomalies.csv", PatientLevel(Search(view, *options).fit().anomalies)
 
     @download(app, "latent-scores-csv", *STATES)
-    def save_scores(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
+    def save_scores(view: View, *options: Any) -> tuple[str, Content]:
         fit = Search(view, *options).fit()
         who = {"row": fit.scores.index + 1, "id": fit.ids}
         known = pd.DataFrame(who | {"class": np.where(fit.classes.event, *fit.classes.names)})
-        return "latent-scores.csv", known.join(fit.scores.reset_index(drop=True))
+        return "latent-scores.csv", PatientLevel(known.join(fit.scores.reset_index(drop=True)))
 
 
 def who_columns(table: pd.DataFrame) -> list[Column]:
@@ -68,7 +69,7 @@ def _anomalies(fit: LatentFeatures) -> Component:
         f"{words.count(len(fit.scores))}. Then come those cut off from the rest of their class. "
         "Their records may be worth a look; none is removed.",
         grid("latent-anomalies", table, shown, empty="No patient is anomalous."),
-        actions=[download_button("latent-anomalies-csv")],
+        actions=[patients_button("latent-anomalies-csv")],
     )
 
 
@@ -81,7 +82,7 @@ def _estimate(fit: LatentFeatures) -> Component:
         reading,
         graph(plots.estimate(fit), "Generalized estimate by class"),
         html.P("Training patients: even noise separates here. See Validation.", className="muted"),
-        actions=[download_button("latent-scores-csv", "Every patient's values")],
+        actions=[patients_button("latent-scores-csv", "values")],
     )
 
 

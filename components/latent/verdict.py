@@ -12,7 +12,7 @@ from ceda_core.plots import latent as plots
 from ceda_core.report import latent as wording
 from ceda_core.report import words
 from components.blocks import card, columns, tile, tiles
-from components.download import download, download_button
+from components.download import download, download_button, summary
 from components.feedback import notice, problem
 from components.graph import graph
 from components.grid import Column, grid
@@ -64,7 +64,9 @@ def register(app: Dash) -> None:
     def save(view: View, *options: Any) -> Any:
         validation = Search(view, *options).validation()
         assert validation is not None
-        return "latent-validation.csv", validation.table.rename(index=wording.METHOD_NAMES)
+        table = validation.table.rename(index=wording.METHOD_NAMES)
+        sizes = Search(view, *options).fit().classes.sizes
+        return "latent-validation.csv", summary(view).accuracies(table, sizes)
 
 
 def _verdict(fit: LatentFeatures, validation: Validation) -> list[Component]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
 
@@ -10,8 +9,9 @@ from ceda_core.analysis.effects import Effects, effect_across
 from ceda_core.analysis.setup import ALPHA
 from ceda_core.plots.effects import effects_forest
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import noted
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.graph import graph
 from components.live import live, live_area
@@ -58,9 +58,10 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "perspectives-effect-csv", kept(FEATURE), kept(ROW))
-    def save(view: View, name: str | None, row: str | None) -> tuple[str, pd.DataFrame]:
+    def save(view: View, name: str | None, row: str | None) -> tuple[str, Content]:
         result = _result(view, name, row)
-        return "effects.csv", result.table.assign(
+        return "effects.csv", noted(
+            summary(view, whole=True).effects(result),
             within=result.fixed,
             feature=result.label,
             reference=result.reference,

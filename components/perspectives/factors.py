@@ -3,14 +3,13 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core.analysis.subcollections import SideBySide
 from ceda_core.plots.perspectives import MAX_FEATURES, drops_heatmap, ranks_figure
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.graph import graph
 from components.grid import Column, grid
@@ -50,11 +49,13 @@ def register(app: Dash) -> None:
         return [*_figures(result, shares=unit == UNITS[1]), *_majors(result)]
 
     @download(app, "perspectives-drops-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
+    def save(view: View) -> tuple[str, Content]:
         result = searched(view)
         assert result is not None
         titles = list(map(result.title, result.drops["levels"]))
-        return "drops-by-sub-collection.csv", result.drops.assign(levels=titles)
+        # A drop over its share is the sub-collection's entropy, which may rest on a small count.
+        table = result.drops.assign(levels=titles).drop(columns="share")
+        return "drops-by-sub-collection.csv", summary(view, whole=True).uncounted(table)
 
 
 def _figures(result: SideBySide, shares: bool) -> list[Any]:

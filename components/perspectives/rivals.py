@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 from ceda_core.analysis.rivals import compare_perspectives
 from ceda_core.report import words
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import notice
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -68,8 +68,8 @@ def register(app: Dash) -> None:
         return [notice(_verdict(table)), grid("perspectives-rivals-grid", table, COLUMNS)]
 
     @download(app, "perspectives-rivals-csv", controls.kept(OTHER))
-    def save(view: View, names: list[str] | None) -> tuple[str, pd.DataFrame]:
-        return "two-perspectives.csv", _table(view, names)
+    def save(view: View, names: list[str] | None) -> tuple[str, Content]:
+        return "two-perspectives.csv", summary(view, whole=True).uncounted(_table(view, names))
 
 
 def _other(view: View, names: list[str] | None) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
@@ -16,7 +15,7 @@ from ceda_core.plots import theme
 from ceda_core.plots.censoring import censoring_distributions, censoring_heatmap, sensitivity_figure
 from ceda_core.report import words
 from components.blocks import card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import empty_state, notice
 from components.graph import graph
 from components.grid import Column, grid
@@ -117,19 +116,27 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "survival-robust-csv")
-    def save_robustness(view: View) -> tuple[str, pd.DataFrame]:
+    def save_robustness(view: View) -> tuple[str, Content]:
         result = _sensitivity(view)
         table = result.table.assign(tau=result.table["n"].map(lambda _: result.taus))
-        return "dependent-censoring.csv", table.explode(["tau", "risks", "rest_risks"])
+        table = table.explode(["tau", "risks", "rest_risks"])
+        return "dependent-censoring.csv", summary(view).groups(
+            table, ["tau", "verdict"], withheld=["lost"]
+        )
 
     @download(app, "survival-lost-csv", State("survival-lost-by", "value"))
-    def save_ranking(view: View, response: str) -> tuple[str, pd.DataFrame]:
-        return f"censoring-ranking-{response}.csv", _ranking(view, response).table
+    def save_ranking(view: View, response: str) -> tuple[str, Content]:
+        table = _ranking(view, response).table
+        return f"censoring-ranking-{response}.csv", summary(view).uncounted(
+            table, other_response=True
+        )
 
     @download(app, "survival-table-csv")
-    def save_table(view: View) -> tuple[str, pd.DataFrame]:
+    def save_table(view: View) -> tuple[str, Content]:
         table = view.result(censoring_table, seed=view.recipe.search.seed).table
-        return "censoring-by-event-time.csv", table.reset_index(names="Censoring time")
+        return "censoring-by-event-time.csv", summary(view).crossed(
+            table.rename_axis("Censoring time")
+        )
 
 
 def _span(risks: Sequence[float]) -> str:

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
@@ -14,11 +13,12 @@ from ceda_core.cohort.timed import TimeResponse, timed
 from ceda_core.plots.curves import curves_figure
 from ceda_core.report import words
 from components.blocks import attributes, card, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.feedback import empty_state
 from components.graph import graph
 from components.grid import Column, grid
 from components.live import live, live_area
+from components.report.pins import pin_button
 from components.search import group_options
 from components.view import View
 
@@ -63,10 +63,15 @@ def _picked(options: dict[str, str], value: str | None) -> str | None:
     return value if value in options else next(iter(options), None)
 
 
-def _curves(view: View, by: str, value: str | None) -> Curves:
+def _choice(view: View, by: str, value: str | None) -> dict[str, Any]:
     if by == "parts":
-        return view.result(survival_curves, scope="whole", features=view.recipe.perspective)
-    return view.result(survival_curves, **json.loads(_picked(_options(view, by), value) or "{}"))
+        return {"features": view.recipe.perspective}
+    return json.loads(_picked(_options(view, by), value) or "{}")
+
+
+def _curves(view: View, by: str, value: str | None) -> Curves:
+    choice = _choice(view, by, value)
+    return view.result(survival_curves, scope="whole" if by == "parts" else "sub", **choice)
 
 
 def register(app: Dash) -> None:
@@ -104,15 +109,17 @@ def register(app: Dash) -> None:
             return empty_state("No group is confirmed", why or "", icon="groups")
         curves = _curves(view, by, value)
         figure = curves_figure(curves, falling=not rising, bands=bands)
+        pin = pin_button(view, "curves", whole=by == "parts", **_choice(view, by, value))
         return [
             html.P(_reading(curves, by), id="survival-test"),
-            graph(figure, "Survival curves", id="survival-figure"),
+            graph(figure, "Survival curves", id="survival-figure", pin=pin),
             _table(curves, response),
         ]
 
     @download(app, "survival-curves-csv", State("survival-by", "value"), picked)
-    def save(view: View, by: str, value: str | None) -> tuple[str, pd.DataFrame]:
-        return "survival-curves.csv", _curves(view, by, value).steps
+    def save(view: View, by: str, value: str | None) -> tuple[str, Content]:
+        shown = summary(view, whole=by == "parts").curves(**_choice(view, by, value))
+        return "survival-curves.csv", shown
 
 
 def _reading(curves: Curves, by: str) -> str:

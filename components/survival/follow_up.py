@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
 
@@ -11,7 +10,7 @@ from ceda_core.cohort.timed import timed
 from ceda_core.plots.censoring import redistribution_heatmap, times_histogram
 from ceda_core.report import words
 from components.blocks import card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.graph import graph
 from components.live import live, live_area
 from components.view import View
@@ -62,5 +61,6 @@ def register(app: Dash) -> None:
         ]
 
     @download(app, "survival-times-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "follow-up-times.csv", view.result(follow_up).table
+    def save(view: View) -> tuple[str, Content]:
+        table = view.result(follow_up).table
+        return "follow-up-times.csv", summary(view).crossed(table, ["start", "end"])

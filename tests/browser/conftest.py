@@ -197,8 +197,17 @@ class Visitor:
             self.toggle(picker, label)
 
     def choose_response(self, *labels):
-        """Make these columns, by the labels on screen, the whole response."""
-        self._pick_only("response", labels)
+        """Make these columns, by the labels on screen, the whole response, and stay on the page."""
+        with self.staying():
+            self._pick_only("response", labels)
+
+    @contextmanager
+    def staying(self):
+        """A table's first response leads from Data to Findings. This comes back."""
+        title = self.page.locator("h1").inner_text()
+        yield
+        if self.page.locator("h1").inner_text() != title:
+            self.go(title)
 
     def choose_reference(self, label):
         self.toggle("reference", label)

@@ -14,6 +14,7 @@ from dash import Input, State, html
 import pages
 from ceda_core import cli, work
 from ceda_core.report import words
+from ceda_core.report.disclosure.summaries import PatientLevel
 from components.blocks import card, tile, tiles
 from components.download import download, download_button
 from components.graph import graph
@@ -72,7 +73,7 @@ def register(app):
 
     @download(app, "save")
     def save(view):
-        return "sizes of/things.csv", view.result(sizes)
+        return "sizes of/things.csv", PatientLevel(view.result(sizes))
 
 
 if __name__ == "__main__":

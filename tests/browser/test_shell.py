@@ -123,9 +123,9 @@ def test_undo_reload_and_a_second_tab(opened):
     expect(second.summary).to_contain_text("80 patients")
 
 
-def test_a_demo_card_leads_to_the_factors_and_back_returns(ceda):
+def test_a_demo_card_leads_to_the_findings_and_back_returns(ceda):
     ceda.page.locator(".demo").first.click()
-    ceda.page.wait_for_url("**/factors")
+    ceda.page.wait_for_url("**/findings")
     ceda.settle()
     expect(ceda.summary).to_contain_text("Risk of stroke or heart attack")
     ceda.page.go_back()

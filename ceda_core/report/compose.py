@@ -1,0 +1,125 @@
+"""Everything that a report says, gathered from a table and a recipe."""
+
+import pandas as pd
+
+from ceda_core import work
+from ceda_core.analysis.groups import Groups, major_categories
+from ceda_core.analysis.perspectives import perspectives
+from ceda_core.analysis.ranking import Ranking, rank
+from ceda_core.cohort.build import build
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.review import review
+from ceda_core.cohort.split import select
+from ceda_core.cohort.timed import TimeResponse
+from ceda_core.demos import DEMOS
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Categories, Pin, Recipe, TimeToEvent
+from ceda_core.report import findings, methods, tables
+from ceda_core.report.disclosure.summaries import hiding
+from ceda_core.report.document import Report
+from ceda_core.report.figures import draw
+from ceda_core.report.reproduce import Origin
+
+_FACTOR_FIGURES = 2
+
+
+def make_report(
+    table: pd.DataFrame, recipe: Recipe | TimeToEvent | str, origin: Origin | None = None
+) -> Report:
+    """Analyse a table by a recipe, or for a response with every default. `save` writes a file."""
+    if not isinstance(recipe, Recipe):
+        recipe = Recipe(
+            response=Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe
+        )
+    limit, search = recipe.sharing.hide_up_to, recipe.search
+    whole, reviewed = build(table, recipe), review(table, recipe)
+    cohort = chosen(whole, recipe)
+    if 0 < cohort.n <= limit:
+        raise CedaError(
+            f"A report hides counts up to {limit}, and there are no more patients than that here. "
+            "Choose more patients."
+        )
+    ranking = work.reuse(rank, cohort, max_order=search.max_order, seed=search.seed)
+    groups = suggested = None
+    about_groups = findings.no_groups(cohort)
+    if not findings.obstacle(cohort):
+        groups = work.reuse(major_categories, cohort, **search.model_dump())
+        about_groups = findings.groups(groups, findings.top_groups(cohort, groups, limit), limit)
+    if not findings.obstacle(whole):
+        suggested = work.reuse(perspectives, whole, seed=search.seed)
+    checked = work.reuse(findings.check_held_out, cohort, **search.model_dump())
+
+    work.report("Drawing the report", 0.9)
+    # The other sub-collections' figures could give away what is hidden about a chosen one.
+    by = () if cohort.conditions else recipe.perspective
+    results = [tables.ranking(cohort, ranking, limit)]
+    if groups:
+        singles = [names for names in ranking.selected["features"] if len(names) == 1]
+        sets = list(dict.fromkeys(filter(None, [by, *singles])))
+        results = [
+            tables.risks(cohort, sets, limit),
+            *results,
+            tables.groups(cohort, groups, limit),
+        ]
+    main = (draw(whole, recipe, pin) for pin in _main_pins(cohort, recipe, ranking, groups))
+    return Report(
+        title=f"{cohort.response.label}: {cohort.title}",
+        source=_source(origin),
+        hiding=hiding(limit),
+        findings=(
+            findings.overall(cohort, reviewed.flow, limit),
+            findings.factors(cohort, ranking, limit),
+            about_groups,
+            findings.differences(whole, suggested),
+            findings.held_out(checked),
+            findings.cautions(cohort, limit),
+        ),
+        patients=(tables.flow(reviewed, recipe, cohort), tables.baseline(cohort, by, limit)),
+        figures=(
+            *(drawn for drawn in main if drawn.figure and drawn.pin not in recipe.sharing.pins),
+            *(draw(whole, recipe, pin) for pin in recipe.sharing.pins),
+        ),
+        results=tuple(each for each in results if len(each.frame)),
+        methods=methods.paragraph(cohort, recipe, ranking, groups, suggested),
+        record=(
+            tables.cut_points(reviewed, cohort),
+            methods.record(recipe, origin, ranking, groups, suggested),
+        ),
+    )
+
+
+def within(recipe: Recipe) -> dict[str, str]:
+    """The recipe's sub-collection, as a pin names it."""
+    return dict(zip(recipe.perspective, recipe.subcollection or (), strict=False))
+
+
+def chosen(whole: Cohort, recipe: Recipe) -> Cohort:
+    """The recipe's sub-collection, or all patients if it has none."""
+    return (
+        select(whole, recipe.perspective, recipe.subcollection) if recipe.subcollection else whole
+    )
+
+
+def _source(origin: Origin | None) -> str:
+    if origin is None:
+        return ""
+    demo = DEMOS.get(origin.demo or "")
+    credit = f" {'Simulated data. ' * demo.simulated}{demo.credit}" if demo else ""
+    return f"Data: {origin.name}.{credit}"
+
+
+def _main_pins(
+    cohort: Cohort, recipe: Recipe, ranking: Ranking, groups: Groups | None
+) -> list[Pin]:
+    """The figures that every report has, where they can be drawn."""
+    here = within(recipe)
+    by = () if here else recipe.perspective
+    factors = [names for names in ranking.selected["features"] if len(names) == 1]
+    sets = list(dict.fromkeys(filter(None, [by, *factors[:_FACTOR_FIGURES]])))
+    if groups is None:
+        return [Pin(figure="table", within=here, features=names) for names in sets]
+    pins = [Pin(figure="groups", within=here)]
+    pins += [Pin(figure="risks", within=here, features=names) for names in sets]
+    if isinstance(cohort.response, TimeResponse):
+        pins += [Pin(figure="curves", within=here, features=names) for names in sets[:2] or [()]]
+    return [*pins, Pin(figure="landscape", within=here)]

@@ -1,0 +1,122 @@
+"""What was done, in a paragraph that a paper can use, and what it was done with."""
+
+import platform
+from importlib.metadata import PackageNotFoundError, version
+
+import pandas as pd
+
+from ceda_core.analysis.groups import Groups
+from ceda_core.analysis.perspectives import Perspectives
+from ceda_core.analysis.ranking import Ranking
+from ceda_core.analysis.setup import ALPHA, MIN_GROUP
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.timed import TimeResponse
+from ceda_core.recipe import Recipe
+from ceda_core.report import words
+from ceda_core.report.findings import HELD_OUT
+from ceda_core.report.reproduce import Origin
+from ceda_core.report.tables import Table
+
+_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "plotly")
+_SETS = {
+    1: "Single features",
+    2: "Single features and pairs",
+    3: "Single features, pairs and triples",
+}
+
+
+def _version() -> str:
+    try:
+        return version("ceda")
+    except PackageNotFoundError:
+        return "(run from source)"
+
+
+def paragraph(
+    cohort: Cohort,
+    recipe: Recipe,
+    ranking: Ranking,
+    groups: Groups | None,
+    perspectives: Perspectives | None,
+) -> str:
+    """The methods, as far as they were used."""
+    response = cohort.response
+    lines = [
+        f"We used categorical exploratory data analysis (CEDA {_version()}) on "
+        f"{words.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
+        "listed, and a missing value was a level of its own."
+    ]
+    if isinstance(response, TimeResponse):
+        estimate = "Aalen-Johansen" if response.competing else "Kaplan-Meier"
+        lines.append(
+            f"The response was the time to {response.event_name}, in bins up to "
+            f"{response.when(response.horizon)}. Censored patients' weight was redistributed to "
+            f"the right, findings also needed a log-rank test, and risks are {estimate} estimates."
+        )
+    else:
+        lines.append(f"The response was {response.label}.")
+        if response.adverse is not None:
+            lines.append(
+                f"The risk of {response.risk_label} is a proportion, with Wilson's interval."
+            )
+    if not ranking.permutations:
+        return " ".join(
+            [*lines, f"{_SETS[ranking.max_order]} were ranked by conditional entropy, untested."]
+        )
+    lines.append(
+        f"{_SETS[ranking.max_order]} ({len(ranking.table):,} sets) were ranked by the drop in "
+        f"conditional entropy beyond its mean over {ranking.permutations} shuffles of the "
+        f"response, with the family-wise error held at {ALPHA:.0%} by each shuffle's best."
+    )
+    if groups:
+        lines.append(_rule(groups, recipe))
+        if len(groups.table):
+            lines.append(
+                f"As a check, the search was repeated on {1 - HELD_OUT:.0%} of the patients, with "
+                "any groups that it found evaluated on the rest."
+            )
+    if perspectives and not perspectives.note:
+        lines.append(
+            f"Effect modification was tested on the {perspectives.scale} scale for "
+            f"{words.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
+            "their number."
+        )
+    return " ".join([*lines, f"The seed was {recipe.search.seed}. The analysis is exploratory."])
+
+
+def _rule(groups: Groups, recipe: Recipe) -> str:
+    tried = f"Of {groups.tried:,} groups with up to {words.counted(groups.max_order, 'condition')}"
+    if groups.rule == "adjusted":
+        return (
+            f"{tried} and at least {MIN_GROUP} patients, one was confirmed if its likelihood ratio "
+            f"beat the shuffles' best at {ALPHA:.0%} and it needed every one of its conditions."
+        )
+    test = f"overlap was at most {recipe.search.max_overlap:g}"
+    if groups.rule == "published-loose":
+        test = f"entropy had p < {ALPHA:g}"
+    return f"{tried}, built stepwise, one was kept if its {test}, with no allowance for the search."
+
+
+def record(
+    recipe: Recipe,
+    origin: Origin | None,
+    ranking: Ranking,
+    groups: Groups | None,
+    perspectives: Perspectives | None,
+) -> Table:
+    """How much was tried, the seed and the versions."""
+    rows = {
+        "Feature sets tried": words.count(len(ranking.table)),
+        "Groups tried": words.count(groups.tried if groups else 0),
+        "Perspectives tried": words.count(len(perspectives.table) if perspectives else 0),
+        "Shuffles": words.count(ranking.permutations),
+        "Seed": str(recipe.search.seed),
+        "CEDA": _version(),
+        "Python": platform.python_version(),
+        "Libraries": ", ".join(f"{name} {version(name)}" for name in _LIBRARIES),
+    }
+    if origin and origin.sha256:
+        rows["The file's SHA-256 begins"] = origin.sha256
+    note = "The counts are for this analysis, not for other responses or bins explored before it."
+    frame = pd.DataFrame(list(rows.items()), columns=["Item", "Value"])
+    return Table("Search and versions", note, frame, labels=2)

@@ -1,0 +1,1 @@
+"""The parts of the Report page, and the Pin button that other pages show."""
