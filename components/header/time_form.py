@@ -38,7 +38,7 @@ def _only(columns: Sequence[ColumnReview], *patterns: names.Pattern) -> str | No
 def form(view: View) -> list[Component]:
     """The fields, filled from the recipe or else from evident column names."""
     clocks = [c for c in view.review.columns if c.kind in ("number", "date")]
-    statuses = [c for c in view.review.columns if 0 < c.distinct <= MAX_VALUES]
+    statuses = [c for c in view.review.columns if c.kind != "date" and 0 < c.distinct <= MAX_VALUES]
     old = view.recipe.response
     if not isinstance(old, TimeToEvent):
         status = _only(statuses, names.STATUS, names.DEATH)
