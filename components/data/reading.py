@@ -78,7 +78,15 @@ def _change(view: View, _subject: str, touched: dict[str, Any]) -> Recipe:
     if reviewed(view, recipe).problem is None:
         return recipe
     # The table now has other columns, which the response and the filters do not fit.
-    return Recipe(reading=reading, columns=recipe.columns, search=recipe.search)
+    return changed(
+        recipe,
+        patient_id=None,
+        visits=None,
+        filters=(),
+        response=None,
+        perspective=(),
+        subcollection=None,
+    )
 
 
 def register(app: Dash) -> None:
