@@ -46,7 +46,10 @@ SURVEY_DESIGN = Pattern(
     "llcpwt|finalwt|perwt|pweight|ipw|iptw",
     r"(samp|sampling|survey|svy|design|probability) ?(weights?|wt|wgt)",
 )
-DATE = Pattern(r"(.* )?(date|dob|dod|datum|fecha)( .*)?", ".* dt", "[a-z]*[^i]date")
+DATE = Pattern(
+    r"(.* )?(date|dob|dod|datum|fecha)( .*)?|.* dt|[a-z]*[^i]date",
+    "(admitted|admission|discharged?|enrolled|diagnosed|operated|born|died|seen)( on| at)?",
+)
 FOLLOW_UP = Pattern(
     f"[dfrst]?time( ({_UNIT}))?|tte|days|weeks|months|person ?({_UNIT})|permth( .*)?|lenfol",
     f"(.* )?({_FOLLOW}) ?(time|length|duration|period|{_UNIT})( .*)?",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.cohort.column import Floats
+from ceda_core.cohort.words import narrow
 
 _TYPED = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
@@ -58,7 +59,7 @@ def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
 
     "1,250" follows the decimal mark that the column's other values show, else the file's.
     """
-    found = (_TYPED.fullmatch(text.replace("−", "-").replace("’", "'")) for text in texts)
+    found = (_TYPED.fullmatch(narrow(text).replace("−", "-").replace("’", "'")) for text in texts)
     parts = [match.groups("") if match else ("", "", "") for match in found]
     usual, other = (
         np.array([_read(digits, mark) for _, digits, _ in parts])

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort import dates, names, numbers
 from ceda_core.cohort.column import Column, Note, recode, sorted_numbers
-from ceda_core.cohort.words import BLANK, UNKNOWN, counted, fold, listing, number_text, scale_order
+from ceda_core.cohort.words import (
+    BLANK,
+    UNKNOWN,
+    counted,
+    fold,
+    listing,
+    narrow,
+    number_text,
+    scale_order,
+)
 from ceda_core.recipe import ColumnChoice, Level, Recipe
 
 FEW = 12
@@ -118,7 +127,7 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
     if kind == "date" or (choice.kind is None and dated > len(sample) / 2):
         return _as_dates(raw, texts, choice.day_first)
     # A labelled column is numeric only where the labels mark a few values of a measurement.
-    numeric = sum(bool(_NUMBER_START.match(text)) for text in sample)
+    numeric = sum(bool(_NUMBER_START.match(narrow(text))) for text in sample)
     if kind == "number" or (kind is None and numeric > max(len(sample) / 2, FEW * coded)):
         typed = numbers.parse(texts.tolist(), decimal, units=kind == "number" or len(texts) > FEW)
         stray = np.isnan(typed.numbers) & [text.casefold() not in _NO_NUMBER for text in texts]
@@ -201,12 +210,12 @@ def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
     genotypes = len(spellings) <= 4 and all(map(_GENOTYPE.fullmatch, spellings))
     group, shown = np.arange(len(spellings)), spellings
     if not (genotypes or _is_identifier(raw.name)):
-        group, groups = pd.factorize(np.array([text.casefold() for text in spellings], object))
+        group, groups = pd.factorize(np.array([fold(text) for text in spellings], object))
         if len(groups) < len(spellings):
             ranked = np.lexsort((spellings, -rows, group))
             shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
             merged = listing(shown[np.bincount(group) > 1], 5)
-            raw = raw.noting(f"Spellings that differ only in case are one level: {merged}.")
+            raw = raw.noting(f"Spellings of the same word are one level: {merged}.")
     order = list(range(len(shown)))
     if not coded:
         order = (

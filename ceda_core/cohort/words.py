@@ -1,6 +1,7 @@
 """What the words in a column's values mean, where that is evident."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -63,12 +64,19 @@ _RANGE = re.compile(
 )
 _CODE_PREFIX = re.compile(r"^\d+ ?[:=.,-] ?(?=[^\W\d])")
 _DENIAL = re.compile(r"(no|not|without)[ _-]|non")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
 def fold(text: str) -> str:
-    """The form in which spellings that differ by case and spaces are equal."""
-    return " ".join(text.split()).casefold()
+    """The form in which a word is the same whatever its case, spaces, encoding or full stop."""
+    text = " ".join(unicodedata.normalize("NFC", narrow(text)).split()).casefold()
+    return text[:-1] if text.endswith(".") and text[-3:-1].isalpha() else text
+
+
+def narrow(text: str) -> str:
+    """Full-width digits and letters as plain ones. NFKC would also turn 10³ into 103."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def gist(text: str) -> str:

@@ -16,7 +16,17 @@ def numbers(values, decimal="."):
 def test_case_and_spaces_give_one_level_in_its_commonest_spelling(look):
     column, whole = look(["yes ", "Yes", "YES", "Yes", " no", "no"])
     assert (column.levels, column.counts) == (("no", "Yes"), (2, 4))
-    assert "differ only in case" in whole.assumptions[0].text
+    assert "of the same word" in whole.assumptions[0].text
+
+
+@pytest.mark.parametrize("typed", ["Se\u0301ve\u0300re", "Sévère.", "Ｓéｖèｒｅ"])
+def test_a_word_is_one_level_however_it_was_typed(look, typed):
+    column, _ = look(["Sévère", typed, "Sévère", "Mild"])
+    assert (column.levels, column.counts) == (("Mild", "Sévère"), (1, 3))
+
+
+def test_full_width_digits_are_numbers():
+    assert numbers(["１２.５", "3", "４0"]).tolist() == [12.5, 3, 40]
 
 
 def test_genotypes_keep_their_case(look):
