@@ -45,6 +45,7 @@ def layout():
         dmc.SegmentedControl(id="seconds", data=["0", "2", "600"], value="0"),
         live_area("slow"),
         live_area("final"),
+        live_area("outer"),
         card("Sizes", "Choose a row.", live_area("sizes"), actions=[download_button("save")]),
         live_area("detail"),
     ]
@@ -58,6 +59,14 @@ def register(app):
     @live(app, "final", Input("seconds", "value"))
     def show_final(view, seconds):
         return html.P(view.result(slow, seconds=int(seconds)))
+
+    @live(app, "outer", selection("grid"))
+    def show_outer(view, rows):
+        return [html.Span(f"{len(rows or ())} selected of "), live_area("inner")]
+
+    @live(app, "inner")
+    def show_inner(view):
+        return html.Span(view.cohort.title)
 
     @live(app, "sizes", State("grid", "selectedRows", allow_optional=True))
     def show_sizes(view, rows):

@@ -115,6 +115,13 @@ def test_the_selected_row_and_its_detail_agree_after_a_new_choice(kit):
     expect(page.locator(".tile-value")).to_have_text("None")
 
 
+def test_a_view_inside_another_is_filled_again(kit):
+    expect(kit.page.locator("#outer")).to_have_text("0 selected of All patients")
+    kit.page.locator(".ag-cell").first.click()
+    kit.settle()
+    expect(kit.page.locator("#outer")).to_have_text("1 selected of All patients")
+
+
 def test_downloads(kit):
     button = kit.page.get_by_role("button", name="Download CSV")
     name, content = kit.download(button)
