@@ -173,9 +173,14 @@ class Nominal(Constants):
     column: str
     label: str
     points: dict[str, float]
-    """A level that is not listed contributes 0."""
+    otherwise: float = 0.0
+    """What a level that is not listed contributes: 0, unless there is a level for all the rest."""
     renamed: dict[str, str] = {}
     """The level of each value in the file that the user gave another name."""
+
+    def evaluate(self, values: Values) -> Floats:
+        """What it contributes for each patient."""
+        return np.array([self.points.get(level, self.otherwise) for level in values[self.column]])
 
 
 class CategoryScore(Constants):
@@ -191,8 +196,7 @@ class CategoryScore(Constants):
 
     def evaluate(self, values: Values) -> Floats:
         """The input for each patient."""
-        each = [[p.points.get(level, 0.0) for level in values[p.column]] for p in self.parts]
-        return np.sum(each, axis=0)
+        return np.sum([part.evaluate(values) for part in self.parts], axis=0)
 
 
 Input = Annotated[Measure | CategoryScore, Field(discriminator="kind")]

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.cohort.column import Column
-from ceda_core.cohort.levels import OTHER
 from ceda_core.cohort.model import MISSING, Feature
 from ceda_core.cohort.patients import Patients
 from ceda_core.cohort.words import fold
@@ -35,16 +34,10 @@ def spelled_levels(source: Nominal) -> Mapping[str, str]:
     return own | source.renamed
 
 
-def fallback_level(source: Nominal) -> str | None:
-    """The level of a text that is not listed: rare values were pooled as Other in training."""
-    pooled = [level for level in source.points if level in (OTHER, f"{OTHER} (rare)")]
-    return max(pooled, key=len, default=None)
-
-
 def _levels(source: Nominal, column: Column) -> NDArray[np.object_]:
-    exact, other = spelled_levels(source), fallback_level(source)
+    exact = spelled_levels(source)
     loose = {fold(text): level for text, level in exact.items()}
-    levels = [exact.get(t) or loose.get(fold(t)) or other or t for t in column.texts()]
+    levels = [exact.get(t) or loose.get(fold(t)) or t for t in column.texts()]
     return np.array([*levels, MISSING], object)[column.index]
 
 

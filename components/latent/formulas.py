@@ -4,7 +4,6 @@ from itertools import count
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, dcc, html
 from dash.development.base_component import Component
 
@@ -20,9 +19,8 @@ from ceda_core.recipe import Recipe
 from ceda_core.report import latent as wording
 from ceda_core.report import words
 from components.blocks import button, card, columns, toolbar
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.edits import changed, edit
-from components.feedback import announce
 from components.graph import graph
 from components.grid import Column, grid, selected_key, selection
 from components.latent.options import INPUTS, STATES, Search
@@ -78,8 +76,8 @@ def register(app: Dash) -> None:
         )
 
     @download(app, "latent-csv", *STATES)
-    def save_list(view: View, *options: Any) -> tuple[str, pd.DataFrame]:
-        return "latent-features.csv", Search(view, *options).fit().table
+    def save_list(view: View, *options: Any) -> tuple[str, Content]:
+        return "latent-features.csv", summary(view).uncounted(Search(view, *options).fit().table)
 
     @download(app, "latent-save", _SELECTED, *STATES)
     def save(view: View, rows: Any, *options: Any) -> tuple[str, bytes]:
@@ -94,7 +92,6 @@ def register(app: Dash) -> None:
         recipe, name = _adding(view, save_formula(formula, view.recipe).formula)
         if ctx.triggered_id["latent-add"] == "perspective":
             return changed(recipe, perspective=(name,), subcollection=None)
-        announce(f"{name} is now a feature of the cohort, marked as derived.")
         return recipe
 
     @edit(app, Input({"latent-remove": ALL}, "n_clicks"))

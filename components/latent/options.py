@@ -71,7 +71,7 @@ class Search:
 
     def __init__(self, view: View, profile: str | None, ranks: bool, expected: str | None) -> None:
         self.expected = expected if expected and expected in _expectations(view) else None
-        self.view = view if self.expected is None else _using(view, self.expected)
+        self.view = _following(view, _searched(view.recipe, self.expected))
         self._options = {
             "profile": profile or "guarded",
             "expected": self.expected,
@@ -100,11 +100,23 @@ class Search:
         return self.view.partial(validate_formulas, scope="sub", **self._options)
 
 
-def _using(view: View, column: str) -> View:
-    """A view that shares this one's jobs, and whose cohort has a column that may be no feature."""
-    recipe, twin = view.recipe, copy(view)
+def _searched(recipe: Recipe, expected: str | None) -> Recipe:
+    """The recipe with expected survival in the cohort, even if that column is no feature.
+
+    Derived features are dropped where they can be, so that adding one repeats no validation.
+    """
+    if expected is not None:
+        choice = changed(recipe.column(expected), use=True)
+        recipe = changed(recipe, columns=recipe.columns | {expected: choice})
+    splitting = recipe.perspective if recipe.subcollection else ()
+    derived = [spec for spec in recipe.derived if spec.name in splitting]
+    return changed(recipe, derived=derived, perspective=splitting)
+
+
+def _following(view: View, recipe: Recipe) -> View:
+    """A view of another recipe, whose jobs and progress are those of this one."""
+    twin = copy(view)
     for cached in ("review", "whole", "chosen"):
         vars(twin).pop(cached, None)
-    columns = recipe.columns | {column: changed(recipe.column(column), use=True)}
-    twin.recipe = changed(recipe, columns=columns)
+    twin.recipe = recipe
     return twin

@@ -102,8 +102,9 @@ def test_a_saved_formula_scores_patients_who_have_no_outcome(demo, tmp_path):
 
 
 def test_a_formula_joins_the_cohort_and_leaves_it(demo):
-    demo.press("Add as a feature")
+    demo.page.get_by_role("button", name="Add as a feature").click()
     expect(demo.page.locator("#latent-formula")).to_contain_text("In the cohort: Formula y1")
+    assert "0.005" in demo.page.locator("#latent-verdict").inner_text()
     demo.press("Use as the perspective")
     recipe = demo.state["recipe"]
     assert (len(recipe["derived"]), recipe["perspective"]) == (1, ["Formula y1"])

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.analysis.latent.study import Study
+from ceda_core.cohort.levels import OTHER
+from ceda_core.cohort.model import Feature
 from ceda_core.formula import CategoryScore, Floats, Formula, Input, Measure, Nominal, Ranks
 from ceda_core.stats.latent import Group, contributions, group_columns
 
@@ -95,11 +97,8 @@ def formulas(fitted: Fit, fitted_to: str) -> tuple[Formula, ...]:
 def _input(fitted: Fit, at: int) -> Input:
     preparation, study = fitted.preparation, fitted.preparation.study
     if at == len(study.numeric):
-        parts = []
-        for f, points in zip(study.nominal, fitted.points, strict=True):
-            seen = {f.levels[code]: points[code] for code in np.unique(f.codes[study.sample])}
-            parts.append(Nominal(column=f.name, label=f.label, points=seen))
-        return CategoryScore(parts=tuple(parts))
+        pairs = zip(study.nominal, fitted.points, strict=True)
+        return CategoryScore(parts=tuple(_nominal(*pair, study.sample) for pair in pairs))
     feature = study.numeric[at]
     assert feature.values is not None
     values, ranks = feature.values[study.sample], None
@@ -115,3 +114,12 @@ def _input(fitted: Fit, at: int) -> Input:
         high=np.nanmax(values),
         ranks=ranks,
     )
+
+
+def _nominal(feature: Feature, points: Floats, sample: Patients) -> Nominal:
+    every = dict(zip(feature.levels, points, strict=True))
+    # Rare values were pooled as Other, so a value that is not listed belongs there.
+    otherwise = every.get(f"{OTHER} (rare)", every.get(OTHER, 0.0))
+    seen = {feature.levels[code] for code in np.unique(feature.codes[sample])}
+    listed = {level: value for level, value in every.items() if otherwise or level in seen}
+    return Nominal(column=feature.name, label=feature.label, points=listed, otherwise=otherwise)

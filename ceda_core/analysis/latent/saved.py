@@ -134,7 +134,8 @@ def _doubts(formula: Formula, values: Values) -> Iterator[tuple[NDArray[np.bool_
             yield outside, f"{label} is outside the training range ({span})."
         else:
             unseen = ~pd.Series(x).isin(list(source.points)).to_numpy()
-            yield unseen, f"{label} has a level that was not seen in training, which counts 0."
+            counts = "as Other" if source.otherwise else "nothing"
+            yield unseen, f"{label} has a level that is not in the formula, which counts {counts}."
 
 
 def accuracy_in(

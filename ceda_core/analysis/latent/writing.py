@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ceda_core.cohort.formulas import fallback_level, spelled_levels
+from ceda_core.cohort.formulas import spelled_levels
 from ceda_core.cohort.model import MISSING
 from ceda_core.errors import CedaError
 from ceda_core.formula import CategoryScore, Cut, Formula, Input, Measure, Nominal
@@ -117,7 +117,7 @@ class _Sheet:
 
     def _points(self, part: Nominal) -> Iterator[str]:
         """A sum, since a spreadsheet limits how deeply conditions nest."""
-        base = part.points.get(fallback_level(part) or "", 0.0)
+        base = part.otherwise
         yield self.number(base)
         cell, levels = self.cells[part.column], {"": MISSING, **spelled_levels(part)}
         # A spreadsheet's "=" ignores case, which alone tells some levels apart (Aa and aa).
@@ -127,5 +127,5 @@ class _Sheet:
             same = f"TRIM({cell})={quoted}"
             if by_case:
                 same = f"EXACT(TRIM({cell}){';' if self.decimal_comma else ','}{quoted})"
-            if points := part.points.get(level, 0.0) - base:
+            if points := part.points.get(level, base) - base:
                 yield f"({same})*{self.number(points)}"

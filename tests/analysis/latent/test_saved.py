@@ -72,7 +72,7 @@ def test_doubtful_values_are_flagged(saved):
         applied["value"][0] == applied["value"][1] == score_patient(saved.formula, usual)["value"]
     )
     for flag, words in zip(
-        applied["flags"][2:], ["outside the", "median", "not seen"], strict=True
+        applied["flags"][2:], ["outside the", "median", "counts nothing"], strict=True
     ):
         assert words in flag
 
