@@ -104,7 +104,7 @@ def rank_subcollections(
         work.preview(so_far())
         work.report("Searching the sub-collections", done / len(searched))
         ranking = rank(parts[index], max_order, seed=seed, alpha=setup.ALPHA / len(searched))
-        factors[index] = tuple(ranking.selected["features"])
+        factors[index] = _factors(ranking)
         drops += _drops(divided.parts[index].levels, ranking, len(searched))
     return so_far()
 
@@ -127,6 +127,13 @@ def _obstacle(part: Cohort) -> str:
     except CedaError as error:
         return str(error)
     return ""
+
+
+def _factors(ranking: Ranking) -> tuple[tuple[str, ...], ...]:
+    """Factors that repeat a stronger one stay, or they would seem to come and go between parts."""
+    table, selected = ranking.table, ranking.selected
+    majors = table["features"][table["role"] == "major"]
+    return (*majors, *selected["features"][selected["role"] == "interaction"])
 
 
 def _drops(levels: tuple[str, ...], ranking: Ranking, searches: int) -> list[tuple]:

@@ -14,8 +14,8 @@ from ceda_core.stats.entropy import Floats
 
 PANELS_ACROSS = 4
 PANEL_HEIGHT = 185
-HEADING = 0.16
-"""The height of a block's title, in panels."""
+HEADING, GAP = 0.13, 0.1
+"""The heights of a block's title and of the space after a block, in panels."""
 BINS = 24
 SYMBOLS = ("circle", "square", "diamond", "x", "pentagon", "star", "hexagram")
 
@@ -89,13 +89,13 @@ def panels_figure(result: Interactions) -> go.Figure:
     table = result.table
     size = table["levels"].nunique()
     across = size if size <= PANELS_ACROSS else 3 if size in (6, 9) else PANELS_ACROSS
-    depth = ceil(size / across) + HEADING
+    depth = ceil(size / across) + HEADING + GAP
     height = depth * len(table) / size
     hidden = {"visible": False, "fixedrange": True}
     figure = theme.figure(
         round(50 + PANEL_HEIGHT * height),
         xaxis={**hidden, "range": [0, across]},
-        yaxis={**hidden, "range": [height, 0]},
+        yaxis={**hidden, "range": [height, -0.1]},
         hovermode=False,
     )
     curves: dict[str, list[Floats]] = {key: [] for key in ("null", "+", "-", "mix")}
@@ -112,10 +112,10 @@ def panels_figure(result: Interactions) -> go.Figure:
             if overlap := overlaps[index]:
                 curves["null"].append(_outline(overlap.null, span, x, y))
                 curves[directions[index]].append(_outline(overlap.alternative, span, x, y))
-                texts.append((x, y + 0.68, f"{span[0]:.2f}", "bottom right"))
-                texts.append((x + 0.9, y + 0.68, f"{span[1]:.2f}", "bottom left"))
+                texts.append((x, y + 0.69, f"{span[0]:.2f}", "bottom right"))
+                texts.append((x + 0.9, y + 0.69, f"{span[1]:.2f}", "bottom left"))
                 note = f"CE; overlap {words.number(row['overlap'], 2)}"
-                texts.append((x + 0.45, y + 0.68, note, "bottom center"))
+                texts.append((x + 0.45, y + 0.69, note, "bottom center"))
 
     _add_curves(figure, curves)
     xs, ys, text, position = zip(*texts, strict=True)
@@ -154,7 +154,7 @@ def _captions(
         lines.append(mark + theme.escape(_figures(row)))
     said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 6, 2)
     said = f"<b>{said}</b>" if row["extra"] else said
-    return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.77, said, "bottom right")]
+    return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.79, said, "bottom right")]
 
 
 def _outline(draws: Floats, span: tuple[float, float], x: float, y: float) -> Floats:

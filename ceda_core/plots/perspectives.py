@@ -22,6 +22,7 @@ def risks_figure(result: SideBySide) -> go.Figure:
     columns = _columns(result, table)
     figure = theme.figure(
         300 + 60 * (len(table) > 8),
+        margin={"l": 110 if len(table) > 8 else 10},
         showlegend=False,
         xaxis=columns,
         yaxis={
@@ -83,6 +84,7 @@ def _columns(result: SideBySide, table: pd.DataFrame, **options: Any) -> dict:
         for row in levels[varying].to_numpy()
     ]
     heading = {"text": theme.wrap(title, 110, 1)}
+    options["ticklabeloverflow"] = "allow"
     return theme.named_axis(ticks, title=heading, tickangle=0 if few else -45, **options)
 
 
@@ -168,6 +170,7 @@ def ranks_figure(result: SideBySide) -> go.Figure:
     ticks = [*map(str, range(1, RANKS + 1)), "Lower"][: result.drops["rank"].max()]
     figure = theme.figure(
         420 + 80 * (len(table) > 8),
+        margin={"l": 110 if len(table) > 8 else 10},
         xaxis=_columns(result, table),
         yaxis=theme.named_axis(ticks, downwards=True, showgrid=True, title={"text": "Rank"}),
     )
@@ -188,4 +191,8 @@ def ranks_figure(result: SideBySide) -> go.Figure:
             hovertext=[_hover(result, drop) for drop in own.to_dict("records")],
             hoverinfo="text",
         )
+    rows = [levels[:-1] for levels in table["levels"]]
+    if len(set(rows)) < len(rows):
+        for place in (k for k in range(1, len(rows)) if rows[k] != rows[k - 1]):
+            figure.add_shape(theme.rule(x=place - 0.5))
     return figure

@@ -24,6 +24,7 @@ def beside(picker: Component) -> Component:
         id="suggest-menu",
         opened=False,
         position="bottom",
+        offset=42,
         shadow="md",
         trapFocus=True,
         returnFocus=True,

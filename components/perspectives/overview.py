@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from dash import ALL, Dash, Input, Output, ctx, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
@@ -14,15 +13,16 @@ from ceda_core.analysis.subcollections import SideBySide, rank_subcollections
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
 from ceda_core.plots.perspectives import risks_figure
-from ceda_core.recipe import Recipe
+from ceda_core.recipe import Pin, Recipe
 from ceda_core.report import words
 from components.blocks import attributes, card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.edits import acted, changed, edit
 from components.feedback import link, notice
 from components.graph import graph
 from components.live import live, live_area
 from components.perspectives import controls
+from components.report.pins import toggle
 from components.view import View
 
 ROW = "perspectives-row"
@@ -50,7 +50,7 @@ def layout() -> Component:
     return card(
         "Sub-collections side by side",
         "Each box gives the risk with its 95% interval, above (▲) or below (▼) that of all "
-        "patients; H is how uncertain the outcome is. Click a box to open it on the other pages.",
+        "patients. Click a box to open its patients on the other pages.",
         live_area("perspectives-overview"),
         actions=[download_button("perspectives-overview-csv")],
     )
@@ -76,13 +76,15 @@ def register(app: Dash) -> None:
         return ctx.triggered_id["follow-row"]
 
     @download(app, "perspectives-overview-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
+    def save(view: View) -> tuple[str, Content]:
         result = searched(view)
         assert result is not None
         table = result.table.drop(columns="done")
         factors = ["; ".join(factor_names(result, each)) for each in table["factors"]]
         titles = list(map(result.title, table["levels"]))
-        return "sub-collections.csv", table.assign(levels=titles, factors=factors)
+        table = table.assign(levels=titles, factors=factors)
+        shown = summary(view, whole=True).parts(table, ["levels", "factors"], entropies=["entropy"])
+        return "sub-collections.csv", shown
 
 
 def _render(view: View, row: str | None) -> Any:
@@ -95,7 +97,9 @@ def _render(view: View, row: str | None) -> Any:
         text = f"{result.title(opened)} is open. The other pages now show only these patients."
         parts.append(notice(text, link("Its factors", "/factors"), link("Its groups", "/groups")))
     if words.defined(result.overall) and 0 < (followed.table["n"] > 0).sum() <= MAX_DRAWN:
-        parts.append(graph(risks_figure(followed), "Risk in each sub-collection"))
+        free = [name for name in result.perspective if name not in within]
+        pin = toggle(view, Pin(figure="risks", within=within, features=tuple(free)))
+        parts.append(graph(risks_figure(followed), "Risk in each sub-collection", pin=pin))
     return parts
 
 
@@ -162,10 +166,11 @@ def _box(result: SideBySide, row: dict, opened: bool, followed: bool) -> Compone
 
 
 def _figures(result: SideBySide, row: dict) -> list[Component]:
-    counts = [words.counted(row["n"], "patient"), f"H {words.number(row['entropy'], 2)}"]
+    size, h = words.counted(row["n"], "patient"), words.number(row["entropy"], 2)
+    entropy = html.Span(f"Uncertainty (H) {h}", className="muted")
     if "risk" not in row:
-        return [html.Span(" · ".join(counts), className="muted")]
-    counts.insert(1, words.counted(row["events"], "event"))
+        return [html.Span(size, className="muted"), entropy]
+    size += f" · {words.counted(row['events'], 'event')}"
     risk: list[Any] = [f"Risk {words.UNDEFINED}"]
     if words.defined(row["risk"]):
         [sign] = signs(np.array([row["risk"]]), result.overall)
@@ -175,7 +180,7 @@ def _figures(result: SideBySide, row: dict) -> list[Component]:
             html.B(mark + words.percent(row["risk"]), className=tone),
             html.Span(f" {words.interval(row['risk_low'], row['risk_high'])}", className="muted"),
         ]
-    return [html.Span(risk), html.Span(" · ".join(counts), className="muted")]
+    return [html.Span(risk), html.Span(size, className="muted"), entropy]
 
 
 def _finding(result: SideBySide, row: dict) -> str:
@@ -183,4 +188,4 @@ def _finding(result: SideBySide, row: dict) -> str:
         return row["note"] or "Searching…"
     names = factor_names(result, row["factors"])
     more = f" and {len(names) - LEADING} more" if len(names) > LEADING else ""
-    return ", ".join(names[:LEADING]) + more or "No factor beats chance."
+    return f"Factors: {', '.join(names[:LEADING])}{more}" if names else "No factor beats chance."

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-import pandas as pd
 from dash import ALL, Dash, Input, ctx, html
 from dash.development.base_component import Component
 
@@ -11,7 +10,7 @@ from ceda_core.analysis.perspectives import Perspectives, perspectives
 from ceda_core.recipe import Recipe
 from ceda_core.report import words
 from components.blocks import attributes, card
-from components.download import download, download_button
+from components.download import Content, download, download_button, summary
 from components.edits import changed, edit
 from components.feedback import empty_state, notice
 from components.grid import Column, grid, selected_key, selection
@@ -97,7 +96,8 @@ def layout() -> list[Component]:
         ),
         card(
             "Every perspective tried",
-            "“Act differently” is a direct test, allowing for every feature and pair. "
+            "“Act differently” is a direct test, allowing for every feature and pair, of "
+            "relative effects (odds or hazard ratios). "
             "Choose a row to split by it.",
             live_area("perspectives-tried"),
             actions=[download_button("perspectives-tried-csv")],
@@ -126,5 +126,5 @@ def register(app: Dash) -> None:
         return _adopt(view, key[0]) if (key := selected_key(rows)) else None
 
     @download(app, "perspectives-tried-csv")
-    def save(view: View) -> tuple[str, pd.DataFrame]:
-        return "perspectives.csv", search(view).table
+    def save(view: View) -> tuple[str, Content]:
+        return "perspectives.csv", summary(view, whole=True).uncounted(search(view).table)

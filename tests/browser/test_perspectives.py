@@ -22,7 +22,9 @@ def test_brfss_follows_two_features_along_age_in_poor_health(ceda, data_dir):
     ceda.go("Perspectives")
     expect(page.locator(".subcollection")).to_have_count(20)
     young = page.locator(".subcollection", has_text="General health: Poor; Age: 18 to 49")
-    expect(young).to_contain_text("1,776 patients · 404 events · H 0.76")
+    expect(young).to_contain_text("1,776 patients · 404 events")
+    expect(young).to_contain_text("(H) 0.76")
+    expect(young).to_contain_text("Factors: High blood pressure")
 
     ceda.press("Poor")
     expect(page.locator("input#perspectives-row")).to_have_value("General health: Poor, along Age")
@@ -77,3 +79,39 @@ def test_the_header_suggests_perspectives(ceda):
     ceda.settle()
     assert len(ceda.state["recipe"]["perspective"]) == 2
     expect(pair).to_be_hidden()
+
+
+def test_a_link_a_cell_and_a_key_each_open_a_pair(ceda):
+    page = ceda.page
+    ceda.open_demo("nhefs")
+    ceda.go("Factors")
+    open_tab(ceda, "Among the features")
+    dialog = page.get_by_role("dialog")
+
+    def close_pair():
+        expect(dialog.get_by_role("figure")).to_contain_text("%")
+        pair = set(dialog.locator("h3").inner_text().split(" and "))
+        page.keyboard.press("Escape")
+        expect(dialog).to_be_hidden()
+        return pair
+
+    def click(target, across, down):
+        target.scroll_into_view_if_needed()
+        box = target.bounding_box()
+        point = box["x"] + across * box["width"], box["y"] + down * box["height"]
+        page.mouse.move(*point)
+        expect(page.locator(".hovertext")).to_contain_text("MCE")
+        page.mouse.click(*point)
+
+    page.locator("#associations-grid .ag-cell").first.press("Enter")
+    closest = close_pair()
+    assert closest == {"Age in 1971", "Years of smoking"}
+    click(page.locator("#associations-links .point").nth(3), 0.5, 0.5)
+    assert close_pair() == closest
+    names = page.locator("#associations-cells .ytick").all_text_contents()
+    for _ in range(2):
+        click(page.locator("#associations-cells .nsewdrag"), 0.5 / len(names), 1.5 / len(names))
+        assert close_pair() == set(names[:2])
+
+    page.get_by_role("slider").press("Home")
+    expect(page.locator("#associations-network")).to_contain_text("MCE of 0.5 or less")
