@@ -96,7 +96,8 @@ class Finder:
         """Pool the nearest of each fold, as judged by the groups that were found without it."""
         cohort, land = self.cohort, self.landscape
         everyone = [Fold(np.arange(cohort.n), land.table, land.patterns)]
-        wanted = int(np.clip(cohort.n // 10, 20, 100)) // (1 if self.folds is None else FOLDS)
+        # More neighbours would narrow the interval, but pull a rare patient toward common ones.
+        wanted = int(np.clip(cohort.n // 100, 25, 100)) // (1 if self.folds is None else FOLDS)
         similar = np.zeros(cohort.n, bool)
         for fold in everyone if self.folds is None else self.folds:
             pattern, decided = _pattern(fold.groups, levels)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+import ceda_core as ceda
+from ceda_core.analysis.folds import folds
+from tests import cohorts
+from tests.clinic import QUICK, clinic, cohort_of, plain_matrix, plain_risk
+
+TABLE = clinic()
+LOOSE = {"rule": "published-loose", "max_order": 1, "alpha": 0.2}
+
+
+def named(counts):
+    return np.select([counts == 0, counts < 3], ["0", "1 to 2"], "3 or more")
+
+
+def check_cells(result, higher, lower, timed):
+    overall = plain_risk(TABLE, timed)
+    assert result.table["n"].sum() == len(TABLE)
+    for cell in result.table.itertuples():
+        rows = TABLE[(named(higher) == cell.higher) & (named(lower) == cell.lower)]
+        assert cell.n == len(rows)
+        if len(rows) > 20:
+            risk = plain_risk(rows, timed)
+            assert (cell.risk, cell.odds) == pytest.approx((risk, risk / (1 - risk)))
+            assert cell.relative_odds == pytest.approx(cell.odds / (overall / (1 - overall)))
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_odds_table_is_the_plain_one(timed):
+    cohort, cuts = cohort_of(TABLE, timed), {"higher_cuts": [1, 3], "lower_cuts": [3, 1]}
+    result = ceda.synthesise(cohort, "L1", "R1L2", cross_fit=False, **cuts, **QUICK)
+    columns = ceda.landscape(cohort, **QUICK).table
+    higher = plain_matrix(TABLE, columns[columns["direction"] == "+"]).sum(axis=1)
+    lower = plain_matrix(TABLE, columns[columns["branch"] == "R1L2"]).sum(axis=1)
+    check_cells(result, higher, lower, timed)
+
+
+def test_default_odds_table_places_patients_by_groups_found_without_them():
+    cohort = cohort_of(TABLE)
+    everyone = ceda.major_categories(cohort, **QUICK).table
+    counts = {sign: np.full(len(TABLE), -1) for sign in "+-"}
+    for fold in folds(cohort, **QUICK):
+        groups = ceda.major_categories(cohort_of(TABLE.drop(fold.patients)), **QUICK).table
+        for sign, placed in counts.items():
+            own = plain_matrix(TABLE.iloc[fold.patients], groups[groups["direction"] == sign]).sum(
+                1
+            )
+            usual = everyone.loc[everyone["direction"] == sign, "n"].sum() / len(TABLE)
+            placed[fold.patients] = np.maximum(np.rint(own * usual / own.mean()), own > 0)
+    result = ceda.synthesise(cohort, higher_cuts=[1, 3], lower_cuts=[1, 3], **QUICK)
+    check_cells(result, counts["+"], counts["-"], timed=False)
+
+
+def slope(result):
+    """The risk of the patients in higher bins than lower-risk ones, minus that of the opposite."""
+    table = result.table
+    lean = table["higher"].factorize()[0] - table["lower"].factorize()[0]
+    up, down = (table.loc[side, ["events", "n"]].sum() for side in (lean > 0, lean < 0))
+    return up["events"] / up["n"] - down["events"] / down["n"]
+
+
+@pytest.mark.parametrize("branches", [(None, None), ("L1L2", "R1R2")])
+def test_on_noise_with_loose_thresholds_the_default_table_is_flat(branches):
+    default, optimistic = [], []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        cohort = cohorts.categorical(cohorts.noise(rng, 600, [4] * 10), rng.random(600) < 0.3)
+        default.append(slope(ceda.synthesise(cohort, *branches, **LOOSE)))
+        optimistic.append(slope(ceda.synthesise(cohort, *branches, cross_fit=False, **LOOSE)))
+    assert np.mean(optimistic) > 0.12
+    assert abs(np.mean(default)) < 0.045
+
+
+def test_a_variable_is_added_as_derived_and_is_never_a_finding():
+    cohort = cohort_of(TABLE)
+    variable = ceda.synthesise(cohort, cross_fit=False, **QUICK).higher
+    richer = variable.added_to(cohort)
+    assert richer.feature(variable.name).label == "Higher-risk groups in L1 (derived)"
+    for search in (ceda.major_categories, ceda.rank):
+        assert not any(
+            variable.name in features for features in search(richer, 1).table["features"]
+        )
+    part = ceda.split(richer, variable.name)["0",]
+    assert part.rows_are_patients and ceda.rank(part, 1).table["p_value"].isna().all()
+    with pytest.raises(ceda.CedaError, match="derived from their own response"):
+        ceda.major_categories(part)
+
+
+def test_a_branch_of_the_other_direction_is_refused():
+    with pytest.raises(ceda.CedaError, match=r"R1 is no higher-risk branch\. There are: L1, "):
+        ceda.synthesise(cohort_of(TABLE), "R1", **QUICK)

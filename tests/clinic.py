@@ -1,0 +1,62 @@
+"""A simulated clinic whose true risks are known, as the table that a user would bring."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import ceda_core as ceda
+
+FEATURES = ["age", "smoker", "diabetes", "active", "ward"]
+CUTS = {"age": [50, 65]}
+QUICK = {"max_order": 2}
+
+
+def true_risk(table):
+    yes = table[["smoker", "diabetes", "active"]] == "Yes"
+    return expit(-1.6 + 1.4 * (table["age"] >= 65) + yes @ np.array([1.2, 1.0, -1.1]))
+
+
+def clinic(n=1500, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"patient_id": [f"P{seed}-{k:04}" for k in range(n)]})
+    table["age"] = rng.integers(30, 86, n)
+    for name in ("smoker", "diabetes", "active"):
+        table[name] = np.where(rng.random(n) < 0.35, "Yes", "No")
+    table["ward"] = rng.choice(["East", "North", "West"], n)
+    onset = rng.exponential(100 / -np.log1p(-true_risk(table)))
+    leaving = rng.uniform(20, 300, n)
+    return table.assign(
+        ill=np.where(onset <= 100, "Yes", "No"),
+        days=np.minimum(onset, leaving).round(1) + 0.1,
+        seen=(onset <= leaving).astype(int),
+    )
+
+
+def cohort_of(table, timed=False):
+    response = ceda.TimeToEvent(time="days", status="seen", event=[1], cuts=[50, 100])
+    features = [name for name in FEATURES if name in table]
+    return ceda.prepare(
+        table, response if timed else "ill", features, CUTS if "age" in table else {}
+    )
+
+
+def plain_matrix(table, groups):
+    """Memberships, row by row from the raw values."""
+
+    def level(row, name):
+        if name != "age":
+            return row[name]
+        return "under 50" if row[name] < 50 else "50 to 64" if row[name] < 65 else "65 or more"
+
+    pairs = list(zip(groups["features"], groups["levels"], strict=True))
+    rows = table.to_dict("records")
+    return np.array([[tuple(level(r, f) for f in fs) == ls for fs, ls in pairs] for r in rows], int)
+
+
+def plain_risk(table, timed):
+    """The share who fell ill, or one minus the Kaplan-Meier product at 100 days."""
+    if not timed:
+        return (table["ill"] == "Yes").mean()
+    days, seen = table["days"].to_numpy(), table["seen"].to_numpy() == 1
+    times = np.unique(days[seen & (days <= 100)])
+    return 1 - np.prod([1 - (seen & (days == t)).sum() / (days >= t).sum() for t in times])

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+import ceda_core as ceda
+from ceda_core.analysis.bands import bands
+from ceda_core.plots.landscape import landscape_figure
+from ceda_core.plots.synthesis import odds_figure
+from ceda_core.plots.validation import validation_figure
+from tests.clinic import QUICK, clinic, cohort_of
+
+TAG = "<a href='x'>%{y}</a>"
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    table = clinic()
+    tagged = table.assign(smoker=table["smoker"] + TAG, patient_id=table["patient_id"] + TAG)
+    return cohort_of(tagged, timed=True)
+
+
+def test_the_first_traces_are_the_columns_with_true_heights(cohort):
+    land = ceda.landscape(cohort, **QUICK)
+    figure = landscape_figure(bands(cohort, land))
+    for trace, n in zip(figure.data, land.table["n"], strict=False):
+        assert np.diff(trace.y) @ trace.z[:, 0].astype(float) / 100 == pytest.approx(n, rel=0.01)
+    assert len(figure.layout.xaxis.ticktext) == len(land.table)
+
+
+def test_a_files_text_stays_text(cohort):
+    land, strips = ceda.landscape(cohort, **QUICK), [cohort.feature("smoker")]
+    figures = [
+        landscape_figure(bands(cohort, land, strips=strips), compact=True),
+        landscape_figure(bands(cohort, land, 0, 20, strips)),
+        validation_figure(ceda.validate(cohort, **QUICK)),
+    ]
+    for text in (str(figure.to_dict()) for figure in figures):
+        assert "&lt;a href" in text and "<a href" not in text and "%{y}" not in text
+
+
+def test_empty_cells_of_the_odds_table_are_words(cohort):
+    result = ceda.synthesise(cohort, higher_cuts=[1, 50], cross_fit=False, **QUICK)
+    texts = odds_figure(result).data[0].text
+    assert set(texts[-1]) == {"no patients"} and "nan" not in str(texts)
