@@ -32,8 +32,7 @@ def layout(id: str = "regression") -> list[Component]:
         card(
             "Regression beside CEDA",
             "CEDA takes each feature alone, in any shape. The model takes each with all the others "
-            "held equal. Both verdicts allow for the number of features, so a p-value just under "
-            "0.05 is not enough.",
+            "held equal. Disagreements are marked ≠.",
             live_area(f"{id}-beside"),
             actions=[download_button(f"{id}-beside-csv")],
         ),
@@ -174,6 +173,10 @@ def _reading(result: Comparison) -> list[Any]:
     say("Act together, CEDA finds", together, "The model has no term for that.")
     if not lines:
         lines.append("Neither method finds a feature that beats chance.")
+    lines.append(
+        f"To allow for the number of features, the model's p-value must be {result.level:.2g} or "
+        "less. CEDA's already allows for the search."
+    )
     if words.defined(model.ph_p_value):
         drifting = _listed(table.loc[table["drifts"], "label"].tolist())
         test = f"for the whole model, {words.p_is(model.ph_p_value)}"

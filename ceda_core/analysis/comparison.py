@@ -39,6 +39,8 @@ class Comparison:
     """The labels of sets that act only together, for which the model has no term."""
     least_p: float
     """The smallest p-value that the ranking's shuffles can give."""
+    level: float
+    """The largest p-value of the model that counts as a finding."""
 
 
 def compare(cohort: Cohort, max_order: int | None = 3, seed: int = 0) -> Comparison:
@@ -64,7 +66,7 @@ def compare(cohort: Cohort, max_order: int | None = 3, seed: int = 0) -> Compari
     selected = ranking.selected
     together = selected.loc[selected["role"] == "interaction", "features"]
     labels = tuple(tuple(ranking.labels[name] for name in names) for names in together)
-    return Comparison(table, fitted, labels, ranking.least_p)
+    return Comparison(table, fitted, labels, ranking.least_p, level)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,7 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
     rows = ROW_HEIGHT * len(names)
     total = PLOT_HEIGHT + GAP + rows
     event = theme.wrap(curves.event_name, 32, 1)
+    free = "Alive" if event == "death" else f"Free of {event}"
     end = max(curves.steps["time"].max(), curves.horizon)
     marks = [f"<span style='color:{_colour(k)}'>{_mark(k)}</span>" for k in range(len(names))]
     ticks = [f"{theme.wrap(name, 44, 1)} {mark}" for name, mark in zip(names, marks, strict=True)]
@@ -43,10 +44,15 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
             "domain": [1 - PLOT_HEIGHT / total, 1],
             "tickformat": ".0%",
             "rangemode": "tozero",
-            "title": {"text": f"Free of {event}" if falling else f"Risk of {event} so far"},
+            "title": {"text": free if falling else f"Risk of {event} so far"},
         },
         yaxis2=theme.named_axis(
-            ticks, downwards=True, domain=[0, rows / total], anchor="x", fixedrange=True
+            ticks,
+            downwards=True,
+            domain=[0, rows / total],
+            anchor="x",
+            fixedrange=True,
+            ticklabelstandoff=12,
         ),
     )
     for at, (name, steps) in enumerate(curves.steps.groupby("name", sort=False)):
