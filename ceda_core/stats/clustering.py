@@ -132,16 +132,15 @@ def _cells(points: NDArray[np.uint8], weights: Indices) -> Indices:
     """Halve the cell with the most variance, along its main axis, until there are enough."""
 
     def entry(rows: Indices) -> tuple[float, int, Indices, NDArray[np.bool_]]:
-        # The sums are of whole numbers, so they are exact on every machine.
-        part, weight = points[rows].astype(float), weights[rows].astype(float)
-        sums = weight @ part
-        scatter = (part.T * weight) @ part - np.outer(sums, sums) / weight.sum()
-        axis = scatter[scatter.diagonal().argmax()]
-        for _ in range(4):
-            axis = scatter @ (axis / (np.abs(axis).max() or 1))
-        axis = np.rint(1024 * axis / (np.abs(axis).max() or 1))
-        spread = scatter.trace() if len(rows) > 1 else 0
-        return -spread, int(rows[0]), rows, part @ axis * weight.sum() > sums @ axis
+        # einsum, because BLAS threads slow many small products tenfold on a busy machine.
+        weight = weights[rows].astype(float)
+        part = points[rows] - np.einsum("i,ij", weights[rows], points[rows]) / weight.sum()
+        spread = np.einsum("i,ij,ij->j", weight, part, part)
+        along = part[:, spread.argmax()]
+        for _ in range(3):
+            axis = np.einsum("i,ij", weight * along, part)
+            along = np.einsum("ij,j", part, axis / (np.abs(axis).max() or 1))
+        return -spread.sum(), int(rows[0]), rows, along > 1e-9
 
     cells = [entry(np.arange(len(points)))]
     while len(cells) < MAX_LEAVES:
