@@ -166,6 +166,10 @@ def _levels(column: ColumnReview, form: Form) -> list[Any]:
 def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
     """Typed cut points. "2,5" is one number beside a semicolon, or in a decimal-comma file."""
     commas_divide = decimal == "." and ";" not in text
+    if commas_divide and (unclear := re.search(r"(?<![\d.])\d,\d{3}(?![\d.])", text)):
+        raise CedaError(
+            f"Is {unclear[0]} one number or two? Leave its comma out, or put a space after it."
+        )
     typed = re.split(r"[\s,]+" if commas_divide else r",?[\s;]+", text.strip(" ,;"))
     cuts = []
     for word in filter(None, typed):
@@ -173,7 +177,7 @@ def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
             cuts.append(float(word.replace(",", ".").replace("−", "-")))
         except ValueError:
             cuts.append(math.nan)
-        # "1,000" would otherwise cut at 1 and at 0.
+        # "10,000" would otherwise cut at 10 and at 0.
         if not math.isfinite(cuts[-1]) or re.match(r"0\d", word):
             raise CedaError(f"{text!r} is not a list of cut points. Type them as 25, 30.5, 1000.")
     return tuple(sorted(set(cuts))) or None
