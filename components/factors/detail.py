@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, State, html
+from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.analysis.codes import code_ids
@@ -25,6 +25,7 @@ from components.search import rank_options
 from components.view import View
 
 ADDED = "factors-added"
+BASE = "factors-base"
 SUGGESTED = 3
 
 
@@ -99,7 +100,7 @@ def register(app: Dash) -> None:
         return "contingency.csv", summary(view).contingency(_chosen(view, rows))
 
     @live(app, "factors-adding", selection(GRID))
-    def show_added(view: View, rows: Any) -> Component | None:
+    def show_added(view: View, rows: Any) -> list[Component] | None:
         if not (features := _chosen(view, rows)):
             return None
         ordered = _weakest_last(view, features)
@@ -107,7 +108,7 @@ def register(app: Dash) -> None:
         suggested = dict.fromkeys(
             [*ordered[len(base) :], *current_ranking(view).partners(base, SUGGESTED)]
         )
-        return dmc.MultiSelect(
+        picker = dmc.MultiSelect(
             id=ADDED,
             label="Added features",
             data=[
@@ -120,12 +121,19 @@ def register(app: Dash) -> None:
             searchable=True,
             size="xs",
         )
+        # The plot follows these two and not the row, or it would first be drawn with old choices.
+        return [picker, dcc.Store(id=BASE, data=list(base))]
 
-    @live(app, "factors-expansion", selection(GRID), Input(ADDED, "value", allow_optional=True))
-    def show_expansion(view: View, rows: Any, added: list[str] | None) -> Any:
-        if not (features := _chosen(view, rows)):
+    @live(
+        app,
+        "factors-expansion",
+        Input(BASE, "data", allow_optional=True),
+        Input(ADDED, "value", allow_optional=True),
+    )
+    def show_expansion(view: View, base: list[str] | None, added: list[str] | None) -> Any:
+        cohort = view.cohort
+        if not base or not set(base) <= set(cohort.names):
             return _prompt()
-        base, cohort = _weakest_last(view, features)[:-1] or features, view.cohort
         added = [name for name in added or [] if name in cohort.names and name not in base]
         result = view.result(expand, features=base, added=added)
         testable = cohort.response.adverse is not None and not cohort.repeats
