@@ -51,6 +51,24 @@ def watched(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+class _Remembering(Watcher):
+    def __init__(self) -> None:
+        self._results: dict[object, Any] = {}
+
+    def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
+        key = analysis, cohort.fingerprint, repr(sorted(options.items()))
+        if key not in self._results:
+            self._results[key] = analysis(cohort, **options)
+        return self._results[key]
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Let `reuse` share results within the enclosed computation, even if nobody runs a cache."""
+    with watched(_Remembering() if _watcher.get() is _NOBODY else _watcher.get()):
+        yield
+
+
 def check() -> None:
     """Stop here if the computation was cancelled."""
     _watcher.get().check()

@@ -56,7 +56,7 @@ def register(app: Dash) -> None:
         if findings.obstacle(view.cohort):
             return finding_card(findings.no_groups(view.cohort))
         found = view.result(major_categories, **group_options(view.recipe))
-        top = findings.top_groups(view.cohort, found)
+        top = view.result(findings.top_groups, **group_options(view.recipe))
         forest: list[Any] = []
         if len(top):
             figure = groups_forest(top, found.overall.risk[0], found.risk_label)

@@ -59,7 +59,9 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
             "tickformat": ".0%",
             "rangemode": "tozero",
         },
-        yaxis=theme.named_axis([theme.wrap(name, 52, 2) for name in names], downwards=True),
+        yaxis=theme.named_axis(
+            [theme.wrap(name, 52, 2) for name in names], downwards=True, ticklabelstandoff=10
+        ),
         yaxis2=theme.named_axis(
             [theme.escape(note) for note in notes], downwards=True, side="right", overlaying="y"
         ),

@@ -7,15 +7,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 ROW_HEIGHT = 19
 
 
+def _range(low: float, high: float) -> str:
+    return "–".join(dict.fromkeys(f"{100 * end:.0f}" for end in (low, high)))
+
+
 def landscape_summary(
-    groups: pd.DataFrame, clusters: Sequence[Sequence[str]], shares: np.ndarray
+    groups: pd.DataFrame, clusters: Sequence[Sequence[str]], low: np.ndarray, high: np.ndarray
 ) -> go.Figure:
-    """The share of each cluster that is in each group; NaN is drawn as hidden.
+    """The share of each cluster that is in each group, as a range from `low` to `high`.
 
     `clusters` has the lines of each one's heading.
     """
@@ -31,21 +34,21 @@ def landscape_summary(
         xaxis=theme.named_axis(headings, side="top", tickangle=0, **size),
         yaxis=theme.named_axis(ticks, downwards=True, **size),
     )
-    texts = [[words.percent(s, 0) if words.defined(s) else "hidden" for s in row] for row in shares]
+    texts = np.vectorize(_range)(low, high)
     signs = np.where(groups["direction"] == "+", 1, -1)[:, None]
     return figure.add_heatmap(
-        z=np.nan_to_num(signs * shares).round(2).tolist(),
+        z=(signs * (low + high) / 2 * (low > 0)).round(2).tolist(),
         # The darkest shade stays light enough for dark text.
         zmin=-1.6,
         zmax=1.6,
         colorscale=theme.RISK_SCALE,
         showscale=False,
-        text=[[theme.escape("" if text == "0%" else text) for text in row] for row in texts],
+        text=np.where(low > 0, texts, "").tolist(),
         texttemplate="%{text}",
         textfont={"size": 10, "color": theme.INK},
         hovertext=[
             [
-                theme.hover([name, f"{text} of cluster {lines[0]}"])
+                theme.hover([name, f"{text}% of cluster {lines[0]}"])
                 for text, lines in zip(row, clusters, strict=True)
             ]
             for name, row in zip(names, texts, strict=True)

@@ -23,6 +23,7 @@ from ceda_core.report.reproduce import Origin
 _FACTOR_FIGURES = 2
 
 
+@work.remembering()
 def make_report(
     table: pd.DataFrame, recipe: Recipe | TimeToEvent | str, origin: Origin | None = None
 ) -> Report:
@@ -44,7 +45,8 @@ def make_report(
     about_groups = findings.no_groups(cohort)
     if not findings.obstacle(cohort):
         groups = work.reuse(major_categories, cohort, **search.model_dump())
-        about_groups = findings.groups(groups, findings.top_groups(cohort, groups, limit), limit)
+        top = work.reuse(findings.top_groups, cohort, limit=limit, **search.model_dump())
+        about_groups = findings.groups(groups, top, limit)
     if not findings.obstacle(whole):
         suggested = work.reuse(perspectives, whole, seed=search.seed)
     checked = work.reuse(findings.check_held_out, cohort, **search.model_dump())
@@ -54,12 +56,13 @@ def make_report(
     by = () if cohort.conditions else recipe.perspective
     results = [tables.ranking(cohort, ranking, limit)]
     if groups:
+        shown = work.reuse(findings.shown_groups, cohort, limit=limit, **search.model_dump())
         singles = [names for names in ranking.selected["features"] if len(names) == 1]
         sets = list(dict.fromkeys(filter(None, [by, *singles])))
         results = [
             tables.risks(cohort, sets, limit),
             *results,
-            tables.groups(cohort, groups, limit),
+            tables.groups(groups, shown),
         ]
     main = (draw(whole, recipe, pin) for pin in _main_pins(cohort, recipe, ranking, groups))
     return Report(

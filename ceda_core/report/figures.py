@@ -98,14 +98,14 @@ def _expansion(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:
         "than among all; ▲ and ▼ give the risk."
     )
     omitted = " Categories that would reveal a small count are left out." * (limit > 0)
-    return result and (expansion_figure(result), caption + omitted)
+    return None if result is None else (expansion_figure(result), caption + omitted)
 
 
 def _groups(cohort: Cohort, recipe: Recipe, _pin: Pin, limit: int) -> Sketch:
     found = work.reuse(major_categories, cohort, **recipe.search.model_dump())
     if found.table.empty:
         raise CedaError("No group is confirmed.")
-    top = top_groups(cohort, found, limit)
+    top = work.reuse(top_groups, cohort, limit=limit, **recipe.search.model_dump())
     if top.empty or categories.totals_hidden(cohort, limit).risk.any():
         return None
     caption = (
@@ -132,22 +132,24 @@ def _landscape(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch:
     land = work.reuse(landscape, cohort, **options, **recipe.search.model_dump())
     n = land.clusters["n"].to_numpy()
     hidden = cells.hidden_rows(n, land.clusters["events"].to_numpy(), None, limit)
-    if (~hidden.size).sum() < 2:
-        return None
     counts = np.add.reduceat(land.matrix[land.order], land.clusters["start"], dtype=np.intp).T
-    blank = [cells.pooled(np.column_stack([own, n - own]), limit, hidden.size) for own in counts]
-    shares = np.where(blank, np.nan, counts / n)
-    rows: list[Any] = list(land.clusters.itertuples())
+    low, high = cells.share_ranges(counts, n, limit)
+    kept = ~hidden.size & (high - low < 1).all(axis=0)
+    if kept.sum() < 2:
+        return None
+    rows: list[Any] = list(land.clusters[kept].itertuples())
     headings = [
         [row.cluster, "hidden" if secret else words.percent(row.risk, 0), f"of {row.n:,}"]
-        for row, secret, gone in zip(rows, hidden.risk, hidden.size, strict=True)
-        if not gone
+        for row, secret in zip(rows, hidden.risk[kept], strict=True)
     ]
     caption = (
         "Each column is a cluster of similar patients, with its risk and size. A cell gives the "
-        "share of them who are in a group of higher (▲) or lower (▼) risk."
+        "percentage of them who are in a group of higher (▲) or lower (▼) risk"
     )
-    return landscape_summary(land.table, headings, shares[:, ~hidden.size]), caption
+    caption += ", as a range; the lowest is left blank." if limit else "."
+    if not kept.all():
+        caption += " The smallest clusters are left out."
+    return landscape_summary(land.table, headings, low[:, kept], high[:, kept]), caption
 
 
 def _curves(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:

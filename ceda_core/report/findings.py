@@ -22,7 +22,7 @@ from ceda_core.errors import CedaError
 from ceda_core.report import words
 from ceda_core.report.disclosure.categories import merged, totals_hidden
 from ceda_core.report.disclosure.cells import small
-from ceda_core.report.disclosure.groups import hidden_groups
+from ceda_core.report.disclosure.summaries import HIDDEN, Summaries, Summary
 from ceda_core.report.landscape import of_100
 
 MOST_FACTORS, MOST_PICTURES, MOST_PERSPECTIVES, MOST_NAMES = 4, 2, 2, 5
@@ -199,9 +199,16 @@ def _span(cohort: Cohort, features: Sequence[str], limit: int) -> tuple[str, str
     )
 
 
-def top_groups(cohort: Cohort, found: Groups, limit: int = 0) -> pd.DataFrame:
+def shown_groups(cohort: Cohort, limit: int, **search: Any) -> Summary:
+    """The confirmed groups, as far as they may be shown."""
+    return Summaries(cohort, limit).groups(work.reuse(major_categories, cohort, **search).table)
+
+
+def top_groups(cohort: Cohort, limit: int = 0, **search: Any) -> pd.DataFrame:
     """The most extreme groups that may be shown, without near-duplicates."""
-    return highlights(cohort, found.table[~hidden_groups(cohort, found.table, limit)], most=4)
+    table = work.reuse(major_categories, cohort, **search).table
+    shown = work.reuse(shown_groups, cohort, limit=limit, **search).table
+    return highlights(cohort, table.loc[shown.index[shown["n"] != HIDDEN]], most=4)
 
 
 GROUPS_TITLE = "Who is at highest and lowest risk"
@@ -246,7 +253,7 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
         notes.append(
             "Groups that would reveal a small count are left out, and may be more extreme."
         )
-    headline = f"In the groups that stand out most, the risk {' and '.join(ends)}."
+    headline = f"In the most extreme groups, the risk {' and '.join(ends)}."
     if not ends:
         headline = (
             "The confirmed groups differ in the kind or timing of outcomes, not clearly in risk."

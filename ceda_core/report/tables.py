@@ -23,7 +23,7 @@ from ceda_core.report.disclosure.categories import (
     merged_feature,
     totals_hidden,
 )
-from ceda_core.report.disclosure.summaries import HIDDEN, Summaries
+from ceda_core.report.disclosure.summaries import HIDDEN, Summary
 
 MOST_SUBCOLLECTIONS, MOST_SETS = 60, 5000
 _RISK = {
@@ -81,7 +81,9 @@ def _reason(reason: str, review: Review, recipe: Recipe) -> str:
 def baseline(cohort: Cohort, perspective: Sequence[str], limit: int) -> Table:
     """Each feature's levels, among all these patients and in each sub-collection."""
     part, sizes = np.zeros(cohort.n, np.intp), {f"{cohort.title} (n = {cohort.n:,})": cohort.n}
-    note = "Patients, with their share of the column. A feature with missing values says Missing."
+    note = "Patients, with their share of the column. Missing is listed wherever a value is."
+    if limit:
+        note += " Where too few are missing to show, they are merged with another level."
     if perspective:
         by = merged_feature(cohort, perspective, limit, "size")
         if 1 < len(by.levels) <= MOST_SUBCOLLECTIONS:
@@ -152,9 +154,9 @@ def ranking(cohort: Cohort, ranked: Ranking, limit: int) -> Table:
     return Table("Ranking", note, frame, formats, labels=2, most=15)
 
 
-def groups(cohort: Cohort, found: Groups, limit: int) -> Table:
+def groups(found: Groups, shown: Summary) -> Table:
     """Every confirmed group."""
-    table = Summaries(cohort, limit).groups(found.table).table
+    table = shown.table
     frame = pd.DataFrame(
         {
             "Patients with": table["conditions"].map(" + ".join),

@@ -125,7 +125,7 @@ def test_a_view_inside_another_is_filled_again(kit):
 def test_downloads(kit):
     button = kit.page.get_by_role("button", name="Download CSV")
     name, content = kit.download(button)
-    assert name == "sizes-of-things.csv"
+    assert name == "patient-level-sizes-of-things.csv"
     assert content.decode().endswith("'=1+1 × <b>x</b>,\r\n")
     for kind, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
         name, content = kit.download(kit.page.get_by_role("button", name=kind))

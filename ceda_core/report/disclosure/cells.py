@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Mask = NDArray[np.bool_]
+_MOST_RANGES = 5
 _DUST = 1e-9
 """Redistributed weights carry rounding error."""
 
@@ -64,6 +65,18 @@ def hidden_rows(
     if events is not None:
         risk = pooled(np.column_stack([events, n - np.asarray(events)]), limit, size, loose)
     return Hidden(size, risk, risk if outcomes is None else pooled(outcomes, limit, risk, loose))
+
+
+def share_ranges(counts: NDArray, n: NDArray, limit: int) -> tuple[NDArray, NDArray]:
+    """The ends of a range around each count's share of `n`, wider than `limit` patients.
+
+    For overlapping counts, whose differences would undo the hiding of single cells.
+    """
+    if not limit:
+        return counts / n, counts / n
+    steps = np.clip(n // (limit + 1), 1, _MOST_RANGES)
+    step = np.minimum(counts * steps // n, steps - 1)
+    return step / steps, (step + 1) / steps
 
 
 def crossed(counts: NDArray, limit: int) -> Mask:

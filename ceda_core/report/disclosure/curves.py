@@ -36,7 +36,9 @@ def coarse_curves(
     kept = np.sort(np.argsort(-risks.n, kind="stable")[:MAX_CURVES])
     kept = kept[risks.n[kept] > 0]
     ticks = round_times(response.horizon, _TICKS)
-    times = np.unique([*ticks, *round_times(response.horizon, _POINTS), response.horizon])[1:]
+    times = pd.unique(
+        np.array([*ticks, *round_times(response.horizon, _POINTS), response.horizon])
+    )[1:]
     steps, at_risk = [], []
     for at in kept:
         own = response.take(np.flatnonzero(group == at))
@@ -75,14 +77,15 @@ def _groups(
 
 
 def _points(response: TimeResponse, times: np.ndarray, limit: int) -> pd.DataFrame:
-    total, before, rows = response.events.sum(), 0, []
+    """The estimates at those of `times` that can be shown together. Earlier entries win."""
+    counts, rows = [0, response.events.sum()], []
     for time in times:
         so_far = replace(response, cuts=(time,))
         events = so_far.events.sum()
-        if not small([events - before, total - events], limit).any():
+        if not small(np.abs(np.subtract(counts, events)), limit).any():
             rows.append(pd.DataFrame({"time": time, **risk_columns(so_far.risk_of())}))
-            before = events
-    return pd.concat(rows)
+            counts.append(events)
+    return pd.concat(rows).sort_values("time")
 
 
 def _at_risk(response: TimeResponse, points: pd.DataFrame, ticks: np.ndarray, limit: int) -> list:
@@ -91,7 +94,7 @@ def _at_risk(response: TimeResponse, points: pd.DataFrame, ticks: np.ndarray, li
     numbers: list[float] = [n]
     before = 0
     for tick in ticks[1:]:
-        left = np.count_nonzero(others < tick)
+        left = int((others < tick).sum())
         safe = tick in events and not small([left - before, len(others) - left], limit).any()
         numbers.append(n - events[tick] - left if safe else np.nan)
         before = left if safe else before

@@ -2,15 +2,16 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 
 from ceda_core.analysis.tables import contingency
 from ceda_core.cohort.model import Cohort
+from ceda_core.report.disclosure import span
 from ceda_core.report.disclosure.categories import hidden_categories
-from ceda_core.report.disclosure.cells import Mask
+from ceda_core.report.disclosure.cells import Mask, small
 from ceda_core.stats.risk import Risks
 
 Group = frozenset[tuple[str, str]]
@@ -88,17 +89,28 @@ def hidden_groups(
     if not limit or groups.empty:
         return np.zeros(len(groups), bool)
     reader = _Reader(cohort, among or cohort.response.risk_of(), limit)
-    if among is None:
-        # A report also shows each feature's own table, and the groups must not undo its hiding.
-        for name in dict.fromkeys(name for features in groups["features"] for name in features):
-            rows = contingency(cohort, [name]).rows
-            shown = rows[~hidden_categories(cohort, [name], limit).risk]
-            for level, events, n in zip(shown.index, shown["events"], shown["n"], strict=True):
-                reader.tell(frozenset({(name, level)}), events, n)
-    columns = (groups[column] for column in ("features", "levels", "events", "n"))
-    return np.array(
+    given = [] if among else list(_levels_shown(cohort, groups, limit))
+    rows = [*given, *groups[["features", "levels", "events", "n"]].itertuples(index=False)]
+    hidden = np.array(
         [
             not reader.tell(frozenset(zip(features, levels, strict=True)), events, n)
-            for features, levels, events, n in zip(*columns, strict=True)
+            for features, levels, events, n in rows
         ]
     )
+    if among is None:
+        named = [(features, levels) for features, levels, *_ in rows]
+        secrets = span.small_cells(cohort, named, limit) | {
+            (features, levels): int(cohort.members(features, levels).argmax())
+            for features, levels, events, n in rows
+            if small([events, n - events], limit).any()
+        }
+        hidden[~hidden] = span.revealing(cohort, list(compress(named, ~hidden)), secrets)
+    return hidden[len(given) :]
+
+
+def _levels_shown(cohort: Cohort, groups: pd.DataFrame, limit: int) -> Iterator[tuple]:
+    """A report also shows each feature's own table, and the groups must not undo its hiding."""
+    for name in dict.fromkeys(name for features in groups["features"] for name in features):
+        rows = contingency(cohort, [name]).rows
+        shown = rows[~hidden_categories(cohort, [name], limit).risk]
+        yield from (((name,), *row) for row in shown[["levels", "events", "n"]].to_numpy())

@@ -72,8 +72,8 @@ class Summaries:
         if suspects := sorted(whole | {"n", "events", "risk"}.intersection(table.columns)):
             raise TypeError(f"These columns may count patients: {', '.join(suspects)}.")
         # CE plus its drop is the entropy of the response, which gives a rare outcome's count.
-        rare = totals_hidden(self.cohort, self.limit).outcomes.any()
-        rare = rare or (other_response and self.limit > 0)
+        rare = bool(totals_hidden(self.cohort, self.limit).outcomes.any())
+        rare |= other_response and self.limit > 0
         return _blanked(table, [rare and name == "ce" for name in table])
 
     def parts(

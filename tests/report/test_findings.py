@@ -1,0 +1,82 @@
+"""The numbers in the sentences are those of the tables."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ceda_core as ceda
+from ceda_core.cohort.review import review
+from ceda_core.report import findings, words
+from tests.report.wards import RECIPES, ward
+
+
+def test_the_overall_sentence_counts_the_file():
+    table, recipe = ward(), RECIPES["binary"]
+    told = findings.overall(ceda.build(table, recipe), review(table, recipe).flow)
+    died = (table["died"] == "Yes").sum()
+    assert told.headline.startswith("Among 897 patients")
+    assert told.headline.endswith(f"is {round(100 * died / 897)} of 100.")
+    assert told.pictures[0].filled == round(100 * died / 897)
+    assert f"from {died} events" in told.notes[0]
+    assert told.notes[1] == "Left out of the file's 900 rows: died is missing (3)."
+
+
+@pytest.mark.parametrize("kind", ["binary", "fused", "binned", "timed", "competing"])
+def test_factors_groups_and_the_check_quote_their_tables(kind):
+    cohort = ceda.build(ward(kind), RECIPES[kind])
+    told = findings.factors(cohort, ceda.rank(cohort))
+    assert told.headline == "kind says most about the outcome, followed by smoker."
+    rows = ceda.contingency(cohort, ["kind"]).rows
+    low, high = rows.loc["<b>x</b>"], rows.loc["=1+1"]
+    assert told.points[0].text == (
+        f"Risk runs from {100 * low.risk:.0f} of 100 (<b>x</b>) "
+        f"to {100 * high.risk:.0f} of 100 (=1+1)."
+    )
+    assert (
+        f"{words.risk(high.risk, high.risk_low, high.risk_high)} of {high.n} "
+        in told.points[0].detail
+    )
+
+    found = ceda.major_categories(cohort)
+    told = findings.groups(found, findings.top_groups(cohort))
+    by_name = {row.conditions: row for row in found.table.itertuples()}
+    assert {picture.tone for picture in told.pictures} == {"higher", "lower"}
+    for picture in told.pictures:
+        row = by_name[picture.who]
+        assert picture.filled == round(100 * row.risk)
+        assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
+        assert (
+            picture.detail
+            == f"{words.risk(row.risk, row.risk_low, row.risk_high)} of {row.n} patients"
+        )
+    assert f"rises to {told.pictures[0].text}" in told.headline
+    assert told.notes[0].startswith(f"{len(found.table)} groups of the {found.tried:,} tried")
+
+    checked = findings.check_held_out(cohort)
+    verdicts = checked.checked["verdict"]
+    numbers = re.findall(r"\b\d+\b(?!%)", findings.held_out(checked).notes[0])
+    same, clear = (verdicts != "Did not hold").sum(), (verdicts == "Replicated").sum()
+    assert list(map(int, numbers)) == [len(verdicts), same, clear]
+
+
+def test_noise_is_said_to_confirm_nothing():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.choice(["No", "Yes"], (400, 5)), columns=[*"abcd", "ill"])
+    cohort = ceda.prepare(table, "ill")
+    told = [finding.headline for finding in ceda.make_report(table, "ill").findings]
+    assert told[1:3] == ["No factor is confirmed.", "No group is confirmed."]
+    assert told[3].startswith("No factor clearly acts differently")
+    assert told[4].startswith("Nothing could be checked")
+    assert findings.check_held_out(cohort) is None
+
+
+def test_a_modified_effect_is_told_once():
+    rng = np.random.default_rng(0)
+    old, smoker, other = rng.random((3, 3000)) < 0.5
+    ill = rng.random(3000) < np.where(old, 0.4, np.where(smoker, 0.4, 0.05))
+    table = pd.DataFrame({"old": old, "smoker": smoker, "other": other, "ill": ill})
+    cohort = ceda.prepare(table, "ill")
+    [point] = findings.differences(cohort, ceda.perspectives(cohort)).points
+    assert {"old", "smoker"} <= set(point.text.split())
