@@ -14,6 +14,7 @@ from ceda_core.service.server import create_server
 from ceda_core.service.warming import warm
 from components import shell
 from components.feedback import announce_error
+from components.warming import first_views
 from pages import PAGES
 
 
@@ -37,7 +38,7 @@ def create_app(*, token: str | None = None, warm_up: bool = True) -> Dash:
     shell.install(app, PAGES)
     add_headers(flask, app.csp_hashes())
     if warm_up:
-        warm(flask.extensions["ceda"])
+        warm(flask, first_views)
     return app
 
 

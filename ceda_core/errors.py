@@ -9,5 +9,15 @@ class CedaError(ValueError):
     """
 
 
+class UnclearError(CedaError):
+    """A file that another way of reading might make sense of.
+
+    `fields` names the parts of a `Reading` that apply to it, and `sheets` its sheets or files.
+    """
+
+    fields: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+
+
 class LimitError(CedaError):
     """Input past one of the limits in `ceda_core.limits`."""

@@ -1,9 +1,11 @@
 """Telling a file's format from its first bytes, since an upload keeps no name."""
 
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum
 
-from ceda_core.errors import CedaError
+from ceda_core.errors import CedaError, LimitError, UnclearError
 
 DAMAGED = "it is damaged or cut short. Copy or export it again."
 LOCKED = "it is password-protected. Save a copy without the password."
@@ -56,3 +58,17 @@ def format_of(data: bytes) -> Format:
         if re.match(signature, start, re.DOTALL):
             raise CedaError(f"it is {kind}, not a table. {SAVE_AS_TABLE}")
     return Format.TEXT
+
+
+@contextmanager
+def open_to(*fields: str, sheets: Sequence[str] = ()) -> Iterator[None]:
+    """Mark a refusal as one that the user may answer, by choosing how the file is read."""
+    try:
+        yield
+    except CedaError as error:
+        if isinstance(error, LimitError) or (str(error) == EMPTY and len(sheets) < 2):
+            raise
+        unclear = UnclearError(str(error))
+        unclear.fields = ("sheet",) * (len(sheets) > 1) + (*fields, "decimal", "header_row")
+        unclear.sheets = tuple(sheets)
+        raise unclear from None

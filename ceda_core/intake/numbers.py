@@ -88,7 +88,7 @@ def assume_decimal(columns: dict[str, Spellings], delimiter: str | None) -> tupl
             if column.numeric and not settled and not doubtful.all():
                 raise CedaError(
                     f"in the column “{name}”, {value} could be a decimal or a number in the "
-                    "thousands. Save the file without thousands marks, or as an Excel workbook."
+                    "thousands. Name the decimal mark, or save the file without thousands marks."
                 )
             decimal = mark if delimiter == ";" else "."
             if decimal == mark and settled and mark == ".":

@@ -8,7 +8,7 @@ import pandas as pd
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake.archives import unpack
 from ceda_core.intake.delimited import read_delimited
-from ceda_core.intake.formats import Format, format_of
+from ceda_core.intake.formats import Format, format_of, open_to
 from ceda_core.intake.parquet import read_parquet
 from ceda_core.intake.size import check_bytes, check_shape
 from ceda_core.intake.statistical import read_statistical
@@ -39,7 +39,8 @@ def read_table(
     try:
         return _read(file, reading or Reading())
     except CedaError as error:
-        raise type(error)(f"{refusal}: {error}") from None
+        error.args = (f"{refusal}: {error}",)
+        raise error from None
     except MemoryError:
         raise LimitError(
             f"{refusal}: this computer has too little memory for it. Keep fewer rows or columns."
@@ -52,7 +53,8 @@ def _read(file: Path, reading: Reading) -> pd.DataFrame:
         reading = reading.model_copy(update={"sheet": None})
     match format_of(content.data):
         case Format.TEXT:
-            table = read_delimited(content.data, reading)
+            with open_to("encoding", "delimiter", sheets=content.members):
+                table = read_delimited(content.data, reading)
         case Format.WORKBOOK:
             table = read_workbook(content.data, reading)
         case Format.PARQUET:

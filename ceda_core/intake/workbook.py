@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.intake.formats import EMPTY, LOCKED, SAVE_AS_TABLE
+from ceda_core.intake.formats import EMPTY, LOCKED, SAVE_AS_TABLE, open_to
 from ceda_core.intake.grid import Grid
 from ceda_core.intake.size import check_bytes, check_shape
 from ceda_core.intake.tabulate import tabulate
@@ -43,7 +43,9 @@ def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
         if column["dated"]:
             dated.add(position)
     check_bytes(sum(column.nbytes for column in columns))
-    table = tabulate(Grid(columns, np.array(found["numbers"]), dated=frozenset(dated)), reading)
+    grid = Grid(columns, np.array(found["numbers"]), dated=frozenset(dated))
+    with open_to(sheets=sheets):
+        table = tabulate(grid, reading)
     table.attrs |= {"sheets": sheets, "sheet": found["sheet"]}
     if len(sheets) > 1 and reading.sheet is None:
         table.attrs["notes"].insert(

@@ -4,10 +4,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from flask import Blueprint, Response, jsonify, redirect, request
+from pydantic import ValidationError
 from werkzeug.wrappers import Response as BaseResponse
 
-from ceda_core.errors import CedaError
+from ceda_core.errors import CedaError, UnclearError
 from ceda_core.limits import limits
+from ceda_core.recipe import Reading
 from ceda_core.service.access import new_visitor, visitor
 from ceda_core.service.uploads import too_large
 from ceda_core.service.workspace import Workspace, workspace
@@ -18,12 +20,19 @@ _UNCLAIMED = "unclaimed:"
 
 
 @routes.post("/api/upload")
-def upload() -> Response:
-    """Store the request's body, and answer with its data key."""
+def upload() -> Response | tuple[Response, int]:
+    """Store the request's body and answer with its data key, or ask how it should be read."""
     if (request.content_length or 0) > limits().bytes:
         raise too_large()
     name = unquote(request.headers.get("X-File-Name", ""))[:200] or "The file"
-    return jsonify(key=workspace().add(visitor(), name, request.stream).key)
+    try:
+        reading = Reading.model_validate_json(unquote(request.headers.get("X-Reading", "{}")))
+    except ValidationError:
+        raise CedaError("That way of reading is not valid. Rows are counted from 1.") from None
+    try:
+        return jsonify(key=workspace().add(visitor(), name, request.stream, reading).key)
+    except UnclearError as error:
+        return jsonify(error=str(error), fields=error.fields, sheets=error.sheets), 400
 
 
 @routes.post("/api/remove")

@@ -81,13 +81,17 @@ class Workspace:
     def _exists(self, source: str) -> bool:
         return source.startswith(DEMO) or self.uploads.get(source) is not None
 
-    def add(self, visitor: str, name: str, stream: IO[bytes]) -> Upload:
-        """Store a file, and keep it only if it can be read as a table."""
+    def add(
+        self, visitor: str, name: str, stream: IO[bytes], reading: Reading | None = None
+    ) -> Upload:
+        """Store a file, and keep it only if it can be read as a table, or was stored already."""
+        stored = {upload.id for upload in self.uploads.of(visitor)}
         upload = self.uploads.add(visitor, name, stream)
         try:
-            self.table(upload.id, Reading())
+            self.table(upload.id, reading or Reading())
         except BaseException:
-            self._remove(upload)
+            if upload.id not in stored:
+                self._remove(upload)
             raise
         return upload
 

@@ -8,6 +8,7 @@ from dash import Dash, Input, State
 from dash.development.base_component import Component
 
 from ceda_core.analysis.landscape import MAX_BRANCHES, Landscape, landscape
+from ceda_core.recipe import Recipe
 from ceda_core.service.keys import digest
 from components.blocks import toolbar
 from components.live import live, live_area
@@ -20,24 +21,26 @@ _CHOICES = {
     "branches": ("Branches", {str(n): str(n) for n in range(2, MAX_BRANCHES + 1)}),
     "clusters": ("Clusters", {str(n): str(n) for n in (2, 4, 6, 8, 12, 16, 20)}),
 }
-_DEFAULTS = {"order": "0", "rows": "pooled", "branches": "4", "clusters": "8"}
+DEFAULTS = {"order": "0", "rows": "pooled", "branches": "4", "clusters": "8"}
 INPUTS = [Input(f"landscape-{name}", "value") for name in _CHOICES]
 STATES = [State(f"landscape-{name}", "value") for name in _CHOICES]
 STRIPS = Input("landscape-strips", "value", allow_optional=True)
+
+
+def as_options(recipe: Recipe, values: Sequence[str]) -> tuple[dict[str, Any], ...]:
+    """The options that choose the groups, those that also arrange them, and all of them."""
+    order, rows, branches, clusters = values
+    groups = {"order": int(order) or None, **group_options(recipe)}
+    columns = groups | {"branches": int(branches)}
+    return groups, columns, columns | {"by_response": rows == "response", "clusters": int(clusters)}
 
 
 class Settings:
     """The values of `INPUTS` or `STATES`, as options of the analyses."""
 
     def __init__(self, view: View, values: Sequence[str]) -> None:
-        order, rows, branches, clusters = values
         self.view = view
-        self.groups: dict[str, Any] = {"order": int(order) or None, **group_options(view.recipe)}
-        self.columns: dict[str, Any] = self.groups | {"branches": int(branches)}
-        self.all: dict[str, Any] = self.columns | {
-            "by_response": rows == "response",
-            "clusters": int(clusters),
-        }
+        self.groups, self.columns, self.all = as_options(view.recipe, values)
 
     @property
     def landscape(self) -> Landscape:
@@ -66,7 +69,7 @@ def controls() -> Component:
             f"landscape-{name}",
             label,
             options,
-            _DEFAULTS[name],
+            DEFAULTS[name],
             w=120 if name in ("order", "rows") else 70,
             **keep,
         )

@@ -61,7 +61,7 @@ def running(folder, command, env):
         process = subprocess.Popen(
             [sys.executable, *map(str, command)],
             cwd=ROOT,
-            env={**os.environ, "CEDA_TOKEN": "", "TMPDIR": str(temp), **env},
+            env={**os.environ, "CEDA_TOKEN": "", "CEDA_WARM": "0", "TMPDIR": str(temp), **env},
             stdout=output,
             stderr=subprocess.STDOUT,
         )
