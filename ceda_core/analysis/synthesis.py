@@ -96,7 +96,9 @@ def synthesise(
         odds = risks.risk / (1 - risks.risk)
         relative = odds / (overall / (1 - overall))
     table = table.assign(**risk_columns(risks), odds=odds, relative_odds=relative)
-    return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held))
+    return Synthesis(
+        table, *variables, cross_fit, land.overall, land.risk_label, _note(land, variables, held)
+    )
 
 
 def _variable(
@@ -153,11 +155,22 @@ def _counterparts(cohort: Cohort, land: Landscape, branch: Branch, fold: Fold) -
     return own[np.isin(likest, branch.columns)]
 
 
-def _note(held: Sequence[Fold] | None) -> str | None:
-    empty = sum(fold.groups.empty for fold in held or ())
-    if not empty:
+def _note(
+    land: Landscape, variables: Sequence[Variable | None], held: Sequence[Fold] | None
+) -> str | None:
+    if held is None:
         return None
-    return (
-        f"In {empty} of {len(held or ())} folds the other patients gave no group, so that fold's "
-        "patients count as in none. The groups are near the limit of what this data can show."
-    )
+    notes = []
+    if empty := sum(fold.groups.empty for fold in held):
+        notes.append(
+            f"In {empty} of {len(held)} folds the other patients gave no group, so that fold's "
+            "patients count as in none. The groups are near the limit of what this data can show."
+        )
+    if any(
+        len(v.groups) < len(members.side(land.table, v.branch.direction)) for v in variables if v
+    ):
+        notes.append(
+            "The smaller branches were drawn from all the patients, so a little optimism remains. "
+            "The table of the two whole sides has none."
+        )
+    return " ".join(notes) or None

@@ -100,7 +100,7 @@ def register(app: Dash) -> None:
             risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"]))
         )
         source = (
-            "Patients are placed by groups found without them, so these risks are not optimistic."
+            "Each patient is placed by groups that were found without them."
             if result.cross_fitted
             else "These patients also chose the groups, so expect less contrast in new patients."
         )

@@ -44,16 +44,14 @@ def test_neighbour_risks_are_near_the_truth(timed):
     assert np.abs([r.risk[0] for r in risks] - truth).mean() < 0.04
 
 
-def test_on_noise_the_default_risk_strays_less_than_the_optimistic_one():
-    errors = {True: [], False: []}
-    loose = {"rule": "published-loose", "max_order": 1, "alpha": 0.2}
+def test_on_noise_with_loose_thresholds_the_intervals_hold_the_true_risk():
+    risks = []
     for seed in range(4):
         rng = np.random.default_rng(seed)
         cohort = cohorts.categorical(cohorts.noise(rng, 600, [4] * 8), rng.random(600) < 0.3)
-        for cross_fit, found in errors.items():
-            finder = ceda.patient_finder(cohort, cross_fit=cross_fit, **loose)
-            found += [abs(finder.find(row).risk.risk[0] - 0.3) for row in range(1, 26)]
-    assert np.mean(errors[True]) < np.mean(errors[False])
+        finder = ceda.patient_finder(cohort, rule="published-loose", max_order=1, alpha=0.2)
+        risks += [finder.find(row).risk for row in range(1, 26)]
+    assert np.mean([risk.low[0] <= 0.3 <= risk.high[0] for risk in risks]) >= 0.9
 
 
 def test_a_new_patient_may_be_given_in_numbers_or_in_part(finder):

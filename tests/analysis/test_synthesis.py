@@ -1,7 +1,11 @@
+from collections import defaultdict
+from itertools import product
+
 import numpy as np
 import pytest
 
 import ceda_core as ceda
+from ceda_core import work
 from ceda_core.analysis.folds import folds
 from tests import cohorts
 from tests.clinic import QUICK, clinic, cohort_of, plain_matrix, plain_risk
@@ -60,16 +64,28 @@ def slope(result):
     return up["events"] / up["n"] - down["events"] / down["n"]
 
 
-@pytest.mark.parametrize("branches", [(None, None), ("L1L2", "R1R2")])
-def test_on_noise_with_loose_thresholds_the_default_table_is_flat(branches):
-    default, optimistic = [], []
+@pytest.fixture(scope="module")
+def slopes_on_noise():
+    """The mean slope by (whole sides or smaller branches, cross-fitted or not)."""
+    slopes = defaultdict(list)
     for seed in range(10):
         rng = np.random.default_rng(seed)
         cohort = cohorts.categorical(cohorts.noise(rng, 600, [4] * 10), rng.random(600) < 0.3)
-        default.append(slope(ceda.synthesise(cohort, *branches, **LOOSE)))
-        optimistic.append(slope(ceda.synthesise(cohort, *branches, cross_fit=False, **LOOSE)))
-    assert np.mean(optimistic) > 0.12
-    assert abs(np.mean(default)) < 0.045
+        with work.remembering():
+            for branches, cross_fit in product([(), ("L1L2", "R1R2")], [True, False]):
+                result = ceda.synthesise(cohort, *branches, cross_fit=cross_fit, **LOOSE)
+                assert ("optimism remains" in (result.note or "")) == bool(branches and cross_fit)
+                slopes["smaller" if branches else "whole", cross_fit].append(slope(result))
+    return {key: np.mean(values) for key, values in slopes.items()}
+
+
+def test_on_noise_with_loose_thresholds_the_default_table_is_flat(slopes_on_noise):
+    assert slopes_on_noise["whole", False] > 0.12
+    assert abs(slopes_on_noise["whole", True]) < 0.045
+
+
+def test_folds_remove_most_of_the_optimism_of_smaller_branches(slopes_on_noise):
+    assert abs(slopes_on_noise["smaller", True]) < slopes_on_noise["smaller", False] / 2
 
 
 def test_a_variable_is_added_as_derived_and_is_never_a_finding():

@@ -76,7 +76,7 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     click(ceda, 0.03, 0.01)
     expect(bar).to_contain_text("of cluster A in branch L1L2")
     size, risk = re.match(r"(\d+) patients.*risk ([\d.]+)%", bar.inner_text()).groups()
-    rows = TABLE.set_index("patient_id").loc[downloaded(ceda, "Download patients")["patient"]]
+    rows = TABLE.set_index("patient_id").loc[downloaded(ceda, "Download patient-level")["patient"]]
     assert (len(rows), round(100 * (rows["ill"] == "Yes").mean(), 1)) == (int(size), float(risk))
 
     drag(ceda, 0.5, 0.57)
@@ -88,9 +88,9 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     expect(panel.get_by_role("heading", name=name)).to_be_visible()
     expect(panel).to_contain_text(f"smoker: {own['smoker']}; diabetes: {own['diabetes']}")
     expect(panel).to_contain_text(re.compile(r"\d+ of 100\s*95% interval \d+ to \d+"))
-    assert downloaded(ceda, "Download patients")[["patient", "outcome"]].to_numpy().tolist() == [
-        [name, own["ill"]]
-    ]
+    assert downloaded(ceda, "Download patient-level")[
+        ["patient", "outcome"]
+    ].to_numpy().tolist() == [[name, own["ill"]]]
 
     page.get_by_label("Patient ID").fill("nobody")
     ceda.press("Look up")
