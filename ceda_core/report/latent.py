@@ -30,9 +30,9 @@ def verdict(validation: Validation) -> tuple[str, str]:
     if not separates(validation):
         return (
             "The formula is not shown to do better than chance. Do not use it.",
-            f"On held-out patients its AUC is {aucs['formula']}, where 0.5 is a coin toss. "
-            f"The best single feature has {aucs['single']} and logistic regression "
-            f"{aucs['logistic']}. More patients or other measurements may help.",
+            f"On held-out patients its AUC is {aucs['formula']}, where 0.5 is a coin toss, and "
+            f"luck is not ruled out. The best single feature has {aucs['single']} and logistic "
+            f"regression {aucs['logistic']}. More patients or other measurements may help.",
         )
     beaten: list[str] = []
     unbeaten: list[str] = []
@@ -55,7 +55,7 @@ def verdict(validation: Validation) -> tuple[str, str]:
 
 
 def _how_well(auc: float) -> str:
-    return "very well" if auc >= 0.9 else "fairly well" if auc >= 0.7 else "only weakly"
+    return "very well" if auc >= 0.9 else "fairly well" if auc >= 0.7 else "a little"
 
 
 def steadiness(validation: Validation) -> str:
