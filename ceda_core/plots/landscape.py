@@ -153,7 +153,8 @@ def _columns(view: Bands) -> list[Trace]:
         traces.append(
             {
                 "type": "heatmap",
-                "x": [at - 0.47, at + 0.47],
+                "x": [at - 0.5, at + 0.5],
+                "xgap": 1,
                 "y": view.edges.astype(np.int32),
                 "z": shares[:, at : at + 1],
                 "zmin": 0,

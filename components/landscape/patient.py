@@ -56,7 +56,10 @@ def register(app: Dash) -> None:
     def form(view: View, *values: str) -> list[Component]:
         cohort = view.cohort
         label = "Row number" if cohort.ids is None else "Patient ID"
-        field = dmc.TextInput(id="landscape-id", label=label, size="xs", autoComplete="off")
+        # Debounced, the text arrives together with Enter, however fast that follows.
+        field = dmc.TextInput(
+            id="landscape-id", label=label, size="xs", autoComplete="off", debounce=True
+        )
         selects = [
             dmc.Select(
                 id={"landscape-value": f.name},

@@ -30,7 +30,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Patients run down and groups across. Colour means in the group: ▲ higher risk, ▼ lower.",
+        "Colour marks who is in each group: ▲\u00a0higher risk, ▼\u00a0lower.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -95,6 +95,6 @@ def _footnote(land: Landscape) -> Component:
         )
     return html.P(
         f"{rest}A paler band has fewer of its patients in the group. Risks here come from the "
-        "patients who chose the groups, so they are a little optimistic; the odds table's are not.",
+        "patients who chose the groups, so they are a little optimistic.",
         className="muted",
     )

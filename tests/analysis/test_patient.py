@@ -46,11 +46,11 @@ def test_neighbour_risks_are_near_the_truth(timed):
 
 def test_on_noise_with_loose_thresholds_the_intervals_hold_the_true_risk():
     risks = []
-    for seed in range(4):
+    for seed in range(8):
         rng = np.random.default_rng(seed)
         cohort = cohorts.categorical(cohorts.noise(rng, 600, [4] * 8), rng.random(600) < 0.3)
         finder = ceda.patient_finder(cohort, rule="published-loose", max_order=1, alpha=0.2)
-        risks += [finder.find(row).risk for row in range(1, 26)]
+        risks += [finder.find(row).risk for row in range(1, 61)]
     assert np.mean([risk.low[0] <= 0.3 <= risk.high[0] for risk in risks]) >= 0.9
 
 
