@@ -13,14 +13,20 @@
   const actions = {
     "ask-to-remove": () => askToRemove(true),
     cancel: () => window.ceda.press(true),
+    "copy-link": () => window.ceda.copyLink(),
     dismiss: () => window.ceda.say(null),
+    "end-tour": () => window.ceda.endTour(),
+    glossary: () => window.ceda.set("glossary", { opened: true }),
     keep: () => askToRemove(false),
     open: (button) => window.ceda.open(button.dataset.key),
     png: (button) => window.ceda.saveFigure(button, "png"),
+    projector: () => window.ceda.toggleProjector(),
     remove,
     retry: () => window.ceda.press(false),
     skip: () => document.getElementById("page").focus(),
     svg: (button) => window.ceda.saveFigure(button, "svg"),
+    "tour-back": () => window.ceda.turnTour(-1),
+    "tour-next": () => window.ceda.turnTour(1),
     undo: () => window.ceda.undo(),
   };
 

@@ -30,12 +30,13 @@
 
   const stateFor = (key) => ({ key, recipe: load("localStorage", RECIPE + key) ?? {} });
 
-  function restore() {
+  async function restore() {
+    const linked = await window.ceda.linkedState();
     const named = new URLSearchParams(location.search).get("file");
     if (named) history.replaceState(null, "", location.pathname);
     const own = load("sessionStorage", STATE);
-    current = named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING);
-    undoable = (!named && load("sessionStorage", HISTORY)) || [];
+    current = linked ?? (named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING));
+    undoable = (!named && !linked && load("sessionStorage", HISTORY)) || [];
     return [current, { id: tabId, pressed: 0, cancel: false }];
   }
 
@@ -53,6 +54,7 @@
     save("sessionStorage", HISTORY, undoable);
     save("localStorage", STATE, current);
     if (edited && isUpload(current.key)) keepRecipe();
+    dispatchEvent(new CustomEvent("ceda:state", { detail: current }));
     return undoable.length === 0;
   }
 
@@ -67,9 +69,15 @@
   }
 
   // `opened` makes the same file count as new, so that views recover after it was removed.
-  function open(key) {
+  function open(key, reading = {}) {
     say(null);
-    set("state", { data: { ...stateFor(key), opened: Date.now() } });
+    let { recipe } = stateFor(key);
+    // Choices made for another way of reading may name columns that this one lacks.
+    if (Object.entries(reading).some(([name, value]) => recipe.reading?.[name] !== value)) {
+      recipe = { reading };
+      save("localStorage", RECIPE + key, recipe);
+    }
+    set("state", { data: { key, recipe, opened: Date.now() } });
   }
 
   function closeUpload() {
@@ -105,7 +113,9 @@
   }
 
   const earlierRecipes = () => undoable;
+  const currentState = () => current;
 
-  Object.assign((window.ceda ??= {}), { earlierRecipes, forget, open, press, say, set, undo });
+  Object.assign((window.ceda ??= {}), { currentState, earlierRecipes, load, save });
+  Object.assign(window.ceda, { forget, open, press, say, set, undo });
   Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { arrive, remember, restore });
 })();

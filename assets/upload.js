@@ -1,41 +1,80 @@
 // The upload control of components/upload.py. It streams the file, which dcc.Upload cannot.
 (() => {
-  function send(file, onProgress) {
+  function send(file, reading, onProgress) {
     return new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
       request.open("POST", "/api/upload");
       request.responseType = "json";
       request.setRequestHeader("Content-Type", "application/octet-stream");
       request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
+      request.setRequestHeader("X-Reading", encodeURIComponent(JSON.stringify(reading)));
       request.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
       request.upload.onload = () => onProgress(1);
       request.onerror = () =>
-        reject(`${file.name} did not arrive. Check that it is a file and that CEDA is running.`);
+        reject({
+          error: `${file.name} did not arrive. Check that it is a file and that CEDA is running.`,
+        });
       request.onload = () => {
         if (request.status === 200) return resolve(request.response.key);
-        reject(request.response?.error ?? `The server refused the file (${request.status}).`);
+        reject({ error: `The server refused the file (${request.status}).`, ...request.response });
       };
       request.send(file);
     });
   }
 
+  // Asks how to read a refused file, which waits in the browser and not on the server.
+  function Question({ refusal: { error, fields, sheets }, choices, onAnswer, onCancel }) {
+    const h = window.React.createElement;
+    const control = (name) => {
+      if (name === "header_row") {
+        return h("input", { name, type: "number", min: 1, placeholder: "Automatic" });
+      }
+      const options = name === "sheet" ? sheets.map((s) => [s, s]) : Object.entries(choices[name][1]);
+      const option = ([value, text]) => h("option", { value }, text);
+      return h("select", { name }, ...[["", "Automatic"], ...options].map(option));
+    };
+    const onSubmit = (event) => {
+      event.preventDefault();
+      const given = [...new FormData(event.target)].filter(([, value]) => value);
+      const typed = ([name, value]) => [name, name === "header_row" ? Number(value) : value];
+      onAnswer(Object.fromEntries(given.map(typed)));
+    };
+    return h(
+      "form",
+      { className: "notice warning question", onSubmit, "aria-label": "How to read the file" },
+      h("p", { role: "alert" }, error),
+      h("p", { className: "muted" }, "Say how to read it, or mend the file and choose it again."),
+      ...fields.map((name) => h("label", null, choices[name][0], control(name))),
+      h("button", { className: "button primary" }, "Read it this way"),
+      h("button", { className: "button", type: "button", onClick: onCancel }, "Cancel"),
+    );
+  }
+
   // With `into`, the file's key goes to that store, and the open data set stays.
-  function Upload({ id, into, hint, maxBytes, tooLarge }) {
-    const { createElement: h, useState } = window.React;
+  function Upload({ id, into, hint, maxBytes, tooLarge, choices }) {
+    const { createElement: h, Fragment, useState } = window.React;
     const [sending, setSending] = useState(null);
     const [over, setOver] = useState(false);
 
-    async function take(files) {
+    const [unclear, setUnclear] = useState(null);
+
+    async function take(files, reading = {}) {
       if (sending || !files.length) return;
       if (files.length > 1) return window.ceda.say("Choose one file at a time.");
       const [file] = files;
       if (file.size > maxBytes) return window.ceda.say(tooLarge);
       window.ceda.say(null);
       setSending({ name: file.name, share: 0 });
-      await send(file, (share) => setSending({ name: file.name, share })).then(
-        into ? (key) => window.ceda.set(into, { data: { key, at: Date.now() } }) : window.ceda.open,
-        window.ceda.say,
-      );
+      if (file !== unclear?.file) setUnclear(null);
+      try {
+        const key = await send(file, reading, (share) => setSending({ name: file.name, share }));
+        setUnclear(null);
+        if (into) window.ceda.set(into, { data: { key, at: Date.now() } });
+        else window.ceda.open(key, reading);
+      } catch (refusal) {
+        if (choices && refusal.fields) setUnclear({ file, refusal });
+        else window.ceda.say(refusal.error);
+      }
       setSending(null);
     }
 
@@ -58,7 +97,7 @@
           h("strong", null, "Drop a table here, or ", h("u", null, "choose a file")),
           h("span", { className: "muted" }, hint),
         ];
-    return h(
+    const zone = h(
       "label",
       {
         id,
@@ -73,6 +112,15 @@
       input,
       ...words,
     );
+    const question =
+      unclear &&
+      h(Question, {
+        refusal: unclear.refusal,
+        choices,
+        onAnswer: (answers) => take([unclear.file], answers),
+        onCancel: () => setUnclear(null),
+      });
+    return h(Fragment, null, zone, question);
   }
 
   // A file dropped beside the control would otherwise replace the page.

@@ -49,15 +49,15 @@ def layout() -> Component:
     )
     network = card(
         "Which features go together?",
-        "Linked features carry much the same information, so one can stand in for the other. "
+        "Linked features share information, so one may partly stand in for the other. "
         "Thicker links are closer. Click a link for the pair's table.",
         live_area("associations-network"),
         actions=[slider],
     )
     heatmap = card(
         "Every pair (mutual conditional entropy, MCE)",
-        "Darker is closer: MCE is 0 if each feature fixes the other and 1 if they are unrelated. "
-        "Dark blocks are families of features. Click a cell for the pair's table.",
+        "Stronger colour is closer: MCE is 0 if two features fix each other and 1 if unrelated. "
+        "Columns are in the rows' order, so blocks are families. Click a cell for its table.",
         live_area("associations-heatmap"),
     )
     pairs = card(

@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import DataGone, explain
-from components import demos
+from components import demos, glossary, tour
 from components.blocks import attributes
 from components.download import DOWNLOAD
 from components.feedback import empty_state, link, message_bar
@@ -19,6 +19,7 @@ from components.header import bar
 from components.icons import icon
 from components.page import Page
 from components.state import SHOWN, STATE, TAB, URL, stores
+from components.tools import tools
 from components.view import NoData, NoResponse, View
 
 INDEX = """<!DOCTYPE html>
@@ -32,9 +33,12 @@ INDEX = """<!DOCTYPE html>
 
 # The accent of assets/base.css in Mantine's ten shades.
 _TEAL = "#eaf6f5 #d3ecea #a9d9d5 #79c2bc #4ba9a2 #259089 #0f6f6a #0c5f5b #0a4f4c #073d3b"
+# Its dark theme's greys, from the text to the page behind the cards.
+_SLATE = "#e4ebee #c5d0d6 #a3b2bb #75858f #33424b #26343c #1b272e #162127 #0f171b #0a1013"
 _THEME = {
     "primaryColor": "accent",
-    "colors": {"accent": _TEAL.split()},
+    "primaryShade": {"light": 6, "dark": 3},
+    "colors": {"accent": _TEAL.split(), "dark": _SLATE.split()},
     "fontFamily": "var(--font)",
     "defaultRadius": 6,
     "respectReducedMotion": True,
@@ -56,6 +60,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     _register_router(app, pages)
     bar.register(app)
     demos.register(app)
+    tour.register(app)
     for page in pages:
         page.register(app)
 
@@ -65,7 +70,12 @@ def _layout() -> Component:
         [html.Img(src="/assets/logo.svg", alt=""), "CEDA"], href="/", className="brand"
     )
     sidebar = html.Nav(
-        [brand, html.Ul(id="navigation"), html.P("Findings are associations, not causes.")],
+        [
+            brand,
+            html.Ul(id="navigation"),
+            tools(),
+            html.P("Findings are associations, not causes."),
+        ],
         className="sidebar",
         **attributes(aria_label="Pages"),
     )
@@ -77,11 +87,14 @@ def _layout() -> Component:
         [
             *stores(),
             dcc.Download(id=DOWNLOAD),
-            html.Div([skip, sidebar, content], className="frame"),
+            skip,
+            html.Div(html.Div([sidebar, content], className="frame"), className="screen"),
+            tour.layout(),
+            glossary.layout(),
             message_bar(),
         ],
         theme=_THEME,
-        forceColorScheme="light",
+        defaultColorScheme="auto",
     )
 
 

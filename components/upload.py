@@ -1,5 +1,7 @@
 """The upload control. `assets/upload.js` draws it and streams the file to the server."""
 
+from collections.abc import Mapping
+
 from dash.development.base_component import Component
 
 from ceda_core.limits import limits
@@ -10,23 +12,25 @@ class Upload(Component):
     """A real file input with drag and drop and a progress bar.
 
     A file that can be read is opened, with the recipe that this browser last used for it. One that
-    cannot gets its message, and the open analysis stays.
+    cannot gets its message, and the open analysis stays. If another way of reading it might help,
+    the control asks for one among its `choices`, and sends the file again.
     """
 
     _namespace = "ceda_components"
     _type = "Upload"
 
     def __init__(self, **props: object) -> None:
-        self._prop_names = ["id", "into", "hint", "maxBytes", "tooLarge"]
+        self._prop_names = ["id", "into", "hint", "maxBytes", "tooLarge", "choices"]
         self._valid_wildcard_attributes = self.available_wildcard_properties = []
         super().__init__(**props)
 
 
-def upload_control(hint: str = "CSV, Excel, SPSS, Stata, SAS or Parquet") -> Component:
-    """The upload control. It needs no callback."""
+def upload_control(choices: Mapping[str, tuple[str, Mapping[str, str]]]) -> Component:
+    """The upload control, with the label and options of each part of a reading."""
     return Upload(
         id="upload",
-        hint=f"{hint}, up to {limits().megabytes:,} MB",
+        hint=f"CSV, Excel, SPSS, Stata, SAS or Parquet, up to {limits().megabytes:,} MB",
+        choices=choices,
         maxBytes=limits().bytes,
         tooLarge=str(too_large()),
     )

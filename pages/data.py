@@ -6,13 +6,14 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
-from components.blocks import card
+from components.blocks import button, card
 from components.data import actions, columns, editor, filters, reading, visits
 from components.data.overview import overview
 from components.demos import demo_gallery
 from components.live import live, live_area
 from components.page import Page
 from components.state import STATE
+from components.tour import start_id
 from components.upload import upload_control
 from components.view import View
 
@@ -28,10 +29,12 @@ def layout() -> list[Component]:
         overlayProps={"backgroundOpacity": 0.2},
         closeButtonProps={"aria-label": "Close"},
     )
+    guide = button("Take the tour", start_id("gallery"), icon="tour", kind="primary")
+    demos = card("Or open a demo", "One click, no set-up.", demo_gallery(), actions=[guide])
     return [
-        upload_control(),
+        upload_control(reading.CHOICES),
         live_area("data-overview"),
-        html.Div(card("Or open a demo", "One click, no set-up.", demo_gallery()), id="data-demos"),
+        html.Div(demos, id="data-demos"),
         html.Div([*columns.layout(), panel, dcc.Store(id=actions.SUBJECT)], id="data-review"),
     ]
 

@@ -88,7 +88,9 @@ SIMULATIONS = tuple(
     Demo(
         key=f"simulation-{percent}",
         title=f"Simulated: a hidden interaction, {percent}% censored",
-        summary="V1 and V7 act alone, and V2 and V3 only together, which a Cox model misses.",
+        summary="V1 and V7 act alone, and V2 and V3 only together, which a Cox model misses."
+        if percent == 10
+        else f"Whether that interaction is still found when {percent}% leave before the event.",
         credit=(
             "Simulated, to the design in Hsieh and colleagues, “Unraveling heterogeneity of "
             "ADNI's time-to-event data using conditional entropy, Part I”."

@@ -31,6 +31,14 @@ _ENCODINGS = {
 }
 _DELIMITERS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
 _DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
+CHOICES: dict[str, tuple[str, dict[str, str]]] = {
+    "sheet": ("Sheet", {}),
+    "encoding": ("Characters", _ENCODINGS),
+    "delimiter": ("Separator", _DELIMITERS),
+    "decimal": ("Decimal mark", _DECIMALS),
+    "header_row": ("Names in row", {}),
+}
+"""The label of each part of a reading, and the options that are the same for every file."""
 
 
 def controls(view: View) -> Component | None:
@@ -39,27 +47,25 @@ def controls(view: View) -> Component | None:
         return None
     found, form = view.table.attrs, Form(_FORM)
     sheets = {sheet: sheet for sheet in found.get("sheets") or ()}
-    offered = [
-        ("sheet", "Sheet", sheets if len(sheets) > 1 else {}),
-        ("encoding", "Characters", _ENCODINGS),
-        ("delimiter", "Separator", _DELIMITERS),
-        ("decimal", "Decimal mark", _DECIMALS if found.get("header_row") else {}),
-    ]
+    offered = {field: options for field, (_, options) in CHOICES.items()} | {
+        "sheet": sheets if len(sheets) > 1 else {},
+        "decimal": _DECIMALS if found.get("header_row") else {},
+    }
     fields: list[Component] = [
         dmc.Select(
-            label=label,
+            label=CHOICES[field][0],
             data=[{"value": v, "label": text} for v, text in ({value: value} | options).items()],
             allowDeselect=False,
             size="xs",
             **form.field(field, value),
         )
-        for field, label, options in offered
+        for field, options in offered.items()
         if options and (value := found.get(field))
     ]
     if row := found.get("header_row"):
         fields.append(
             dmc.NumberInput(
-                label="Names in row",
+                label=CHOICES["header_row"][0],
                 min=1,
                 allowDecimal=False,
                 debounce=400,

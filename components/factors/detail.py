@@ -48,7 +48,7 @@ def layout() -> list[Component]:
         ),
         card(
             "Where another feature sharpens the outcome (CE-expansion)",
-            "Each dark mark splits into finer categories. Below the line the outcome is more "
+            "Each category splits into finer ones to its right. Below the line the outcome is more "
             "certain than among all; ▲ and ▼ give the risk, size the patients, a ring a code-ID.",
             live_area("factors-adding"),
             live_area("factors-expansion"),

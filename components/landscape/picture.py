@@ -94,7 +94,7 @@ def _footnote(land: Landscape) -> Component:
             f"Shown are the strongest groups that overlap least; {land.left_out:,} were left out. "
         )
     return html.P(
-        f"{rest}A paler band has fewer of its patients in the group. Risks here come from the "
+        f"{rest}A fainter band has fewer of its patients in the group. Risks here come from the "
         "patients who chose the groups, so they are a little optimistic.",
         className="muted",
     )

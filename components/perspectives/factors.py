@@ -31,7 +31,7 @@ def layout() -> Component:
     unit = dmc.SegmentedControl(id="perspectives-unit", data=UNITS, value=UNITS[0], size="xs")
     return card(
         "What explains the outcome in each?",
-        "Darker explains more, and ● marks a major factor. A factor found here but not there may "
+        "Stronger colour explains more; ● marks a major factor. One found here but not there may "
         "only have had more patients: “One feature's effect” tests the difference.",
         live_area("perspectives-factors"),
         actions=[unit, download_button("perspectives-drops-csv")],

@@ -1,0 +1,71 @@
+// Walks through the stops that components/tour.py makes from a demo's results.
+(() => {
+  let tour = null;
+  let at = 0;
+  const panel = () => document.getElementById("tour");
+  const set = (id, props) => window.ceda.set(id, props);
+
+  function spotlight(id) {
+    const area = id && document.getElementById(id);
+    const card = area?.closest(".card") ?? area?.querySelector(".card");
+    document.querySelector(".spotlight")?.classList.remove("spotlight");
+    card?.classList.add("spotlight");
+    return card;
+  }
+
+  function show(position) {
+    at = position;
+    const { title, text, path, area, choices } = tour.stops[at];
+    set("tour-place", { children: `${at + 1} of ${tour.stops.length}` });
+    set("tour-title", { children: title });
+    set("tour-text", { children: text });
+    set("tour-back", { disabled: at === 0 });
+    set("tour-next", { children: at + 1 < tour.stops.length ? "Next" : "Finish" });
+    if (!location.pathname.endsWith(path)) {
+      document.querySelector(`#navigation a[href$="${path}"]`).click();
+    }
+    let following = true;
+    addEventListener("wheel", () => (following = false), { once: true });
+    window.ceda.restoreChoices(choices, () => {
+      const card = spotlight(tour && area);
+      if (following) card?.scrollIntoView();
+    });
+  }
+
+  function startTour(made) {
+    if (!made) return;
+    tour = made;
+    panel().show();
+    show(0);
+    document.getElementById("tour-next").focus();
+  }
+
+  function endTour() {
+    tour = null;
+    spotlight(null);
+    panel().close();
+  }
+
+  function turnTour(by) {
+    if (at + by >= tour.stops.length) endTour();
+    else if (at + by >= 0) show(at + by);
+  }
+
+  // The tour's numbers hold for its own data and recipe alone.
+  addEventListener("ceda:state", ({ detail }) => {
+    if (tour && JSON.stringify(detail) !== JSON.stringify(tour.state)) endTour();
+  });
+
+  // A presenter's clicker sends Page Down and Page Up.
+  document.addEventListener("keydown", (event) => {
+    if (!tour || !panel().contains(event.target)) return;
+    const by = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
+    if (event.key === "Escape") endTour();
+    if (!by) return;
+    event.preventDefault();
+    turnTour(by);
+  });
+
+  Object.assign((window.ceda ??= {}), { endTour, turnTour });
+  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { startTour });
+})();
