@@ -67,7 +67,7 @@ def landscape_figure(
 
 def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
     # Slanted labels of 60 columns run into each other, and past the figure's left edge.
-    style = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
+    style: dict[str, Any] = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
     return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
 
 
