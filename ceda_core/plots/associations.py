@@ -26,7 +26,7 @@ def mce_heatmap(result: Associations, names: Sequence[str]) -> go.Figure:
     font = {"size": 12 if len(names) <= 30 else 10}
     figure = theme.figure(
         max(360, 180 * named + 30 + len(names) * (22 if len(names) <= 30 else 12)),
-        xaxis=theme.named_axis(ticks, tickangle=-45, tickfont=font, showticklabels=named),
+        xaxis=theme.named_axis(ticks, tickangle=-45, tickfont=font, visible=named),
         yaxis=theme.named_axis(ticks, downwards=True, tickfont=font),
     )
     # Most MCEs lie close to 1, so a linear scale would show only the closest pairs.
@@ -75,7 +75,7 @@ def network_figure(result: Associations, links: pd.DataFrame) -> go.Figure:
     angle = np.pi / 2 - 2 * np.pi * (np.arange(len(nodes)) + 0.5) / len(nodes)
     place = np.exp(1j * angle)
     crowded = len(nodes) > 24
-    radius = max(170, round(2.1 * len(nodes)))
+    radius = int(np.clip(3.4 * len(nodes), 170, 320))
     room = 150 if crowded else 45
     reach = 1 + room / radius
     hidden = {"visible": False, "fixedrange": True, "range": [-reach, reach]}
@@ -98,7 +98,7 @@ def network_figure(result: Associations, links: pd.DataFrame) -> go.Figure:
             x=path.real.astype(np.float32),
             y=path.imag.astype(np.float32),
             mode="lines",
-            line={"color": theme.ACCENT, "width": width},
+            line={"color": theme.ACCENT, "width": width * (1 if len(links) <= 60 else 0.45)},
             opacity=opacity,
             hoverinfo="skip",
         )
@@ -145,7 +145,7 @@ def _name(label: str, angle: float, crowded: bool) -> dict[str, object]:
         "text": theme.wrap(label, 40, 1),
     }
     if not crowded:
-        return name
+        return name | {"xshift": 5 * np.sign(x)}
     # Plotly anchors a turned text by its bounding box, whose corner is half a line off the radius.
     return name | {
         "text": theme.wrap(label.replace("_", " "), 26, 1),

@@ -18,8 +18,8 @@ def choose(ceda, control, label):
 def test_brfss_follows_two_features_along_age_in_poor_health(ceda, data_dir):
     page = ceda.page
     ceda.upload(data_dir / "brfss2015.csv.gz")
-    ceda.press("Use the built-in recipe")
     ceda.go("Perspectives")
+    ceda.press("Use the built-in recipe")
     expect(page.locator(".subcollection")).to_have_count(20)
     young = page.locator(".subcollection", has_text="General health: Poor; Age: 18 to 49")
     expect(young).to_contain_text("1,776 patients · 404 events")
@@ -96,10 +96,10 @@ def test_a_link_a_cell_and_a_key_each_open_a_pair(ceda):
         return pair
 
     def click(target, across, down):
-        target.scroll_into_view_if_needed()
+        target.evaluate("node => node.scrollIntoView({block: 'center'})")
         box = target.bounding_box()
         point = box["x"] + across * box["width"], box["y"] + down * box["height"]
-        page.mouse.move(*point)
+        page.mouse.move(*point, steps=3)
         expect(page.locator(".hovertext")).to_contain_text("MCE")
         page.mouse.click(*point)
 
@@ -108,7 +108,7 @@ def test_a_link_a_cell_and_a_key_each_open_a_pair(ceda):
     assert closest == {"Age in 1971", "Years of smoking"}
     click(page.locator("#associations-links .point").nth(3), 0.5, 0.5)
     assert close_pair() == closest
-    names = page.locator("#associations-cells .ytick").all_text_contents()
+    names = page.locator("#associations-cells .ytick text").all_text_contents()
     for _ in range(2):
         click(page.locator("#associations-cells .nsewdrag"), 0.5 / len(names), 1.5 / len(names))
         assert close_pair() == set(names[:2])
