@@ -16,7 +16,11 @@ window.dash_clientside = {
       const pair = pairs[id]();
       // Forgetting the click lets the same pair be opened again.
       set(id, { [property]: id === "associations-grid" ? [] : null });
-      return pair[0] === pair[1] ? [nothing, nothing] : [pair, true];
+      if (pair[0] === pair[1]) return [nothing, nothing];
+      // The dialog opens at once, and must not show the last pair's table meanwhile.
+      set("associations-table-body", { children: null });
+      // The time makes this a new choice, and so draws it, even if the pair is the same.
+      return [{ pair, time: Date.now() }, true];
     },
   },
 };

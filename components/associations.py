@@ -22,7 +22,7 @@ MAX_DRAWN = 150
 """Features in one figure."""
 NEIGHBOURS = 25
 PAIR = "associations-chosen"
-"""Holds the two features whose table is open."""
+"""Holds the `pair` of features whose table is open."""
 COLUMNS = [
     Column("pair", "Features", width=420),
     Column("mce", "Distance (MCE)", help="0 if each fixes the other, 1 if they are unrelated"),
@@ -160,9 +160,10 @@ def _pairs(view: View) -> Component:
     return grid("associations-grid", result.table.assign(pair=pair), COLUMNS, key=["features"])
 
 
-def _table(view: View, pair: list[str] | None) -> Any:
-    if not pair:
+def _table(view: View, opened: dict[str, Any] | None) -> Any:
+    if not opened:
         return None
+    pair = opened["pair"]
     matrix, table = view.result(associations).matrix, view.result(cross_table, features=pair)
     if not set(pair) <= set(matrix.index):
         return None
