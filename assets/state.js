@@ -108,6 +108,9 @@
     if (shownPath !== null && shownPath !== shown.path) {
       window.scrollTo(0, 0);
       say(null);
+      // What was pressed has gone with the old page, and a keyboard would start from the top again.
+      const [page, focused] = [document.getElementById("page"), document.activeElement];
+      if (focused === document.body || page.contains(focused)) page.focus({ preventScroll: true });
     }
     shownPath = shown.path;
   }

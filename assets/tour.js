@@ -28,7 +28,10 @@
     addEventListener("wheel", () => (following = false), { once: true });
     window.ceda.restoreChoices(choices, () => {
       const card = spotlight(tour && area);
-      if (following) card?.scrollIntoView();
+      if (!card || !following) return;
+      // A tall card gives up its heading, so that more of what the stop is about is in sight.
+      (card.offsetHeight < 0.7 * innerHeight ? card : document.getElementById(area)).scrollIntoView();
+      card.querySelector(".ag-row-selected")?.scrollIntoView({ block: "nearest" });
     });
   }
 

@@ -78,7 +78,7 @@ def stops(view: View) -> list[Stop]:
         *_group(view),
         Stop(
             "All the groups at once",
-            f"Each row is a band of alike patients and each column a group. {overview(land)}",
+            f"Alike patients run down, and groups across: {overview(land)}",
             "/landscape",
             "landscape",
             {f"landscape-{name}": value for name, value in DEFAULTS.items()},
@@ -111,6 +111,7 @@ def _group(view: View) -> list[Stop]:
     search = group_options(view.recipe)
     tried = view.result(major_categories, **search).tried
     top = view.result(findings.top_groups, **search).nlargest(1, "risk").iloc[0]
+    conditions = findings.listed([f"“{condition}”" for condition in top["conditions"]])
     who = words.counted(top["n"], "patient")
     choices = {
         "groups-sections": "Confirmed groups",
@@ -121,8 +122,7 @@ def _group(view: View) -> list[Stop]:
     return [
         Stop(
             "Combine the factors",
-            f"Among the {who} with {findings.listed(top['conditions'])}, the risk rises to "
-            f"{of_100(top['risk'])} of 100.",
+            f"Among the {who} with {conditions}, the risk rises to {of_100(top['risk'])} of 100.",
             "/findings",
             "findings-groups",
         ),
