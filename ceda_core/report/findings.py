@@ -155,7 +155,8 @@ def factors(cohort: Cohort, ranking: Ranking, limit: int = 0) -> Finding:
             "patients or fewer features would help to show them."
         )
         return Finding(title, "No factor is confirmed.", evidence, notes=(note,))
-    rows.sort(key=lambda row: -row.adjusted_drop)
+    # An interaction counts for what it adds, or a strong member would carry it to the top.
+    rows.sort(key=lambda row: -min(row.adjusted_drop, row.sce_drop))
     names = [ranking.name(row.features) for row in rows]
     headline = f"{names[0]} is the only confirmed factor."
     if len(rows) > 1:

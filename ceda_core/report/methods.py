@@ -1,7 +1,9 @@
 """What was done, in a paragraph that a paper can use, and what it was done with."""
 
 import platform
+import tomllib
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 import pandas as pd
 
@@ -29,7 +31,9 @@ def _version() -> str:
     try:
         return version("ceda")
     except PackageNotFoundError:
-        return "(run from source)"
+        # A checkout is run without being installed.
+        project = Path(__file__).parents[2] / "pyproject.toml"
+        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
 
 
 def paragraph(

@@ -123,9 +123,10 @@ def risks(cohort: Cohort, sets: Sequence[Sequence[str]], limit: int) -> Table:
 
 
 def ranking(cohort: Cohort, ranked: Ranking, limit: int) -> Table:
-    """The selected factors, then the other sets that rank best."""
+    """The selected factors, the other single features, then the sets that rank best."""
     chosen = ranked.selected.index
-    table = pd.concat([ranked.table.loc[chosen], ranked.table.drop(chosen).head(MOST_SETS)])
+    others = ranked.table.drop(chosen).sort_values("order", kind="stable", key=lambda o: o > 1)
+    table = pd.concat([ranked.table.loc[chosen], others.head(MOST_SETS)])
     rare = totals_hidden(cohort, limit).outcomes.any()
     # With the baseline table's counts, one feature's entropy could be solved for a cell.
     secret = [
@@ -148,8 +149,9 @@ def ranking(cohort: Cohort, ranked: Ranking, limit: int) -> Table:
         "p-value": partial(words.shuffled_p, least=ranked.least_p),
     }
     note = (
-        "The selected factors come first. CE is the uncertainty left; the adjusted drop is how "
-        "much is removed beyond chance. The p-values allow for the whole search."
+        "The selected factors come first, then the other single features. CE is the uncertainty "
+        "left; the adjusted drop is how much is removed beyond chance. The p-values allow for the "
+        "whole search."
     )
     return Table("Ranking", note, frame, formats, labels=2, most=15)
 

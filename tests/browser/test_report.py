@@ -137,13 +137,16 @@ def test_a_recipe_comes_back_for_a_demo_a_file_and_another_file(
     expect(other.summary).to_contain_text("897 patients")
 
 
-@pytest.mark.parametrize("demo", ["nhanes", "nhefs"])
-def test_every_download_of_a_page_is_a_summary_or_says_patient_level(ceda, demo):
+@pytest.mark.parametrize("kind", ["binary", "timed"])
+def test_every_download_of_a_page_is_a_summary_or_says_patient_level(ceda, kind, tmp_path):
     page, names = ceda.page, set()
-    ceda.open_demo(demo)
-    ceda.choose_perspective("Sex")
+    ward(kind).to_csv(tmp_path / "ward.csv", index=False)
+    core.save_recipe(RECIPES[kind], tmp_path / "recipe.json")
+    ceda.upload(tmp_path / "ward.csv")
+    ceda.go("Report")
+    load(ceda, tmp_path / "recipe.json")
     titles = ["Factors", "Perspectives", "Groups", "Risk landscape"]
-    for title in [*titles, "Survival"] if demo == "nhefs" else titles:
+    for title in ["Survival"] if kind == "timed" else titles:
         ceda.go(title)
         for tab in page.locator(".sections").get_by_role("tab").all():
             tab.click()
@@ -158,4 +161,7 @@ def test_every_download_of_a_page_is_a_summary_or_says_patient_level(ceda, demo)
                 if not name.startswith("patient-level") and {"n", "events"} <= set(table):
                     n, events = (pd.to_numeric(table[c], errors="coerce") for c in ("n", "events"))
                     assert not pd.concat([n, events, n - events]).between(1, 10).any(), name
-    assert {"groups.csv", "effects.csv", "odds-table.csv", "validation.csv"} <= names
+    some = {"groups.csv", "effects.csv", "odds-table.csv", "patient-level-atypical.csv"}
+    assert (
+        {"survival-curves.csv", "dependent-censoring.csv"} if kind == "timed" else some
+    ) <= names
