@@ -84,7 +84,7 @@ def perspectives(cohort: Cohort, max_order: int = 2, seed: int = 0) -> Perspecti
         return {
             "subcollections": parts,
             "modified": modified,
-            "modification": sum(change.strength for change in own),
+            "modification": float(sum(change.strength for change in own)),
             "suggested": (all_modify or all_add) and parts <= MAX_SUGGESTED_PARTS,
             "reason": _reason(own, len(modified), role, tested=found.note is None),
             "tier": 2 if all_modify else int(all_add),
