@@ -70,3 +70,9 @@ def button(
         className=f"button {kind}",
         **attributes(id=id, data_action=action),
     )
+
+
+def as_button(look: str, **props: object) -> dict[str, Any]:
+    """The `boxWrapperProps` of a menu's target, which Mantine marks as opening something."""
+    button = {"component": "button", "type": "button", "className": f"button {look}"}
+    return button | attributes(**props)

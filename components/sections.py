@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input, Output, html
+from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
+
+
+def tab(title: str) -> str:
+    """The value that opens a section. It becomes part of an id, which cannot hold a space."""
+    return title.replace(" ", "-")
 
 
 @dataclass(frozen=True)
@@ -19,22 +24,28 @@ class Sections:
 
     def layout(self) -> Component:
         """The tabs, which remember their choice in this browser tab, and the open section."""
+        panels = {
+            tab(title): dmc.TabsPanel(draw(), value=tab(title), className="section")
+            for title, draw in self.layouts.items()
+        }
         return dmc.Tabs(
             [
-                dmc.TabsList([dmc.TabsTab(title, value=title) for title in self.layouts]),
+                dmc.TabsList([dmc.TabsTab(title, value=tab(title)) for title in self.layouts]),
                 html.Div(id=f"{self.id}-open"),
+                dcc.Store(id=f"{self.id}-all", data=panels),
             ],
             id=self.id,
-            value=next(iter(self.layouts)),
+            value=tab(next(iter(self.layouts))),
             persistence=True,
             persistence_type="session",
             className="sections",
         )
 
     def register(self, app: Dash) -> None:
-        """Draw a section when its tab is chosen."""
-
-        @app.callback(Output(f"{self.id}-open", "children"), Input(self.id, "value"))
-        def show(title: str) -> Component:
-            draw = self.layouts.get(title) or next(iter(self.layouts.values()))
-            return dmc.TabsPanel(draw(), value=title, className="section")
+        """Draw a section when its tab is chosen, without asking the server."""
+        app.clientside_callback(
+            "(title, panels) => structuredClone(panels[title] ?? Object.values(panels)[0])",
+            Output(f"{self.id}-open", "children"),
+            Input(self.id, "value"),
+            State(f"{self.id}-all", "data"),
+        )

@@ -21,6 +21,7 @@ from components.factors import ranked
 from components.groups import confirmed
 from components.landscape.settings import DEFAULTS, as_options
 from components.search import group_options, rank_options
+from components.sections import tab
 from components.state import STATE, opened
 from components.view import View
 
@@ -98,7 +99,7 @@ def _factor(view: View) -> Stop:
     found = findings.factors(view.cohort, ranking)
     features = ranking.selected.nlargest(1, "adjusted_drop")["features"].iloc[0]
     choices = {
-        "factors-sections": "Ranking",
+        "factors-sections": tab("Ranking"),
         "factors-order": str(len(features)),
         "factors-member": None,
         ranked.GRID: {"row": json.dumps([features])},
@@ -114,7 +115,7 @@ def _group(view: View) -> list[Stop]:
     conditions = findings.listed([f"“{condition}”" for condition in top["conditions"]])
     who = words.counted(top["n"], "patient")
     choices = {
-        "groups-sections": "Confirmed groups",
+        "groups-sections": tab("Confirmed groups"),
         "groups-order": "0",
         "groups-sign": "any",
         confirmed.GRID: {"row": json.dumps([top[column] for column in confirmed.KEY])},

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from dash import dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.limits import limits
 from ceda_core.service.uploads import too_large
+from components.blocks import button
 
 
 class Upload(Component):
@@ -34,3 +36,9 @@ def upload_control(choices: Mapping[str, tuple[str, Mapping[str, str]]]) -> Comp
         maxBytes=limits().bytes,
         tooLarge=str(too_large()),
     )
+
+
+def file_button(label: str, id: str) -> Component:
+    """A button for a small file, such as a recipe, which arrives as the `contents` of `id`."""
+    # The label gives the hidden file input a name.
+    return html.Label(dcc.Upload(button(label, icon="upload"), id=id))

@@ -8,7 +8,7 @@ from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.service.access import visitor
 from ceda_core.service.workspace import workspace
-from components.blocks import attributes, button, toolbar
+from components.blocks import as_button, attributes, button, toolbar
 from components.demos import demo_id
 from components.icons import icon
 from components.view import View
@@ -35,15 +35,14 @@ def picker(view: View) -> Component:
             "Remove my data", leftSection=icon("remove"), **attributes(data_action="ask-to-remove")
         ),
     ]
-    target = html.Button(
-        [html.Span(title), icon("down")],
-        id="dataset",
-        className="button dataset",
-        title=title,
-        **attributes(aria_label=f"Data set: {title}"),
+    target = dmc.MenuTarget(
+        html.Span([html.Span(title), icon("down")], id="dataset"),
+        boxWrapperProps=as_button(
+            "dataset", w="100%", title=title, aria_label=f"Data set: {title}"
+        ),
     )
     menu = dmc.Menu(
-        [dmc.MenuTarget(target, boxWrapperProps={"w": "100%"}), dmc.MenuDropdown(items)],
+        [target, dmc.MenuDropdown(items)],
         position="bottom-start",
         shadow="md",
     )

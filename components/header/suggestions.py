@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, html
 from dash.development.base_component import Component
 
-from components.blocks import button
+from components.blocks import as_button
 from components.live import live, live_area
 from components.perspectives.suggestions import offers, register_offers
 from components.view import View
@@ -16,9 +16,7 @@ def beside(picker: Component) -> Component:
     """The picker, with a button in its label's line that opens the suggestions."""
     menu = dmc.Popover(
         [
-            dmc.PopoverTarget(
-                button("Suggest", "suggest", kind="quiet"), boxWrapperProps={"className": "suggest"}
-            ),
+            dmc.PopoverTarget(html.Span("Suggest"), boxWrapperProps=as_button("quiet suggest")),
             dmc.PopoverDropdown(live_area("header-suggestions"), className="suggestion-menu"),
         ],
         id="suggest-menu",

@@ -14,6 +14,7 @@ from ceda_core.analysis.patient import Finder, Profile
 from components.edits import acted
 from components.grid import selected_key, selection
 from components.landscape.settings import STATES, Settings
+from components.sections import tab
 from components.state import STATE
 from components.view import View
 
@@ -98,7 +99,7 @@ def register(app: Dash) -> None:
 
 def _open_patient(id: str) -> None:
     set_props(WHO, {"data": {"id": id}})
-    set_props(SECTIONS, {"value": PATIENT_SECTION})
+    set_props(SECTIONS, {"value": tab(PATIENT_SECTION)})
 
 
 def _moved(settings: Settings, focus: Focus, source: str, value: Any, who: Any) -> Focus:

@@ -5,7 +5,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -31,6 +31,7 @@ from components.latent.options import INPUTS, STATES, Search
 from components.latent.patients import who_columns
 from components.live import live, live_area
 from components.second_file import SecondFile, second_file, second_file_control, second_file_key
+from components.upload import file_button
 from components.view import View
 
 LOADED = "latent-loaded"
@@ -41,7 +42,7 @@ _FIELDS = {"latent-field": ALL}
 
 def section() -> list[Component]:
     """The calculator and the second file."""
-    opener = dcc.Upload(button("Open a saved formula", icon="upload"), id="latent-open")
+    opener = file_button("Open a saved formula", "latent-open")
     return [
         card(
             "Calculator",

@@ -3,7 +3,7 @@
 from base64 import b64decode
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, no_update
+from dash import Dash, Input, Output, State, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -13,11 +13,12 @@ from ceda_core.report.findings import obstacle
 from ceda_core.report.reproduce import Origin, SavedRecipe, parse_recipe, script
 from ceda_core.service.faults import explain
 from ceda_core.service.workspace import DEMO, workspace
-from components.blocks import button, card, toolbar
+from components.blocks import card, toolbar
 from components.download import download, download_button
 from components.edits import workable
 from components.feedback import announce
 from components.state import STATE, opened
+from components.upload import file_button
 from components.view import View
 
 _LOAD = "recipe-load"
@@ -39,7 +40,7 @@ def layout() -> Component:
         "file open to get the same results. The script gives the exact numbers in Python.",
         toolbar(
             download_button("recipe-save", "Save the recipe"),
-            dcc.Upload(button("Load a recipe", icon="upload"), id=_LOAD, max_size=-1),
+            file_button("Load a recipe", _LOAD),
             download_button("recipe-script", "Python script"),
         ),
     )
