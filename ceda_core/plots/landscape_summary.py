@@ -1,6 +1,7 @@
 """The risk landscape in aggregate: groups × clusters of patients."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ def landscape_summary(
         f"{theme.wrap(name, 72, 1)} {theme.DIRECTION_MARKS[direction]}"
         for name, direction in zip(names, groups["direction"], strict=True)
     ]
-    size = {"tickfont": {"size": 11}, "fixedrange": True}
+    size: dict[str, Any] = {"tickfont": {"size": 11}, "fixedrange": True}
     headings = list(map(theme.hover, clusters))
     figure = theme.figure(
         80 + ROW_HEIGHT * len(names),

@@ -34,7 +34,7 @@ def pooled(cells: NDArray, limit: int, start: Mask | None = None, loose: Any = F
     `loose` rows, such as Missing, have no neighbour and are joined by the largest, which they alter
     least.
     """
-    hidden = small(cells, limit).any(axis=1) | (False if start is None else start)
+    hidden = np.array(small(cells, limit).any(axis=1) | (False if start is None else start))
     while (exposed := _exposed(cells[hidden], limit)).any():
         helpers = np.flatnonzero(~hidden & (cells[:, exposed] > _DUST).any(axis=1))
         if not len(helpers):
