@@ -4,12 +4,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench browser pins
+.PHONY: run test lint bench browser servers pins
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
 
-test: browser
+test: browser servers
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/.dev
@@ -18,8 +18,29 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: browser .venv-peers/.ready
+bench: browser servers .venv-peers/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Sets $admin to what runs a command as root, or to nothing if that would need a password.
+FIND_ADMIN := if [ "$$(id -u)" = 0 ]; then admin=env; \
+	elif sudo -n true 2>/dev/null; then admin=sudo; \
+	else admin=; fi
+APT_INSTALL := $$admin apt-get update -qq && \
+	$$admin DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
+
+# Tests start their own Redis and nginx, on free loopback ports.
+servers:
+	@PATH="$$PATH:/usr/sbin"; missing=; \
+	for name in redis-server nginx openssl; do \
+		command -v $$name >/dev/null || missing="$$missing $$name"; \
+	done; \
+	[ -n "$$missing" ] || exit 0; \
+	$(FIND_ADMIN); \
+	if [ -n "$$admin" ] && command -v apt-get >/dev/null; then \
+		$(APT_INSTALL) $$missing; \
+	else \
+		echo "Not installed:$$missing. The tests that need them are skipped."; \
+	fi
 
 # Debian has a working Chromium package. Ubuntu's only points to a snap, so it gets Playwright's.
 browser: .venv/.dev
@@ -27,23 +48,21 @@ browser: .venv/.dev
 	for name in chromium chromium-browser google-chrome; do \
 		! command -v $$name >/dev/null || exit 0; \
 	done; \
-	if [ "$$(id -u)" = 0 ]; then admin=env; \
-	elif sudo -n true 2>/dev/null; then admin=sudo; \
-	else admin=; fi; \
+	$(FIND_ADMIN); \
 	if [ -n "$$admin" ] && grep -qs '^ID=debian' /etc/os-release; then \
-		$$admin apt-get update -qq && \
-		$$admin DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium; \
+		$(APT_INSTALL) chromium; \
 	else \
 		$(BIN)/playwright install $${admin:+--with-deps} chromium; \
 	fi
 
 # Rewrites the exact versions after a change to pyproject.toml. ARGS=--upgrade takes the newest.
+# The larger set goes first, since Celery holds back a package that the dashboard uses too.
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make pins"
 pins: $(BIN)/pip
 	$(PIP) uv
-	$(COMPILE) pyproject.toml -o requirements.txt $(ARGS)
-	$(COMPILE) pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt $(ARGS)
+	$(COMPILE) pyproject.toml --extra cluster --group dev -o requirements-dev.txt $(ARGS)
+	$(COMPILE) pyproject.toml -c requirements-dev.txt -o requirements.txt $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\

@@ -1,6 +1,5 @@
 """The dashboard. `python app.py` runs it; a WSGI server takes `app:server`."""
 
-import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from flask import Flask
 from ceda_core import cli
 from ceda_core.service.access import add_headers
 from ceda_core.service.server import create_server
+from ceda_core.service.settings import read_settings
 from ceda_core.service.warming import warm
 from components import shell
 from components.feedback import announce_error
@@ -18,9 +18,10 @@ from components.warming import first_views
 from pages import PAGES
 
 
-def create_app(*, token: str | None = None, warm_up: bool = True) -> Dash:
-    """A dashboard with a workspace of its own. `token` defaults to CEDA_TOKEN."""
-    flask = create_server(token or os.environ.get("CEDA_TOKEN"))
+def create_app(*, token: str | None = None, demos_only: bool = False, warm_up: bool = True) -> Dash:
+    """A dashboard with a workspace of its own. The environment has its other settings."""
+    chosen = read_settings(token=token, demos_only=demos_only)
+    flask = create_server(chosen)
     app = Dash(
         __name__,
         server=flask,  # type: ignore[arg-type]
@@ -28,14 +29,17 @@ def create_app(*, token: str | None = None, warm_up: bool = True) -> Dash:
         use_pages=False,
         title="CEDA",
         update_title=None,
-        index_string=shell.INDEX,
+        index_string=shell.INDEX.replace("{%prefix%}", chosen.prefix),
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=f"{chosen.prefix}/",
         suppress_callback_exceptions=True,
         on_error=announce_error,
         # Named outright, because environment variables could otherwise switch these on.
         enable_mcp=False,
         shared_storage=None,
     )
-    shell.install(app, PAGES)
+    with flask.app_context():
+        shell.install(app, PAGES)
     add_headers(flask, app.csp_hashes())
     if warm_up:
         warm(flask, first_views)

@@ -3,7 +3,8 @@
   const askToRemove = (opened) => window.ceda.set("remove-dialog", { opened });
 
   async function remove() {
-    const answer = await fetch("/api/remove", { method: "POST" }).catch(() => null);
+    const address = window.ceda.address("/api/remove");
+    const answer = await fetch(address, { method: "POST" }).catch(() => null);
     askToRemove(false);
     if (!answer?.ok) return window.ceda.say("The server did not confirm the removal. Try again.");
     window.ceda.forget();

@@ -2,8 +2,12 @@
 (() => {
   const POLL_MS = 100;
   const RETRY_MS = 2000;
-  const UNREACHABLE = "The server does not answer. Check that CEDA is running; your choices are kept.";
-  const SIGNED_OUT = "The server needs its token again. Open the link that ends in ?token=…";
+  const PASSING = [401, 429, 502, 503, 504]; // Signed out, or a proxy's word that CEDA is away.
+  const UNREACHABLE =
+    "The server does not answer, so this page may be out of date. Your choices are kept, and it " +
+    "will catch up when CEDA is running again.";
+  const REFUSED = "The server refused a request. Reload the page; your choices are kept.";
+  const SIGNED_OUT = "The server needs its token again. Reload the page to sign in.";
 
   const timers = new Map();
   let cutOff = false;
@@ -25,24 +29,24 @@
     timers.delete(ticket.view);
   }
 
-  function lose(text) {
-    cutOff = true;
-    window.ceda.say(text);
-    for (const view of timers.keys()) pollLater(view, RETRY_MS);
-  }
-
-  // Dash tells only the console about a failed callback, which would leave a bar running forever.
+  // Dash tells only the console about a failed callback, which would leave a bar running forever,
+  // or an old figure under a new choice. So the request is sent until it is answered; Dash drops
+  // the answer if a newer choice has overtaken it.
   const plainFetch = window.fetch;
   window.fetch = async (address, options) => {
     if (!String(address).includes("_dash-update-component")) return plainFetch(address, options);
-    const answer = await plainFetch(address, options).catch((error) => {
-      lose(UNREACHABLE);
-      throw error;
-    });
-    if (!answer.ok) lose(answer.status === 401 ? SIGNED_OUT : UNREACHABLE);
-    else if (cutOff) window.ceda.say(null);
-    cutOff = !answer.ok;
-    return answer;
+    for (;;) {
+      const answer = await plainFetch(address, options).catch(() => null);
+      if (answer && !PASSING.includes(answer.status)) {
+        if (!answer.ok) window.ceda.say(REFUSED);
+        else if (cutOff) window.ceda.say(null);
+        cutOff = false;
+        return answer;
+      }
+      cutOff = true;
+      window.ceda.say(answer?.status === 401 ? SIGNED_OUT : UNREACHABLE);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
   };
 
   Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { schedulePoll });

@@ -6,10 +6,11 @@ watching, and the calls do the plain thing. The dashboard runs each job under a 
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -18,6 +19,17 @@ Result = TypeVar("Result")
 
 class Cancelled(Exception):
     """Raised inside a computation that nobody wants any more."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """One analysis of several sub-collections of the cohort that a computation was given."""
+
+    analysis: Callable[..., object]
+    perspective: Sequence[str]
+    subcollections: Sequence[Sequence[str]]
+    """The levels of each."""
+    options: Mapping[str, Any]
 
 
 class Watcher:
@@ -35,6 +47,9 @@ class Watcher:
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
         """Return `analysis(cohort, **options)`, from a cache if there is one."""
         return analysis(cohort, **options)
+
+    def spread(self, parts: Parts) -> None:
+        """Let other workers, if there are any, start on results that will be reused."""
 
 
 _NOBODY = Watcher()
@@ -88,6 +103,11 @@ def preview(result: object) -> None:
 def reuse(analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
     """Run an analysis that this one builds on, sharing its cached result with other views."""
     return _watcher.get().reuse(analysis, cohort, **options)
+
+
+def spread(parts: Parts) -> None:
+    """Say that each of these is about to be `reuse`d, in this order. It changes no result."""
+    _watcher.get().spread(parts)
 
 
 def thread_count() -> int:

@@ -8,6 +8,7 @@ from dash.exceptions import PreventUpdate
 
 from ceda_core.demos import DEMOS, Demo, known_recipe
 from ceda_core.recipe import Recipe
+from ceda_core.service.proxy import address
 from ceda_core.service.workspace import DEMO
 from components.blocks import button
 from components.edits import acted, changed, edit
@@ -75,7 +76,7 @@ def register(app: Dash) -> None:
             raise PreventUpdate
         clicked: Any = ctx.triggered_id
         demo = DEMOS[clicked["demo"]]
-        path = LANDING if clicked["place"] == "card" else no_update
+        path = address(LANDING) if clicked["place"] == "card" else no_update
         return opened(DEMO + demo.key, demo.recipe), path
 
     @edit(app, Input("known-recipe", "n_clicks"))

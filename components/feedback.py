@@ -7,6 +7,7 @@ from dash.development.base_component import Component
 
 from ceda_core.errors import CedaError
 from ceda_core.service.faults import Fault, explain
+from ceda_core.service.proxy import address
 from components.blocks import attributes, button, toolbar
 from components.icons import icon as draw_icon
 
@@ -33,7 +34,7 @@ def empty_state(title: str, text: str, *actions: Any, icon: str = "info") -> Com
 
 def link(label: str, path: str) -> Component:
     """A link to another page, drawn as a button."""
-    return dcc.Link([label, draw_icon("next")], href=path, className="button primary")
+    return dcc.Link([label, draw_icon("next")], href=address(path), className="button primary")
 
 
 def problem(error: CedaError) -> Component:

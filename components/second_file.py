@@ -16,8 +16,11 @@ from ceda_core.limits import limits
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.access import visitor
 from ceda_core.service.faults import DataGone
+from ceda_core.service.routes import DEMOS_ONLY
+from ceda_core.service.settings import settings
 from ceda_core.service.uploads import too_large
 from ceda_core.service.workspace import Source, workspace
+from components.feedback import notice
 from components.upload import Upload
 
 
@@ -47,7 +50,8 @@ def second_file_control(id: str, hint: str = "Other patients, with the same colu
     upload = Upload(
         id=id, into=f"{id}-key", hint=hint, maxBytes=limits().bytes, tooLarge=str(too_large())
     )
-    return html.Div([upload, dcc.Store(id=f"{id}-key")], className="second-file")
+    control = notice(DEMOS_ONLY) if settings().demos_only else upload
+    return html.Div([control, dcc.Store(id=f"{id}-key")], className="second-file")
 
 
 def second_file_key(id: str) -> Input:

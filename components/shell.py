@@ -11,6 +11,7 @@ from dash.exceptions import PreventUpdate
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import DataGone, explain
+from ceda_core.service.proxy import address, path_of
 from components import demos, glossary, tour
 from components.blocks import attributes
 from components.download import DOWNLOAD
@@ -26,7 +27,7 @@ INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>
 {%metas%}<title>{%title%}</title>
-<link rel="icon" href="/assets/logo.svg" type="image/svg+xml">{%css%}
+<link rel="icon" href="{%prefix%}/assets/logo.svg" type="image/svg+xml">{%css%}
 </head>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
@@ -67,7 +68,9 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
 
 def _layout() -> Component:
     brand = dcc.Link(
-        [html.Img(src="/assets/logo.svg", alt=""), "CEDA"], href="/", className="brand"
+        [html.Img(src=address("/assets/logo.svg"), alt=""), "CEDA"],
+        href=address("/"),
+        className="brand",
     )
     sidebar = html.Nav(
         [
@@ -112,7 +115,7 @@ def _register_router(app: Dash, pages: Sequence[Page]) -> None:
     def route(path: str | None, state: Any, before: Any) -> tuple[Any, Any, Any]:
         if path is None or state is None:
             raise PreventUpdate
-        view, page = View(state), by_path.get(path.rstrip("/") or "/")
+        view, page = View(state), by_path.get(path_of(path))
         try:
             recipe = view.recipe
         except CedaError:
@@ -159,6 +162,6 @@ def _explained(obstacle: CedaError) -> Component:
 
 def _entry(page: Page, current: bool) -> Component:
     return html.Li(
-        dcc.Link([icon(page.icon), page.title], href=page.path, title=page.question),
+        dcc.Link([icon(page.icon), page.title], href=address(page.path), title=page.question),
         **attributes(aria_current="page" if current else None),
     )

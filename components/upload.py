@@ -6,8 +6,11 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.limits import limits
+from ceda_core.service.routes import DEMOS_ONLY
+from ceda_core.service.settings import settings
 from ceda_core.service.uploads import too_large
 from components.blocks import button
+from components.feedback import notice
 
 
 class Upload(Component):
@@ -29,6 +32,8 @@ class Upload(Component):
 
 def upload_control(choices: Mapping[str, tuple[str, Mapping[str, str]]]) -> Component:
     """The upload control, with the label and options of each part of a reading."""
+    if settings().demos_only:
+        return notice(DEMOS_ONLY)
     return Upload(
         id="upload",
         hint=f"CSV, Excel, SPSS, Stata, SAS or Parquet, up to {limits().megabytes:,} MB",

@@ -33,10 +33,12 @@ def side_by_side(
     They share the 5% of false findings, so each may have fewer groups than it has alone.
     """
     panels = []
+    options = {"alpha": setup.ALPHA / max(len(subcollections), 1), **options}
+    work.spread(work.Parts(landscape, perspective, subcollections, options))
     for levels in subcollections:
         part = select(cohort, perspective, levels)
         try:
-            land = work.reuse(landscape, part, alpha=setup.ALPHA / len(subcollections), **options)
+            land = work.reuse(landscape, part, **options)
         except CedaError as error:
             panels.append(Panel(part.title, None, str(error)))
         else:

@@ -100,10 +100,12 @@ def rank_subcollections(
 
     if searched and max_order is None:
         max_order = min(2, setup.default_order(divided.cohort))
+    search = {"max_order": max_order, "seed": seed, "alpha": setup.ALPHA / max(len(searched), 1)}
+    work.spread(work.Parts(rank, names, [divided.parts[i].levels for i in searched], search))
     for done, index in enumerate(searched):
         work.preview(so_far())
         work.report("Searching the sub-collections", done / len(searched))
-        ranking = rank(parts[index], max_order, seed=seed, alpha=setup.ALPHA / len(searched))
+        ranking = work.reuse(rank, parts[index], **search)
         factors[index] = _factors(ranking)
         drops += _drops(divided.parts[index].levels, ranking, len(searched))
     return so_far()

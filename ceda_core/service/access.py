@@ -1,27 +1,20 @@
 """Who may talk to the server, and the headers that keep its answers private."""
 
-import hmac
-import ipaddress
 import re
 import secrets
 from collections.abc import Sequence
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
-from flask import Flask, Response, g, redirect, request
-from werkzeug.wrappers import Response as BaseResponse
+from flask import Flask, Response, g, request
+
+from ceda_core.service.proxy import from_trusted_proxy, user_name
+from ceda_core.service.settings import Settings, is_loopback, settings
+from ceda_core.service.signin import require_token, set_cookie
 
 VISITOR_COOKIE = "ceda_visitor"
 _VISITOR = re.compile(r"[0-9a-f]{64}")
 _PROGRAM_FILES = ("/_dash-component-suites/", "/assets/")
 """The only answers that a browser may keep: they are the same for everyone."""
-
-
-def is_loopback(host: str) -> bool:
-    """Whether an address can be reached from this machine only."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def new_visitor() -> str:
@@ -30,7 +23,10 @@ def new_visitor() -> str:
 
 
 def visitor() -> str:
-    """Who sent this request. A first request gets a new identity, which its answer sets."""
+    """Who sent this request: a proxy's user, or else a browser, which gets a cookie at first."""
+    if name := user_name():
+        # No cookie can equal this.
+        return f"user:{name.encode().hex()}"
     if "visitor" not in g:
         sent = request.cookies.get(VISITOR_COOKIE, "")
         g.visitor = sent if _VISITOR.fullmatch(sent) else new_visitor()
@@ -41,14 +37,30 @@ def _refusal(text: str, status: int) -> Response:
     return Response(text, status, mimetype="text/plain")
 
 
-def guard(server: Flask, token: str | None) -> None:
+def guard(server: Flask, chosen: Settings) -> None:
     """Check every request before any route sees it."""
+    server.before_request(_refuse_other_names)
     server.before_request(_refuse_other_sites)
-    if token:
-        server.before_request(lambda: _require_token(token))
-    else:
+    if chosen.token:
+        server.before_request(require_token)
+    if not chosen.serves_others:
         server.before_request(_require_this_machine)
+    if not chosen.redis_url and not chosen.demos_only:
+        server.before_request(_require_one_process)
     server.after_request(_remember_visitor)
+
+
+def _refuse_other_names() -> Response | None:
+    """Stops a site that points its own name at this server."""
+    name, chosen = urlsplit(f"//{request.host}").hostname or "", settings()
+    if is_loopback(name) or name == chosen.hostname:
+        return None
+    if chosen.hostname:
+        return _refusal("CEDA answers only to the name in CEDA_URL.", 400)
+    # Such a site has no token, and demos are no secret.
+    if chosen.serves_others:
+        return None
+    return _refusal("Without a token, CEDA answers only to localhost.", 400)
 
 
 def _refuse_other_sites() -> Response | None:
@@ -62,42 +74,26 @@ def _refuse_other_sites() -> Response | None:
 
 
 def _require_this_machine() -> Response | None:
-    # The Host check stops a site that points its own name at 127.0.0.1.
-    if not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
-        return _refusal("Without a token, CEDA answers only to localhost.", 400)
-    if not is_loopback(request.remote_addr or ""):
+    # A proxy on this machine makes the whole network look local.
+    relayed = not from_trusted_proxy() and any(
+        header in request.headers for header in ("Forwarded", "X-Forwarded-For", "X-Real-IP")
+    )
+    if relayed or not is_loopback(request.remote_addr or ""):
         return _refusal("Without a token, CEDA serves only its own machine. Set CEDA_TOKEN.", 403)
     return None
 
 
-def _require_token(token: str) -> BaseResponse | None:
-    proof = hmac.new(token.encode(), b"signed in", "sha256").hexdigest()
-    # Cookies ignore ports, so two servers on one host need two names.
-    cookie = f"ceda_access_{proof[:8]}"
-    if request.method == "GET" and _same(request.args.get("token", ""), token):
-        rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
-        # Leaves the token out of the address bar, where a projector would show it.
-        response = redirect(request.base_url + (f"?{rest}" if rest else ""))
-        _set_cookie(response, cookie, proof)
-        return response
-    if _same(request.cookies.get(cookie, ""), proof):
-        return None
-    return _refusal("This server needs its token. Open the link that ends in ?token=…", 401)
-
-
-def _same(given: str, wanted: str) -> bool:
-    return hmac.compare_digest(given.encode(), wanted.encode())
-
-
-def _set_cookie(response: BaseResponse, name: str, value: str) -> None:
-    response.set_cookie(name, value, httponly=True, samesite="Lax", secure=request.is_secure)
+def _require_one_process() -> Response | None:
+    if request.environ.get("wsgi.multiprocess"):
+        return _refusal("Several web processes need CEDA_REDIS_URL to share uploads.", 500)
+    return None
 
 
 def _remember_visitor(response: Response) -> Response:
     # A refused request from another site comes without the cookie, and must not replace it.
     welcome = response.status_code < 400 and not request.path.startswith(_PROGRAM_FILES)
-    if welcome and request.cookies.get(VISITOR_COOKIE) != visitor():
-        _set_cookie(response, VISITOR_COOKIE, visitor())
+    if welcome and not user_name() and request.cookies.get(VISITOR_COOKIE) != visitor():
+        set_cookie(response, VISITOR_COOKIE, visitor())
     return response
 
 

@@ -64,11 +64,15 @@ class BoundedMemory(BaseCache):
                 self._bytes -= entry[1]
             return entry is not None
 
-    def delete_prefix(self, prefix: str) -> None:
-        """Delete every entry whose key starts with `prefix`."""
+    def entries(self) -> list[str]:
+        """Every key."""
         with self._lock:
-            for key in [key for key in self._entries if key.startswith(prefix)]:
-                self.delete(key)
+            return list(self._entries)
+
+
+def owner_of(entry: str) -> str:
+    """What an entry's name, or a client's, starts with."""
+    return entry.partition("/")[0]
 
 
 class Shelf:
@@ -114,8 +118,8 @@ class Shelf:
         try:
             value = compute()
             self._backend.set(entry, value)
-            # Checked after storing: an owner is removed before its entries are dropped, so either
-            # that drop or this check catches the entry.
+            # Checked after storing: an owner is removed before its entries are purged, so either
+            # that purge or this check catches the entry.
             if not self._exists(owner):
                 self._backend.delete(entry)
             return value
@@ -124,6 +128,10 @@ class Shelf:
                 del self._computing[entry]
             mine.set()
 
-    def drop(self, owner: str) -> None:
-        """Delete everything filed under `owner`."""
-        self._backend.delete_prefix(f"{owner}/")
+    def purge(self) -> None:
+        """Delete everything whose owner has gone."""
+        entries = self._backend.entries()
+        gone = {owner for owner in set(map(owner_of, entries)) if not self._exists(owner)}
+        for entry in entries:
+            if owner_of(entry) in gone:
+                self._backend.delete(entry)

@@ -21,6 +21,12 @@ class Fault(CedaError):
     """A failure that is not the user's, so trying again may help."""
 
 
+def start_logging() -> None:
+    """Log uploads, removals and jobs too: sizes, times and the program's own names, no more."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+
+
 def explain(error: BaseException) -> CedaError:
     """The error to show. An unexpected one is logged by type and place, never by its message.
 

@@ -1,26 +1,26 @@
-"""The job pool: analyses that run while a page polls, with progress, previews and Cancel."""
+"""Jobs: analyses that run while a page polls, with progress, previews and Cancel."""
 
 import pkgutil
-import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from ceda_core import work
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.cache import Shelf
-from ceda_core.service.faults import Fault, explain
+from ceda_core.service.faults import Fault, explain, log
 from ceda_core.service.keys import result_key
 
 Result = TypeVar("Result")
 Scope = Literal["sub", "whole", "table"]
 
-THREADS = 32
+THREADS = 64
 """Far more than there are cores, so that a quick job runs beside long ones, not after them."""
+HELD_BACK = "Waiting for your other analyses to finish"
+"""The stage of a job whose visitor already runs as many as one may."""
 PATIENCE = 10.0
 """Seconds without a poll after which a client no longer counts as waiting."""
 
@@ -54,33 +54,62 @@ class Status:
     """Changes whenever `value` or `done` does."""
 
 
-class _Run(work.Watcher):
-    """One job under way, and the clients who wait for it."""
+class Jobs(Protocol):
+    """Runs each job once, however many clients ask, and for as long as one of them waits.
 
-    def __init__(self, source: str, key: str, results: Shelf) -> None:
-        self.source, self.key, self.results = source, key, results
-        self.clients: dict[str, float] = {}
-        self.stopped = False
-        self.finished = threading.Event()
-        self.progress = "", 0.0
-        self.latest: tuple[int, object] = 0, None
-        self.error: CedaError | None = None
+    A client is one view in one visitor's tab, named "visitor/…". It can follow or leave only jobs
+    that it asked for.
+    """
 
-    def wanted(self) -> bool:
-        recent = time.monotonic() - PATIENCE
-        if all(polled < recent for polled in list(self.clients.values())):
-            self.stopped = True
-        return not self.stopped
+    def ask(self, job: Job, key: str, client: str, wait: float) -> Status:
+        """Start the job unless it is cached or running, and give it `wait` seconds to finish."""
 
-    def check(self) -> None:
-        if not self.wanted():
-            raise work.Cancelled
+    def follow(self, key: str, client: str, wait: float) -> Status | None:
+        """The state of a job that `client` asked for, or None if it must ask again."""
 
-    def report(self, stage: str, fraction: float) -> None:
-        self.progress = stage, fraction
+    def leave(self, client: str, keep: Collection[str] = ()) -> None:
+        """Stop waiting for all jobs but `keep`. Those that nobody else waits for stop."""
 
-    def preview(self, result: object) -> None:
-        self.latest = self.latest[0] + 1, result
+    def sweep(self) -> None:
+        """Forget the jobs that nobody waits for."""
+
+    def drop(self, source: str) -> None:
+        """Stop and forget the jobs on one source."""
+
+    def health(self) -> dict[str, int]:
+        """Figures for a monitor. Raises `Fault` if no job could run."""
+
+    def close(self) -> None:
+        """Stop the jobs that this process runs."""
+
+
+class Run(work.Watcher):
+    """One job being computed. A subclass carries progress out and Cancel in."""
+
+    def __init__(self, job: Job, key: str, results: Shelf) -> None:
+        self.job, self.key, self.results = job, key, results
+
+    def perform(self, subject: Callable[[Job], object]) -> tuple[object, CedaError | None]:
+        """Compute and cache the result. Returns it, or the error to show."""
+        job, start = self.job, time.monotonic()
+
+        def compute() -> object:
+            self.check()
+            return pkgutil.resolve_name(job.analysis)(subject(job), **job.options)
+
+        value: object = None
+        error: CedaError | None = None
+        try:
+            with work.watched(self):
+                value, end = self.results.once(job.source, self.key, compute, self.check), "Ran"
+        except work.Cancelled:
+            error, end = Fault("The analysis was stopped before it finished."), "Stopped"
+        except Exception as raised:
+            # A copy, since the traceback's frames would keep the patients' data in memory.
+            shown = explain(raised)
+            error, end = rebuilt(type(shown), str(shown)), "Could not finish"
+        log.info("%s %s after %.2f s", end, job.analysis, time.monotonic() - start)
+        return value, error
 
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
         with work.watched(_Step(self)):
@@ -88,20 +117,19 @@ class _Run(work.Watcher):
                 return analysis(cohort, **options)
             key = result_key(analysis, cohort.fingerprint, options)
             return self.results.once(
-                self.source, key, lambda: analysis(cohort, **options), self.check
+                self.job.source, key, lambda: analysis(cohort, **options), self.check
             )
 
-    def status(self, wait: float) -> Status:
-        done = self.finished.wait(wait)
-        version, value = self.latest
-        error = self.error if done else None
-        return Status(self.key, done, value, error, *self.progress, -1 if done else version)
+
+def rebuilt(kind: type[CedaError], message: str) -> CedaError:
+    """An error from its type and message, whatever arguments the type takes."""
+    return kind.__new__(kind, message)
 
 
 class _Step(work.Watcher):
     """Watches an analysis that a job builds on. Its previews are not of the job's type."""
 
-    def __init__(self, run: _Run) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
 
     def check(self) -> None:
@@ -112,81 +140,3 @@ class _Step(work.Watcher):
 
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
         return self._run.reuse(analysis, cohort, **options)
-
-
-class Jobs:
-    """Runs each job once, however many clients ask, and for as long as one of them waits.
-
-    A client is one view in one visitor's tab. It can follow or leave only jobs that it asked for.
-    """
-
-    def __init__(self, results: Shelf, subject: Callable[[Job], object]) -> None:
-        self._results, self._subject = results, subject
-        self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="ceda-job")
-        self._runs: dict[tuple[str, str], _Run] = {}
-        self._lock = threading.Lock()
-
-    def ask(self, job: Job, key: str, client: str, wait: float) -> Status:
-        """Start the job unless it is cached or running, and give it `wait` seconds to finish."""
-        if (cached := self._results.get(job.source, key)) is not None:
-            return Status(key, done=True, value=cached)
-        with self._lock:
-            run = self._runs.get((job.source, key))
-            if run is None or run.stopped:
-                run = self._runs[job.source, key] = _Run(job.source, key, self._results)
-                run.clients[client] = time.monotonic()
-                self._pool.submit(self._work, job, run)
-            run.clients[client] = time.monotonic()
-        return run.status(wait)
-
-    def follow(self, key: str, client: str, wait: float) -> Status | None:
-        """The state of a job that `client` asked for, or None if it must ask again."""
-        with self._lock:
-            mine = (r for r in self._runs.values() if r.key == key and client in r.clients)
-            run = next(mine, None)
-            if run is None or run.stopped:
-                return None
-            run.clients[client] = time.monotonic()
-        return run.status(wait)
-
-    def leave(self, client: str, keep: Collection[str] = ()) -> None:
-        """Stop waiting for all jobs but `keep`. Those that nobody else waits for stop."""
-        with self._lock:
-            for run in self._runs.values():
-                if run.key not in keep:
-                    run.clients.pop(client, None)
-        self.sweep()
-
-    def sweep(self) -> None:
-        """Forget the jobs that nobody waits for."""
-        with self._lock:
-            self._runs = {key: run for key, run in self._runs.items() if run.wanted()}
-
-    def drop(self, source: str) -> None:
-        """Stop and forget the jobs on one source."""
-        with self._lock:
-            for run in self._runs.values():
-                run.stopped |= run.source == source
-        self.sweep()
-
-    def close(self) -> None:
-        """Stop every job."""
-        for source, _ in list(self._runs):
-            self.drop(source)
-        self._pool.shutdown(wait=False, cancel_futures=True)
-
-    def _work(self, job: Job, run: _Run) -> None:
-        def compute() -> object:
-            run.check()
-            return pkgutil.resolve_name(job.analysis)(self._subject(job), **job.options)
-
-        try:
-            with work.watched(run):
-                run.preview(self._results.once(job.source, run.key, compute, run.check))
-        except work.Cancelled:
-            run.error = Fault("The analysis was stopped before it finished.")
-        except Exception as error:
-            # The traceback's frames would keep the patients' data in memory.
-            run.error = explain(error).with_traceback(None)
-        finally:
-            run.finished.set()

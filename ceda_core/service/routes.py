@@ -1,4 +1,4 @@
-"""The routes that take and delete files."""
+"""The routes that take and delete files, and the one that reports on the server."""
 
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,9 +11,13 @@ from ceda_core.errors import CedaError, UnclearError
 from ceda_core.limits import limits
 from ceda_core.recipe import Reading
 from ceda_core.service.access import new_visitor, visitor
+from ceda_core.service.faults import Fault
+from ceda_core.service.proxy import address
+from ceda_core.service.settings import settings
 from ceda_core.service.uploads import too_large
 from ceda_core.service.workspace import Workspace, workspace
 
+DEMOS_ONLY = "This server shows the demos only, and takes no files."
 routes = Blueprint("ceda", __name__)
 _UNCLAIMED = "unclaimed:"
 """Starts the owner of a file that waits for its link to be opened. No cookie can equal it."""
@@ -22,6 +26,8 @@ _UNCLAIMED = "unclaimed:"
 @routes.post("/api/upload")
 def upload() -> Response | tuple[Response, int]:
     """Store the request's body and answer with its data key, or ask how it should be read."""
+    if settings().demos_only:
+        return jsonify(error=DEMOS_ONLY), 403
     if (request.content_length or 0) > limits().bytes:
         raise too_large()
     name = unquote(request.headers.get("X-File-Name", ""))[:200] or "The file"
@@ -58,4 +64,13 @@ def invite(space: Workspace, path: Path) -> str:
 def claim(secret: str) -> BaseResponse:
     """Give the invited file to the first visitor who follows the link."""
     key = workspace().uploads.hand_over(_UNCLAIMED + secret, visitor())
-    return redirect(f"{request.script_root}/" + (f"?file={key}" if key else ""))
+    return redirect(address("/") + (f"?file={key}" if key else ""))
+
+
+@routes.get("/api/health")
+def health() -> tuple[Response, int]:
+    """Whether an analysis could be run now."""
+    try:
+        return jsonify(status="ok", **workspace().jobs.health()), 200
+    except Fault as fault:
+        return jsonify(status="failing", error=str(fault)), 503

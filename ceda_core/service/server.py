@@ -13,19 +13,31 @@ from werkzeug.exceptions import HTTPException
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.limits import limits
 from ceda_core.service.access import guard
-from ceda_core.service.faults import Fault, explain
+from ceda_core.service.faults import Fault, explain, start_logging
+from ceda_core.service.proxy import mounted
 from ceda_core.service.routes import routes
+from ceda_core.service.settings import Settings
 from ceda_core.service.workspace import Workspace
 
-THREADS = 16
+THREADS = 64
 """Requests handled at once. Most of them only wait briefly for a job."""
+CONNECTIONS = 500
+"""A browser keeps six open, so waitress's 100 would shut out most of a lecture room."""
+LARGEST_CALLBACK = 5_000_000
+"""Bytes in a request to a server that takes no files."""
 
 
-def create_server(token: str | None = None) -> Flask:
-    """A guarded server with an empty workspace, which is emptied again when the process ends."""
+def create_server(chosen: Settings) -> Flask:
+    """A guarded server with a workspace, which is closed when the process ends."""
     server = Flask(__name__, static_folder=None)
-    guard(server, token)
-    atexit.register(Workspace(server).close)
+    server.config["CEDA"] = chosen
+    if chosen.demos_only:
+        server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
+    server.wsgi_app = mounted(server.wsgi_app, chosen)  # type: ignore[assignment]
+    guard(server, chosen)
+    if chosen.url or chosen.redis_url:
+        start_logging()
+    atexit.register(Workspace(server, chosen).close)
     server.register_blueprint(routes)
     server.register_error_handler(Exception, _answer_error)
     return server
@@ -58,7 +70,11 @@ def serve(server: Flask, host: str, port: int, listening: Callable[[int], None])
             host="127.0.0.1" if host == "localhost" else host,
             port=port,
             threads=THREADS,
-            max_request_body_size=limits().bytes + 1,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=(server.config["MAX_CONTENT_LENGTH"] or limits().bytes) + 1,
+            # `mounted` decides whose forwarded headers count, under any WSGI server.
+            clear_untrusted_proxy_headers=False,
             ident="CEDA",
         )
     except (OSError, ValueError) as error:

@@ -1,34 +1,47 @@
-"""Each visitor's uploaded files, in a private folder."""
+"""Each visitor's uploaded files. The folder is the only record, so processes can share it.
+
+An upload is two files. `ID` has the content. Its label, `ID.OWNER.KEY`, has the file's name, and
+was last modified when the upload was last used.
+"""
 
 import hashlib
+import os
+import re
 import secrets
-import shutil
-import tempfile
-import threading
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from filelock import FileLock
+
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.limits import limits
-from ceda_core.service.faults import DataGone
+from ceda_core.service.faults import DataGone, log
+from ceda_core.service.folders import Folder
+from ceda_core.service.keys import digest
+from ceda_core.service.settings import Settings
 
 CHUNK = 1 << 20
+STALLED_SECONDS = 300
+"""Content without a label is a crash's leftover once nothing was written to it for this long."""
+_CONTENT = re.compile(r"[0-9a-f]{32}")
+_LABEL = re.compile(r"[0-9a-f]{32}(\.[0-9a-f]{32}){2}")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Upload:
     """One stored file."""
 
     id: str
     """Random, never sent to a browser, and the owner of everything computed from the file."""
-    visitor: str
     key: str
     """A hash of the content. It opens the file only together with the visitor's cookie."""
     name: str
     path: Path
-    used: float = field(default_factory=time.time)
+    label: Path
 
 
 def too_large() -> LimitError:
@@ -40,99 +53,155 @@ def too_large() -> LimitError:
 
 
 class Uploads:
-    """The stored files. Their folder is made on first use, for this process's user alone."""
+    """The stored files, within the bounds for each visitor and for all together."""
 
-    def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._uploads: dict[str, Upload] = {}
-        self._closed = False
-        self._lock = threading.Lock()
+    def __init__(self, folder: Folder, chosen: Settings) -> None:
+        self._folder, self._settings = folder, chosen
 
     def add(self, visitor: str, name: str, stream: IO[bytes]) -> Upload:
         """Store a file a chunk at a time. The same content again gives the first upload back."""
-        id_ = secrets.token_hex(16)
         try:
-            path = self._private_folder() / id_
-            key = _copy(stream, path)
+            path = self._folder.made() / secrets.token_hex(16)
+            try:
+                return self._admit(visitor, name, path, _copy(stream, path))
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
         except OSError as error:
-            raise CedaError(f"The file could not be stored: {error.strerror}.") from None
-        with self._lock:
-            upload = self._find(visitor, key)
-            if upload is None:
-                upload = self._uploads[id_] = Upload(id_, visitor, key, name, path)
-            else:
-                upload.name = name
+            log.warning("An upload could not be stored: %s", error.strerror)
+            raise CedaError(
+                f"The server could not store the file: {error.strerror}. Try again later, or tell "
+                "whoever runs it."
+            ) from None
+
+    def _admit(self, visitor: str, name: str, path: Path, key: str) -> Upload:
+        with FileLock(path.with_name("adding.lock")):
+            own = self.of(visitor)
+            if same := next((upload.path for upload in own if upload.key == key), None):
                 path.unlink()
-        return upload
+                path = same
+            else:
+                self._require_room([path, *(upload.path for upload in own)])
+            label = path.with_name(f"{path.name}.{digest(visitor)}.{key}")
+            # Written aside, so that no reader finds half a name.
+            draft = path.with_name("label.draft")
+            draft.touch(mode=0o600)
+            draft.write_bytes(name.encode(errors="replace"))
+            draft.replace(label)
+        return Upload(path.name, key, name, path, label)
 
-    def _private_folder(self) -> Path:
-        with self._lock:
-            if self._closed:
-                raise CedaError("The server is shutting down.")
-            # The system may clear its temporary folder under a server that runs for weeks.
-            if self._folder is None or not self._folder.is_dir():
-                self._folder = Path(tempfile.mkdtemp(prefix="ceda-uploads-"))
-            return self._folder
+    def _require_room(self, own: list[Path]) -> None:
+        chosen = self._settings
+        if len(own) > chosen.visitor_files or _megabytes(own) > chosen.visitor_megabytes:
+            raise LimitError(
+                f"One visitor may keep {chosen.visitor_files:,} files, of "
+                f"{chosen.visitor_megabytes:,} MB in all. Use Remove my data, under Data set, and "
+                "upload this file again."
+            )
+        if _megabytes(self._files(_CONTENT)) > chosen.store_megabytes:
+            log.warning("An upload was refused: CEDA_STORE_MEGABYTES is reached")
+            raise LimitError(
+                "The server's room for uploads is full. Try again later, or ask whoever runs it "
+                "to raise CEDA_STORE_MEGABYTES."
+            )
 
-    def _find(self, visitor: str, key: str) -> Upload | None:
-        for upload in self.of(visitor):
-            if upload.key == key:
-                upload.used = time.time()
-                return upload
-        return None
+    def _files(self, kind: re.Pattern[str], containing: str = "") -> list[Path]:
+        if (folder := self._folder.path) is None:
+            return []
+        try:
+            names = os.listdir(folder)  # noqa: PTH208 (most names never need to become a Path)
+        except FileNotFoundError:
+            return []
+        return [folder / name for name in names if containing in name and kind.fullmatch(name)]
 
-    def find(self, visitor: str, key: str) -> Upload:
-        """The visitor's own upload with this data key, which now counts as in use."""
-        if (upload := self._find(visitor, key)) is None:
-            raise DataGone
-        return upload
+    def _labelled(self, containing: str) -> list[Upload]:
+        uploads = []
+        for label in self._files(_LABEL, containing):
+            id_, _, key = label.name.split(".")
+            # Another thread or process may remove it at any moment.
+            with suppress(FileNotFoundError):
+                name = label.read_bytes().decode()
+                uploads.append(Upload(id_, key, name, label.with_name(id_), label))
+        return sorted(uploads, key=lambda upload: (upload.name, upload.key))
 
-    def hand_over(self, giver: str, taker: str) -> str | None:
-        """Make the giver's upload the taker's, and return its data key if there was one."""
-        with self._lock:
-            for upload in self.of(giver):
-                upload.visitor = taker
-                return upload.key
-        return None
+    def all(self) -> list[Upload]:
+        """Every upload, by name."""
+        return self._labelled("")
+
+    def of(self, visitor: str) -> list[Upload]:
+        """One visitor's uploads, by name."""
+        return self._labelled(f".{digest(visitor)}.")
 
     def get(self, id_: str) -> Upload | None:
         """The upload with this id, unless it was removed."""
-        return self._uploads.get(id_)
+        return next((u for u in self._labelled(id_) if u.id == id_ and u.path.exists()), None)
 
-    def all(self) -> list[Upload]:
-        """Every upload, oldest first."""
-        return list(self._uploads.values())
+    def exists(self, id_: str) -> bool:
+        """A quicker way to ask whether `get` would find it."""
+        return self._folder.path is not None and (self._folder.path / id_).exists()
 
-    def of(self, visitor: str) -> list[Upload]:
-        """One visitor's uploads."""
-        return [upload for upload in self.all() if upload.visitor == visitor]
+    def find(self, visitor: str, key: str) -> Upload:
+        """The visitor's own upload with this data key, which now counts as in use."""
+        for upload in self.of(visitor):
+            if upload.key == key:
+                with suppress(FileNotFoundError):
+                    os.utime(upload.label)
+                    return upload
+        raise DataGone
+
+    def hand_over(self, giver: str, taker: str) -> str | None:
+        """Make the giver's upload the taker's, and return its data key if there was one."""
+        for upload in self.of(giver):
+            with suppress(FileNotFoundError):
+                upload.label.rename(f"{upload.path}.{digest(taker)}.{upload.key}")
+                return upload.key
+        return None
+
+    def idle(self) -> list[Upload]:
+        """The uploads that have not been used for too long."""
+        seconds = 60 * self._settings.idle_minutes
+        return [upload for upload in self.all() if _older(upload.label, seconds)]
 
     def remove(self, upload: Upload) -> None:
         """Delete one upload."""
-        with self._lock:
-            self._uploads.pop(upload.id, None)
         upload.path.unlink(missing_ok=True)
+        upload.label.unlink(missing_ok=True)
+
+    def clear_unfinished(self) -> None:
+        """Delete files that were still arriving when their process died."""
+        labelled = {label.name.partition(".")[0] for label in self._files(_LABEL)}
+        for path in self._files(_CONTENT):
+            if path.name not in labelled and _older(path, STALLED_SECONDS):
+                path.unlink(missing_ok=True)
 
     def close(self) -> None:
-        """Delete the folder, with any file that is still arriving."""
-        with self._lock:
-            self._closed = True
-            if self._folder is not None:
-                shutil.rmtree(self._folder, ignore_errors=True)
+        """Give up the folder."""
+        self._folder.close()
+
+
+def _older(path: Path, seconds: float) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime > seconds
+    except FileNotFoundError:
+        return False
+
+
+def _megabytes(paths: Iterable[Path]) -> float:
+    total = 0
+    for path in paths:
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size
+    return total / 1e6
 
 
 def _copy(stream: IO[bytes], path: Path) -> str:
-    """Write the stream to a private file and return its hash. A failure leaves no file."""
+    """Write the stream to a private file and return its hash."""
     content, room = hashlib.sha256(), limits().bytes
     path.touch(mode=0o600)
-    try:
-        with path.open("wb") as file:
-            while chunk := stream.read(CHUNK):
-                if (room := room - len(chunk)) < 0:
-                    raise too_large()
-                content.update(chunk)
-                file.write(chunk)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+    with path.open("wb") as file:
+        while chunk := stream.read(CHUNK):
+            if (room := room - len(chunk)) < 0:
+                raise too_large()
+            content.update(chunk)
+            file.write(chunk)
     return content.hexdigest()[:32]

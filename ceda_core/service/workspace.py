@@ -1,8 +1,6 @@
 """The server's state: uploads, and the tables, cohorts and results made from them."""
 
-import os
 import threading
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import IO, Any
@@ -16,13 +14,16 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review, review
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
-from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.cache import Shelf
-from ceda_core.service.faults import DataGone, explain
+from ceda_core.service.cluster import join_cluster
+from ceda_core.service.faults import DataGone, explain, log
+from ceda_core.service.folders import OwnFolder, SharedFolder
 from ceda_core.service.jobs import Job, Jobs, Scope, Status
 from ceda_core.service.keys import analysis_name, digest, result_key
+from ceda_core.service.settings import Settings
+from ceda_core.service.threads import ThreadJobs
 from ceda_core.service.uploads import Upload, Uploads
 
 DEMO = "demo:"
@@ -43,13 +44,6 @@ class Source:
         return self.id.startswith(DEMO)
 
 
-def _setting(variable: str, default: int) -> int:
-    text = os.environ.get(variable) or str(default)
-    if not text.isdecimal() or int(text) == 0:
-        raise CedaError(f"{variable} must be a whole number above 0, not {text!r}.")
-    return int(text)
-
-
 def _cohort_choices(recipe: Recipe) -> dict[str, Any]:
     later = {"perspective", "subcollection", "search", "sharing"}
     return recipe.model_dump(mode="json", exclude=later)
@@ -58,16 +52,22 @@ def _cohort_choices(recipe: Recipe) -> dict[str, Any]:
 class Workspace:
     """Everything that one server holds. `source` is the only way from a data key to data."""
 
-    def __init__(self, server: Flask) -> None:
+    def __init__(self, server: Flask, chosen: Settings) -> None:
         server.extensions["ceda"] = self
-        self._idle_seconds = 60 * _setting("CEDA_IDLE_MINUTES", 60)
-        self.uploads = Uploads()
         # Apart, so that a run of results never evicts the table that takes seconds to read.
-        share = _setting("CEDA_CACHE_MEGABYTES", 600) / 3
+        share = chosen.cache_megabytes / 3
         self._tables = Shelf(server, share, self._exists)
         self._cohorts = Shelf(server, share, self._exists)
-        self._results = Shelf(server, share, self._exists)
-        self.jobs = Jobs(self._results, self._subject)
+        self.results: Shelf
+        self.jobs: Jobs
+        if chosen.redis_url:
+            folder = SharedFolder(chosen.shared_folder)
+            self.uploads = Uploads(folder, chosen)
+            self.results, self.jobs = join_cluster(server, chosen, folder, share, self._exists)
+        else:
+            self.uploads = Uploads(OwnFolder(), chosen)
+            self.results = Shelf(server, share, self._exists)
+            self.jobs = ThreadJobs(self.results, self.subject, chosen.visitor_jobs)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="ceda-sweep", daemon=True).start()
 
@@ -79,7 +79,7 @@ class Workspace:
         return Source(upload.id, upload.name)
 
     def _exists(self, source: str) -> bool:
-        return source.startswith(DEMO) or self.uploads.get(source) is not None
+        return source.startswith(DEMO) or self.uploads.exists(source)
 
     def add(
         self, visitor: str, name: str, stream: IO[bytes], reading: Reading | None = None
@@ -91,8 +91,9 @@ class Workspace:
             self.table(upload.id, reading or Reading())
         except BaseException:
             if upload.id not in stored:
-                self._remove(upload)
+                self._remove([upload])
             raise
+        log.info("Stored an upload")
         return upload
 
     def table(self, source: str, reading: Reading) -> pd.DataFrame:
@@ -148,7 +149,8 @@ class Workspace:
     def _cohort(self, job: Job) -> Cohort:
         return (self.whole if job.scope == "whole" else self.chosen)(job.source, job.recipe)
 
-    def _subject(self, job: Job) -> object:
+    def subject(self, job: Job) -> Any:
+        """What the job's analysis is given."""
         # What is loaded here is shared with other requests, so this job's Cancel must not stop it.
         with work.watched(work.Watcher()):
             if job.scope == "table":
@@ -157,38 +159,38 @@ class Workspace:
 
     def forget(self, visitor: str) -> None:
         """Delete the visitor's uploads and everything made from them."""
-        for upload in self.uploads.of(visitor):
-            self._remove(upload)
+        self._remove(self.uploads.of(visitor))
 
-    def _remove(self, upload: Upload) -> None:
+    def _remove(self, uploads: list[Upload]) -> None:
         try:
-            self.uploads.remove(upload)
+            for upload in uploads:
+                self.uploads.remove(upload)
+                self.jobs.drop(upload.id)
+                log.info("Removed an upload")
         finally:
-            self.jobs.drop(upload.id)
-            for shelf in (self._tables, self._cohorts, self._results):
-                shelf.drop(upload.id)
+            for shelf in (self._tables, self._cohorts, self.results):
+                shelf.purge()
 
     def sweep(self) -> None:
-        """Delete idle uploads and forget abandoned jobs."""
+        """Delete idle uploads, abandoned jobs, and what is left of another process's removals."""
         self.jobs.sweep()
-        for upload in self.uploads.all():
-            if time.time() - upload.used > self._idle_seconds:
-                self._remove(upload)
+        self._remove(self.uploads.idle())
+        self.uploads.clear_unfinished()
 
     def _keep_sweeping(self) -> None:
-        while not self._closed.wait(SWEEP_SECONDS):
+        while not self._closed.is_set():
             try:
                 self.sweep()
-            except OSError as error:
+            except Exception as error:
                 explain(error)
+            self._closed.wait(SWEEP_SECONDS)
 
     def close(self) -> None:
-        """Stop all jobs and delete all uploads."""
+        """Stop this process's jobs, and delete the uploads unless other processes share them."""
         self._closed.set()
         self.jobs.close()
         self.uploads.close()
-        for upload in self.uploads.all():
-            self._remove(upload)
+        self._remove([])
 
 
 def workspace() -> Workspace:

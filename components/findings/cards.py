@@ -7,6 +7,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.report.findings import Evidence, Finding, Picture
+from ceda_core.service.proxy import address
 from components.blocks import attributes
 from components.icons import icon
 
@@ -34,8 +35,8 @@ def finding_card(finding: Finding, *more: Any) -> Component:
 
 def _link(evidence: Evidence) -> Component:
     """`assets/findings.js` opens the section that the address names."""
-    address = evidence.path + (f"#{quote(evidence.section)}" if evidence.section else "")
-    return dcc.Link([evidence.label, icon("next")], href=address, className="button quiet evidence")
+    href = address(evidence.path) + (f"#{quote(evidence.section)}" if evidence.section else "")
+    return dcc.Link([evidence.label, icon("next")], href=href, className="button quiet evidence")
 
 
 def _picture(picture: Picture) -> Component:

@@ -6,6 +6,7 @@ from dash import Dash, Input, Output, State, set_props
 from dash.exceptions import PreventUpdate
 
 from ceda_core.errors import CedaError
+from ceda_core.service.proxy import address, path_of
 from components.demos import LANDING
 from components.state import LANDED, STATE, URL
 from components.view import View
@@ -25,8 +26,8 @@ def register(app: Dash) -> None:
             return now
         if before["answered"] or not now["answered"]:
             raise PreventUpdate
-        if path == "/" and _ready(View(state)):
-            set_props(URL, {"pathname": LANDING})
+        if path_of(path) == "/" and _ready(View(state)):
+            set_props(URL, {"pathname": address(LANDING)})
         return now
 
 

@@ -5,6 +5,8 @@ from importlib.resources import files
 from dash import Dash
 from flask import Response
 
+from ceda_core.service.proxy import address
+
 _SHEET, _SCRIPT = "findings.css", "figures.js"
 
 
@@ -18,4 +20,4 @@ def register(app: Dash) -> None:
         app.server.add_url_rule(
             f"/shared/{name}", name, lambda c=content, k=kind: Response(c, mimetype=k)
         )
-        listed.append(f"/shared/{name}")
+        listed.append(address(f"/shared/{name}"))

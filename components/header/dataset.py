@@ -7,6 +7,8 @@ from dash.development.base_component import Component
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.service.access import visitor
+from ceda_core.service.proxy import address, user_name
+from ceda_core.service.settings import settings
 from ceda_core.service.workspace import workspace
 from components.blocks import as_button, attributes, button, toolbar
 from components.demos import demo_id
@@ -27,14 +29,18 @@ def picker(view: View) -> Component:
     items = [
         dmc.MenuLabel("Demos"),
         *(dmc.MenuItem(demo.title, id=demo_id(demo, "menu")) for demo in DEMOS.values()),
+    ]
+    yours = [
         dmc.MenuDivider(),
-        dmc.MenuLabel("Your data"),
+        dmc.MenuLabel(f"Your data, as {name}" if (name := user_name()) else "Your data"),
         *own,
-        dmc.MenuItem("Upload a file", href="/", leftSection=icon("upload")),
+        dmc.MenuItem("Upload a file", href=address("/"), leftSection=icon("upload")),
         dmc.MenuItem(
             "Remove my data", leftSection=icon("remove"), **attributes(data_action="ask-to-remove")
         ),
     ]
+    if not settings().demos_only:
+        items += yours
     target = dmc.MenuTarget(
         html.Span([html.Span(title), icon("down")], id="dataset"),
         boxWrapperProps=as_button(

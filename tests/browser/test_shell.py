@@ -26,7 +26,7 @@ def opened(ceda, ward):
 
 
 def uploads(server):
-    return set(server.temp.glob("ceda-uploads-*/*"))
+    return set(server.temp.glob("ceda-uploads-*/" + "?" * 32))
 
 
 def test_the_header_leads_from_a_file_to_a_subcollection(opened):

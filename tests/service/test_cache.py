@@ -70,7 +70,7 @@ def test_a_value_finished_after_its_owner_left_is_not_kept():
 
     def compute():
         owners.clear()
-        cache.drop("owner")
+        cache.purge()
         return "value"
 
     assert cache.once("owner", "key", compute) == "value"

@@ -127,7 +127,7 @@ def test_removing_the_data_stops_its_jobs(space, start):
 
 
 def test_more_jobs_than_threads_share_one_step_without_deadlock(ask, start):
-    many = [partial(ask, built_on_held, number=i) for i in range(jobs.THREADS + 4)]
+    many = [partial(ask, built_on_held, number=i, client=f"{i}/c") for i in range(jobs.THREADS + 4)]
     start(built_on_held)
     assert [job(wait=0).value for job in many] == [None] * len(many)
     events["finish"].set()
@@ -148,10 +148,20 @@ def test_a_job_takes_over_a_shared_step_whose_runner_was_cancelled(space, ask, s
 
 def test_failures_are_reported_and_not_cached(space, ask, caplog):
     assert str(ask(failing, expected=True).error) == "90 zebras"
-    assert caplog.text == ""
+    assert "Unexpected" not in caplog.text
     assert "unexpected fault (KeyError)" in str(ask(failing, expected=False).error)
     assert "KeyError" in caplog.text
     assert "90 zebras" not in caplog.text
     space.jobs.leave("c")
     ask(failing, expected=False)
     assert calls["failing"] == 3
+
+
+def test_a_visitor_waits_for_their_own_jobs_and_others_do_not(space, ask):
+    for name in "abcdefghijkl":
+        ask(held, name=name, wait=0, client="busy/tab")
+    waiting = ask(size, wait=0.1, client="busy/another tab")
+    assert (waiting.done, waiting.stage) == (False, jobs.HELD_BACK)
+    assert ask(size, extra=1, client="other/tab").value == 91
+    space.jobs.leave("busy/tab")
+    assert space.jobs.follow(waiting.key, "busy/another tab", 30).value == 90

@@ -1,7 +1,12 @@
 import gc
 import io
+import os
 import stat
+import subprocess
+import sys
+import time
 import weakref
+from contextlib import nullcontext
 
 import pytest
 
@@ -10,10 +15,11 @@ from ceda_core.recipe import Categories, Recipe
 from ceda_core.service.routes import invite
 
 RECIPE = Recipe(response=Categories(columns=["ill"]))
+CONTENT_AND_LABEL = 2
 
 
 def files(temp):
-    return [path for path in temp.rglob("*") if path.is_file()]
+    return [path for path in temp.rglob("*") if path.is_file() and path.suffix != ".lock"]
 
 
 def header(app, client, key):
@@ -38,11 +44,11 @@ def test_an_upload_is_private_on_disk_whatever_its_name(app, temp, csv):
     for _ in range(2):
         answer = client.post("/api/upload", data=csv, headers={"X-File-Name": "..%2Fward.csv"})
         assert answer.status_code == 200
-    [file] = files(temp)
-    assert file.read_bytes() == csv
-    assert "ward" not in str(file)
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert stat.S_IMODE(file.parent.stat().st_mode) == 0o700
+    assert [file.read_bytes() for file in sorted(files(temp))] == [csv, b"../ward.csv"]
+    for file in files(temp):
+        assert "ward" not in str(file)
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        assert stat.S_IMODE(file.parent.stat().st_mode) == 0o700
 
 
 def test_a_data_key_opens_nothing_for_another_visitor(app, space, csv):
@@ -60,7 +66,7 @@ def test_removal_leaves_another_visitors_copy_of_the_same_file(app, temp, csv):
     first, second = app.server.test_client(), app.server.test_client()
     [key] = {client.post("/api/upload", data=csv).json["key"] for client in (first, second)}
     first.post("/api/remove")
-    assert len(files(temp)) == 1
+    assert len(files(temp)) == CONTENT_AND_LABEL
     assert "Zebra" not in header(app, first, key)
     assert "Zebra" in header(app, second, key)
 
@@ -70,8 +76,12 @@ class Result:
         self.n = cohort.n
 
 
+def age(path):
+    os.utime(path, (time.time() - 3601,) * 2)
+
+
 def grow_idle(space):
-    space.uploads.all()[0].used -= 3601
+    age(space.uploads.all()[0].label)
     space.sweep()
 
 
@@ -95,7 +105,7 @@ def test_removal_idleness_and_shutdown_delete_the_file_and_all_made_from_it(spac
 
 def test_use_keeps_an_upload_from_growing_idle(space, temp, csv):
     upload = space.add("me", "a.csv", io.BytesIO(csv))
-    upload.used -= 3601
+    age(upload.label)
     space.source("me", upload.key)
     space.sweep()
     assert files(temp)
@@ -115,7 +125,7 @@ def test_a_refused_file_is_explained_and_not_kept(
     answer = client.post("/api/upload", data=content)
     assert answer.status_code == status
     assert cause in answer.json["error"]
-    assert len(files(temp)) == 1
+    assert len(files(temp)) == CONTENT_AND_LABEL
     assert "Zebra" in header(app, client, key)
 
 
@@ -141,3 +151,78 @@ def test_a_file_from_the_command_line_goes_to_the_first_who_follows_its_link(
     assert "Zebra" not in header(app, other, key)
     starter.post("/api/remove")
     assert original.read_bytes() == csv
+
+
+def test_a_download_gives_nothing_to_another_visitor(app, csv):
+    owner, other = app.server.test_client(), app.server.test_client()
+    state = {
+        "key": owner.post("/api/upload", data=csv).json["key"],
+        "recipe": RECIPE.model_dump(mode="json"),
+    }
+    output, callback = next(
+        pair for pair in app.callback_map.items() if pair[1]["inputs"][0]["id"] == "recipe-save"
+    )
+    request = {
+        "output": output,
+        "outputs": callback["output"].to_dict(),
+        "inputs": [{**callback["inputs"][0], "value": 1}],
+        "state": [{**callback["state"][0], "value": state}],
+    }
+    mine, theirs = (c.post("/_dash-update-component", json=request).text for c in (owner, other))
+    assert "base64" in mine
+    assert "base64" not in theirs
+    assert "Your data was removed" in theirs
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause", "others_may"),
+    [
+        ("CEDA_VISITOR_FILES", "2", "may keep 2 files", True),
+        ("CEDA_VISITOR_MEGABYTES", "1", "1 MB in all", True),
+        ("CEDA_STORE_MEGABYTES", "1", "room for uploads is full", False),
+    ],
+)
+def test_stored_data_is_bounded(make_app, monkeypatch, variable, value, cause, others_may):
+    monkeypatch.setenv(variable, value)
+    uploads = make_app().server.extensions["ceda"].uploads
+
+    def add(visitor, byte):
+        return uploads.add(visitor, "a.csv", io.BytesIO(byte * 400_000))
+
+    kept = [add("me", b"a"), add("me", b"b")]
+    with pytest.raises(LimitError, match=cause):
+        add("me", b"c")
+    assert add("me", b"a") == kept[0]
+    assert set(uploads.all()) == set(kept)
+    with nullcontext() if others_may else pytest.raises(LimitError, match=cause):
+        add("other", b"c")
+    uploads.remove(kept[0])
+    assert add("me", b"c").path.exists()
+
+
+def test_a_crashed_servers_folder_goes_at_the_next_start_and_a_living_ones_stays(
+    make_app, space, temp, csv
+):
+    living = space.add("me", "a.csv", io.BytesIO(csv)).path
+    crash = (
+        "import os; from ceda_core.service.folders import OwnFolder; "
+        "folder = OwnFolder(); (folder.made() / 'data').touch(); os._exit(0)"
+    )
+    subprocess.run(
+        [sys.executable, "-c", crash], env=os.environ | {"TMPDIR": str(temp)}, check=True
+    )
+    assert len(list(temp.iterdir())) == 2
+    make_app()
+    assert list(temp.iterdir()) == [living.parent]
+    assert living.read_bytes() == csv
+
+
+def test_a_file_that_stopped_arriving_is_swept_away(space, csv):
+    whole = space.add("me", "a.csv", io.BytesIO(csv)).path
+    stalled, arriving = whole.with_name("a" * 32), whole.with_name("b" * 32)
+    stalled.touch()
+    arriving.touch()
+    age(stalled)
+    age(whole)
+    space.sweep()
+    assert [path.exists() for path in (whole, stalled, arriving)] == [True, False, True]
