@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from dash import Dash, Input, Output, State, dcc
+from dash import Dash, Input, State, dcc, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -42,19 +42,16 @@ def download(app: Dash, id: str, *controls: State) -> Callable[[Make], Make]:
     """
 
     def register(make: Make) -> Make:
+        # With an output, Dash would also call this whenever the button is rendered.
         @app.callback(
-            Output(DOWNLOAD, "data", allow_duplicate=True),
-            Input(id, "n_clicks"),
-            State(STATE, "data"),
-            *controls,
-            prevent_initial_call=True,
+            Input(id, "n_clicks"), State(STATE, "data"), *controls, prevent_initial_call=True
         )
-        def send(clicks: int | None, state: Any, *values: Any) -> Any:
+        def send(clicks: int | None, state: Any, *values: Any) -> None:
             if not clicks:
                 raise PreventUpdate
             view = View(state)
             name, data = _file(view, *make(view, *values))
-            return dcc.send_bytes(data, re.sub(r"[^\w.-]+", "-", name))
+            set_props(DOWNLOAD, {"data": dcc.send_bytes(data, re.sub(r"[^\w.-]+", "-", name))})
 
         return make
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from dash import Dash, Input, Output, Patch, State, ctx
+from dash import Dash, Input, Output, Patch, State, ctx, set_props
 from dash.exceptions import PreventUpdate
 from pydantic import BaseModel, ValidationError
 
@@ -32,12 +32,6 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
     """
 
     def register(change: Change) -> Change:
-        @app.callback(
-            Output(STATE, "data", allow_duplicate=True),
-            *controls,
-            State(STATE, "data"),
-            prevent_initial_call=True,
-        )
         def apply(*values: Any) -> Patch:
             view = View(values[-1])
             if not acted():
@@ -61,6 +55,17 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
             refusal["refusals"] = values[-1].get("refusals", 0) + 1
             return refusal
 
+        def press(*values: Any) -> None:
+            set_props(STATE, {"data": apply(*values)})
+
+        # A callback without an output is not called when its controls are merely rendered, which
+        # saves a request. Only an output, though, is dropped when a newer value overtakes it.
+        inputs = [*controls, State(STATE, "data")]
+        if all(c.component_property == "n_clicks" for c in controls if isinstance(c, Input)):
+            app.callback(*inputs, prevent_initial_call=True)(press)
+        else:
+            output = Output(STATE, "data", allow_duplicate=True)
+            app.callback(output, *inputs, prevent_initial_call=True)(apply)
         return change
 
     return register

@@ -32,7 +32,6 @@ def graph(
     plot = dcc.Graph(
         figure=figure,
         config=config,
-        responsive=True,
         style={"height": figure.layout.height or DEFAULT_HEIGHT},
         **attributes(id=id),
     )
