@@ -77,6 +77,10 @@ def role_badge(column: ColumnReview) -> Component:
     return html.Span(role, className=f"badge {role.split()[0].lower()}")
 
 
+def _missing(missing: int, patients: int) -> str:
+    return f"{count(missing)}\u00a0({percent(missing / patients, 0)})" if missing else "0"
+
+
 def use_button(column: ColumnReview, place: str = "") -> Component | None:
     """Leave a feature out, or put a column back."""
     if column.role == "response":
@@ -111,7 +115,7 @@ def _row(column: ColumnReview, patients: int) -> Component:
             html.Th([column.label, name], scope="row"),
             html.Td(KINDS[column.kind]),
             html.Td([role_badge(column), html.Div(reason, className="muted") if reason else None]),
-            html.Td(percent(column.missing / patients, 0) if column.missing else "None"),
+            html.Td(_missing(column.missing, patients)),
             html.Td(histogram(column)),
             html.Td(_levels(column)),
             html.Td([use_button(column), edit]),
