@@ -16,6 +16,8 @@ from ceda_core.report.exports import readable
 
 MAX_ROWS = 5_000
 """Rows sent to the browser. A download holds them all."""
+WRAP_WIDTH = 130
+"""Short of room, a wider column narrows to this and wraps before the table has to scroll."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Column:
     tone: str | None = None
     """A column whose "+" or "-" colours this one as higher or lower risk."""
     width: int | None = None
-    """The least width in pixels. Spare room is shared in proportion."""
+    """The width in pixels. Spare room is shared in proportion."""
 
 
 def grid(
@@ -111,7 +113,7 @@ def _add_column(
         "headerName": column.title,
         "headerTooltip": column.help or None,
         "cellDataType": False,
-        "minWidth": width,
+        "minWidth": min(width, WRAP_WIDTH),
         "flex": width,
     }
     if numeric:
@@ -125,7 +127,9 @@ def _add_column(
         }
     else:
         fields[field] = texts
-        definition |= {"filter": "agTextColumnFilter", "wrapText": True, "autoHeight": True}
+        definition["filter"] = "agTextColumnFilter"
+    if not numeric or width > WRAP_WIDTH:
+        definition |= {"wrapText": True, "autoHeight": True}
     if column.tone:
         fields[f"{field}tone"] = [_text(value) for value in table[column.tone]]
         definition["cellClassRules"] = {
