@@ -10,7 +10,7 @@ from ceda_core.plots.forest import risk_trace, signs
 from ceda_core.report import words
 
 MAX_ROWS = 40
-ROW_HEIGHT = 30
+ROW_HEIGHT = 38
 
 
 def largest(rows: pd.DataFrame, most: int) -> np.ndarray:
@@ -32,11 +32,11 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     if len(rows) < len(result.rows):
         heading += f" (the {len(rows)} largest of {len(result.rows):,} categories)"
 
-    edge = 0.43 if has_risk else 0.74
-    width = max(8, 44 // len(result.table.columns))
-    ticks = [theme.wrap(name, 42, 2) for name in names]
+    edge = 0.45 if has_risk else 0.74
+    width = max(8, 36 // len(result.table.columns))
+    ticks = [theme.wrap(name, 26, 3) for name in names]
     figure = theme.figure(
-        110 + (ROW_HEIGHT + 6 * any("<br>" in tick for tick in ticks)) * len(names) + 30 * has_risk,
+        150 + (ROW_HEIGHT + 14 * any(tick.count("<br>") > 1 for tick in ticks)) * len(names),
         title={
             "text": theme.wrap(heading, 120, 1),
             "x": 0,
@@ -45,7 +45,7 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
             "pad": {"t": 4},
         },
         title_font_size=13,
-        margin={"t": 72},
+        margin={"t": 88},
         showlegend=False,
         yaxis=theme.named_axis(ticks, downwards=True, ticklabelstandoff=6, fixedrange=True),
         xaxis=theme.named_axis(
@@ -60,9 +60,9 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
 
     texts = {
         "Patients": [words.count(n) for n in counts.sum(axis=1)],
-        "Uncertainty<br>(row CE)": [words.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
+        "Row<br>CE": [words.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
     }
-    _add_text_columns(figure, "2", texts, (edge, edge + 0.2 if has_risk else 1))
+    _add_text_columns(figure, "2", texts, (edge, edge + 0.22 if has_risk else 1))
     if result.overall is not None:
         whole = result.overall
         risk, low, high = (
@@ -71,24 +71,28 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
                 ("risk", "risk_low", "risk_high"), (whole.risk, whole.low, whole.high), strict=True
             )
         )
-        title = f"Risk of {theme.wrap(result.risk_label, 18, 2)}<br>(95% interval)"
-        _add_text_columns(
-            figure, "3", {title: list(map(words.risk, risk, low, high))}, (0.63, 0.86)
-        )
+        title = f"{theme.wrap(f'Risk of {result.risk_label}', 20, 2)}<br>(95% interval)"
+        _add_text_columns(figure, "3", {title: list(map(_risk, risk, low, high))}, (0.67, 0.88))
         directions = [*signs(risk[:-1], whole.risk[0]), "mix"]
         trace = risk_trace(risk, low, high, directions, [theme.hover([name]) for name in names])
         figure.add_trace(trace.update(xaxis="x4"))
         axis = {
-            "domain": [0.87, 1],
+            "domain": [0.89, 1],
             "anchor": "y",
             "tickformat": ".0%",
-            "nticks": 4,
+            "nticks": 3,
             "tickangle": 0,
         }
         figure.update_layout(xaxis4={**axis, "rangemode": "tozero"})
         if words.defined(whole.risk[0]):
             figure.add_shape(theme.rule(x=whole.risk[0], axis="x4"))
     return figure
+
+
+def _risk(risk: float, low: float, high: float) -> str:
+    """On two lines, so that the column stays narrow enough for a tablet."""
+    share, interval = theme.escape(words.percent(risk)), theme.escape(words.interval(low, high))
+    return f"<b>{share}</b><br>{interval}" if words.defined(risk) else share
 
 
 def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool) -> go.Heatmap:
@@ -127,7 +131,7 @@ def _add_text_columns(
         figure.add_scatter(
             x=[position] * len(texts),
             y=list(range(len(texts))),
-            text=[theme.escape(text) for text in texts],
+            text=texts,
             mode="text",
             hoverinfo="skip",
             cliponaxis=False,
