@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from ceda_core.analysis.effects import Effects
 from ceda_core.plots import theme
-from ceda_core.plots.forest import signs
+from ceda_core.plots.forest import interval_trace, signs
 from ceda_core.report import words
 
 TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100])
@@ -58,25 +58,8 @@ def effects_forest(result: Effects) -> go.Figure:
         ),
     )
     directions = signs(ratio, 1)
-    figure.add_scatter(
-        x=ratio.tolist(),
-        y=list(range(len(rows))),
-        mode="markers",
-        marker={
-            "size": 12,
-            "symbol": [theme.DIRECTION_SYMBOLS[d] for d in directions],
-            "color": [theme.DIRECTION_COLOURS[d] for d in directions],
-        },
-        error_x={
-            "array": (high - ratio).tolist(),
-            "arrayminus": (ratio - low).tolist(),
-            "color": theme.NEUTRAL,
-            "thickness": 1.5,
-            "width": 0,
-        },
-        hovertext=[theme.hover(lines) for lines in zip(names, notes, strict=True)],
-        hoverinfo="text",
-    )
+    hovers = [theme.hover(lines) for lines in zip(names, notes, strict=True)]
+    figure.add_trace(interval_trace(ratio, low, high, directions, hovers))
     # An axis is drawn only if a trace uses it.
     figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
     figure.add_shape(theme.rule(x=1))

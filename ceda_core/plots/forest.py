@@ -19,11 +19,19 @@ def signs(risk: NDArray, overall: float) -> list[str]:
 def risk_trace(
     risk: NDArray, low: NDArray, high: NDArray, directions: Sequence[str], hovers: Sequence[str]
 ) -> go.Scatter:
-    """A marker and interval at y = 0, 1, 2, …, shaped and coloured by direction."""
+    """An `interval_trace` whose hover text ends with the risk."""
     texts = map(theme.escape, map(words.risk, risk, low, high))
+    hovers = [f"{hover}<br>Risk {text}" for hover, text in zip(hovers, texts, strict=True)]
+    return interval_trace(risk, low, high, directions, hovers).update(cliponaxis=False)
+
+
+def interval_trace(
+    value: NDArray, low: NDArray, high: NDArray, directions: Sequence[str], hovers: Sequence[str]
+) -> go.Scatter:
+    """A marker and interval at y = 0, 1, 2, …, shaped and coloured by direction."""
     return go.Scatter(
-        x=risk.tolist(),
-        y=list(range(len(risk))),
+        x=value.tolist(),
+        y=list(range(len(value))),
         mode="markers",
         marker={
             "size": 12,
@@ -31,15 +39,14 @@ def risk_trace(
             "color": [theme.DIRECTION_COLOURS[d] for d in directions],
         },
         error_x={
-            "array": (high - risk).tolist(),
-            "arrayminus": (risk - low).tolist(),
+            "array": (high - value).tolist(),
+            "arrayminus": (value - low).tolist(),
             "color": theme.NEUTRAL,
             "thickness": 1.5,
             "width": 0,
         },
-        hovertext=[f"{hover}<br>Risk {text}" for hover, text in zip(hovers, texts, strict=True)],
+        hovertext=list(hovers),
         hoverinfo="text",
-        cliponaxis=False,
     )
 
 

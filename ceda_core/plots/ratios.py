@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ceda_core.plots import theme
+from ceda_core.plots.forest import interval_trace
 from ceda_core.report import words
 
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
@@ -46,24 +47,8 @@ def ratio_forest(terms: pd.DataFrame, ratio_name: str) -> go.Figure:
             list(map(theme.escape, texts)), downwards=True, side="right", overlaying="y"
         ),
     )
-    figure.add_scatter(
-        x=ratio.tolist(),
-        y=list(range(len(names))),
-        mode="markers",
-        marker={
-            "size": 10,
-            "symbol": [theme.DIRECTION_SYMBOLS[d] for d in directions],
-            "color": [theme.DIRECTION_COLOURS[d] for d in directions],
-        },
-        error_x={
-            "array": (high - ratio).tolist(),
-            "arrayminus": (ratio - low).tolist(),
-            "color": theme.NEUTRAL,
-            "width": 0,
-        },
-        hovertext=[theme.hover(lines) for lines in zip(names, texts, strict=True)],
-        hoverinfo="text",
-    )
+    hovers = [theme.hover(lines) for lines in zip(names, texts, strict=True)]
+    figure.add_trace(interval_trace(ratio, low, high, directions, hovers))
     # An axis is drawn only if a trace uses it.
     figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
     figure.add_shape(theme.rule(x=1))

@@ -42,7 +42,8 @@ def layout() -> list[Component]:
     return [
         card(
             "Who has which outcome (contingency table)",
-            "Each row is one category of patients. ▲ is above and ▼ below the risk of all of them.",
+            "Each row is one category of patients. Row CE is its uncertainty; ▲ is above and "
+            "▼ below the risk of all of them.",
             live_area("factors-table"),
             actions=[cells, download_button("factors-table-csv")],
         ),

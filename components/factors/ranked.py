@@ -28,23 +28,39 @@ def _ratio(value: float) -> str:
     return words.number(value, 1) if words.defined(value) else "–"
 
 
-_SET = Column("name", "Features", width=230)
+_SET = Column("name", "Features", width=280)
 _ADJUSTED = Column(
     "adjusted_drop",
     "Beyond chance (adjusted drop)",
     _entropy,
     help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
-    width=135,
+    width=120,
 )
 _RAW = [
-    Column("ce", "Uncertainty left (CE)", _entropy, help="Conditional entropy; lower is better."),
     Column(
-        "ce_drop", "Removed (CE-drop)", _entropy, help="H minus CE. It favours many categories."
+        "ce",
+        "Uncertainty left (CE)",
+        _entropy,
+        help="Conditional entropy; lower is better.",
+        width=95,
     ),
-    Column("sce_drop", "Last step (SCE-drop)", _entropy, help="The gain over the best subset."),
+    Column(
+        "ce_drop",
+        "Removed (CE-drop)",
+        _entropy,
+        help="H minus CE. It favours many categories.",
+        width=90,
+    ),
+    Column(
+        "sce_drop",
+        "Last step (SCE-drop)",
+        _entropy,
+        help="The gain over the best subset.",
+        width=95,
+    ),
 ]
-_P = Column("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=90)
-_ROLE = Column("verdict", "Role", help="Open a row to see the reason.", width=110)
+_P = Column("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=75)
+_ROLE = Column("verdict", "Role", help="Open a row to see the reason.", width=100)
 _PUBLISHED = [
     Column("ecological", "Ecological effect", _entropy, help="Above 0 for pure noise too."),
     Column("interacting", "SCE-drop ÷ own drop", _ratio, help="Above 3 for pure noise too."),

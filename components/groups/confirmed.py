@@ -29,16 +29,16 @@ MOST_ROWS = 1500
 
 GROUP = Column("name", "Patients with", width=300)
 SIZE_AND_RISK = [
-    Column("n", "Patients", words.count, width=90),
-    Column("events", "Events", words.count, width=85),
+    Column("n", "Patients", words.count, width=80),
+    Column("events", "Events", words.count, width=70),
     Column("risk", "Risk (95% interval)", shown="risk_text", width=195),
 ]
 COLUMNS = [
     GROUP,
-    Column("sign", "Direction", tone="direction", width=120),
+    Column("sign", "Direction", tone="direction", width=110),
     *SIZE_AND_RISK,
-    Column("overlap", "Overlap", words.number, help="Of the two distributions below.", width=90),
-    Column("p_value", "p-value", shown="p_text", width=90),
+    Column("overlap", "Overlap", words.number, help="Of the two distributions below.", width=75),
+    Column("p_value", "p-value", shown="p_text", width=75),
 ]
 _SIGNS = {"+": "▲ Higher risk", "-": "▼ Lower risk", "mix": "◆ Other mix"}
 

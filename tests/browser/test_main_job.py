@@ -67,7 +67,7 @@ def test_brfss_gives_the_published_figures(ceda, data_dir):
         "231",
         "67",
     ]
-    for text in "0.5293", "0.9134", "0.7566", "31.1% (28.2% to 34.1%)":
+    for text in "0.5293", "0.9134", "0.7566", "31.1%", "28.2% to 34.1%":
         expect(page.locator("#factors-heatmap")).to_contain_text(text)
     choose(ceda, "factors-cells", "Row shares")
     assert cells(ceda)[:4] == ["86.5%", "5.1%", "6.6%", "1.8%"]
