@@ -102,6 +102,7 @@ def _add_dots(
     ]
     size = 7 + 24 * np.sqrt(rows["n"].to_numpy() / table.rows["n"].sum())
     y = rows["rescaled_ce"].to_numpy()
+    labels = None if group == "base" else _top_labels(rows)
     figure.add_scatter(
         x=x,
         y=y,
@@ -109,7 +110,8 @@ def _add_dots(
         legendgroup=group,
         legendrank=0 if group == "base" else 1,
         mode="markers+text",
-        text=None if group == "base" else _top_labels(rows),
+        # When it redraws, Plotly never brings back a label that was once empty.
+        text=[label or " " for label in labels or [""] * len(rows)],
         textposition="top center",
         textfont={"size": 11, "color": theme.INK},
         marker={"color": colour, "symbol": symbols, "size": size, "opacity": 0.9},
