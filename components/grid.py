@@ -107,7 +107,7 @@ def _add_column(
         texts = [_text(value) for value in table[column.shown]]
     else:
         texts = list(map(column.format or (_number if numeric else _text), values.tolist()))
-    width = column.width or (105 if numeric else 180)
+    width = column.width or (110 if numeric else 180)
     definition: dict[str, Any] = {
         "field": field,
         "headerName": column.title,

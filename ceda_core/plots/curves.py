@@ -68,7 +68,7 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
         )
     figure.add_shape(theme.rule(x=curves.horizon) | {"y0": 1 - PLOT_HEIGHT / total})
     label = {"yref": "paper", "yanchor": "bottom", "showarrow": False}
-    figure.add_annotation(x=curves.horizon, y=1, text="Horizon", **label)
+    figure.add_annotation(x=curves.horizon, y=1, text="Horizon", xanchor="right", **label)
     figure.add_annotation(
         x=0, xref="paper", xanchor="left", y=rows / total, text="<b>Number at risk</b>", **label
     )

@@ -14,12 +14,12 @@ def test_the_decimal_mark_is_asked_for_and_remembered(ceda, server, tmp_path):
     rows = (f"{'1,250' if i % 2 else '950'}\t{'Yes' if i % 3 else 'No'}\n" for i in range(60))
     file.write_text("dose\till\n" + "".join(rows))
     ceda.open_demo("nhefs")
-    stored = set(server.temp.glob("ceda-uploads-*/*"))
     ceda.upload(file)
     question = ceda.page.get_by_role("form")
     expect(question).to_contain_text("1,250 could be a decimal")
     expect(ceda.summary).to_contain_text("1,629 patients")
-    assert set(server.temp.glob("ceda-uploads-*/*")) == stored
+    stored = [path for path in server.temp.rglob("*") if path.is_file()]
+    assert file.read_bytes() not in [path.read_bytes() for path in stored]
 
     answer(ceda, "Decimal mark", value=",")
     expect(question).to_be_hidden()
