@@ -8,7 +8,7 @@ callback serves both choices and polls, so a late result never replaces a newer 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
+from dash import ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -17,6 +17,7 @@ from ceda_core.service.jobs import Status
 from ceda_core.service.keys import digest
 from ceda_core.service.workspace import workspace
 from components.feedback import cancelled, problem, progress
+from components.kept_views import shared
 from components.state import SHOWN, STATE, TAB
 from components.view import INLINE_SECONDS, Pending, View
 
@@ -72,7 +73,12 @@ def live(
             fresh = {"view": id, "choice": choice, "pressed": tab["pressed"]}
             if ticket and ticket["choice"] == choice and (known := _resume(view, ticket, tab)):
                 return known
-            return _render(view, lambda: render(view, *values), fresh)
+            # All that a render can learn from its callback: the controls, and which one moved.
+            asked = ctx.inputs_list[3:], ctx.states_list[:-2], sorted(ctx.triggered_prop_ids)
+            question = id, state.get("recipe"), asked
+            return _render(
+                view, lambda: shared(view, question, lambda: render(view, *values)), fresh
+            )
 
         app.clientside_callback(
             ClientsideFunction("ceda", "schedulePoll"),

@@ -14,6 +14,7 @@ from ceda_core.cohort.review import Review
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.access import visitor
+from ceda_core.service.faults import Fault
 from ceda_core.service.jobs import Scope, Status
 from ceda_core.service.workspace import Source, workspace
 
@@ -52,8 +53,11 @@ class View:
         self._state = state or {}
         self._live = live is not None
         self._deadline: float | None = None
-        self.client = f"{visitor()}/{live or secrets.token_hex(8)}"
+        self._visitor = visitor()
+        self.client = f"{self._visitor}/{live or secrets.token_hex(8)}"
         self.asked: dict[str, Status] = {}
+        self.failed = False
+        """Whether a job met a `Fault`, even if the render went on without it."""
 
     @property
     def key(self) -> str | None:
@@ -65,7 +69,7 @@ class View:
         """The open data set: its `title`, and whether it `is_demo`."""
         if self.key is None:
             raise NoData
-        return workspace().source(visitor(), self.key)
+        return workspace().source(self._visitor, self.key)
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -138,16 +142,13 @@ class View:
     ) -> Status:
         if scope != "table":
             _ = self.cohort if scope == "sub" else self.whole
-        status = workspace().ask(
-            self.source.id,
-            self.recipe,
-            analysis,
-            scope,
-            options,
-            client=self.client,
-            wait=wait,
-        )
-        self.asked[status.key] = status
-        if status.error is not None:
-            raise status.error
+        job = self.source.id, self.recipe, analysis, scope, options
+        try:
+            status = workspace().ask(*job, client=self.client, wait=wait)
+            self.asked[status.key] = status
+            if status.error is not None:
+                raise status.error
+        except Fault:
+            self.failed = True
+            raise
         return status

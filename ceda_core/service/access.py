@@ -24,6 +24,7 @@ def new_visitor() -> str:
 
 def visitor() -> str:
     """Who sent this request: a proxy's user, or else a browser, which gets a cookie at first."""
+    g.identified = times_identified() + 1
     if name := user_name():
         # No cookie can equal this.
         return f"user:{name.encode().hex()}"
@@ -31,6 +32,11 @@ def visitor() -> str:
         sent = request.cookies.get(VISITOR_COOKIE, "")
         g.visitor = sent if _VISITOR.fullmatch(sent) else new_visitor()
     return g.visitor
+
+
+def times_identified() -> int:
+    """How often this request has asked for the `visitor`, as all that is private must."""
+    return g.get("identified", 0)
 
 
 def _refusal(text: str, status: int) -> Response:

@@ -55,9 +55,11 @@ class Workspace:
     def __init__(self, server: Flask, chosen: Settings) -> None:
         server.extensions["ceda"] = self
         # Apart, so that a run of results never evicts the table that takes seconds to read.
-        share = chosen.cache_megabytes / 3
+        share = 0.3 * chosen.cache_megabytes
         self._tables = Shelf(server, share, self._exists)
         self._cohorts = Shelf(server, share, self._exists)
+        self.views = Shelf(server, 0.1 * chosen.cache_megabytes, self._exists)
+        """Finished views of the demos."""
         self.results: Shelf
         self.jobs: Jobs
         if chosen.redis_url:

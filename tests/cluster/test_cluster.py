@@ -32,7 +32,7 @@ CSV = "ill,ward,score\n" + "".join(f"{i % 3 > 0},Zebra {i % 2},{i % 5}\n" for i 
 def rig(tmp_path_factory):
     with rigged(tmp_path_factory.mktemp("cluster")) as rig:
         rig.start_redis()
-        rig.start_workers(2, CEDA_CACHE_MEGABYTES="90")
+        rig.start_workers(2, CEDA_CACHE_MEGABYTES="100")
         yield rig
 
 

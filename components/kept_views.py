@@ -1,0 +1,30 @@
+"""Finished views of the demos, kept because a lecture room asks for the same ones at once."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from dash import no_update
+from plotly.io.json import to_json_plotly
+
+from ceda_core.service.access import times_identified
+from ceda_core.service.keys import digest
+from ceda_core.service.workspace import DEMO, workspace
+from components.view import View
+
+
+def shared(view: View, question: object, render: Callable[[], Any]) -> Any:
+    """`render()`, or what it gave when anyone last put the same `question` to the same demo.
+
+    A body is kept only if it is final, and the same for everyone.
+    """
+    if view.key is None or not view.key.startswith(DEMO):
+        return render()
+    views, key = workspace().views, digest(view.key, question)
+    if (text := views.get(DEMO, key)) is None:
+        before, body = times_identified(), render()
+        personal = times_identified() > before
+        if personal or view.pending or view.failed or body is no_update:
+            return body
+        text = views.once(DEMO, key, lambda: to_json_plotly(body))
+    return json.loads(text)
