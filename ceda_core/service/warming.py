@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from flask import Flask, request
@@ -84,7 +83,8 @@ def warm(server: Flask, plan: Plan) -> None:
 
     With CEDA_WARM=0 the demos are only read.
     """
-    warmer = Warmer(server.extensions["ceda"])
+    space = server.extensions["ceda"]
+    warmer = Warmer(space)
 
     @server.before_request
     def note_visitor() -> None:
@@ -98,13 +98,13 @@ def warm(server: Flask, plan: Plan) -> None:
             warmer.warm(demo, plan(demo.recipe) if wanted else ())
 
     for task in (warm_up, warm_demos):
-        threading.Thread(target=partial(_logged, task), name="ceda-warm", daemon=True).start()
+        threading.Thread(target=_logged, args=[task, space], name="ceda-warm", daemon=True).start()
 
 
-def _logged(task: Callable[[], None]) -> None:
+def _logged(task: Callable[[], None], space: Workspace) -> None:
     try:
         task()
     except Exception as error:
         # A server that stops in the middle refuses the next job, which is no fault.
-        if threading.main_thread().is_alive():
+        if threading.main_thread().is_alive() and not space.closed:
             explain(error)

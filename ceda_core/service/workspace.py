@@ -187,6 +187,11 @@ class Workspace:
                 explain(error)
             self._closed.wait(SWEEP_SECONDS)
 
+    @property
+    def closed(self) -> bool:
+        """Whether the server is stopping."""
+        return self._closed.is_set()
+
     def close(self) -> None:
         """Stop this process's jobs, and delete the uploads unless other processes share them."""
         self._closed.set()

@@ -42,7 +42,7 @@ _RAW = [
         "Uncertainty left (CE)",
         _entropy,
         help="Conditional entropy; lower is better.",
-        width=95,
+        width=105,
     ),
     Column(
         "ce_drop",
