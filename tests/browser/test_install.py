@@ -22,6 +22,7 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+CLUSTER = PROJECT["project"]["optional-dependencies"]["cluster"]
 DEPENDENCIES = [Requirement(line) for line in PROJECT["project"]["dependencies"]]
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Starts the command with exec.")
@@ -103,16 +104,20 @@ def test_the_wheel_adds_one_package_with_the_dashboard_inside(from_wheel):
     assert inside == {"app.py", "assets", "components", "pages", "__pycache__"}
 
 
-def test_every_import_is_a_declared_dependency(from_wheel):
+@pytest.mark.parametrize("cluster", [False, True])
+def test_every_import_is_a_declared_dependency(from_wheel, cluster):
     imported = set()
     for path in from_wheel.package.rglob("*.py"):
+        if cluster != (path.parent.name == "cluster" and path.name != "__init__.py"):
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 imported |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
     outside = imported - sys.stdlib_module_names - {"app", "ceda_core", "components", "pages"}
-    declared = {canonicalize_name(dependency.name) for dependency in DEPENDENCIES}
+    allowed = [*DEPENDENCIES, *map(Requirement, CLUSTER if cluster else [])]
+    declared = {canonicalize_name(dependency.name) for dependency in allowed}
     providers = packages_distributions()
     undeclared = [m for m in outside if declared.isdisjoint(map(canonicalize_name, providers[m]))]
     assert not undeclared
@@ -123,7 +128,7 @@ def test_the_exact_versions_cover_the_declared_ranges(name):
     lines = (ROOT / name).read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
     exact = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
-    tools = PROJECT["dependency-groups"]["dev"] if "dev" in name else []
+    tools = PROJECT["dependency-groups"]["dev"] + CLUSTER if "dev" in name else []
     for wanted in [*DEPENDENCIES, *map(Requirement, tools)]:
         version = exact.get(canonicalize_name(wanted.name))
         assert version is not None, f"{wanted} has no exact version: run `make pins`."

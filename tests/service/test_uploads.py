@@ -164,7 +164,7 @@ def test_a_download_gives_nothing_to_another_visitor(app, csv):
     )
     request = {
         "output": output,
-        "outputs": callback["output"].to_dict(),
+        "outputs": [out.to_dict() for out in callback["output"]],
         "inputs": [{**callback["inputs"][0], "value": 1}],
         "state": [{**callback["state"][0], "value": state}],
     }
