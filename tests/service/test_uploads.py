@@ -32,7 +32,7 @@ def header(app, client, key):
     }
     request = {
         "output": output,
-        "outputs": [out.to_dict() for out in callback["output"]],
+        "outputs": [],
         "inputs": [{**i, "value": values.get(i["id"])} for i in callback["inputs"]],
         "state": callback["state"],
     }
