@@ -43,6 +43,10 @@ class _ThreadRun(Run):
 
     def status(self, wait: float) -> Status:
         done = self.finished.wait(wait)
+        if self.stopped:
+            # A view's outdated request can leave the job that its newer one is waiting for. That
+            # is no fault: the next poll finds the job gone, and asks again.
+            return Status(self.key)
         version, value = self.latest
         error = self.error if done else None
         return Status(self.key, done, value, error, *self.progress, -1 if done else version)

@@ -165,3 +165,16 @@ def test_a_visitor_waits_for_their_own_jobs_and_others_do_not(space, ask):
     assert ask(size, extra=1, client="other/tab").value == 91
     space.jobs.leave("busy/tab")
     assert space.jobs.follow(waiting.key, "busy/another tab", 30).value == 90
+
+
+def test_a_job_left_by_an_outdated_request_is_asked_for_again_and_is_no_fault(space, ask, source):
+    def outdated_request():
+        assert events["a started"].wait(30)
+        space.jobs.leave("c")
+
+    threading.Thread(target=outdated_request).start()
+    status = ask(held)
+    assert (status.done, status.error) == (False, None)
+    assert space.jobs.follow(status.key, "c", 0) is None
+    events["finish"].set()
+    assert ask(held).value == 90
