@@ -162,6 +162,8 @@ def test_paquid_becomes_a_time_to_dementia_cohort(ceda, data_dir):
     expect(ceda.message).to_contain_text("name the column with its exact time")
     pick(ceda, "Exact age or date of the event", "agedem")
     ceda.press("Apply")
+    expect(ceda.page.locator("#findings-overall")).to_contain_text("the risk of dem by")
+    ceda.go("Data")
 
     first = pd.read_csv(path).sort_values("age").groupby("ID").head(1)
     free = first[(first["dem"] == 0) | (first["agedem"] > first["age"])]
