@@ -153,6 +153,11 @@ class Visitor:
         self.page.get_by_role("button", name=name, exact=True).first.click()
         self.settle()
 
+    def point_at(self, x, y):
+        """Rest the pointer on a figure. Plotly clicks what it last saw hovered, up to 50 ms ago."""
+        self.page.mouse.move(x, y, steps=3)
+        self.page.evaluate("new Promise((resolve) => setTimeout(resolve, 150))")
+
     def _menu(self):
         self.page.locator("#dataset").click()
         return self.page.get_by_role("menu")

@@ -36,7 +36,7 @@ def point(ceda, across, down):
 
 def click(ceda, across, down):
     spot = point(ceda, across, down)
-    ceda.page.mouse.move(*spot, steps=3)
+    ceda.point_at(*spot)
     expect(ceda.page.locator("#landscape-figure .hovertext")).to_be_visible()
     ceda.page.mouse.click(*spot)
     ceda.settle()

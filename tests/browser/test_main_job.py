@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from ceda_core import beyond, prepare
+
 
 def rows(ceda, grid):
     return ceda.page.locator(f"#{grid} .ag-center-cols-container .ag-row")
@@ -143,8 +145,10 @@ def test_what_adds_beyond_a_known_factor(ceda, registry):
     ceda.go("Factors")
     open_section(ceda, "Beyond known factors")
     select(ceda, "beyond-given", "site")
-    expect(rows(ceda, "beyond-grid").first).to_contain_text("a.b")
-    expect(ceda.page.locator("#beyond")).to_contain_text("1 of 3 other features")
+    expected = beyond(prepare(registry, "ill"), ["site"]).table
+    for text in "a.b", f"{expected['adjusted_gain'][0]:.5f}", "Yes":
+        expect(rows(ceda, "beyond-grid").first).to_contain_text(text)
+    expect(ceda.page.locator("#beyond")).to_contain_text(f"{expected['adds'].sum()} of 3 other")
 
 
 def test_empty_tiny_and_eventless_subcollections_say_why(ceda, registry):

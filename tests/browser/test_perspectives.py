@@ -99,7 +99,7 @@ def test_a_link_a_cell_and_a_key_each_open_a_pair(ceda):
         target.evaluate("node => node.scrollIntoView({block: 'center'})")
         box = target.bounding_box()
         point = box["x"] + across * box["width"], box["y"] + down * box["height"]
-        page.mouse.move(*point, steps=3)
+        ceda.point_at(*point)
         expect(page.locator(".hovertext")).to_contain_text("MCE")
         page.mouse.click(*point)
 
