@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from ceda_core.stats.counting import Counter, Indices, PatientCounter, WeightCounter
 from ceda_core.stats.entropy import Floats, entropy, shuffled_spreads, xlogx_table
 
+CACHED_ROWS = 400_000
+"""Past this, a feature outgrows the processor's cache, and is far quicker to read in order."""
+
 
 class Sample(ABC):
     """Features × patients codes, with a response in K categories."""
@@ -77,6 +80,8 @@ class CategorySample(Sample):
         sizes = self.totals[self._counted]
         drawn = np.stack([rng.choice(self.n, sizes.sum(), replace=False) for _ in range(shuffles)])
         by_category = np.split(drawn, np.cumsum(sizes)[:-1], axis=1)
+        if self.n > CACHED_ROWS:
+            by_category = [np.sort(part.astype(np.uint32)) for part in by_category]
         rows = np.concatenate([np.arange(self.n), *(part.ravel() for part in by_category)])
         columns = np.concatenate([[self.n], np.repeat(sizes, shuffles)])
         return PatientCounter(self.codes, self.levels, rows, columns)
@@ -85,7 +90,8 @@ class CategorySample(Sample):
         rows = self.totals[self._counted].sum() * (len(self.levels) + 24)
         pairs = 4 * len(self._counted) * _products(self.levels, 2) if order == 3 else 0
         table = 4 * len(self._counted) * np.sort(self.levels)[-order:].prod()
-        return int(np.clip(128e6 // (rows + pairs + table), 1, 75))
+        # Each batch also counts all patients once, so a long table needs room for many shuffles.
+        return int(np.clip(max(128e6, 200 * self.n) // (rows + pairs + table), 1, 75))
 
     def seconds(self, order: int) -> float:
         words = self.totals[self._counted].sum() / 64

@@ -117,3 +117,12 @@ def test_long_segments_are_counted_rightly():
     sample = CategorySample(codes, np.full(3, 3), response.astype(np.uint8), 2)
     plain = np.bincount(np.ravel_multi_index((*codes, response), (3, 3, 3, 2))).reshape(27, 2)
     np.testing.assert_array_equal(sample.observed.tables(all_sets(3, 3)).counts, plain)
+
+
+def test_reading_a_long_table_in_order_changes_no_shuffle(monkeypatch):
+    rng = np.random.default_rng(3)
+    codes, response = rng.integers(0, 3, (3, 500)), rng.integers(0, 3, 500)
+    sample = CategorySample(codes.astype(np.uint8), np.full(3, 3), response.astype(np.uint8), 3)
+    as_drawn = search.shuffled_drops(sample, all_sets(3, 2), 20, seed=0)
+    monkeypatch.setattr("ceda_core.stats.sample.CACHED_ROWS", 0)
+    np.testing.assert_array_equal(search.shuffled_drops(sample, all_sets(3, 2), 20, 0), as_drawn)
