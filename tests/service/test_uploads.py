@@ -32,7 +32,7 @@ def header(app, client, key):
     }
     request = {
         "output": output,
-        "outputs": [],
+        "outputs": [out.to_dict() for out in callback["output"]],
         "inputs": [{**i, "value": values.get(i["id"])} for i in callback["inputs"]],
         "state": callback["state"],
     }
