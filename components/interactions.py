@@ -47,7 +47,7 @@ def panels_layout(name: str, *pickers: Component) -> Component:
     risks = card(
         "Two features together",
         "The risk in each combination of their levels, with its 95% interval, in each "
-        "sub-collection.",
+        "sub-collection. Very small ones are greyed in the legend; click one to draw it.",
         toolbar(live_area(f"{name}-pair"), *pickers),
         live_area(f"{name}-risks"),
         actions=[download_button(f"{name}-panels-csv")],

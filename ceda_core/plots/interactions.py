@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ceda_core.analysis.interactions import Interactions
+from ceda_core.analysis.setup import MIN_GROUP
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
 from ceda_core.report import words
@@ -49,6 +50,8 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
             "rangemode": "tozero",
         },
     )
+    # The intervals of a few patients would fill the plot, so those lines start switched off.
+    least = MIN_GROUP if table["n"].max() >= MIN_GROUP else 0
     for index, levels in enumerate(categories):
         rows = table.iloc[index :: len(categories)]
         colour = theme.SERIES[index % len(theme.SERIES)]
@@ -57,6 +60,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
             x=(np.arange(len(blocks)) + shift).tolist(),
             y=rows["risk"].tolist(),
             name=theme.escape(" · ".join(levels)),
+            visible=True if rows["n"].max() >= least else "legendonly",
             mode="lines+markers" if len(blocks) <= 8 else "markers",
             line={"color": colour, "width": 1.5},
             marker={"size": 9, "symbol": SYMBOLS[index % len(SYMBOLS)]},

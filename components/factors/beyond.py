@@ -10,6 +10,7 @@ from ceda_core.analysis.increment import Increments, beyond
 from ceda_core.report import words
 from components.blocks import card
 from components.download import Content, download, download_button, summary
+from components.factors.ranked import entropy_text
 from components.feedback import notice
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -19,15 +20,11 @@ GIVEN = "beyond-given"
 FEW_A_CATEGORY = 10
 
 
-def _entropy(value: float) -> str:
-    return words.number(value, 5)
-
-
 COLUMNS = [
     Column("name", "Added feature", width=220),
-    Column("adjusted_gain", "Beyond chance (adjusted gain)", _entropy, width=140),
-    Column("gain", "Raw gain", _entropy),
-    Column("ce", "Uncertainty left (CE)", _entropy),
+    Column("adjusted_gain", "Beyond chance (adjusted gain)", entropy_text, width=140),
+    Column("gain", "Raw gain", entropy_text),
+    Column("ce", "Uncertainty left (CE)", entropy_text),
     Column("p_value", "p-value", words.p_value, help="Allows for every feature tried."),
     Column("verdict", "Adds information?", width=130),
 ]
@@ -69,8 +66,8 @@ def register(app: Dash) -> None:
             verdict=["Yes" if adds else "Not shown" for adds in result.table["adds"]],
         )
         text = (
-            f"The known factors bring the uncertainty (CE) from {_entropy(result.entropy)} to "
-            f"{_entropy(result.ce)}. "
+            f"The known factors bring the uncertainty (CE) from {entropy_text(result.entropy)} to "
+            f"{entropy_text(result.ce)}. "
             f"{table['adds'].sum()} of {words.counted(len(table), 'other feature')} add to them."
         )
         thin = view.cohort.n < FEW_A_CATEGORY * result.categories

@@ -20,7 +20,8 @@ GRID = "factors-grid"
 MOST_ROWS = 1500
 
 
-def _entropy(value: float) -> str:
+def entropy_text(value: float) -> str:
+    """An entropy or a drop, as the page's tables show it."""
     return words.number(value, 5) if words.defined(value) else "–"
 
 
@@ -32,7 +33,7 @@ _SET = Column("name", "Features", width=280)
 _ADJUSTED = Column(
     "adjusted_drop",
     "Beyond chance (adjusted drop)",
-    _entropy,
+    entropy_text,
     help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
     width=120,
 )
@@ -40,21 +41,21 @@ _RAW = [
     Column(
         "ce",
         "Uncertainty left (CE)",
-        _entropy,
+        entropy_text,
         help="Conditional entropy; lower is better.",
         width=105,
     ),
     Column(
         "ce_drop",
         "Removed (CE-drop)",
-        _entropy,
+        entropy_text,
         help="H minus CE. It favours many categories.",
         width=90,
     ),
     Column(
         "sce_drop",
         "Last step (SCE-drop)",
-        _entropy,
+        entropy_text,
         help="The gain over the best subset.",
         width=95,
     ),
@@ -62,7 +63,7 @@ _RAW = [
 _P = Column("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=75)
 _ROLE = Column("verdict", "Role", help="Open a row to see the reason.", width=100)
 _PUBLISHED = [
-    Column("ecological", "Ecological effect", _entropy, help="Above 0 for pure noise too."),
+    Column("ecological", "Ecological effect", entropy_text, help="Above 0 for pure noise too."),
     Column("interacting", "SCE-drop ÷ own drop", _ratio, help="Above 3 for pure noise too."),
 ]
 
@@ -166,7 +167,7 @@ def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame
 
 def _footnote(ranking: Ranking, matching: int) -> str:
     text = (
-        f"Uncertainty before any feature (H): {_entropy(ranking.entropy)}. "
+        f"Uncertainty before any feature (H): {entropy_text(ranking.entropy)}. "
         f"{words.counted(len(ranking.table), 'set')} ranked"
     )
     text += f" against {ranking.permutations} shuffles." if ranking.permutations else " by raw CE."

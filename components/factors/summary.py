@@ -22,7 +22,7 @@ def layout() -> Component:
     """The card."""
     return card(
         "Major factors",
-        "What goes with the response beyond chance, allowing for the whole search.",
+        "What goes with the response beyond chance. Each risk has its 95% interval and patients.",
         live_area("factors-major"),
         actions=[live_area("factors-search")],
     )
