@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from ceda_core.stats.counting import Indices, PatientCounter, Tables, all_sets
+from ceda_core.stats.counting import Indices, PatientCounter, Patients, Tables, all_sets
 from ceda_core.stats.deviance import gain_test
 from ceda_core.stats.entropy import Floats, xlogx_table
 from ceda_core.stats.search import scan
@@ -22,7 +22,7 @@ def mutual_conditional_entropies(
     Every feature must take at least two values.
     """
     n, pairs = codes.shape[1], all_sets(len(levels), 2)
-    counter = PatientCounter(codes, levels, np.arange(n), np.array([n]))
+    counter = PatientCounter(Patients(codes, levels), np.arange(n), np.array([n]))
     lookup = xlogx_table(n)
 
     def entropies(tables: Tables) -> Floats:

@@ -18,6 +18,8 @@ from ceda_core.stats.compiled import kernel
 
 # Past this many counted cells, visiting each patient once is quicker than the bitsets.
 MOST_BITSET_CELLS = 256
+# Triples are counted over about this many words of each bitset at a time, which stay in the cache.
+TILE_WORDS = 2048
 
 
 def _typed_popcount(_context: Any, _word: Any) -> Any:
@@ -31,38 +33,21 @@ _popcount: Any = intrinsic(_typed_popcount)
 
 
 @kernel
-def pack(
-    codes: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, first: NDArray
-) -> tuple[NDArray, NDArray, NDArray]:
-    """Return the codes of `rows`, the bitset of each level, and each level's counts."""
-    taken = np.empty((len(codes), len(rows)), np.uint8)
-    bits = np.zeros((first[-1], word_starts[-1]), np.uint64)
-    singles = np.zeros((first[-1], len(starts) - 1), np.int32)
-    for feature in range(len(codes)):
-        source, own = codes[feature], taken[feature]
-        for i in range(len(rows)):
-            own[i] = source[np.uint64(rows[i])]
-        for level in range(first[feature], first[feature + 1]):
-            code = np.uint8(level - first[feature])
-            for m in range(len(starts) - 1):
-                segment = own[starts[m] : starts[m + 1]]
-                for w in range(word_starts[m + 1] - word_starts[m]):
-                    block = segment[64 * w : 64 * w + 64]
-                    word = np.uint64(0)
-                    for i in range(len(block)):
-                        word |= np.uint64(block[i] == code) << np.uint64(i)
-                    bits[level, word_starts[m] + w] = word
-                    singles[level, m] += _popcount(word)
-    return taken, bits, singles
-
-
-@kernel
 def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, start: int) -> None:
     for m in range(len(word_starts) - 1):
         total = 0
         for w in range(np.uint64(word_starts[m]), np.uint64(word_starts[m + 1])):
             total += _popcount(x[w] & y[w])
         out[np.uint64(start + m)] = total
+
+
+@kernel
+def count_singles(bits: NDArray, word_starts: NDArray) -> NDArray:
+    """Count the patients at each level."""
+    singles = np.empty((len(bits), len(word_starts) - 1), np.int32)
+    for level in range(len(bits)):
+        _overlaps(bits[level], bits[level], word_starts, singles[level], 0)
+    return singles
 
 
 @kernel
@@ -130,6 +115,42 @@ def count_pairs(
 
 
 @kernel
+def _count_tile(
+    sets: NDArray,
+    offsets: NDArray,
+    levels: NDArray,
+    first: NDArray,
+    bits: NDArray,
+    tile: NDArray,
+    tables: NDArray,
+    column: int,
+) -> None:
+    """Count triples without their last levels, in the segments from `column` that start at `tile`."""
+    out, m = tables.reshape(-1), tables.shape[1]
+    both = np.empty(tile[-1], np.uint64)
+    run = 0
+    while run < len(sets):
+        a, b = sets[run, 0], sets[run, 1]
+        na, nb = levels[a], levels[b]
+        end = run + 1
+        while end < len(sets) and sets[end, 0] == a and sets[end, 1] == b:
+            end += 1
+        for i in range(na - 1):
+            for j in range(nb - 1):
+                x, y = bits[first[a] + i], bits[first[b] + j]
+                for w in range(np.uint64(tile[0]), np.uint64(tile[-1])):
+                    both[w] = x[w] & y[w]
+                for s in range(run, end):
+                    c = sets[s, 2]
+                    nc = levels[c]
+                    if (na - 1) * (nb - 1) * (nc - 1) <= MOST_BITSET_CELLS:
+                        row = (offsets[s] + (i * nb + j) * nc) * m + column
+                        for k in range(nc - 1):
+                            _overlaps(both, bits[first[c] + k], tile, out, row + k * m)
+        run = end
+
+
+@kernel
 def count_triples(
     sets: NDArray,
     offsets: NDArray,
@@ -146,39 +167,26 @@ def count_triples(
     m = len(starts) - 1
     tables = np.empty((offsets[-1], m), np.int32)
     out, margins = tables.reshape(-1), pairs.reshape(-1)
-    both = np.empty(bits.shape[1], np.uint64)
-    run = 0
-    while run < len(sets):
-        a, b = sets[run, 0], sets[run, 1]
-        na, nb = levels[a], levels[b]
-        end = run + 1
-        while end < len(sets) and sets[end, 0] == a and sets[end, 1] == b:
-            end += 1
+    start = 0
+    while start < m:
+        stop = max(np.searchsorted(word_starts, word_starts[start] + TILE_WORDS) - 1, start + 1)
+        _count_tile(
+            sets, offsets, levels, first, bits, word_starts[start : stop + 1], tables, start
+        )
+        start = stop
+    for s in range(len(sets)):
+        a, b, c, base = sets[s, 0], sets[s, 1], sets[s, 2], offsets[s]
+        na, nb, nc = levels[a], levels[b], levels[c]
+        if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
+            _histogram(taken, levels, sets[s], starts, tables[base : offsets[s + 1]])
+            continue
         for i in range(na - 1):
             for j in range(nb - 1):
-                x, y = bits[first[a] + i], bits[first[b] + j]
-                for w in range(len(both)):
-                    both[w] = x[w] & y[w]
-                for s in range(run, end):
-                    c = sets[s, 2]
-                    nc = levels[c]
-                    if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
-                        continue
-                    row = (offsets[s] + (i * nb + j) * nc) * m
-                    for k in range(nc - 1):
-                        _overlaps(both, bits[first[c] + k], word_starts, out, row + k * m)
-                    _leftover(out, row, m, nc, margins, (pair_offset[a, b] + i * nb + j) * m)
-        for s in range(run, end):
-            c, base = sets[s, 2], offsets[s]
-            nc = levels[c]
-            if (na - 1) * (nb - 1) * (nc - 1) > MOST_BITSET_CELLS:
-                _histogram(taken, levels, sets[s], starts, tables[base : offsets[s + 1]])
-                continue
-            for i in range(na - 1):
-                at = (pair_offset[a, c] + i * nc) * m
-                _leftover(out, (base + i * nb * nc) * m, nc * m, nb, margins, at)
-            _leftover(out, base * m, nb * nc * m, na, margins, pair_offset[b, c] * m)
-        run = end
+                at = (pair_offset[a, b] + i * nb + j) * m
+                _leftover(out, (base + (i * nb + j) * nc) * m, m, nc, margins, at)
+            at = (pair_offset[a, c] + i * nc) * m
+            _leftover(out, (base + i * nb * nc) * m, nc * m, nb, margins, at)
+        _leftover(out, base * m, nb * nc * m, na, margins, pair_offset[b, c] * m)
     return tables
 
 

@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.stats import bitsets
 from ceda_core.stats import count_kernels as kernels
 
 Indices = NDArray[np.int64]
@@ -108,20 +109,32 @@ class Counter(ABC):
         return found
 
 
+class Patients:
+    """What every `PatientCounter` of the same patients shares."""
+
+    def __init__(self, codes: NDArray[np.uint8], levels: Indices) -> None:
+        self.codes, self.levels, self.first = codes, levels, starts_of(levels)
+        self.marks = bitsets.level_marks(codes, self.first)
+
+
 class PatientCounter(Counter):
     """Counts patients: column m holds the next `sizes[m]` of `rows`."""
 
-    def __init__(
-        self, codes: NDArray[np.uint8], levels: Indices, rows: Indices, sizes: Indices
-    ) -> None:
-        self.levels, self.columns = levels, len(sizes)
-        self._first = starts_of(levels)
+    def __init__(self, patients: Patients, rows: NDArray, sizes: Indices) -> None:
+        self.levels, self.columns, self._first = patients.levels, len(sizes), patients.first
+        self._codes, self._rows = patients.codes, rows.astype(np.uint32, copy=False)
         words = (sizes + 63) // 64
         # The vector loop takes 16 words a turn; empty words cost less than a scalar remainder.
         words = np.where(words > 32, (words + 15) // 16 * 16, words)
         starts, word_starts = starts_of(sizes), starts_of(words)
-        taken, bits, self._singles = kernels.pack(codes, rows, starts, word_starts, self._first)
-        self._layout = levels, self._first, taken, starts, bits, word_starts
+        bits = bitsets.pack(patients.marks, self._rows, starts, word_starts, self._first[-1])
+        self._singles = kernels.count_singles(bits, word_starts)
+        self._segments = starts, bits, word_starts
+
+    @cached_property
+    def _taken(self) -> NDArray[np.uint8]:
+        """The codes of the rows, which only sets with too many cells for the bitsets need."""
+        return self._codes.take(self._rows, axis=1)
 
     @cached_property
     def _pairs(self) -> tuple[NDArray, Indices]:
@@ -135,9 +148,12 @@ class PatientCounter(Counter):
         if sets.shape[1] == 1:
             shift = np.repeat(self._first[sets[:, 0]] - offsets[:-1], np.diff(offsets))
             return self._singles[np.arange(offsets[-1]) + shift]
+        large = cell_counts(self.levels - 1, sets).max(initial=0) > kernels.MOST_BITSET_CELLS
+        taken = self._taken if large else np.empty((0, 0), np.uint8)
+        layout = sets, offsets, self.levels, self._first, taken, *self._segments
         if sets.shape[1] == 2:
-            return kernels.count_pairs(sets, offsets, *self._layout, self._singles)
-        return kernels.count_triples(sets, offsets, *self._layout, *self._pairs)
+            return kernels.count_pairs(*layout, self._singles)
+        return kernels.count_triples(*layout, *self._pairs)
 
 
 class WeightCounter(Counter):

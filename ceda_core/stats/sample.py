@@ -6,11 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.stats.counting import Counter, Indices, PatientCounter, WeightCounter
+from ceda_core.stats.bitsets import deal
+from ceda_core.stats.counting import Counter, Indices, PatientCounter, Patients, WeightCounter
 from ceda_core.stats.entropy import Floats, entropy, shuffled_spreads, xlogx_table
-
-CACHED_ROWS = 400_000
-"""Past this, a feature outgrows the processor's cache, and is far quicker to read in order."""
 
 
 class Sample(ABC):
@@ -72,22 +70,22 @@ class CategorySample(Sample):
         self.response = response
 
     @cached_property
+    def _patients(self) -> Patients:
+        return Patients(self.codes, self.levels)
+
+    @cached_property
     def observed(self) -> Counter:
         rows = np.argsort(self.response, kind="stable")
-        return PatientCounter(self.codes, self.levels, rows, self.totals)
+        return PatientCounter(self._patients, rows, self.totals)
 
     def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
         sizes = self.totals[self._counted]
-        drawn = np.stack([rng.choice(self.n, sizes.sum(), replace=False) for _ in range(shuffles)])
-        by_category = np.split(drawn, np.cumsum(sizes)[:-1], axis=1)
-        if self.n > CACHED_ROWS:
-            by_category = [np.sort(part.astype(np.uint32)) for part in by_category]
-        rows = np.concatenate([np.arange(self.n), *(part.ravel() for part in by_category)])
+        rows = deal(self.n, sizes, shuffles, rng)
         columns = np.concatenate([[self.n], np.repeat(sizes, shuffles)])
-        return PatientCounter(self.codes, self.levels, rows, columns)
+        return PatientCounter(self._patients, rows, columns)
 
     def batch(self, order: int) -> int:
-        rows = self.totals[self._counted].sum() * (len(self.levels) + 24)
+        rows = self.totals[self._counted].sum() * (4 + len(self.levels) + self.levels.sum() / 8)
         pairs = 4 * len(self._counted) * _products(self.levels, 2) if order == 3 else 0
         table = 4 * len(self._counted) * np.sort(self.levels)[-order:].prod()
         # Each batch also counts all patients once, so a long table needs room for many shuffles.

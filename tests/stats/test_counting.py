@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, chisquare
 from scipy.stats import entropy as scipy_entropy
 
 from ceda_core.stats import entropy, search
+from ceda_core.stats.bitsets import deal
+from ceda_core.stats.count_kernels import TILE_WORDS
 from ceda_core.stats.counting import all_sets
 from ceda_core.stats.sample import CategorySample, WeightSample
 
@@ -119,10 +121,27 @@ def test_long_segments_are_counted_rightly():
     np.testing.assert_array_equal(sample.observed.tables(all_sets(3, 3)).counts, plain)
 
 
-def test_reading_a_long_table_in_order_changes_no_shuffle(monkeypatch):
-    rng = np.random.default_rng(3)
-    codes, response = rng.integers(0, 3, (3, 500)), rng.integers(0, 3, 500)
-    sample = CategorySample(codes.astype(np.uint8), np.full(3, 3), response.astype(np.uint8), 3)
-    as_drawn = search.shuffled_drops(sample, all_sets(3, 2), 20, seed=0)
-    monkeypatch.setattr("ceda_core.stats.sample.CACHED_ROWS", 0)
-    np.testing.assert_array_equal(search.shuffled_drops(sample, all_sets(3, 2), 20, 0), as_drawn)
+def test_tiles_of_segments_and_levels_past_one_word_are_counted_rightly():
+    rng, n, levels = np.random.default_rng(3), 300_000, np.array([60, 2, 5, 3])
+    codes = np.stack([rng.integers(0, size, n) for size in levels]).astype(np.uint8)
+    response = rng.choice(6, n, p=[0.05, 0.5, 0, 0.1, 0.15, 0.2])
+    assert n > 2 * 64 * TILE_WORDS
+    sets = all_sets(4, 3)
+    tables = CategorySample(codes, levels, response.astype(np.uint8), 6).observed.tables(sets)
+    for index, members in enumerate(sets):
+        cells = np.ravel_multi_index((*codes[members], response), (*levels[members], 6))
+        plain = np.bincount(cells, minlength=6 * levels[members].prod())
+        np.testing.assert_array_equal(tables[index].ravel(), plain)
+
+
+def test_a_deal_is_a_fair_shuffle():
+    n, shuffles = 70, 20_000
+    everyone, few, many = np.split(
+        deal(n, np.array([2, 30]), shuffles, np.random.default_rng(0)), [n, n + 2 * shuffles]
+    )
+    assert everyone.tolist() == list(range(n))
+    few, many = few.reshape(shuffles, 2), many.reshape(shuffles, 30)
+    assert (np.diff(np.sort(np.hstack([few, many])).astype(int)) > 0).all()
+    pairs = np.bincount(few[:, 0] * n + few[:, 1], minlength=n * n).reshape(n, n)
+    assert chisquare(pairs[np.triu_indices(n, 1)]).pvalue > 0.01
+    assert chisquare(np.bincount(many.ravel(), minlength=n)).pvalue > 0.01

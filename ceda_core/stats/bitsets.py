@@ -1,0 +1,98 @@
+"""The loops that lay patients out for `count_kernels`: a bitset of patients for every level.
+
+Levels are numbered through all the features, and `first` gives each feature's first number.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from ceda_core.stats.compiled import kernel
+
+
+@kernel
+def level_marks(codes: NDArray, first: NDArray) -> NDArray:
+    """Each patient's levels as bits: row r has levels 64r to 64r + 63, a word for each patient."""
+    marks = np.zeros(((first[-1] + 63) // 64, codes.shape[1]), np.uint64)
+    for feature in range(len(codes)):
+        for row in range(first[feature] // 64, (first[feature + 1] + 63) // 64):
+            own, words, offset = codes[feature], marks[row], first[feature] - 64 * row
+            for i in range(len(own)):
+                bit = np.uint64(offset + own[i])  # Below the row, it wraps round to far above it.
+                words[i] |= np.uint64(bit < 64) << (bit & np.uint64(63))
+    return marks
+
+
+@kernel
+def _transpose(squares: NDArray) -> None:
+    """Mirror each column, 64 words of 64 bits, by swapping ever smaller quarters of it."""
+    half, low = 32, np.uint64(0xFFFFFFFF)
+    while half:
+        shift = np.uint64(half)
+        for row in range(64):
+            if not row & half:
+                upper, lower = squares[row], squares[row + half]
+                for w in range(len(upper)):
+                    swapped = ((upper[w] >> shift) ^ lower[w]) & low
+                    upper[w] ^= swapped << shift
+                    lower[w] ^= swapped
+        half //= 2
+        low ^= low << np.uint64(half)
+
+
+@kernel
+def pack(
+    marks: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, size: int
+) -> NDArray:
+    """The bitsets of `size` levels over `rows`, each segment of which starts a new word."""
+    words = word_starts[-1]
+    begins, ends = np.empty(words, np.int64), np.empty(words, np.int64)
+    for m in range(len(starts) - 1):
+        for w in range(word_starts[m], word_starts[m + 1]):
+            begins[w] = starts[m] + 64 * (w - word_starts[m])
+            ends[w] = min(begins[w] + 64, starts[m + 1])
+    bits, squares = np.empty((size, words), np.uint64), np.empty((64, 32), np.uint64)
+    for row in range(len(marks)):
+        own = marks[row]
+        for start in range(0, words, 32):
+            width = min(32, words - start)
+            squares[:] = 0
+            for w in range(width):
+                patients = rows[begins[start + w] : ends[start + w]]
+                for i in range(len(patients)):
+                    squares[i, w] = own[np.uint64(patients[i])]
+            _transpose(squares)
+            for level in range(min(64, size - 64 * row)):
+                source, target = squares[level], bits[64 * row + level, start:]
+                for w in range(width):
+                    target[w] = source[w]
+    return bits
+
+
+@kernel
+def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDArray:
+    """All `n` rows, then for each of `sizes`, that many in each shuffle; none twice in a shuffle.
+
+    Rows are drawn into a bitset, which stays in the processor's cache and gives them back in order.
+    """
+    rows = np.empty(n + sizes.sum() * shuffles, np.uint32)
+    rows[:n] = np.arange(n)
+    one = np.uint64(1)
+    for shuffle in range(shuffles):
+        dealt, start = np.zeros((n + 63) // 64, np.uint64), n
+        for size in sizes:
+            before, left = dealt.copy(), size
+            while left:
+                row = np.uint64(np.int64(rng.random() * n))
+                w, bit = row >> np.uint64(6), one << (row & np.uint64(63))
+                left -= dealt[w] & bit == 0
+                dealt[w] |= bit
+            at = start + shuffle * size
+            for word in range(len(dealt)):
+                fresh = dealt[word] ^ before[word]
+                while fresh:
+                    rows[at] = 64 * word + np.int64(trailing_zeros(fresh))
+                    fresh &= fresh - one
+                    at += 1
+            start += shuffles * size
+    return rows
