@@ -77,12 +77,17 @@ def synthesise(
 ) -> Synthesis:
     """Cross a `higher`-risk and a `lower`-risk branch, by name; by default each whole side.
 
-    With `cross_fit`, every patient is placed by groups that were found without them. Cuts are the
-    lower edges of every bin of counts but the first.
+    With `cross_fit`, every patient is placed by groups that were found without them, which only a
+    whole side allows: a smaller branch needs `cross_fit=False`. Cuts are the lower edges of every
+    bin of counts but the first.
     """
     land = work.reuse(landscape, cohort, order=order, branches=branches, **search)
     variables = _variable(land, "+", higher, higher_cuts), _variable(land, "-", lower, lower_cuts)
-    held = work.reuse(folds, cohort, order=order, **search) if cross_fit else None
+    held = None
+    if cross_fit:
+        for variable in filter(None, variables):
+            _require_whole_side(land, variable.branch)
+        held = work.reuse(folds, cohort, order=order, **search)
     first, second = (_binned(cohort, land, variable, held) for variable in variables)
     cell = first.codes.astype(np.intp) * len(second.levels) + second.codes
     if held is not None:
@@ -96,9 +101,7 @@ def synthesise(
         odds = risks.risk / (1 - risks.risk)
         relative = odds / (overall / (1 - overall))
     table = table.assign(**risk_columns(risks), odds=odds, relative_odds=relative)
-    return Synthesis(
-        table, *variables, cross_fit, land.overall, land.risk_label, _note(land, variables, held)
-    )
+    return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held or ()))
 
 
 def _variable(
@@ -120,6 +123,23 @@ def _variable(
     return Variable(f"{kind} groups in {branch.name}", branch, groups, tuple(sorted(set(cuts))))
 
 
+def _require_whole_side(land: Landscape, branch: Branch) -> None:
+    """A side means the same in every fold: all the groups of one direction. A part of it does not.
+
+    Matching a fold's groups to the part would let the held-out outcomes in, since they helped to
+    draw it. The same path in the fold's own tree keeps them out, but can lead to other groups.
+    """
+    whole = next(iter(land.choices(branch.direction).values()))
+    if branch.columns != whole.columns:
+        error = CedaError(
+            f"Branch {branch.name} has no held-out risks, because every patient's outcome helped "
+            f"to decide which groups are in it. Choose its whole side, {whole.name}, or take the "
+            "risks from the same patients, which is optimistic."
+        )
+        error.add_note("For risks from the same patients, pass cross_fit=False.")
+        raise error
+
+
 def _default_cuts(counts: NDArray[np.uint8]) -> list[int]:
     """None, then the other patients in two parts of like size; three in a large cohort."""
     below, parts = np.cumsum(np.bincount(counts)[1:]), 3 if len(counts) >= 1_000 else 2
@@ -137,40 +157,17 @@ def _binned(
     counts = members.count_in(land.patterns, variable.branch.columns).astype(np.intp)
     usual = counts.mean()
     for fold in held or ():
-        own = members.count_in(fold.patterns, _counterparts(cohort, land, variable.branch, fold))
+        own = members.count_in(fold.patterns, members.side(fold.groups, variable.branch.direction))
         # Fewer patients confirm fewer groups, so a fold's counts are put on the landscape's scale.
         scaled = np.rint(own * (usual / own.mean() if own.any() else 1.0))
         counts[fold.patients] = np.maximum(scaled, own > 0)
     return count_feature(variable.name, counts, variable.cuts)
 
 
-def _counterparts(cohort: Cohort, land: Landscape, branch: Branch, fold: Fold) -> NDArray[np.intp]:
-    """The fold's groups whose likest column, among those of their direction, is in the branch."""
-    own, columns = (members.side(table, branch.direction) for table in (fold.groups, land.table))
-    if len(columns) == len(branch.columns):
-        return own
-    theirs = members.patient_sets(cohort, land.table.iloc[columns])
-    sets = members.patient_sets(cohort, fold.groups.iloc[own])
-    likest = [columns[members.likeness(theirs, one).argmax()] for one in sets]
-    return own[np.isin(likest, branch.columns)]
-
-
-def _note(
-    land: Landscape, variables: Sequence[Variable | None], held: Sequence[Fold] | None
-) -> str | None:
-    if held is None:
+def _note(held: Sequence[Fold]) -> str | None:
+    if not (empty := sum(fold.groups.empty for fold in held)):
         return None
-    notes = []
-    if empty := sum(fold.groups.empty for fold in held):
-        notes.append(
-            f"In {empty} of {len(held)} folds the other patients gave no group, so that fold's "
-            "patients count as in none. The groups are near the limit of what this data can show."
-        )
-    if any(
-        len(v.groups) < len(members.side(land.table, v.branch.direction)) for v in variables if v
-    ):
-        notes.append(
-            "The smaller branches were drawn from all the patients, so a little optimism remains. "
-            "The table of the two whole sides has none."
-        )
-    return " ".join(notes) or None
+    return (
+        f"In {empty} of {len(held)} folds the other patients gave no group, so that fold's "
+        "patients count as in none. The groups are near the limit of what this data can show."
+    )

@@ -53,7 +53,8 @@ def layout() -> Component:
     return card(
         "Odds table of two synthesised variables",
         "Patients by how many groups of a higher-risk and of a lower-risk branch they are in. A "
-        "cell is coloured if its interval excludes the overall risk.",
+        "cell is coloured if its interval excludes the overall risk. Only the two whole sides "
+        "have held-out risks.",
         live_area("landscape-odds-controls"),
         live_area("landscape-odds"),
         actions=[download_button("landscape-odds-csv")],

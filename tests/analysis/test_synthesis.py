@@ -1,4 +1,5 @@
 from collections import defaultdict
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ import ceda_core as ceda
 from ceda_core import work
 from ceda_core.analysis.folds import folds
 from tests import cohorts
-from tests.clinic import QUICK, clinic, cohort_of, plain_matrix, plain_risk
+from tests.clinic import QUICK, clinic, cohort_of, plain_matrix, plain_risk, true_risk
 
 TABLE = clinic()
 LOOSE = {"rule": "published-loose", "max_order": 1, "alpha": 0.2}
@@ -66,26 +67,56 @@ def slope(result):
 
 @pytest.fixture(scope="module")
 def slopes_on_noise():
-    """The mean slope by (whole sides or smaller branches, cross-fitted or not)."""
+    """The mean slope of every table that can be had, by its branches and `cross_fitted`."""
     slopes = defaultdict(list)
     for seed in range(10):
         rng = np.random.default_rng(seed)
         cohort = cohorts.categorical(cohorts.noise(rng, 600, [4] * 10), rng.random(600) < 0.3)
         with work.remembering():
-            for branches, cross_fit in product([(), ("L1L2", "R1R2")], [True, False]):
-                result = ceda.synthesise(cohort, *branches, cross_fit=cross_fit, **LOOSE)
-                assert ("optimism remains" in (result.note or "")) == bool(branches and cross_fit)
-                slopes["smaller" if branches else "whole", cross_fit].append(slope(result))
+            for *names, cross_fit in product(["L1", "L1L2"], ["R1", "R1R2"], [True, False]):
+                with suppress(ceda.CedaError):
+                    result = ceda.synthesise(cohort, *names, cross_fit=cross_fit, **LOOSE)
+                    slopes[*names, result.cross_fitted].append(slope(result))
+    assert all(len(values) == 10 for values in slopes.values())
     return {key: np.mean(values) for key, values in slopes.items()}
 
 
-def test_on_noise_with_loose_thresholds_the_default_table_is_flat(slopes_on_noise):
-    assert slopes_on_noise["whole", False] > 0.12
-    assert abs(slopes_on_noise["whole", True]) < 0.045
+def test_on_noise_with_loose_thresholds_every_held_out_table_is_flat(slopes_on_noise):
+    assert slopes_on_noise["L1", "R1", False] > 0.12
+    assert slopes_on_noise["L1L2", "R1R2", False] > 0.12
+    assert [key for key in slopes_on_noise if key[-1]] == [("L1", "R1", True)]
+    assert abs(slopes_on_noise["L1", "R1", True]) < 0.045
 
 
-def test_folds_remove_most_of_the_optimism_of_smaller_branches(slopes_on_noise):
-    assert abs(slopes_on_noise["smaller", True]) < slopes_on_noise["smaller", False] / 2
+def test_the_held_out_table_keeps_the_contrast_that_new_patients_have():
+    shown, true, new = [], [], clinic(20_000, seed=99)
+    others, risk = cohort_of(new), true_risk(new).to_numpy()
+    for seed in range(12):
+        result = ceda.synthesise(cohort_of(clinic(seed=seed)), **QUICK)
+        higher, lower = (v.feature(others).codes for v in (result.higher, result.lower))
+        shown.append(slope(result))
+        true.append(risk[higher > lower].mean() - risk[higher < lower].mean())
+    assert min(shown) > 0.3
+    # The mean has a standard error near 0.013. Folds find fewer groups, which costs about 0.02.
+    assert 0.9 * np.mean(true) < np.mean(shown) < np.mean(true) + 0.02
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "side"), [("higher", "L1R2", "L1"), ("lower", "R1L2", "R1")]
+)
+def test_a_smaller_branch_has_no_held_out_risks(kind, name, side):
+    with pytest.raises(ceda.CedaError, match=f"{name} has no held-out risks.*whole side, {side},"):
+        ceda.synthesise(cohort_of(TABLE), **{kind: name}, **QUICK)
+
+
+def test_with_groups_of_one_direction_the_whole_side_is_the_root():
+    rng = np.random.default_rng(0)
+    columns = cohorts.noise(rng, 1500, [20])
+    ill = cohorts.coin(rng, np.where(columns["n0"] < 2, 0.7, 0.3))
+    cohort = cohorts.categorical(columns, ill)
+    assert ceda.synthesise(cohort).table["n"].iloc[-1] == (columns["n0"] < 2).sum()
+    with pytest.raises(ceda.CedaError, match=r"L1 has no held-out risks.*whole side, All,"):
+        ceda.synthesise(cohort, "L1")
 
 
 def test_a_variable_is_added_as_derived_and_is_never_a_finding():
