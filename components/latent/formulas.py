@@ -126,7 +126,7 @@ def _worked(formula: Formula) -> Component:
     ]
     return card(
         f"Formula {formula.name}",
-        "" if formula.name == "y1" else "Only y1 is cross-validated.",
+        "" if formula.name == "y1" else "This formula is not cross-validated.",
         html.P(wording.rule(formula), className="latent-rule"),
         html.H3("The order of joining, with the training weight"),
         html.Ol(

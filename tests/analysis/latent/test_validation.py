@@ -6,7 +6,10 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core import work
+from ceda_core.analysis.latent.features import fit_formulas
 from ceda_core.analysis.latent.validation import validate_formulas
+from ceda_core.derivations import LatentFeature
+from ceda_core.recipe import Categories
 from ceda_core.report import latent as wording
 
 
@@ -83,3 +86,21 @@ def test_what_cannot_be_validated_is_refused(mixed):
         ceda.latent_features(mixed.assign(ill=(mixed.index % 60 == 59).astype(int)), "ill")
     with pytest.raises(ceda.CedaError, match="several rows"):
         validate_formulas(replace(ceda.prepare(mixed, "ill"), repeats="Some have several rows."))
+
+
+def test_patients_chosen_by_a_derived_feature_get_formulas_but_no_validation(mixed):
+    table = mixed.assign(ill=np.random.default_rng(0).permutation(mixed["ill"]))
+    formula = ceda.latent_features(table, "ill", validate=False).formulas[0]
+    spec = LatentFeature(name="score", formula=formula)
+    cohort = ceda.build(table, ceda.Recipe(response=Categories(columns=("ill",)), derived=(spec,)))
+    parts = [
+        *ceda.split(cohort, "score").values(),
+        *ceda.split(cohort, ["smoker", "score"]).values(),
+    ]
+    assert len(parts) == 6
+    for part in parts:
+        result = fit_formulas(part)
+        assert result.formulas and np.isnan([result.auc, result.p_value]).all()
+        with pytest.raises(ceda.CedaError, match=r"cannot be validated.*from their own response"):
+            validate_formulas(part)
+    assert 0 < validate_formulas(ceda.split(cohort, "smoker")["Yes",], shuffles=3).p_value <= 1

@@ -1,0 +1,66 @@
+"""Where a figure would be wrong, its view gives the reason instead."""
+
+import json
+
+import pytest
+
+import ceda_core as ceda
+from app import create_app
+from ceda_core.demos import DEMOS
+from ceda_core.derivations import LatentFeature
+from components.edits import changed
+from components.landscape.settings import DEFAULTS
+from components.state import SHOWN, STATE, TAB
+
+DEMO = DEMOS["breast-cancer"]
+KEY = "demo:breast-cancer"
+
+
+@pytest.fixture
+def show(monkeypatch):
+    """`show(view, recipe, controls)` gives the body of one of the dashboard's views, as text."""
+    monkeypatch.delenv("CEDA_TOKEN", raising=False)
+    monkeypatch.setattr("components.view.INLINE_SECONDS", 60)
+    app = create_app(warm_up=False)
+
+    def show(view, recipe, controls):
+        output = next(name for name in app.callback_map if f"{view}-body" in name)
+        callback = app.callback_map[output]
+        values = controls | {
+            STATE: {"key": KEY, "recipe": recipe.model_dump(mode="json")},
+            TAB: {"id": "t", "pressed": 0, "cancel": False},
+            SHOWN: {"key": KEY},
+        }
+        request = {"output": output, "outputs": [out.to_dict() for out in callback["output"]]}
+        for kind in ("inputs", "state"):
+            request[kind] = [{**i, "value": values.get(i["id"])} for i in callback[kind]]
+        answer = app.server.test_client().post("/_dash-update-component", json=request).json
+        return json.dumps(answer["response"][f"{view}-body"])
+
+    yield show
+    app.server.extensions["ceda"].close()
+
+
+def test_a_sub_collection_of_a_derived_feature_has_no_verdict_on_its_formula(show):
+    table = DEMO.table()
+    weak = table.columns.drop("Diagnosis")[1:2]
+    formula = ceda.latent_features(table, "Diagnosis", validate=False, features=weak).formulas[0]
+    recipe = changed(DEMO.recipe, derived=(LatentFeature(name="score", formula=formula),))
+    side = ceda.build(table, recipe).feature("score").levels[0]
+    recipe = changed(recipe, perspective=("score",), subcollection=(side,))
+    for view in ("latent-verdict", "latent-checks"):
+        body = show(view, recipe, {})
+        assert "cannot be validated" in body and "derived from their own response" in body
+        assert "AUC" not in body and "Permutation p-value" not in body
+    assert "Training weight" in show("latent-list", recipe, {})
+
+
+def test_a_smaller_branch_has_an_odds_table_only_from_the_same_patients(show):
+    recipe = changed(DEMO.recipe, search=changed(DEMO.recipe.search, max_order=1))
+    controls = {f"landscape-{name}": value for name, value in DEFAULTS.items()}
+    assert "found without them" in show("landscape-odds", recipe, controls)
+    controls["landscape-higher"] = "L1L2"
+    body = show("landscape-odds", recipe, controls)
+    assert "L1L2 has no held-out risks" in body and "landscape-odds-grid" not in body
+    body = show("landscape-odds", recipe, controls | {"landscape-fit": "same"})
+    assert "also chose the groups" in body and "landscape-odds-grid" in body
