@@ -57,21 +57,18 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     sizes = [words.counted(n, "patient") for n in groups["n"]]
     risk, low, high = (groups[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
     notes = [f"{words.risk(*r)}, {size}" for *r, size in zip(risk, low, high, sizes, strict=True)]
+    left, right = [theme.wrap(name, 52, 2) for name in names], list(map(theme.escape, notes))
     figure = theme.figure(
         80 + 38 * len(names),
         showlegend=False,
-        margin={"t": 24},
+        margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 50},
         xaxis={
             "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
             "tickformat": ".0%",
             "rangemode": "tozero",
         },
-        yaxis=theme.named_axis(
-            [theme.wrap(name, 52, 2) for name in names], downwards=True, ticklabelstandoff=10
-        ),
-        yaxis2=theme.named_axis(
-            [theme.escape(note) for note in notes], downwards=True, side="right", overlaying="y"
-        ),
+        yaxis=theme.named_axis(left, downwards=True, ticklabelstandoff=10),
+        yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),
     )
     hovers = [theme.hover([*c, size]) for c, size in zip(groups["conditions"], sizes, strict=True)]
     figure.add_trace(risk_trace(risk, low, high, list(groups["direction"]), hovers))

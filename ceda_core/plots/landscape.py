@@ -1,6 +1,6 @@
 """The risk landscape: a heatmap of patients × groups between its trees and strips.
 
-The first traces are the columns, in order, so a click's trace number names its group.
+The first traces are the branches, in order, so a click's trace number names its branch.
 """
 
 from collections.abc import Sequence
@@ -37,15 +37,17 @@ def landscape_figure(
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
     body = _BODY / (_BODY + _TREE)
-    labels, longest = _labels(land, compact)
+    labels = _labels(land, compact)
+    size = 9 if compact and len(labels) > 24 else 11
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
-        "xaxis": _upright(labels, [left, edge], 9 if compact and len(labels) > 24 else 11),
+        "xaxis": _upright(labels, [left, edge], size),
         "yaxis": _patient_axis(view, [0, body], f"x{len(beside) + 2}", compact),
         "xaxis2": {"domain": [0, left], **hidden},
         "yaxis2": {"domain": [body, 1], "range": [-0.5, 1.05], **hidden},
     }
-    traces = _columns(view)
+    layout[f"xaxis{len(beside) + 3}"] = _describing_axis(land)
+    traces = _branches(view, f"x{len(beside) + 3}")
     traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, 330 if compact else 700)]
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
@@ -54,10 +56,11 @@ def landscape_figure(
         layout[f"legend{at + 2}"] = _legend(strip.title, lines_below=len(beside) - at - 1)
         traces += [trace | {"xaxis": f"x{at + 3}"} for trace in strip.traces]
         traces += [key | {"legend": f"legend{at + 2}"} for key in strip.keys]
-    top, bottom = _LEGEND_LINE * (len(beside) + 2 * compact) + 10, 20 + int(5.6 * max(longest, 16))
+    top = _LEGEND_LINE * (len(beside) + 2 * compact) + 10
+    bottom = theme.room([*labels, *(theme.wrap(strip.name, 30, 1) for strip in beside)], size)
     figure = theme.figure(
         top + _TREE + _BODY + bottom,
-        margin={"l": 10, "r": 10, "t": top, "b": bottom},
+        margin={"l": 10, "r": theme.room(layout["yaxis"]["ticktext"], 12), "t": top, "b": bottom},
         shapes=_rules(land, outline),
         dragmode=False if compact else "zoom",
         **layout,
@@ -71,20 +74,19 @@ def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict
     return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
 
 
-def _labels(land: Landscape, compact: bool) -> tuple[list[str], int]:
-    """Each column's label with its direction mark, and the characters in the longest."""
+def _labels(land: Landscape, compact: bool) -> list[str]:
+    """Each column's label with its direction mark."""
     if compact and len(land.table) > 34:
         # Too narrow for text. The branches still carry the marks, and hovering gives the names.
-        return [""] * len(land.table), 0
-    labels, longest = [], 0
+        return [""] * len(land.table)
+    labels = []
     for conditions, direction in zip(
         land.table["conditions"], land.table["direction"], strict=True
     ):
         text = _fitted(conditions, _LONGEST_LABEL)
         mark, colour = _TURNED_MARKS[direction], theme.DIRECTION_COLOURS[direction]
         labels.append(f"{theme.escape(text)} <span style='color:{colour}'>{mark}</span>")
-        longest = max(longest, len(text) + 2)
-    return labels, longest
+    return labels
 
 
 def _fitted(conditions: Sequence[str], room: int) -> str:
@@ -123,6 +125,7 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
         "tickvals": list(ticks),
         "ticktext": list(ticks.values()),
         "tickfont": {"size": 12},
+        "ticklabeloverflow": "allow",
         "showgrid": False,
         "fixedrange": compact,
     }
@@ -135,37 +138,47 @@ def _cluster_label(cluster: dict[Any, Any], compact: bool) -> str:
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"
 
 
-def _columns(view: Bands) -> list[Trace]:
+def _branches(view: Bands, axis: str) -> list[Trace]:
+    """Plotly takes as long over a heatmap of one column as over one of twenty."""
     sizes = np.diff(view.edges)[:, None]
     # Rounded away from the ends, so that 0 and 100 mean nobody and everybody.
     shares = np.clip(np.rint(100 * view.counts / sizes), view.counts > 0, 99)
     shares = np.where(view.counts == sizes, 100, shares).astype(np.uint8)
     names, traces = [theme.escape(name[:30]) for name in view.names or ()], []
-    for at, group in enumerate(view.landscape.table.to_dict("records")):
-        risk = words.risk(group["risk"], group["risk_low"], group["risk_high"])
-        heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
-        about = theme.hover([heading, *group["conditions"], f"{risk} of {group['n']:,}"])
-        here = "%{text}" if names else "%{z}% of this band's patients are in it"
+    here = "%{text}" if names else "%{z}% of this band's patients are in it"
+    for branch in view.landscape.branches:
+        part = slice(branch.columns.start, branch.columns.stop)
         texts = [
-            [f"{name} is {'in' if inside else 'not in'} it"]
-            for name, inside in zip(names, view.counts[:, at], strict=False)
+            [f"{name} is {'in' if inside else 'not in'} it" for inside in row]
+            for name, row in zip(names, view.counts[:, part], strict=False)
         ]
         traces.append(
             {
                 "type": "heatmap",
-                "x": [at - 0.5, at + 0.5],
+                "x": np.arange(part.start, part.stop + 1) - 0.5,
+                "xaxis": axis,
                 "xgap": 1,
                 "y": view.edges.astype(np.int32),
-                "z": shares[:, at : at + 1],
+                "z": shares[:, part],
                 "zmin": 0,
                 "zmax": 100,
-                "colorscale": [[0, _EMPTY], [1, theme.DIRECTION_COLOURS[group["direction"]]]],
+                "colorscale": [[0, _EMPTY], [1, theme.DIRECTION_COLOURS[branch.direction]]],
                 "showscale": False,
                 "text": texts or None,
-                "hovertemplate": f"{about}<br><i>{here}</i><extra></extra>",
+                "hovertemplate": f"%{{x}}<br><i>{here}</i><extra></extra>",
             }
         )
     return traces
+
+
+def _describing_axis(land: Landscape) -> dict[str, Any]:
+    """Its unseen labels describe each column once, where the cells would each need a copy."""
+    labels = []
+    for group in land.table.to_dict("records"):
+        risk = words.risk(group["risk"], group["risk_low"], group["risk_high"])
+        heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
+        labels.append(theme.hover([heading, *group["conditions"], f"{risk} of {group['n']:,}"]))
+    return theme.named_axis(labels, visible=False, fixedrange=True, overlaying="x")
 
 
 def _legend(title: str, lines_below: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The look that every figure shares, and the one place where users' text is made safe for it."""
 
 import html
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -95,8 +96,26 @@ def named_axis(labels: Sequence[str], *, downwards: bool = False, **options: Any
         "ticktext": list(labels),
         "range": span[::-1] if downwards else span,
         "showgrid": False,
+        "ticklabeloverflow": "allow",
         **options,
     }
+
+
+def room(labels: Iterable[str], size: int = 13) -> int:
+    """A margin, in pixels, that is likely to hold the widest of these escaped labels.
+
+    Plotly widens a margin that is too small, but only by drawing the whole figure again.
+    """
+    lines = (re.sub("<.*?>", "", line) for label in labels for line in label.split("<br>"))
+    widths = (sum(map(_ems, html.unescape(line))) for line in lines)
+    return round(size * max(widths, default=0)) + 14
+
+
+def _ems(letter: str) -> float:
+    """About its width in DejaVu Sans, the widest of the usual system fonts."""
+    if letter in " .,:;'()-/fijlrtI":
+        return 0.35
+    return 0.95 if letter in "%+<>=mwMW" or letter > "\u2000" else 0.64
 
 
 def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> dict[str, Any]:

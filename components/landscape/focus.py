@@ -132,7 +132,7 @@ def _clicked(settings: Settings, focus: Focus, point: dict[str, Any]) -> Focus:
         _open_patient(names_of(cohort, patient)[0])
         return Focus(focus.key, focus.window, [at, at + 1])
     cluster = land.clusters.iloc[land.cluster_at(at)]
-    branch = land.table["branch"].iloc[trace] if trace < len(land.table) else None
+    branch = land.branches[trace].name if trace < len(land.branches) else None
     rows = [max(int(cluster["start"]), start), min(int(cluster["stop"]), stop)]
     return Focus(focus.key, focus.window, rows, branch)
 

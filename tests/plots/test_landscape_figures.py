@@ -18,11 +18,13 @@ def cohort():
     return cohort_of(tagged, timed=True)
 
 
-def test_the_first_traces_are_the_columns_with_true_heights(cohort):
+def test_the_first_traces_are_the_branches_with_true_heights(cohort):
     land = ceda.landscape(cohort, **QUICK)
     figure = landscape_figure(bands(cohort, land))
-    for trace, n in zip(figure.data, land.table["n"], strict=False):
-        assert np.diff(trace.y) @ trace.z[:, 0].astype(float) / 100 == pytest.approx(n, rel=0.01)
+    for trace, branch in zip(figure.data, land.branches, strict=False):
+        sizes = land.table["n"][land.table["branch"] == branch.name].tolist()
+        assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes, rel=0.01)
+        assert (trace.x[:-1] + 0.5).tolist() == list(branch.columns)
     assert len(figure.layout.xaxis.ticktext) == len(land.table)
 
 
