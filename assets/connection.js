@@ -1,6 +1,5 @@
-// Polls for the live views of components/live.py, and notices when the server stops answering.
+// Notices when the server stops answering, and carries on when it is back.
 (() => {
-  const POLL_MS = 100;
   const RETRY_MS = 2000;
   const PASSING = [401, 429, 502, 503, 504]; // Signed out, or a proxy's word that CEDA is away.
   const UNREACHABLE =
@@ -9,25 +8,7 @@
   const REFUSED = "The server refused a request. Reload the page; your choices are kept.";
   const SIGNED_OUT = "The server needs its token again. Reload the page to sign in.";
 
-  const timers = new Map();
   let cutOff = false;
-
-  function pollLater(view, delay) {
-    clearTimeout(timers.get(view));
-    const poll = () => {
-      if (document.getElementById(view)) window.ceda.set(`${view}-poll`, { data: Date.now() });
-      else timers.delete(view);
-    };
-    timers.set(view, setTimeout(poll, delay));
-  }
-
-  // The next poll is timed from the last answer, so a slow server is never asked twice at once.
-  function schedulePoll(ticket) {
-    if (!ticket) return;
-    if (Object.keys(ticket.waiting).length) return pollLater(ticket.view, POLL_MS);
-    clearTimeout(timers.get(ticket.view));
-    timers.delete(ticket.view);
-  }
 
   // Dash tells only the console about a failed callback, which would leave a bar running forever,
   // or an old figure under a new choice. So the request is sent until it is answered; Dash drops
@@ -49,6 +30,4 @@
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   };
-
-  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { schedulePoll });
 })();

@@ -57,6 +57,7 @@ def dashboard(*, warm: bool) -> Iterator[tuple[Any, float]]:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = Visitor(browser.new_page(viewport={"width": 1280, "height": 720}), [])
+        tab.sees_everything = False
         tab.page.add_init_script(CLOCK)
         began = time.perf_counter()
         with running(Path(folder), command, settings) as server:

@@ -7,6 +7,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.blocks import attributes, button
+from components.markup import when_needed
 
 DEFAULT_HEIGHT = 420
 
@@ -29,18 +30,14 @@ def graph(
         "showSendToCloud": False,
         "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
     }
-    plot = dcc.Graph(
-        figure=figure,
-        config=config,
-        style={"height": figure.layout.height or DEFAULT_HEIGHT},
-        **attributes(id=id),
-    )
+    height = figure.layout.height or DEFAULT_HEIGHT
+    plot = dcc.Graph(figure=figure, config=config, style={"height": height}, **attributes(id=id))
     downloads = [
         button(kind.upper(), icon="download", kind="quiet", action=kind) for kind in ("svg", "png")
     ]
     return html.Figure(
         [
-            plot,
+            when_needed(plot, height),
             html.Div([pin, *downloads], className="figure-downloads"),
             html.Figcaption(caption, className="muted") if caption else None,
         ],

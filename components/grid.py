@@ -13,11 +13,13 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ceda_core.report import words
 from ceda_core.report.exports import readable
+from components.markup import when_needed
 
 MAX_ROWS = 5_000
 """Rows sent to the browser. A download holds them all."""
 WRAP_WIDTH = 130
 """Short of room, a wider column narrows to this and wraps before the table has to scroll."""
+_ROW_HEIGHT = 36
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ def grid(
     )
     rest = f"The first {MAX_ROWS:,} of {len(table):,} rows are listed."
     note = html.P(rest, className="muted") if len(table) > MAX_ROWS else None
-    return html.Div([component, note], className="table")
+    height = _ROW_HEIGHT * (min(len(sent), page_size) + 1 + options["pagination"])
+    return html.Div([when_needed(component, height), note], className="table")
 
 
 def _add_column(

@@ -12,6 +12,7 @@ from ceda_core.report import words
 from ceda_core.report.disclosure.summaries import noted
 from components.blocks import card, toolbar
 from components.download import Content, download, download_button, summary
+from components.features import feature_options
 from components.graph import graph
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -62,7 +63,7 @@ def register_panels(app: Dash, name: str) -> None:
 
     @live(app, f"{name}-pair", *map(kept, ids))
     def pickers(view: View, *pair: str | None) -> Component:
-        entries = controls.options(controls.other_features(view))
+        entries = feature_options(controls.other_features(view))
         chosen_pair = zip(ids, PICKERS.values(), controls.usable(view, *pair), strict=True)
         return toolbar(*(controls.select(id, text, entries, v) for id, text, v in chosen_pair))
 

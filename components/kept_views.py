@@ -1,4 +1,4 @@
-"""Finished views of the demos, kept because a lecture room asks for the same ones at once."""
+"""Finished views, kept because people come back to them and a room asks for them at once."""
 
 import json
 from collections.abc import Callable
@@ -7,24 +7,27 @@ from typing import Any
 from dash import no_update
 from plotly.io.json import to_json_plotly
 
+from ceda_core.errors import CedaError
 from ceda_core.service.access import times_identified
 from ceda_core.service.keys import digest
-from ceda_core.service.workspace import DEMO, workspace
+from ceda_core.service.workspace import workspace
 from components.view import View
 
 
 def shared(view: View, question: object, render: Callable[[], Any]) -> Any:
-    """`render()`, or what it gave when anyone last put the same `question` to the same demo.
+    """`render()`, or what it gave when anyone last put the same `question` to the same data.
 
     A body is kept only if it is final, and the same for everyone.
     """
-    if view.key is None or not view.key.startswith(DEMO):
+    try:
+        source = view.source
+    except CedaError:
         return render()
-    views, key = workspace().views, digest(view.key, question)
-    if (text := views.get(DEMO, key)) is None:
+    views, key = workspace().views, digest(source.title, question)
+    if (text := views.get(source.id, key)) is None:
         before, body = times_identified(), render()
         personal = times_identified() > before
         if personal or view.pending or view.failed or body is no_update:
             return body
-        text = views.once(DEMO, key, lambda: to_json_plotly(body))
+        text = views.once(source.id, key, lambda: to_json_plotly(body))
     return json.loads(text)

@@ -8,7 +8,7 @@ callback serves both choices and polls, so a late result never replaces a newer 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dash import ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import Dash, Input, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -18,6 +18,7 @@ from ceda_core.service.keys import digest
 from ceda_core.service.workspace import workspace
 from components.feedback import cancelled, problem, progress
 from components.kept_views import shared
+from components.markup import Own, packed, tree
 from components.state import SHOWN, STATE, TAB
 from components.view import INLINE_SECONDS, Pending, View
 
@@ -27,19 +28,16 @@ Answer = tuple[Any, Any, Any]
 """The view's body, its status line and its ticket."""
 
 
+class Live(Own):
+    """Shows its children under a `status`, and changes `poll` while its `ticket` waits."""
+
+    _type = "Live"
+    _prop_names = ["id", "children", "status", "ticket", "poll"]  # noqa: RUF012
+
+
 def live_area(id: str) -> Component:
     """The place in a layout that the live view `id` fills."""
-    return html.Div(
-        [
-            html.Div(id=f"{id}-status", className="live-status"),
-            html.Div(id=f"{id}-body", className="live-body"),
-            # Without an explicit None, a store keeps its data when the area is rendered anew.
-            dcc.Store(id=f"{id}-ticket", data=None),
-            dcc.Store(id=f"{id}-poll"),
-        ],
-        id=id,
-        className="live",
-    )
+    return Live(id=id)
 
 
 def live(
@@ -53,14 +51,14 @@ def live(
 
     def register(render: Render) -> Render:
         @app.callback(
-            Output(f"{id}-body", "children"),
-            Output(f"{id}-status", "children"),
-            Output(f"{id}-ticket", "data"),
+            Output(id, "children"),
+            Output(id, "status"),
+            Output(id, "ticket"),
             Input(STATE, "data"),
             Input(TAB, "data"),
-            Input(f"{id}-poll", "data"),
+            Input(id, "poll"),
             *controls,
-            State(f"{id}-ticket", "data"),
+            State(id, "ticket"),
             State(SHOWN, "data"),
         )
         def update(state: Any, tab: Any, _poll: Any, *rest: Any) -> Answer:
@@ -77,14 +75,9 @@ def live(
             asked = ctx.inputs_list[3:], ctx.states_list[:-2], sorted(ctx.triggered_prop_ids)
             question = id, state.get("recipe"), asked
             return _render(
-                view, lambda: shared(view, question, lambda: render(view, *values)), fresh
+                view, lambda: shared(view, question, lambda: packed(render(view, *values))), fresh
             )
 
-        app.clientside_callback(
-            ClientsideFunction("ceda", "schedulePoll"),
-            Input(f"{id}-ticket", "data"),
-            prevent_initial_call=True,
-        )
         return render
 
     return register
@@ -105,7 +98,7 @@ def _resume(view: View, ticket: Ticket, tab: dict[str, Any]) -> Answer | None:
         if tab["cancel"] and ticket["waiting"]:
             jobs.leave(view.client)
             body = None if ticket["stale"] else no_update
-            return body, cancelled(), {**ticket, "waiting": {}, "ended": True}
+            return body, tree(cancelled(), []), {**ticket, "waiting": {}, "ended": True}
         if tab["cancel"] or not (ticket["ended"] or ticket["waiting"]):
             return no_update, no_update, ticket
     elif not ticket["waiting"]:
@@ -140,7 +133,7 @@ def _render(view: View, render: Callable[[], Any], ticket: Ticket) -> Answer:
     return body, _progress(waiting, ticket) if waiting else None, ticket
 
 
-def _progress(statuses: Sequence[Status], ticket: Ticket) -> Component:
+def _progress(statuses: Sequence[Status], ticket: Ticket) -> Any:
     leading = max(statuses, key=lambda status: bool(status.stage))
     bar = progress(leading.stage, leading.fraction)
-    return html.Div(bar, className="stale" if ticket["stale"] else "")
+    return tree(html.Div(bar, className="stale" if ticket["stale"] else ""), [])

@@ -8,6 +8,8 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from components.markup import packed
+
 
 def tab(title: str) -> str:
     """The value that opens a section. It becomes part of an id, which cannot hold a space."""
@@ -25,7 +27,7 @@ class Sections:
     def layout(self) -> Component:
         """The tabs, which remember their choice in this browser tab, and the open section."""
         panels = {
-            tab(title): dmc.TabsPanel(draw(), value=tab(title), className="section")
+            tab(title): dmc.TabsPanel(packed(draw()), value=tab(title), className="section")
             for title, draw in self.layouts.items()
         }
         return dmc.Tabs(

@@ -18,6 +18,7 @@ from components.download import DOWNLOAD
 from components.feedback import empty_state, link, message_bar
 from components.header import bar
 from components.icons import icon
+from components.markup import packed
 from components.page import Page
 from components.state import SHOWN, STATE, TAB, URL, stores
 from components.tools import tools
@@ -48,7 +49,7 @@ _THEME = {
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
     """Give the app its layout, and the callbacks of the shell and of every page."""
-    app.layout = _layout()
+    app.layout = packed(_layout())
     app.clientside_callback(
         ClientsideFunction("ceda", "restore"),
         Output(STATE, "data"),
@@ -132,7 +133,8 @@ def _register_router(app: Dash, pages: Sequence[Page]) -> None:
         # The page stays, with its controls, and its live views follow the state by themselves.
         if shown == before:
             return no_update, no_update, no_update
-        return remount(_page(page, obstacle)), [_entry(p, p is page) for p in offered], shown
+        navigation = [_entry(p, p is page) for p in offered]
+        return remount(packed(_page(page, obstacle))), packed(navigation), shown
 
 
 def _obstacle(page: Page, view: View) -> CedaError | None:

@@ -8,6 +8,7 @@ from dash.exceptions import PreventUpdate
 
 from components import interactions
 from components.live import live_area
+from components.markup import packed
 from components.page import Page
 from components.perspectives import controls, effect, factors, overview, rivals, suggestions
 from components.sections import Sections
@@ -52,7 +53,7 @@ def register(app: Dash) -> None:
         if split == was_split:
             raise PreventUpdate  # Drawing the sections again would reset their controls.
         sections = [live_area(f"{NAME}-rows"), SECTIONS.layout()]
-        return sections if split else suggestions.layout(), split
+        return packed(sections if split else suggestions.layout()), split
 
 
 PAGE = Page(

@@ -59,7 +59,7 @@ class Workspace:
         self._tables = Shelf(server, share, self._exists)
         self._cohorts = Shelf(server, share, self._exists)
         self.views = Shelf(server, 0.1 * chosen.cache_megabytes, self._exists)
-        """Finished views of the demos."""
+        """Finished views, as they are sent."""
         self.results: Shelf
         self.jobs: Jobs
         if chosen.redis_url:
@@ -170,7 +170,7 @@ class Workspace:
                 self.jobs.drop(upload.id)
                 log.info("Removed an upload")
         finally:
-            for shelf in (self._tables, self._cohorts, self.results):
+            for shelf in (self._tables, self._cohorts, self.results, self.views):
                 shelf.purge()
 
     def sweep(self) -> None:

@@ -125,7 +125,7 @@ def _count_tile(
     tables: NDArray,
     column: int,
 ) -> None:
-    """Count triples without their last levels, in the segments from `column` that start at `tile`."""
+    """Count all but the last levels, for the columns from `column` whose edges are `tile`."""
     out, m = tables.reshape(-1), tables.shape[1]
     both = np.empty(tile[-1], np.uint64)
     run = 0

@@ -11,6 +11,7 @@ from ceda_core.report import words
 from components.blocks import card
 from components.download import Content, download, download_button, summary
 from components.factors.ranked import entropy_text
+from components.features import feature_options
 from components.feedback import notice
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -51,7 +52,7 @@ def register(app: Dash) -> None:
             id=GIVEN,
             label="Known factors",
             placeholder="Such as age and stage",
-            data=[{"value": f.name, "label": f.label} for f in view.cohort.features],
+            data=feature_options(view.cohort.features),
             value=_present(view, given),
             searchable=True,
         )

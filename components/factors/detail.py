@@ -17,6 +17,7 @@ from ceda_core.plots.theme import SERIES
 from components.blocks import card
 from components.download import Content, download, download_button, summary
 from components.factors.ranked import GRID, current_ranking
+from components.features import feature_options
 from components.graph import graph
 from components.grid import selected_key, selection
 from components.live import live, live_area
@@ -112,11 +113,7 @@ def register(app: Dash) -> None:
         picker = dmc.MultiSelect(
             id=ADDED,
             label="Added features",
-            data=[
-                {"value": f.name, "label": f.label}
-                for f in view.cohort.features
-                if f.name not in base
-            ],
+            data=feature_options(f for f in view.cohort.features if f.name not in base),
             value=list(suggested)[:SUGGESTED],
             maxValues=len(SERIES),
             searchable=True,

@@ -11,6 +11,7 @@ from ceda_core.analysis.ranking import Ranking, rank
 from ceda_core.report import words
 from components.blocks import card, toolbar
 from components.download import Content, download, download_button, summary
+from components.features import offer_features
 from components.grid import Column, grid, selected_key
 from components.live import live, live_area
 from components.search import ORDERS, rank_options
@@ -76,7 +77,16 @@ def layout() -> Component:
         dmc.SegmentedControl(
             id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", **keep
         ),
-        live_area("factors-filter"),
+        dmc.Select(
+            id="factors-member",
+            placeholder="With any feature",
+            searchable=True,
+            clearable=True,
+            clearButtonProps={"aria-label": "Clear"},
+            size="xs",
+            w=200,
+            **{"aria-label": "Only sets with this feature"},
+        ),
         dmc.Switch(
             id="factors-raw",
             label="Ecological and interacting effects",
@@ -103,26 +113,13 @@ def current_ranking(view: View) -> Ranking:
 def register(app: Dash) -> None:
     """Add the card's callbacks."""
 
-    @live(app, "factors-filter", State("factors-member", "value", allow_optional=True))
-    def show_filter(view: View, member: str | None) -> Component:
-        return dmc.Select(
-            id="factors-member",
-            data=[{"value": f.name, "label": f.label} for f in view.cohort.features],
-            value=member if member in view.cohort.names else None,
-            placeholder="With any feature",
-            searchable=True,
-            clearable=True,
-            clearButtonProps={"aria-label": "Clear"},
-            size="xs",
-            w=200,
-            **{"aria-label": "Only sets with this feature"},
-        )
+    offer_features(app, "factors-member")
 
     @live(
         app,
         "factors-ranked",
         Input("factors-order", "value"),
-        Input("factors-member", "value", allow_optional=True),
+        Input("factors-member", "value"),
         Input("factors-raw", "checked"),
         State(GRID, "selectedRows", allow_optional=True),
     )

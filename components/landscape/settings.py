@@ -11,7 +11,7 @@ from ceda_core.analysis.landscape import MAX_BRANCHES, Landscape, landscape
 from ceda_core.recipe import Recipe
 from ceda_core.service.keys import digest
 from components.blocks import toolbar
-from components.live import live, live_area
+from components.features import offer_features
 from components.search import group_options
 from components.view import View
 
@@ -24,7 +24,7 @@ _CHOICES = {
 DEFAULTS = {"order": "0", "rows": "pooled", "branches": "4", "clusters": "8"}
 INPUTS = [Input(f"landscape-{name}", "value") for name in _CHOICES]
 STATES = [State(f"landscape-{name}", "value") for name in _CHOICES]
-STRIPS = Input("landscape-strips", "value", allow_optional=True)
+STRIPS = Input("landscape-strips", "value")
 
 
 def as_options(recipe: Recipe, values: Sequence[str]) -> tuple[dict[str, Any], ...]:
@@ -75,23 +75,19 @@ def controls() -> Component:
         )
         for name, (label, options) in _CHOICES.items()
     ]
-    return toolbar(*selects, live_area("landscape-strip-choice"))
+    strips = dmc.MultiSelect(
+        id="landscape-strips",
+        label="Features beside it",
+        placeholder="Add…",
+        value=[],
+        maxValues=3,
+        searchable=True,
+        size="xs",
+        miw=170,
+    )
+    return toolbar(*selects, strips)
 
 
 def register(app: Dash) -> None:
     """Offer the cohort's features as strips."""
-
-    @live(app, "landscape-strip-choice", State("landscape-strips", "value", allow_optional=True))
-    def show(view: View, chosen: list[str] | None) -> Component:
-        features = view.cohort.features
-        return dmc.MultiSelect(
-            id="landscape-strips",
-            label="Features beside it",
-            placeholder="Add…",
-            data=[{"value": f.name, "label": f.label} for f in features],
-            value=[name for name in chosen or () if name in view.cohort.names],
-            maxValues=3,
-            searchable=True,
-            size="xs",
-            miw=170,
-        )
+    offer_features(app, "landscape-strips")

@@ -1,7 +1,7 @@
 """Controls that several views of a perspective share. Live views draw them, from the cohort."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import dash_mantine_components as dmc
@@ -26,11 +26,6 @@ def chosen(id: str) -> Input:
 def kept(id: str) -> State:
     """The same for the view that draws it, so that drawing it again keeps the choice."""
     return State(id, "value", allow_optional=True)
-
-
-def options(features: Iterable[Feature]) -> list[dict[str, str]]:
-    """Features as the entries of a list."""
-    return [{"value": feature.name, "label": feature.label} for feature in features]
 
 
 def select(id: str, label: str, entries: Sequence[dict[str, str]], value: str) -> Component:

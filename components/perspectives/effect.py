@@ -12,6 +12,7 @@ from ceda_core.report import words
 from ceda_core.report.disclosure.summaries import noted
 from components.blocks import card
 from components.download import Content, download, download_button, summary
+from components.features import feature_options
 from components.feedback import notice
 from components.graph import graph
 from components.live import live, live_area
@@ -40,7 +41,7 @@ def register(app: Dash) -> None:
 
     @live(app, "perspectives-features", kept(FEATURE))
     def picker(view: View, name: str | None) -> Component:
-        entries = controls.options(controls.other_features(view))
+        entries = feature_options(controls.other_features(view))
         return controls.select(FEATURE, "Feature", entries, *controls.usable(view, name))
 
     @live(app, "perspectives-effect", chosen(FEATURE), chosen(ROW))

@@ -11,6 +11,7 @@ from ceda_core.analysis.rivals import compare_perspectives
 from ceda_core.report import words
 from components.blocks import card
 from components.download import Content, download, download_button, summary
+from components.features import feature_options
 from components.feedback import notice
 from components.grid import Column, grid
 from components.live import live, live_area
@@ -52,7 +53,7 @@ def register(app: Dash) -> None:
         return dmc.MultiSelect(
             id=OTHER,
             label="Compare with a split by",
-            data=controls.options(f for f in view.whole.features if not f.derived),
+            data=feature_options(f for f in view.whole.features if not f.derived),
             value=_other(view, names),
             searchable=True,
             comboboxProps={"keepMounted": False},

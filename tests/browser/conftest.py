@@ -26,14 +26,17 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 60_000
 
-SETTLED = """() => new Promise((resolve) => {
+SETTLED = """(everything) => new Promise((resolve) => {
+  const lacks = (part, drawn) =>
+    [...document.querySelectorAll(part)].some((each) => !each.querySelector(drawn));
   const busy = () =>
     !document.querySelector("#summary") ||
     !document.querySelector("#page > *") ||
     document.querySelector("._dash-loading-callback, .working, .upload.sending") ||
     document.querySelector(".dash-graph--pending") ||
-    [...document.querySelectorAll(".figure")].some((f) => !f.querySelector(".main-svg")) ||
-    [...document.querySelectorAll(".table")].some((t) => !t.querySelector(".ag-header-cell"));
+    lacks(".figure", ".main-svg, .undrawn") ||
+    lacks(".table", ".ag-header-cell, .undrawn") ||
+    (everything && document.querySelector(".undrawn") && !window.ceda.drawEverything());
   // One callback starts the next after a short gap, so it takes a run of quiet checks.
   let quiet = 0;
   const check = () => {
@@ -111,6 +114,9 @@ def browser():
 class Visitor:
     """One tab of one visitor. `page` is Playwright's."""
 
+    sees_everything = True
+    """Whether `settle` has what is out of sight drawn too, as scrolling would."""
+
     def __init__(self, page, faults):
         self.page, self.faults = page, faults
         page.on("pageerror", lambda error: faults.append(f"Page error: {error}"))
@@ -125,7 +131,7 @@ class Visitor:
     def settle(self):
         """Wait until no callback, job, upload or drawing is under way."""
         deadline = time.monotonic() + TIMEOUT_MS / 1000
-        while not self.page.evaluate(SETTLED):
+        while not self.page.evaluate(SETTLED, self.sees_everything):
             assert time.monotonic() < deadline, f"The page did not settle. {self.faults}"
             self.page.wait_for_timeout(50)
 

@@ -1,0 +1,61 @@
+// Figures and tables are slow to draw, and nothing answers a click meanwhile. So those in sight are
+// drawn first, and the others, one at a time, once the reader scrolls or takes to the keyboard.
+(() => {
+  const { createElement: h, useEffect, useRef, useState } = window.React;
+  const PAUSE_MS = 60;
+
+  const waiting = new Map();
+  let typing = false;
+  let timer;
+
+  function draw(place) {
+    const show = waiting.get(place);
+    forget(place);
+    show?.();
+  }
+
+  function forget(place) {
+    waiting.delete(place);
+    sight.unobserve(place);
+  }
+
+  function drawNextSoon() {
+    if (timer || !waiting.size || !(typing || scrollY > 0)) return;
+    const distance = (place) => Math.abs(place.getBoundingClientRect().top);
+    timer = setTimeout(() => {
+      timer = null;
+      const [nearest] = [...waiting.keys()].sort((a, b) => distance(a) - distance(b));
+      if (nearest) draw(nearest);
+      drawNextSoon();
+    }, PAUSE_MS);
+  }
+
+  const drawEverything = () => [...waiting.keys()].forEach(draw);
+
+  const sight = new IntersectionObserver((changes) => {
+    for (const { target, isIntersecting } of changes) if (isIntersecting) draw(target);
+    drawNextSoon();
+  });
+
+  function WhenNeeded({ "data-room": height, children }) {
+    const [needed, setNeeded] = useState(false);
+    const ref = useRef();
+    useEffect(() => {
+      const place = ref.current;
+      waiting.set(place, () => setNeeded(true));
+      sight.observe(place);
+      return () => forget(place);
+    }, []);
+    return needed ? h("div", null, children) : h("div", { ref, className: "undrawn", style: { height } });
+  }
+
+  addEventListener("scroll", drawNextSoon);
+  addEventListener("pointerdown", () => (typing = false));
+  addEventListener("keydown", () => {
+    typing = true;
+    drawNextSoon();
+  });
+  addEventListener("beforeprint", () => window.ReactDOM.flushSync(drawEverything));
+
+  Object.assign((window.ceda ??= {}), { drawEverything, WhenNeeded });
+})();
