@@ -12,6 +12,7 @@ from ceda_core.cohort.checkboxes import with_questions
 from ceda_core.cohort.column import Column
 from ceda_core.cohort.filters import apply_filters
 from ceda_core.cohort.follow_up import time_columns, time_response
+from ceda_core.cohort.names import REDCAP_SIGN
 from ceda_core.cohort.patients import Patients
 from ceda_core.cohort.pressures import with_pressures
 from ceda_core.cohort.response import Response
@@ -106,7 +107,7 @@ def response_columns(recipe: Recipe) -> tuple[str, ...]:
 def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     """Each column's role, before the user puts any back or leaves any out."""
     columns, response = draft.patients.columns, draft.response
-    redcap = any(n == "record_id" or n.startswith("redcap_") or "___" in n for n in columns)
+    redcap = any(map(REDCAP_SIGN.search, columns))
     later = leaks.later_by_name(columns, response)
     if recipe.visits and recipe.visits.onset and recipe.visits.onset.at:
         later[recipe.visits.onset.at] = "The time of the event."

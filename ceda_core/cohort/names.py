@@ -46,6 +46,9 @@ SURVEY_DESIGN = Pattern(
     "llcpwt|finalwt|perwt|pweight|ipw|iptw",
     r"(samp|sampling|survey|svy|design|probability) ?(weights?|wt|wgt)",
 )
+REDCAP_SIGN = re.compile(r"^record[_ ]id$|^redcap_|___| \(choice=", re.IGNORECASE)
+"""Found in some name of a REDCap export, whether it has the fields' names or their labels."""
+REDCAP_FORM_STATUS = re.compile(r"_complete$|^complete\?( \(\d+\))?$", re.IGNORECASE)
 DATE = Pattern(
     r"(.* )?(date|dob|dod|datum|fecha)( .*)?|.* dt|[a-z]*[^i]date",
     "(admitted|admission|discharged?|enrolled|diagnosed|operated|born|died|seen)( on| at)?",

@@ -90,7 +90,8 @@ def plain_role(column: Column, redcap: bool) -> Verdict | None:
             return Verdict("identifier", "An identifier.")
     if column.numeric and name in names.SURVEY_DESIGN:
         return Verdict("design", "A sampling weight or survey design variable.")
-    if name.startswith("redcap_") or (redcap and name.endswith("_complete") and distinct <= 3):
+    form_status = redcap and distinct <= 3 and names.REDCAP_FORM_STATUS.search(name)
+    if form_status or name.casefold().startswith("redcap_"):
         return Verdict("design", "REDCap's own record keeping.")
     if not column.numeric:
         return _text_role(column)

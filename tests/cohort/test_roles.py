@@ -152,6 +152,23 @@ def test_a_redcap_export(data_dir):
     assert used == ["age", "sex", "height", "weight", "bmi", "race", "ethnicity"]
 
 
+@pytest.mark.parametrize(
+    ("header", "used"),
+    [
+        ("record_id,smoker,intake_complete,redcap_event_name", ["smoker"]),
+        ("RECORD_ID,SMOKER,INTAKE_COMPLETE,REDCAP_EVENT_NAME", ["SMOKER"]),
+        ("Record ID,Smoker,Complete?,Complete?", ["Smoker"]),
+        ("Record ID,Smoker,Chemo complete,Complete?", ["Smoker", "Chemo complete"]),
+        ("id,smoker,CHEMO_COMPLETE,Complete?", ["smoker", "CHEMO_COMPLETE", "Complete?"]),
+    ],
+)
+def test_redcap_bookkeeping_is_left_out_however_the_names_are_written(tmp_path, header, used):
+    rows = (f"{at + 1},{at % 2},{at % 3},{at // 20}" for at in range(40))
+    path = tmp_path / "export.csv"
+    path.write_text("\n".join([header, *rows]))
+    assert [c.name for c in review(read_table(path), Recipe()).columns if c.used] == used
+
+
 def test_an_nhanes_file(data_dir):
     found = review(read_table(data_dir / "formats" / "nhanes_DEMO_G.xpt"), Recipe())
     left_out = [column.name for column in found.columns if not column.used]
