@@ -12,6 +12,7 @@ from ceda_core.cohort.words import fold, number_text
 from ceda_core.recipe import Kind, Level
 
 Floats = NDArray[np.float64]
+Ask = Literal["day_first", "kind", "missing", "visits", "response", "reference", "use"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Note:
 
     text: str
     column: str | None = None
-    ask: Literal["day_first", "missing", "visits", "response", "reference", "use"] | None = None
+    ask: Ask | None = None
     """What kind of answer is wanted; None for an assumption."""
     values: tuple[str, ...] = ()
     """The values that a question is about."""

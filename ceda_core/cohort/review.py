@@ -122,6 +122,9 @@ def review(table: pd.DataFrame, recipe: Recipe) -> Review:
         columns.append(_column_review(levels, verdict, recipe))
         if used or verdict.role in ("response", "date"):
             notes += [*column.notes, *(levels.notes if used else ())]
+        elif verdict.role in ("text", "identifier") and choice.use is None:
+            # It may be left out only because its numbers were not understood.
+            notes += [note for note in column.notes if note.ask == "kind"]
         if verdict.doubt and choice.use is None:
             notes.append(Note(verdict.doubt, name, "use"))
 

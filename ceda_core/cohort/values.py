@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort import dates, names, numbers
 from ceda_core.cohort.column import Column, Note, recode, sorted_numbers
+from ceda_core.cohort.negatives import find_negatives
 from ceda_core.cohort.words import (
     BLANK,
     UNKNOWN,
@@ -57,6 +58,10 @@ def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decima
 
 def _is_identifier(name: str) -> bool:
     return name in names.PATIENT_ID or name in names.IDENTIFIER
+
+
+def _holds_codes(name: str) -> bool:
+    return _is_identifier(name) or name in names.CODE
 
 
 def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
@@ -119,8 +124,31 @@ def _text(value: object) -> str:
 def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: str) -> Column:
     texts = np.array([" ".join(_text(value).split()) for value in distinct.tolist()], object)
     coded = isinstance(distinct.dtype, pd.CategoricalDtype)
-    kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
+    negatives = None if choice.kind not in (None, "number") else find_negatives(texts, decimal, FEW)
+    if negatives is None or (choice.kind is None and _holds_codes(raw.name)):
+        return _understood(raw, texts, coded, choice, decimal)
 
+    rows = counted(raw.counts[negatives.marked].sum(), "row")
+    shown = listing(texts[negatives.marked], 3)
+    if choice.kind == "number" or (negatives.evident and not coded):
+        noted = raw.noting(f"Read as negative in {rows}: {shown}.")
+        column = _understood(noted, negatives.texts, coded, choice, decimal)
+        if column.kind == "number":
+            return column
+    column = _understood(raw, texts, coded, choice, decimal)
+    question = (
+        f"Do values such as {shown} ({rows}) stand for negative numbers? They are "
+        f"{'read as missing' if column.numeric else 'kept as text'}. If they do, put the minus "
+        "sign first in the file, or set the column's type to Number."
+    )
+    return replace(column, notes=(*column.notes, Note(question, raw.name, "kind")))
+
+
+def _understood(
+    raw: Column, texts: NDArray, coded: bool, choice: ColumnChoice, decimal: str
+) -> Column:
+    """Texts as dates, numbers or categories."""
+    kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
     step = max(len(texts) // 200, 1)
     sample = [text for text in texts[::step] if text.casefold() not in _NO_NUMBER]
     dated = sum(dates.looks_like_date(text) for text in sample)
@@ -151,7 +179,7 @@ def _are_codes(raw: Column, typed: numbers.Typed) -> bool:
 def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArray) -> bool:
     measured = np.isfinite(typed.numbers) & (typed.side == 0)
     rows, stray_rows = raw.counts[measured].sum(), raw.counts[stray].sum()
-    if (_is_identifier(raw.name) or raw.name in names.CODE) and stray.any():
+    if _holds_codes(raw.name) and stray.any():
         return False
     if measured.sum() > FEW:
         return bool(stray_rows <= rows / 20 or (stray.sum() <= 5 and stray_rows < rows))
