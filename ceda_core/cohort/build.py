@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
-from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
-from ceda_core.cohort.levels import make_levels
+from ceda_core.cohort.draft import is_used
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, ColumnChoice, Level, Recipe, TimeToEvent
@@ -17,10 +17,16 @@ from ceda_core.recipe import Categories, ColumnChoice, Level, Recipe, TimeToEven
 
 def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
     """The whole cohort. The recipe's perspective is applied afterwards, by `select`."""
-    draft = _finished_draft(table, recipe)
-    verdicts = judge(draft, recipe)
-    used = [name for name, v in verdicts.items() if is_used(v, recipe.column(name).use)]
-    return _cohort(draft, recipe, used)
+    _require_response(recipe)
+    return cohort_of(Assessment(table, recipe))
+
+
+def cohort_of(assessed: Assessment) -> Cohort:
+    """What `build` gives, for a table that is assessed already."""
+    _require_finished(assessed)
+    recipe = assessed.recipe
+    used = [name for name, v in assessed.verdicts.items() if is_used(v, recipe.column(name).use)]
+    return _cohort(assessed, used)
 
 
 def prepare(
@@ -41,11 +47,12 @@ def prepare(
     ('under 25', '25 to 29', '30 or more')
     """
     recipe = _recipe(response, bins or {}, reference)
-    draft = _finished_draft(table, recipe)
+    assessed = Assessment(table, recipe)
+    _require_finished(assessed)
+    draft, verdicts = assessed.draft, assessed.verdicts
     for name in recipe.columns:
         if not draft.read.column(name).filled:
             raise CedaError(f"{name} holds no numbers, so it cannot be cut into bins.")
-    verdicts = judge(draft, recipe)
     if features is None:
         used = [name for name, verdict in verdicts.items() if is_used(verdict, None)]
     else:
@@ -53,7 +60,7 @@ def prepare(
         for name in used:
             if verdicts[name].role == "response":
                 raise CedaError(f"{name} is part of the response, so it cannot be a feature too.")
-    return _cohort(draft, recipe, used)
+    return _cohort(assessed, used)
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -78,20 +85,23 @@ def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any) -> Recipe:
     return Recipe(response=response, columns=choices)
 
 
-def _finished_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
+def _require_response(recipe: Recipe) -> None:
     if recipe.response is None:
         raise CedaError("Choose a response: the outcome that you want to explain.")
-    draft = make_draft(table, recipe)
-    if draft.problem is not None:
-        raise draft.problem
-    return draft
 
 
-def _cohort(draft: Draft, recipe: Recipe, used: list[str]) -> Cohort:
+def _require_finished(assessed: Assessment) -> None:
+    _require_response(assessed.recipe)
+    if assessed.draft.problem is not None:
+        raise assessed.draft.problem
+
+
+def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
+    draft = assessed.draft
     assert draft.response is not None
     patients = draft.patients
-    features = [make_levels(patients.column(name), recipe.column(name)).feature() for name in used]
-    features += derived_features(patients, recipe)
+    features = [assessed.levels(name).feature() for name in used]
+    features += derived_features(patients, assessed.recipe)
     ids = None
     if draft.patient_id is not None:
         column = patients.column(draft.patient_id)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.cohort import names
+from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.categorical import evident_reference
 from ceda_core.cohort.column import Column, Note
-from ceda_core.cohort.draft import Draft, is_used, judge, make_draft
+from ceda_core.cohort.draft import Draft, is_used
 from ceda_core.cohort.levels import Levels, Part, make_levels
 from ceda_core.cohort.patients import Exclusion
 from ceda_core.cohort.roles import Role, Verdict
@@ -106,16 +107,20 @@ class Review:
 
 def review(table: pd.DataFrame, recipe: Recipe) -> Review:
     """Review a table under a recipe, which may lack a response or have a faulty one."""
-    draft = make_draft(table, recipe)
-    verdicts = judge(draft, recipe)
+    return review_of(Assessment(table, recipe))
+
+
+def review_of(assessed: Assessment) -> Review:
+    """What `review` gives, for a table that is assessed already."""
+    table, recipe, draft = assessed.table, assessed.recipe, assessed.draft
     problem = None if draft.problem is None else str(draft.problem)
     notes = [Note(text) for text in table.attrs.get("notes", ())]
     columns = []
     for name, column in draft.patients.columns.items():
-        verdict, choice = verdicts[name], recipe.column(name)
+        verdict, choice = assessed.verdicts[name], recipe.column(name)
         used = is_used(verdict, choice.use)
         try:
-            levels = make_levels(column, choice)
+            levels = assessed.levels(name)
         except CedaError as error:
             levels = make_levels(column, ColumnChoice())
             problem = problem or (str(error) if used else None)

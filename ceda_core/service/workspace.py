@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -9,11 +10,13 @@ import pandas as pd
 from flask import Flask, current_app
 
 from ceda_core import work
-from ceda_core.cohort.build import build
+from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.build import build, cohort_of
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.review import Review, review
+from ceda_core.cohort.review import Review, review_of
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
+from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.cache import Shelf
@@ -111,11 +114,18 @@ class Workspace:
         return self._tables.once(source, digest(reading), read).copy(deep=False)
 
     def review(self, source: str, recipe: Recipe) -> Review:
-        """What each column is taken to be."""
-        key = digest("review", _cohort_choices(recipe))
-        return self._cohorts.once(
-            source, key, lambda: review(self.table(source, recipe.reading), recipe)
-        )
+        """What each column is taken to be. Asked for first, it leaves `whole` ready too."""
+        choices = _cohort_choices(recipe)
+
+        def review() -> Review:
+            # The assessment is about twice the cohort's size, so it is used now and not kept.
+            assessed = Assessment(self.table(source, recipe.reading), recipe)
+            # A recipe without a cohort still has a review; `whole` raises for whoever asks.
+            with suppress(CedaError):
+                self._cohorts.once(source, digest("whole", choices), lambda: cohort_of(assessed))
+            return review_of(assessed)
+
+        return self._cohorts.once(source, digest("review", choices), review)
 
     def whole(self, source: str, recipe: Recipe) -> Cohort:
         """The whole cohort."""
