@@ -1,0 +1,117 @@
+"""Which factors matter, and where they act differently."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ceda_core.analysis.perspectives import Perspectives
+from ceda_core.analysis.ranking import Ranking
+from ceda_core.cohort.model import Cohort
+from ceda_core.report import words
+from ceda_core.report.disclosure.categories import merged
+from ceda_core.report.findings.parts import (
+    Evidence,
+    Finding,
+    Point,
+    exact_risk,
+    listed,
+)
+from ceda_core.report.findings.searches import REPEATS, obstacle
+from ceda_core.report.landscape import of_100
+
+MOST_FACTORS, MOST_PERSPECTIVES = 4, 2
+
+
+def factors(cohort: Cohort, ranking: Ranking, limit: int = 0) -> Finding:
+    """The factors that matter."""
+    title, evidence = "What matters", Evidence("The full ranking", "/factors", "Ranking")
+    if not ranking.permutations:
+        return Finding(title, "No factor can be confirmed.", evidence, notes=(REPEATS,))
+    rows: list[Any] = list(ranking.selected.itertuples())
+    if not rows:
+        note = (
+            f"None of the {words.counted(len(ranking.table), 'feature set')} tried stands out as a "
+            "factor by more than chance would explain. Weaker effects may still exist: more "
+            "patients or fewer features would help to show them."
+        )
+        return Finding(title, "No factor is confirmed.", evidence, notes=(note,))
+    # An interaction counts for what it adds, or a strong member would carry it to the top.
+    rows.sort(key=lambda row: -min(row.adjusted_drop, row.sce_drop))
+    names = [ranking.name(row.features) for row in rows]
+    headline = f"{names[0]} is the only confirmed factor."
+    if len(rows) > 1:
+        headline = f"{names[0]} says most about the outcome, followed by {listed(names[1:3])}."
+    points = [_factor(cohort, ranking, row, limit) for row in rows[:MOST_FACTORS]]
+    notes = [f"Also confirmed: {listed(names[MOST_FACTORS:])}."] if rows[MOST_FACTORS:] else []
+    if repeats := [ranking.labels[name] for row in rows for name in row.repeated_by]:
+        notes.append(f"Linked too, but mostly repeating a stronger factor: {listed(repeats)}.")
+    return Finding(title, headline, evidence, points=tuple(points), notes=tuple(notes))
+
+
+def _factor(cohort: Cohort, ranking: Ranking, row: Any, limit: int) -> Point:
+    name = ranking.name(row.features)
+    together = "These matter together. " * (row.role == "interaction")
+    if span := _span(cohort, row.features, limit):
+        return Point(name, together + span[0], span[1])
+    hidden = limit and cohort.response.adverse is not None
+    return Point(
+        name,
+        f"{together}The outcome differs between its levels.",
+        "Their risks rest on small counts, so they are hidden." if hidden else "",
+    )
+
+
+def _span(cohort: Cohort, features: Sequence[str], limit: int) -> tuple[str, str] | None:
+    """From the lowest risk among some categories to the highest, roughly and exactly."""
+    table = None if obstacle(cohort) else merged(cohort, features, limit, "risk")
+    if table is None or (rows := table.rows.dropna(subset="risk")).empty:
+        return None
+    # Judged by the near end of its interval, a handful of patients is seldom the extreme.
+    ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
+    low: Any
+    high: Any
+    low, high = ends.itertuples()
+    if low.risk >= high.risk:
+        return None
+    return (
+        f"Risk runs from {of_100(low.risk)} of 100 ({low.levels[0]}) to "
+        f"{of_100(high.risk)} of 100 ({high.levels[0]}).",
+        f"{exact_risk(low)}, against {exact_risk(high)}.",
+    )
+
+
+def differences(whole: Cohort, found: Perspectives | None) -> Finding:
+    """Where the factors themselves act differently. `found` is None if nothing can be tested."""
+    title = "Where the cohort differs"
+    evidence = Evidence("Suggested perspectives", "/perspectives", "Suggestions")
+    if found is None:
+        return Finding(title, "This cannot be tested yet.", notes=(str(obstacle(whole)),))
+    if found.note:
+        note = "The test needs a model of all features at once, which these data cannot support."
+        return Finding(
+            title,
+            "Whether factors act differently in parts of the cohort could not be tested.",
+            evidence,
+            notes=(note,),
+        )
+    table = found.table
+    singles = table[(table["order"] == 1) & table["modified"].map(bool)]
+    if singles.empty:
+        note = "Such differences take many patients to show, so some may have been missed."
+        return Finding(
+            title,
+            "No factor clearly acts differently in one part of the cohort than in another.",
+            evidence,
+            notes=(note,),
+        )
+    points: list[Point] = []
+    told: set[str] = set()
+    for (name,), modified, reason in singles[["features", "modified", "reason"]].to_numpy():
+        # Two features modify each other, and the pair is told once.
+        if modified[0] not in told:
+            points.append(Point(found.labels[name], reason))
+            told.add(name)
+    headline = f"It is worth looking at patients separately by {points[0].name}."
+    notes = (f"This is about the whole cohort, and compares {found.scale} ratios.",)
+    return Finding(title, headline, evidence, points=tuple(points[:MOST_PERSPECTIVES]), notes=notes)

@@ -1,0 +1,71 @@
+"""What a finding is made of, and the phrases that several findings share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from ceda_core.report import words
+from ceda_core.report.landscape import of_100
+
+MOST_NAMES = 5
+
+
+class Evidence(NamedTuple):
+    """Where in the dashboard a finding can be checked."""
+
+    label: str
+    path: str
+    section: str = ""
+
+
+class Point(NamedTuple):
+    """One entry of a list: what it is about, what was found, and the exact figures."""
+
+    name: str
+    text: str
+    detail: str = ""
+
+
+class Picture(NamedTuple):
+    """A risk as 100 dots, of which `filled` are coloured."""
+
+    who: tuple[str, ...]
+    filled: int
+    text: str
+    detail: str
+    tone: Literal["higher", "lower", "overall"]
+
+    @property
+    def title(self) -> str:
+        """The risk with the mark of its direction."""
+        return {"higher": "▲ ", "lower": "▼ "}.get(self.tone, "") + self.text
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One question and its answer."""
+
+    title: str
+    headline: str
+    evidence: Evidence | None = None
+    pictures: tuple[Picture, ...] = ()
+    points: tuple[Point, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
+    """Like "Age, Sex and 3 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def exact_risk(row: Any) -> str:
+    """A row's risk, with its interval and its number of patients."""
+    return (
+        f"{words.risk(row.risk, row.risk_low, row.risk_high)} of {words.counted(row.n, 'patient')}"
+    )
+
+
+def picture(who: Sequence[str], risk: float, detail: str, tone: Any) -> Picture:
+    """A risk as so many of 100."""
+    return Picture(tuple(who), round(100 * risk), f"{of_100(risk)} of 100", detail, tone)
