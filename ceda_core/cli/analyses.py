@@ -1,0 +1,107 @@
+"""The commands that analyse a file without a browser: `rank` and `report`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ceda_core.analysis.ranking import rank
+from ceda_core.cli.choices import add_cohort_arguments, add_search_arguments, given, opened
+from ceda_core.cli.console import Parser, tell
+from ceda_core.cohort.build import build
+from ceda_core.cohort.review import Review, review
+from ceda_core.errors import CedaError
+from ceda_core.report.compose import chosen, make_report
+from ceda_core.report.exports import csv_text
+from ceda_core.report.reproduce import Origin
+from ceda_core.report.words import counted
+
+
+def rank_parser() -> argparse.ArgumentParser:
+    """The arguments of `ceda rank`."""
+    parser = Parser(
+        prog="ceda rank",
+        description="Rank features and their sets by how much of the response they explain. "
+        "Prints CSV; what was left out or assumed goes to standard error.",
+    )
+    add_cohort_arguments(parser)
+    add = add_search_arguments(parser)
+    add("--permutations", type=int, metavar="N", help="default 299; 0 gives the raw figures alone")
+    parser.set_defaults(run=_rank)
+    return parser
+
+
+def _rank(args: argparse.Namespace) -> None:
+    table, recipe = opened(args)
+    cohort = chosen(build(table, recipe), recipe)
+    ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
+    searched = (
+        f"Ranked {counted(len(ranking.table), 'set')} up to order {ranking.max_order} for "
+        f"{cohort.response.label}, in {counted(cohort.n, 'row' if cohort.repeats else 'patient')}."
+    )
+    for line in dict.fromkeys([*_remarks(review(table, recipe)), ranking.note, searched]):
+        if line:
+            tell(line)
+    # As bytes, because a console's own encoding may lack a file's letters.
+    sys.stdout.buffer.write(csv_text(ranking.table).encode())
+    sys.stdout.buffer.flush()
+
+
+def _limit(text: str) -> int:
+    if not text.isdecimal() or int(text) > 1000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 1000")
+    return int(text)
+
+
+def report_parser() -> argparse.ArgumentParser:
+    """The arguments of `ceda report`."""
+    parser = Parser(
+        prog="ceda report",
+        description="Write the findings as one HTML file, and its tables as an Excel workbook.",
+    )
+    add_cohort_arguments(parser)
+    add_search_arguments(parser)
+    add = parser.add_argument_group("the report").add_argument
+    add("--out", type=Path, required=True, metavar="FILE.html", help="where the report goes")
+    add(
+        "--workbook", type=Path, metavar="FILE.xlsx", help="default: beside it, as NAME-tables.xlsx"
+    )
+    add("--hide-up-to", type=_limit, metavar="N", help="the largest hidden count; default 10")
+    parser.set_defaults(run=_report)
+    return parser
+
+
+def _report(args: argparse.Namespace) -> None:
+    workbook = args.workbook or args.out.parent / f"{args.out.stem}-tables.xlsx"
+    for path, endings in (args.out, (".html", ".htm")), (workbook, (".xlsx",)):
+        if path.suffix.lower() not in endings:
+            raise CedaError(f"{path} must end in {endings[0]}.")
+        if not path.parent.is_dir():
+            raise CedaError(f"There is no folder {path.parent} to write {path.name} in.")
+        if path.exists() and args.file.exists() and path.samefile(args.file):
+            raise CedaError(f"{path} is the data itself. Choose another name for the output.")
+    table, recipe = opened(args)
+    sharing = recipe.sharing.model_copy(update=given(args, "hide_up_to"))
+    report = make_report(
+        table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
+    )
+    report.save(args.out)
+    report.save(workbook)
+    reviewed = review(table, recipe)
+    for line in dict.fromkeys(_remarks(reviewed)):
+        tell(line)
+    if any(note.ask == "reference" for note in reviewed.questions):
+        tell("The report has no risks or groups: name the value for no event with --reference.")
+    tell(f"Wrote {args.out} and {workbook}. {report.hiding}")
+
+
+def _remarks(reviewed: Review) -> Iterator[str]:
+    for exclusion in reviewed.flow.exclusions:
+        yield f"Left out {counted(exclusion.rows, 'row')}: {exclusion.reason}."
+    for column in reviewed.columns:
+        if not column.used and column.role != "response":
+            yield f"Left out column {column.name}: {column.reason}"
+    for note in (*reviewed.assumptions, *reviewed.questions):
+        # A ranking shows no risks, so it needs no reference.
+        if note.ask != "reference":
+            yield f"{note.column}: {note.text}" if note.column else note.text

@@ -1,0 +1,95 @@
+"""From the arguments that analyses share to a table and its recipe."""
+
+import argparse
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ceda_core.cli.console import tell
+from ceda_core.errors import CedaError
+from ceda_core.intake import read_table
+from ceda_core.recipe import Categories, Reading, Recipe, TimeToEvent
+from ceda_core.report.reproduce import Origin, read_recipe
+
+
+def _cuts(text: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        cuts = tuple(map(float, text.split(",")))
+        if all(map(math.isfinite, cuts)):
+            return cuts
+    raise argparse.ArgumentTypeError(f"{text!r} is not a list of times such as 30,90,180")
+
+
+def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
+    """The arguments that `_recipe` reads."""
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a table with a row for each patient")
+    add("--sheet", help="the workbook's sheet; default: the one that holds the table")
+    add("--recipe", type=Path, metavar="R", help="a saved recipe, in place of the other choices")
+    add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
+
+    add = parser.add_argument_group("a categorical response").add_argument
+    add("--response", action="append", metavar="COLUMN", help="repeat it to fuse columns")
+    add("--reference", action="append", metavar="LEVEL", help="means no event; once, or for each")
+
+    add = parser.add_argument_group("a time-to-event response").add_argument
+    add("--time", metavar="COLUMN", help="the length of follow-up")
+    add("--status", metavar="COLUMN", help="how follow-up ended")
+    add("--event", action="append", metavar="VALUE", help="a status that is the event")
+    add("--competing", action="append", metavar="VALUE", help="a status that rules the event out")
+    add("--censored", action="append", metavar="VALUE", help="a status that is censored")
+    add("--cuts", type=_cuts, metavar="T,T,...", help="time bins' upper edges, up to the horizon")
+
+
+_TIMED = ("time", "status", "event", "competing", "censored", "cuts")
+
+
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the named arguments that the user gave."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
+    """The table, and the recipe that was saved or that the arguments spell out."""
+    if args.recipe is None:
+        recipe = _recipe(args)
+        table = read_table(args.file, recipe.reading)
+    elif clashing := given(args, "response", "reference", "sheet", "encoding", *_TIMED):
+        raise CedaError(
+            f"--{next(iter(clashing))} cannot go with --recipe, which holds that choice."
+        )
+    else:
+        saved = read_recipe(args.recipe)
+        table, recipe = read_table(args.file, saved.recipe.reading), saved.recipe
+        for remark in saved.check(table, Origin.of(args.file)):
+            tell(remark)
+    search = recipe.search.model_copy(update=given(args, "max_order", "seed"))
+    return table, recipe.model_copy(update={"search": search})
+
+
+def _recipe(args: argparse.Namespace) -> Recipe:
+    timed = given(args, *_TIMED)
+    response: Categories | TimeToEvent
+    if timed and (args.response or args.reference):
+        raise CedaError(f"--{next(iter(timed))} cannot go with --response or --reference.")
+    if args.response:
+        shared = args.reference and len(args.reference) == 1
+        reference = args.reference * len(args.response) if shared else args.reference
+        response = Categories(columns=args.response, reference=reference)
+    elif args.time and args.status:
+        response = TimeToEvent(**timed)
+    else:
+        raise CedaError("Name the outcome: --response COLUMN, or --time COLUMN --status COLUMN.")
+    return Recipe(reading=Reading(sheet=args.sheet, encoding=args.encoding), response=response)
+
+
+def add_search_arguments(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """Add the search's arguments, and return the function that adds more to their group."""
+    add = parser.add_argument_group("the search").add_argument
+    add("--max-order", type=int, choices=(1, 2, 3), help="default: 3, or less on a wide table")
+    add("--seed", type=int, metavar="N", help="of the shuffles; default 0")
+    return add
