@@ -1,5 +1,6 @@
 """What the words in a column's values mean, where that is evident."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,7 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split("|"))
 
 
+UNDEFINED = "not estimable"
 BLANK = _set("na|n/a|n.a.|#n/a|nan|<na>|null|#null!|#value!|#div/0!|#ref!|#num!|.|?")
 """What programs and people write for an empty cell."""
 UNKNOWN = _set(
@@ -99,9 +101,21 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + more
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun: "1 row", "2,250 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def defined(value: float | None) -> bool:
+    """Whether there is a finite number to show."""
+    return value is not None and math.isfinite(value)
+
+
+def count(value: float) -> str:
+    """Like "1,776"; a weighted count that is not whole keeps one decimal."""
+    if not defined(value):
+        return UNDEFINED
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def counted(value: float, noun: str, plural: str | None = None) -> str:
+    """Like "1 patient", "1,776 patients"."""
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
 
 
 def in_sentence(label: str) -> str:

@@ -1,26 +1,12 @@
 """Numbers as people read them, the same in pages, figures and reports."""
 
-import math
+# The cohort's own messages count things too, and it may not import from here.
+from ceda_core.cohort.words import UNDEFINED as UNDEFINED
+from ceda_core.cohort.words import count as count
+from ceda_core.cohort.words import counted as counted
+from ceda_core.cohort.words import defined as defined
 
-UNDEFINED = "not estimable"
 SMALLEST_P = 0.001
-
-
-def defined(value: float | None) -> bool:
-    """Whether there is a finite number to show."""
-    return value is not None and math.isfinite(value)
-
-
-def count(value: float) -> str:
-    """Like "1,776"; a weighted count that is not whole keeps one decimal."""
-    if not defined(value):
-        return UNDEFINED
-    return f"{value:,.1f}".removesuffix(".0")
-
-
-def counted(value: float, noun: str, plural: str | None = None) -> str:
-    """Like "1 patient", "1,776 patients"."""
-    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
 
 
 def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
