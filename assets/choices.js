@@ -99,6 +99,7 @@
     let quiet = 0;
     timer = setInterval(() => {
       if (!document.querySelector("#page > *")) return;
+      window.ceda.drawEverything();
       quiet = document.querySelector(BUSY) ? 0 : quiet + 1;
       for (const [id, kind] of controls()) {
         const now = Object.hasOwn(choices, id) ? kind.read(id) : undefined;

@@ -14,7 +14,7 @@
   // or an old figure under a new choice. So the request is sent until it is answered; Dash drops
   // the answer if a newer choice has overtaken it.
   const plainFetch = window.fetch;
-  const whole = (answer) => answer.clone().blob().then(() => answer); // It may break off midway.
+  const whole = (answer) => answer.clone().arrayBuffer().then(() => answer); // It may break off midway.
   window.fetch = async (address, options) => {
     if (!String(address).includes("_dash-update-component")) return plainFetch(address, options);
     for (;;) {

@@ -5,7 +5,7 @@
   function drawTree(node, children = []) {
     if (!Array.isArray(node)) return node?.child === undefined ? node : children[node.child];
     const [tag, attributes, ...content] = node;
-    const kind = "data-room" in attributes ? window.ceda.WhenNeeded : tag;
+    const kind = "data-room" in attributes ? window.ceda.DrawnLater : tag;
     return h(kind, attributes, ...content.map((part) => drawTree(part, children)));
   }
 

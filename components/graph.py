@@ -7,7 +7,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from components.blocks import attributes, button
-from components.markup import when_needed
+from components.later import drawn_later
 
 DEFAULT_HEIGHT = 420
 
@@ -37,7 +37,7 @@ def graph(
     ]
     return html.Figure(
         [
-            when_needed(plot, height),
+            drawn_later(plot, height),
             html.Div([pin, *downloads], className="figure-downloads"),
             html.Figcaption(caption, className="muted") if caption else None,
         ],

@@ -13,7 +13,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ceda_core.report import words
 from ceda_core.report.exports import readable
-from components.markup import when_needed
+from components.later import drawn_later
 
 MAX_ROWS = 5_000
 """Rows sent to the browser. A download holds them all."""
@@ -94,7 +94,7 @@ def grid(
     rest = f"The first {MAX_ROWS:,} of {len(table):,} rows are listed."
     note = html.P(rest, className="muted") if len(table) > MAX_ROWS else None
     height = _ROW_HEIGHT * (min(len(sent), page_size) + 1 + options["pagination"])
-    return html.Div([when_needed(component, height), note], className="table")
+    return html.Div([drawn_later(component, height), note], className="table")
 
 
 def _add_column(

@@ -32,7 +32,7 @@ class Live(Own):
     """Shows its children under a `status`, and changes `poll` while its `ticket` waits."""
 
     _type = "Live"
-    _prop_names = ["id", "children", "status", "ticket", "poll"]  # noqa: RUF012
+    _prop_names = ("id", "children", "status", "ticket", "poll")
 
 
 def live_area(id: str) -> Component:

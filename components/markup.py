@@ -7,24 +7,22 @@ An `html` component without an id can never be changed, so a run of them travels
 from copy import copy
 from typing import Any
 
-from dash import html
 from dash.development.base_component import Component
-
-from components.blocks import attributes
 
 
 class Own(Component):
     """A component that a script in `assets` defines."""
 
     _namespace = "ceda_core"
-    _valid_wildcard_attributes: list[str] = []  # noqa: RUF012
+    _valid_wildcard_attributes: Any = ()
+    _prop_names: Any
 
 
 class Markup(Own):
     """A `tree` of [tag, attributes, *content], in which {"child": n} stands for a child."""
 
     _type = "Markup"
-    _prop_names = ["tree", "children"]  # noqa: RUF012
+    _prop_names = ("tree", "children")
 
 
 def packed(content: Any) -> Any:
@@ -58,8 +56,3 @@ def tree(content: Any, children: list[Component]) -> Any:
 def _is_plain(content: Any) -> bool:
     is_html = getattr(content, "_namespace", None) == "dash_html_components"
     return is_html and not hasattr(content, "id")
-
-
-def when_needed(content: Component, height: int) -> Component:
-    """Keep `height` pixels free for something slow to draw, until the reader may come to it."""
-    return html.Div(content, **attributes(data_room=height))

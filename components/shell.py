@@ -12,13 +12,13 @@ from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.proxy import address, path_of
-from components import demos, glossary, tour
+from components import demos, glossary, later, tour
 from components.blocks import attributes
 from components.download import DOWNLOAD
 from components.feedback import empty_state, link, message_bar
 from components.header import bar
 from components.icons import icon
-from components.markup import packed
+from components.markup import Own, packed
 from components.page import Page
 from components.state import SHOWN, STATE, TAB, URL, stores
 from components.tools import tools
@@ -44,7 +44,16 @@ _THEME = {
     "fontFamily": "var(--font)",
     "defaultRadius": 6,
     "respectReducedMotion": True,
+    # A closed list would otherwise be drawn with all its entries.
+    "components": {"Combobox": {"defaultProps": {"keepMounted": False}}},
 }
+
+
+class Preload(Own):
+    """Loads the libraries for figures and tables while the first page is being read."""
+
+    _type = "Preload"
+    _prop_names = ()
 
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
@@ -62,6 +71,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     _register_router(app, pages)
     bar.register(app)
     demos.register(app)
+    later.register(app)
     tour.register(app)
     for page in pages:
         page.register(app)
@@ -96,6 +106,7 @@ def _layout() -> Component:
             tour.layout(),
             glossary.layout(),
             message_bar(),
+            Preload(),
         ],
         theme=_THEME,
         defaultColorScheme="auto",

@@ -6,12 +6,17 @@ from dash import Dash
 
 from components import associations, regression, search
 from components.factors import beyond, detail, ranked, summary
+from components.later import added_later
 from components.page import Page
 from components.sections import Sections
 
 
 def _ranking() -> list[Any]:
-    return [summary.layout(), ranked.layout(), *detail.layout()]
+    return [
+        summary.layout(),
+        ranked.layout(),
+        added_later("factors", *detail.layout(), height=1400),
+    ]
 
 
 SECTIONS = Sections(

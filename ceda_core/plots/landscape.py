@@ -54,13 +54,13 @@ def landscape_figure(
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
         layout[f"xaxis{at + 3}"] = _upright([theme.wrap(strip.name, 30, 1)], [start, min(edge, 1)])
         layout[f"legend{at + 2}"] = _legend(strip.title, lines_below=len(beside) - at - 1)
-        traces += [trace | {"xaxis": f"x{at + 3}"} for trace in strip.traces]
-        traces += [key | {"legend": f"legend{at + 2}"} for key in strip.keys]
-    top = _LEGEND_LINE * (len(beside) + 2 * compact) + 10
+        places = {"xaxis": f"x{at + 3}", "legend": f"legend{at + 2}"}
+        traces += [trace | places for trace in (strip.hovers, *strip.areas)]
+    top = _LEGEND_LINE * (len(beside) + 2 * compact + 1)
     bottom = theme.room([*labels, *(theme.wrap(strip.name, 30, 1) for strip in beside)], size)
     figure = theme.figure(
         top + _TREE + _BODY + bottom,
-        margin={"l": 10, "r": theme.room(layout["yaxis"]["ticktext"], 12), "t": top, "b": bottom},
+        margin={"l": 10, "r": theme.room(layout["yaxis"]["ticktext"], 13), "t": top, "b": bottom},
         shapes=_rules(land, outline),
         dragmode=False if compact else "zoom",
         **layout,

@@ -11,24 +11,25 @@ from ceda_core.analysis.bands import Bands, Strip
 from ceda_core.plots import theme
 from ceda_core.plots.landscape_trees import Trace
 from ceda_core.report import words
+from ceda_core.stats.entropy import Floats
 
 _PLAIN, _UNKNOWN = "#E3E8EB", ("#8FA1AC", "#C4B99A")
 _ILL_SCALE = [[0, "#F2A777"], [0.5, theme.HIGHER], [1, "#4A1503"]]
-_CELLS = 40
+_CLEAR = "rgba(0,0,0,0)"
 _MOST_LEVELS = 8
 """In a legend or a hover label."""
 
 
 @dataclass(frozen=True)
 class Drawn:
-    """A strip's traces, which span x from −0.5 to 0.5, and its legend's entries."""
+    """A strip's traces, which span x from −0.5 to 0.5."""
 
     name: str
     title: str
     width: float
     """Relative to the outcome's strip."""
-    traces: list[Trace]
-    keys: list[Trace]
+    hovers: Trace
+    areas: list[Trace]
 
 
 def strips(view: Bands) -> list[Drawn]:
@@ -53,38 +54,46 @@ def _outcome_colours(view: Bands) -> list[str]:
 def _shares(view: Bands, strip: Strip, name: str, colours: list[str]) -> Drawn:
     """Each band's levels side by side, as wide as their shares, with the plain ones last."""
     order = np.argsort([colour == _PLAIN for colour in colours], kind="stable")
-    reached = np.cumsum(strip.counts[:, order], axis=1) / np.diff(view.edges)[:, None]
-    middles = (np.arange(_CELLS) + 0.5) / _CELLS
-    codes = order[(reached[:, None, :] <= middles[:, None]).sum(axis=2)]
-    traces = [_cells(view, codes, colours), _hovers(view, strip)]
-    return Drawn(name, strip.label, 1, traces, _keys(strip, colours))
+    shares = strip.counts / np.diff(view.edges)[:, None]
+    ends = np.cumsum(shares[:, order], axis=1)[:, np.argsort(order)]
+    areas = _areas(view, strip, ends - shares, ends, colours)
+    return Drawn(name, strip.label, 1, _hovers(view, strip), areas)
 
 
 def _marks(view: Bands, strip: Strip) -> Drawn:
     """A tick wherever a band has an atypical patient. As a share, a few would not be seen."""
-    colours = ["#FFFFFF", theme.INK, theme.SERIES[5]]
-    codes = (strip.counts[:, 1:] > 0) * np.arange(1, len(colours))
-    traces = [_cells(view, codes, colours), _hovers(view, strip)]
-    return Drawn(strip.label, strip.label, 0.35, traces, _keys(strip, colours, first=1))
+    starts = np.tile([0, 0, 0.5], (len(strip.counts), 1))
+    ends = starts + (strip.counts > 0) * [0, 0.5, 0.5]
+    areas = _areas(view, strip, starts, ends, ["", theme.INK, theme.SERIES[5]])
+    return Drawn(strip.label, strip.label, 0.35, _hovers(view, strip), areas)
 
 
-def _cells(view: Bands, codes: NDArray[np.intp], colours: list[str]) -> Trace:
-    steps = [[(at + end) / len(colours), c] for at, c in enumerate(colours) for end in (0, 1)]
-    return {
-        "type": "heatmap",
-        "x": np.linspace(-0.5, 0.5, codes.shape[1] + 1),
-        "y": view.edges.astype(np.int32),
-        "z": codes.astype(np.uint8),
-        "zmin": -0.5,
-        "zmax": len(colours) - 0.5,
-        "colorscale": steps,
-        "showscale": False,
-        "hoverinfo": "skip",
-    }
+def _areas(
+    view: Bands, strip: Strip, starts: Floats, ends: Floats, colours: list[str]
+) -> list[Trace]:
+    """Each level that has a colour as one shape, from its start to its end in every band."""
+    totals, down = strip.counts.sum(axis=0), np.repeat(view.edges, 2)[1:-1]
+    named = _commonest(totals)
+    return [
+        {
+            "type": "scatter",
+            "x": (np.repeat([*ends[:, level], *starts[::-1, level]], 2) - 0.5).astype(np.float32),
+            "y": np.concatenate([down, down[::-1]]).astype(np.int32),
+            "mode": "lines",
+            "line": {"color": colours[level], "width": 0},
+            "fill": "toself",
+            "fillcolor": colours[level],
+            "hoverinfo": "skip",
+            "name": theme.wrap(strip.levels[level], 40, 1),
+            "showlegend": level in named,
+        }
+        for level in np.flatnonzero(totals).tolist()
+        if colours[level]
+    ]
 
 
 def _hovers(view: Bands, strip: Strip) -> Trace:
-    """A clear layer with one text a band, where the cells would each need a copy."""
+    """A clear layer with one text a band."""
     texts = []
     for band, counts in enumerate(strip.counts):
         levels = _commonest(counts)
@@ -94,26 +103,18 @@ def _hovers(view: Bands, strip: Strip) -> Trace:
             lines = [words.counted(counts.sum(), "patient")]
             lines += [f"{strip.levels[level][:60]}: {counts[level]:,}" for level in levels]
         texts.append([theme.hover(lines)])
-    clear = _cells(view, np.zeros((len(texts), 1), np.intp), ["rgba(0,0,0,0)"])
-    return clear | {"text": texts, "hoverinfo": "text"}
+    return {
+        "type": "heatmap",
+        "x": [-0.5, 0.5],
+        "y": view.edges.astype(np.int32),
+        "z": np.zeros((len(texts), 1), np.uint8),
+        "colorscale": [[0, _CLEAR], [1, _CLEAR]],
+        "showscale": False,
+        "text": texts,
+        "hoverinfo": "text",
+    }
 
 
 def _commonest(counts: NDArray[np.intp]) -> list[int]:
     ranked = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     return sorted(ranked[counts[ranked] > 0].tolist())
-
-
-def _keys(strip: Strip, colours: list[str], first: int = 0) -> list[Trace]:
-    return [
-        {
-            "type": "scatter",
-            "x": [None],
-            "y": [None],
-            "mode": "markers",
-            "marker": {"symbol": "square", "size": 11, "color": colours[level]},
-            "name": theme.wrap(strip.levels[level], 40, 1),
-            "showlegend": True,
-        }
-        for level in _commonest(strip.counts.sum(axis=0))
-        if level >= first
-    ]

@@ -79,6 +79,7 @@ def layout() -> Component:
         ),
         dmc.Select(
             id="factors-member",
+            value=None,
             placeholder="With any feature",
             searchable=True,
             clearable=True,

@@ -24,7 +24,6 @@ def _shared(options: Sequence[Any]) -> dict[str, Any]:
             "width": "max-content",
             "position": "bottom-start",
             "shadow": "md",
-            "keepMounted": False,
         },
     }
 

@@ -68,7 +68,6 @@ def register(app: Dash) -> None:
                 placeholder="Not known",
                 clearable=True,
                 size="xs",
-                comboboxProps={"keepMounted": False},
             )
             for f in map(cohort.feature, _features_used(Settings(view, values)))
         ]

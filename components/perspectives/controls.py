@@ -37,7 +37,6 @@ def select(id: str, label: str, entries: Sequence[dict[str, str]], value: str) -
         value=value,
         allowDeselect=False,
         searchable=len(entries) > 12,
-        comboboxProps={"keepMounted": False},
         size="xs",
         w=300,
     )

@@ -56,7 +56,6 @@ def register(app: Dash) -> None:
             data=feature_options(f for f in view.whole.features if not f.derived),
             value=_other(view, names),
             searchable=True,
-            comboboxProps={"keepMounted": False},
             size="xs",
             maw=480,
         )

@@ -37,7 +37,8 @@
     drawNextSoon();
   });
 
-  function WhenNeeded({ "data-room": height, children }) {
+  // The empty room to show, or null once what belongs there is needed.
+  function useRoom(height) {
     const [needed, setNeeded] = useState(false);
     const ref = useRef();
     useEffect(() => {
@@ -46,7 +47,15 @@
       sight.observe(place);
       return () => forget(place);
     }, []);
-    return needed ? h("div", null, children) : h("div", { ref, className: "undrawn", style: { height } });
+    return needed ? null : h("div", { ref, className: "undrawn", style: { height } });
+  }
+
+  const DrawnLater = ({ "data-room": height, children }) => useRoom(height) ?? children;
+
+  function Later({ children, height, setProps }) {
+    const room = useRoom(height);
+    useEffect(() => void (room || setProps({ needed: true })), [!room]);
+    return children ?? room ?? h("div", { className: "undrawn", style: { height } });
   }
 
   addEventListener("scroll", drawNextSoon);
@@ -57,5 +66,6 @@
   });
   addEventListener("beforeprint", () => window.ReactDOM.flushSync(drawEverything));
 
-  Object.assign((window.ceda ??= {}), { drawEverything, WhenNeeded });
+  Object.assign((window.ceda ??= {}), { drawEverything, DrawnLater });
+  Object.assign((window.ceda_core ??= {}), { Later });
 })();
