@@ -1,7 +1,14 @@
 """The dashboard. `python app.py` runs it; a WSGI server takes `app:server`."""
 
+# ruff: noqa: E402
+import gc
+
+# Imports make some 400,000 objects that last. Searching them for garbage would take a sixth of the
+# start, and later hold up a click now and then.
+gc.disable()
+
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from dash import Dash
@@ -16,6 +23,9 @@ from components import shell
 from components.feedback import announce_error
 from components.warming import first_views
 from pages import PAGES
+
+gc.freeze()
+gc.enable()
 
 
 def create_app(*, token: str | None = None, demos_only: bool = False, warm_up: bool = True) -> Dash:
@@ -42,7 +52,7 @@ def create_app(*, token: str | None = None, demos_only: bool = False, warm_up: b
         shell.install(app, PAGES)
     add_headers(flask, app.csp_hashes())
     if warm_up:
-        warm(flask, first_views)
+        warm(flask, partial(first_views, app))
     return app
 
 

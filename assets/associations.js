@@ -18,7 +18,7 @@ window.dash_clientside = {
       set(id, { [property]: id === "associations-grid" ? [] : null });
       if (pair[0] === pair[1]) return [nothing, nothing];
       // The dialog opens at once, and must not show the last pair's table meanwhile.
-      set("associations-table", { children: null });
+      set({ "associations-table": 0 }, { children: null });
       // The time makes this a new choice, and so draws it, even if the pair is the same.
       return [{ pair, time: Date.now() }, true];
     },

@@ -3,7 +3,7 @@
   const { createElement: h, useEffect } = window.React;
   const POLL_MS = 100;
 
-  function Live({ id, children, status, ticket, setProps }) {
+  function Live({ name: id, children, status, ticket, setProps }) {
     const loading = window.dash_component_api.useDashContext().useLoading();
     // The next poll is timed from the last answer, so a slow server is never asked twice at once.
     useEffect(() => {

@@ -1,9 +1,10 @@
-// Plotly and AG Grid take most of a second to load. That is spent while the first page is being read,
+// Plotly and AG Grid take about a second to load. That is spent while the first page is being read,
 // on a small figure and table that are never attached to the page. The table also keeps AG Grid's
 // style sheets in place, which would be parsed again for every page.
 (() => {
   const { createElement: h, useEffect, useState } = window.React;
-  const QUIET_MS = 200;
+  const [TICK_MS, QUIET_MS] = [50, 600];
+  const BUSY = "._dash-loading-callback, .upload.sending";
   const setProps = () => {};
   const nowhere = document.createElement("div");
 
@@ -21,11 +22,14 @@
   function Preload() {
     const [quiet, setQuiet] = useState(false);
     useEffect(() => {
+      let busy = performance.now();
       const timer = setInterval(() => {
-        if (!document.querySelector("#page > *") || document.querySelector("._dash-loading-callback")) return;
+        const idle = document.querySelector("#page > *") && !document.querySelector(BUSY);
+        if (!idle) busy = performance.now();
+        if (performance.now() - busy < QUIET_MS) return;
         clearInterval(timer);
         setQuiet(true);
-      }, QUIET_MS);
+      }, TICK_MS);
       return () => clearInterval(timer);
     }, []);
     return quiet && window.ReactDOM.createPortal(h("div", null, h(Figure), h(Table)), nowhere);

@@ -15,39 +15,34 @@ from playwright.sync_api import sync_playwright
 from benchmarks.harness import BRFSS, Row
 from tests.browser.conftest import Visitor, running
 
-# `began` is the user's last action, and `ended` the last change within each watched part.
+# `began` is the user's last action, and `ended` the last change within each watched part. AG Grid's
+# words for screen readers are not on screen, and follow a table after a fixed 0.2 s.
 CLOCK = """
   window.clock = { began: 0, ended: {} };
-  for (const name of ["click", "change"]) {
+  for (const name of ["click", "change", "wheel"]) {
     addEventListener(name, (event) => { clock.began = event.timeStamp; }, true);
   }
   new MutationObserver((changes) => {
+    const seen = changes.filter(({ target }) => !target.matches?.("[class^=ag-aria]"));
     for (const part of Object.keys(clock.ended)) {
-      const changed = changes.some(({ target }) => target.closest?.(part));
-      if (changed) clock.ended[part] = performance.now();
+      if (seen.some(({ target }) => target.closest?.(part))) clock.ended[part] = performance.now();
     }
   }).observe(document, { childList: true, subtree: true });
 """
-LEADS = {
-    "Findings": "#findings-factors",
-    "Factors": "#factors-major",
-    "Perspectives": "#perspectives-overview",
-    "Groups": "#groups-top",
-    "Risk landscape": "#landscape-figure",
-}
-"""The part of each page that answers its question, at the top of the screen."""
+PAGES = "Factors", "Perspectives", "Groups", "Risk landscape", "Findings"
+LONG_PAGES = "Factors", "Groups", "Risk landscape", "Findings"
+INSTANT = 0.3
 YOUNG_AND_UNWELL = "General health: Poor; Age: 18 to 49"
 
 
-def waited(tab: Any, act: Callable[[], object], *parts: str) -> list[float]:
-    """Seconds from the last click in `act` until each part, then the whole page, stops changing."""
-    parts = (*parts, "#page")
-    tab.page.evaluate("ended => { clock.ended = ended; }", dict.fromkeys(parts, 0))
+def waited(tab: Any, act: Callable[[], object], part: str = "#page") -> float:
+    """Seconds from the last click in `act` until a part of the page stops changing."""
+    tab.page.evaluate("ended => { clock.ended = ended; }", {part: 0})
     act()
     tab.settle()
     clock = tab.page.evaluate("clock")
-    assert min(clock["ended"].values()) > clock["began"], f"Nothing was drawn in {parts}."
-    return [(clock["ended"][part] - clock["began"]) / 1000 for part in parts]
+    assert clock["ended"][part] > clock["began"], f"Nothing was drawn in {part}."
+    return (clock["ended"][part] - clock["began"]) / 1000
 
 
 @contextmanager
@@ -67,41 +62,86 @@ def dashboard(*, warm: bool) -> Iterator[tuple[Any, float]]:
         assert not tab.faults, tab.faults
 
 
+def _until_warm(tab: Any) -> float:
+    """Seconds until the server has computed all that it does unasked."""
+    began = busy = time.perf_counter()
+    while time.perf_counter() - busy < 4:
+        if tab.page.evaluate("fetch('/api/health').then((answer) => answer.json())")["running"]:
+            busy = time.perf_counter()
+        time.sleep(0.05)
+    return busy - began
+
+
 def _presenter() -> list[Row]:
     """A default server, whose first demo is clicked as soon as it is shown."""
     with dashboard(warm=True) as (tab, start):
-        first, _ = waited(tab, tab.page.locator(".demo").first.click, LEADS["Findings"])
+        first = waited(tab, tab.page.locator(".demo").first.click, "#findings-factors")
+        rows = [
+            Row("Start to the first page", start, at_most=5),
+            Row("A demo's click to its main factors, just after start", first, at_most=2),
+            Row("Then until every demo is warm", _until_warm(tab)),
+        ]
+        for title in PAGES[:-1]:
+            seconds = waited(tab, partial(tab.go, title))
+            rows.append(Row(f"Warm demo, first visit: {title}", seconds, at_most=INSTANT))
+    return rows
+
+
+def _again(what: str, times: dict[str, Callable[[], float]], budget: float | None) -> list[Row]:
+    """The median of three rounds, after one that computes."""
+    rounds = [[measure() for measure in times.values()] for _ in range(4)]
     return [
-        Row("Start to the first page", start, at_most=5),
-        Row("A demo's click to its main factors, just after start", first, at_most=2),
+        Row(f"{what}: {title}", statistics.median(later), at_most=budget)
+        for title, (_, *later) in zip(times, zip(*rounds, strict=True), strict=True)
     ]
 
 
+def _visits(tab: Any, what: str) -> list[Row]:
+    return _again(what, {t: partial(waited, tab, partial(tab.go, t)) for t in PAGES}, INSTANT)
+
+
+def _pick(tab: Any, title: str) -> None:
+    tab.page.locator("input#subcollection").click()
+    tab.page.get_by_role("listbox").get_by_text(title, exact=True).click()
+
+
 def _computed_views(tab: Any) -> list[Row]:
+    def other_patients(title: str) -> float:
+        tab.go(title)
+        waited(tab, partial(_pick, tab, "Age: 65 or more"))
+        return waited(tab, partial(_pick, tab, "All patients"))
+
+    def the_rest(title: str) -> float:
+        tab.go(title)
+        tab.page.mouse.move(700, 130)
+        return waited(tab, lambda: (tab.page.mouse.wheel(0, 300), _until_drawn(tab)))
+
     tab.open_demo("nhanes")
-    times: dict[str, list[list[float]]] = {title: [] for title in LEADS}
-    for _ in range(4):
-        for title, lead in LEADS.items():
-            times[title].append(waited(tab, partial(tab.go, title), lead))
-    rows = []
-    for title, (_, *again) in times.items():
-        first, whole = map(statistics.median, zip(*again, strict=True))
-        rows.append(Row(f"Computed view, {title}: its lead", first))
-        rows.append(Row(f"Computed view, {title}: every figure", whole, at_most=0.3))
-    return rows
+    return [
+        *_visits(tab, "Computed page"),
+        *_again("Another sub-collection", {t: partial(other_patients, t) for t in PAGES}, INSTANT),
+        *_again("Scroll, to all of the page", {t: partial(the_rest, t) for t in LONG_PAGES}, None),
+    ]
+
+
+def _until_drawn(tab: Any) -> None:
+    while tab.page.locator(".undrawn").count():
+        tab.page.wait_for_timeout(50)
+        tab.settle()
 
 
 def _researcher(tab: Any) -> list[Row]:
     tab.go("Data")
-    (upload,) = waited(tab, partial(tab.upload, BRFSS))
-    rows = [Row("Upload BRFSS, to its review", upload, at_most=3)]
+    rows = [Row("Upload BRFSS, to its review", waited(tab, partial(tab.upload, BRFSS)), at_most=3)]
     tab.press("Use the built-in recipe")
     tab.go("Data")
     tab.choose_subcollection(YOUNG_AND_UNWELL)
+    tab.sees_everything = True
     for title in ("Factors", "Groups", "Risk landscape"):
-        (cold,) = waited(tab, partial(tab.go, title))
-        rows.append(Row(f"1,776 patients, not yet computed: {title}", cold, at_most=2))
-    return rows
+        cold = waited(tab, partial(tab.go, title))
+        rows.append(Row(f"1,776 patients, not yet computed, all of {title}", cold, at_most=2))
+    tab.sees_everything = False
+    return rows + _visits(tab, "Computed page of that upload")
 
 
 def measure() -> list[Row]:

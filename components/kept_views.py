@@ -20,10 +20,10 @@ def shared(view: View, question: object, render: Callable[[], Any]) -> Any:
     A body is kept only if it is final, and the same for everyone.
     """
     try:
-        source = view.source
+        source, recipe = view.source, view.recipe
     except CedaError:
         return render()
-    views, key = workspace().views, digest(source.title, question)
+    views, key = workspace().views, digest(source.title, recipe, question)
     if (text := views.get(source.id, key)) is None:
         before, body = times_identified(), render()
         personal = times_identified() > before

@@ -8,7 +8,7 @@ callback serves both choices and polls, so a late result never replaces a newer 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dash import Dash, Input, Output, State, ctx, html, no_update
+from dash import MATCH, Dash, Input, Output, State, ctx, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -32,12 +32,12 @@ class Live(Own):
     """Shows its children under a `status`, and changes `poll` while its `ticket` waits."""
 
     _type = "Live"
-    _prop_names = ("id", "children", "status", "ticket", "poll")
+    _prop_names = ("id", "name", "children", "status", "ticket", "poll")
 
 
 def live_area(id: str) -> Component:
     """The place in a layout that the live view `id` fills."""
-    return Live(id=id)
+    return Live(id={id: 0}, name=id)
 
 
 def live(
@@ -48,17 +48,20 @@ def live(
     List every `Input` before any `State`. `in_page` is False only for parts of the shell.
     """
     inputs = [control for control in controls if isinstance(control, Input)]
+    # With a plain id, a new state would also queue the views of all the other pages. Dash weeds
+    # those out in quadratic time.
+    area = {id: MATCH}
 
     def register(render: Render) -> Render:
         @app.callback(
-            Output(id, "children"),
-            Output(id, "status"),
-            Output(id, "ticket"),
+            Output(area, "children"),
+            Output(area, "status"),
+            Output(area, "ticket"),
             Input(STATE, "data"),
             Input(TAB, "data"),
-            Input(id, "poll"),
+            Input(area, "poll"),
             *controls,
-            State(id, "ticket"),
+            State(area, "ticket"),
             State(SHOWN, "data"),
         )
         def update(state: Any, tab: Any, _poll: Any, *rest: Any) -> Answer:
@@ -71,16 +74,26 @@ def live(
             fresh = {"view": id, "choice": choice, "pressed": tab["pressed"]}
             if ticket and ticket["choice"] == choice and (known := _resume(view, ticket, tab)):
                 return known
-            # All that a render can learn from its callback: the controls, and which one moved.
-            asked = ctx.inputs_list[3:], ctx.states_list[:-2], sorted(ctx.triggered_prop_ids)
-            question = id, state.get("recipe"), asked
-            return _render(
-                view, lambda: shared(view, question, lambda: packed(render(view, *values))), fresh
-            )
+            # Beside the controls' values, a render can learn which of them moved.
+            moved = [
+                prop
+                for prop, of in ctx.triggered_prop_ids.items()
+                if of not in (STATE, TAB, {id: 0})
+            ]
+            return _render(view, lambda: body(view, values, moved), fresh)
 
+        def body(view: View, values: Sequence[Any], moved: Sequence[str] = ()) -> Any:
+            return shared(view, [id, values, moved], lambda: packed(render(view, *values)))
+
+        bodies(app)[id] = body
         return render
 
     return register
+
+
+def bodies(app: Dash) -> dict[str, Callable[[View, Sequence[Any]], Any]]:
+    """By its id, what gives a live view's body from its controls' values, and keeps it."""
+    return app.server.extensions.setdefault("ceda-bodies", {})
 
 
 def _meaning(control: Input, value: Any) -> Any:

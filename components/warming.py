@@ -1,4 +1,11 @@
-"""The slow results behind a demo's first views, in the order that a visitor meets them."""
+"""A demo's first views and the slow results behind them, in the order that a visitor meets them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from dash import Dash
 
 from ceda_core.analysis.atypical import atypical
 from ceda_core.analysis.codes import code_ids
@@ -7,25 +14,54 @@ from ceda_core.analysis.landscape import landscape
 from ceda_core.analysis.memberships import shortlist
 from ceda_core.analysis.perspectives import perspectives
 from ceda_core.analysis.ranking import rank
-from ceda_core.recipe import Recipe
+from ceda_core.analysis.subcollections import rank_subcollections
+from ceda_core.demos import Demo
+from ceda_core.errors import CedaError
 from ceda_core.report import findings
-from ceda_core.service.warming import Step
+from ceda_core.service.warming import Draw, Step
+from ceda_core.service.workspace import DEMO
 from components.landscape.settings import DEFAULTS, as_options
+from components.live import bodies
 from components.search import group_options, rank_options
+from components.state import opened
+from components.view import View
 
 
-def first_views(recipe: Recipe) -> list[Step]:
-    """Findings, Factors, Groups and the landscape, with the options that those pages pass."""
+def first_views(app: Dash, demo: Demo) -> list[Step | Draw]:
+    """Findings, Factors, Perspectives, Groups and the landscape, as those pages first ask."""
+    recipe, shape = demo.recipe, list(DEFAULTS.values())
     ranking, groups = rank_options(recipe), group_options(recipe)
-    members, columns, whole_picture = as_options(recipe, list(DEFAULTS.values()))
+    members, columns, whole_picture = as_options(recipe, shape)
+
+    def view(id: str, *values: object) -> Draw:
+        return partial(_draw, app, opened(DEMO + demo.key, recipe), id, values)
+
+    side_by_side: list[Step | Draw] = [
+        Step(rank_subcollections, {"perspective": recipe.perspective, **ranking}, "whole"),
+        view("perspectives-overview", None),
+    ]
     return [
         Step(rank, ranking),
         Step(major_categories, groups),
         Step(findings.top_groups, groups),
         Step(perspectives, {"seed": recipe.search.seed}, "whole"),
         Step(findings.check_held_out, groups),
-        Step(code_ids, ranking),
+        *(view(f"findings-{name}") for name in ("factors", "groups", "differences", "held")),
+        view("factors-major"),
+        view("factors-ranked", "1", None, False, None),
+        *(side_by_side if recipe.perspective else ()),
+        view("groups-top"),
+        view("groups-list", "0", "any", None),
         Step(shortlist, members),
         Step(landscape, whole_picture),
         Step(atypical, columns),
+        view("landscape", None, [], *shape),
+        view("landscape-cluster-list", *shape),
+        Step(code_ids, ranking),
     ]
+
+
+def _draw(app: Dash, state: dict[str, Any], id: str, values: Sequence[object]) -> None:
+    # A view that a demo cannot show says so to its visitor.
+    with app.server.test_request_context(), suppress(CedaError):
+        bodies(app)[id](View(state), values)

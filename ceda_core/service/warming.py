@@ -11,7 +11,6 @@ from flask import Flask, request
 
 from ceda_core.analysis.warm import warm_up
 from ceda_core.demos import DEMOS, Demo
-from ceda_core.recipe import Recipe
 from ceda_core.service.faults import explain
 from ceda_core.service.jobs import Scope
 from ceda_core.service.workspace import DEMO, Workspace
@@ -32,7 +31,9 @@ class Step(NamedTuple):
     scope: Scope = "sub"
 
 
-Plan = Callable[[Recipe], Iterable[Step]]
+Draw = Callable[[], object]
+"""Quick work on the results before it, such as rendering a view."""
+Plan = Callable[[Demo], Iterable[Step | Draw]]
 
 
 class Warmer:
@@ -53,15 +54,18 @@ class Warmer:
         while not self._quiet():
             time.sleep(_TICK)
 
-    def warm(self, demo: Demo, steps: Iterable[Step]) -> None:
+    def warm(self, demo: Demo, steps: Iterable[Step | Draw]) -> None:
         """Cache the demo's cohort and the result of each step."""
         self._wait_for_quiet()
         self._space.review(DEMO + demo.key, demo.recipe)
         self._space.chosen(DEMO + demo.key, demo.recipe)
         for step in steps:
             self._wait_for_quiet()
-            while not self._finishes(demo, step):
-                self._wait_for_quiet()
+            if isinstance(step, Step):
+                while not self._finishes(demo, step):
+                    self._wait_for_quiet()
+            else:
+                step()
 
     def _finishes(self, demo: Demo, step: Step) -> bool:
         """False if it was given up for a visitor. Its job goes on if they wait for it too."""
@@ -95,7 +99,7 @@ def warm(server: Flask, plan: Plan) -> None:
     def warm_demos() -> None:
         wanted = os.environ.get("CEDA_WARM") != "0"
         for demo in DEMOS.values():
-            warmer.warm(demo, plan(demo.recipe) if wanted else ())
+            warmer.warm(demo, plan(demo) if wanted else ())
 
     for task in (warm_up, warm_demos):
         threading.Thread(target=_logged, args=[task, space], name="ceda-warm", daemon=True).start()
