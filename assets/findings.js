@@ -6,6 +6,7 @@
   function follow(title) {
     const page = document.getElementById("page");
     const show = () => {
+      window.ceda.drawEverything();
       const tabs = [...page.querySelectorAll(".sections [role=tab]")];
       const tab = tabs.find((each) => each.textContent === title);
       if (tab?.getAttribute("aria-selected") === "false") tab.click();

@@ -1,11 +1,11 @@
 // Figures and tables are slow to draw, and nothing answers a click meanwhile. So those in sight are
-// drawn first, and the others, one at a time, once the reader scrolls or takes to the keyboard.
+// drawn first, and the others, one at a time, once the reader scrolls, types or clicks in the page.
 (() => {
   const { createElement: h, useEffect, useRef, useState } = window.React;
   const PAUSE_MS = 60;
 
   const waiting = new Map();
-  let typing = false;
+  let engaged = false;
   let timer;
 
   function draw(place) {
@@ -20,7 +20,7 @@
   }
 
   function drawNextSoon() {
-    if (timer || !waiting.size || !(typing || scrollY > 0)) return;
+    if (timer || !waiting.size || !(engaged || scrollY > 0)) return;
     const distance = (place) => Math.abs(place.getBoundingClientRect().top);
     timer = setTimeout(() => {
       timer = null;
@@ -28,6 +28,11 @@
       if (nearest) draw(nearest);
       drawNextSoon();
     }, PAUSE_MS);
+  }
+
+  function engage(now) {
+    engaged = now;
+    drawNextSoon();
   }
 
   const drawEverything = () => [...waiting.keys()].forEach(draw);
@@ -59,11 +64,8 @@
   }
 
   addEventListener("scroll", drawNextSoon);
-  addEventListener("pointerdown", () => (typing = false));
-  addEventListener("keydown", () => {
-    typing = true;
-    drawNextSoon();
-  });
+  addEventListener("keydown", () => engage(true));
+  addEventListener("pointerdown", ({ target }) => engage(Boolean(target.closest?.("#page"))));
   addEventListener("beforeprint", () => window.ReactDOM.flushSync(drawEverything));
 
   Object.assign((window.ceda ??= {}), { drawEverything, DrawnLater });

@@ -1,26 +1,21 @@
-// Plotly and AG Grid take about a second to load. That is spent while the first page is being read,
-// on a small figure and table that are never attached to the page. The table also keeps AG Grid's
-// style sheets in place, which would be parsed again for every page.
+// Plotly takes a second to load, and any library is slow the first time that it draws. That time is
+// spent while the first page is being read, on the unseen sample of components/preload.py. An empty
+// table also keeps AG Grid's style sheets in the page, or each page would parse them again.
 (() => {
-  const { createElement: h, useEffect, useState } = window.React;
+  const { createElement: h, Fragment, useEffect, useState } = window.React;
+  const { createPortal } = window.ReactDOM;
+  const nowhere = document.createElement("div");
   const [TICK_MS, QUIET_MS] = [50, 600];
   const BUSY = "._dash-loading-callback, .upload.sending";
-  const setProps = () => {};
-  const nowhere = document.createElement("div");
 
-  function Figure() {
-    const data = ["scatter", "bar", "heatmap"].map((type) => ({ type, y: [1, 2], z: [[1], [2]] }));
-    return h(window.dash_core_components.Graph, { figure: { data, layout: {} }, setProps });
+  // Nothing that searches the page finds what is in a closed shadow root.
+  function hiddenPlace() {
+    const host = Object.assign(document.createElement("div"), { className: "preload", inert: true });
+    return document.body.appendChild(host).attachShadow({ mode: "closed" });
   }
 
-  function Table() {
-    const columnDefs = [{ field: "a", filter: true, autoHeight: true, flex: 1 }];
-    const dashGridOptions = { pagination: true, rowSelection: { mode: "singleRow" } };
-    return h(window.dash_ag_grid.AgGrid, { columnDefs, dashGridOptions, rowData: [{ a: 1 }], setProps });
-  }
-
-  function Preload() {
-    const [quiet, setQuiet] = useState(false);
+  function Preload({ children }) {
+    const [place, setPlace] = useState(null);
     useEffect(() => {
       let busy = performance.now();
       const timer = setInterval(() => {
@@ -28,11 +23,12 @@
         if (!idle) busy = performance.now();
         if (performance.now() - busy < QUIET_MS) return;
         clearInterval(timer);
-        setQuiet(true);
+        setPlace(hiddenPlace());
       }, TICK_MS);
       return () => clearInterval(timer);
     }, []);
-    return quiet && window.ReactDOM.createPortal(h("div", null, h(Figure), h(Table)), nowhere);
+    const styles = h(window.dash_ag_grid.AgGrid, { setProps: () => {} });
+    return place && h(Fragment, null, createPortal(children, place), createPortal(styles, nowhere));
   }
 
   Object.assign((window.ceda_core ??= {}), { Preload });

@@ -84,7 +84,7 @@ def grid(
         id=id,
         rowData=rows,
         columnDefs=definitions,
-        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
+        defaultColDef={"wrapHeaderText": True, "suppressMovable": True},
         dashGridOptions=options,
         getRowId="params.data.key" if key else None,
         selectedRows=[row for row in rows if key and row["key"] == json.dumps(selected)],
@@ -132,7 +132,7 @@ def _add_column(
         fields[field] = texts
         definition["filter"] = "agTextColumnFilter"
     if not numeric or width > WRAP_WIDTH:
-        definition |= {"wrapText": True, "autoHeight": True}
+        definition["wrapText"] = True
     if column.tone:
         fields[f"{field}tone"] = [_text(value) for value in table[column.tone]]
         definition["cellClassRules"] = {

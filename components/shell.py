@@ -12,13 +12,13 @@ from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.proxy import address, path_of
-from components import demos, glossary, later, tour
+from components import demos, glossary, later, preload, tour
 from components.blocks import attributes
 from components.download import DOWNLOAD
 from components.feedback import empty_state, link, message_bar
 from components.header import bar
 from components.icons import icon
-from components.markup import Own, packed
+from components.markup import packed
 from components.page import Page
 from components.state import SHOWN, STATE, TAB, URL, stores
 from components.tools import tools
@@ -47,13 +47,6 @@ _THEME = {
     # A closed list would otherwise be drawn with all its entries.
     "components": {"Combobox": {"defaultProps": {"keepMounted": False}}},
 }
-
-
-class Preload(Own):
-    """Loads the libraries for figures and tables while the first page is being read."""
-
-    _type = "Preload"
-    _prop_names = ()
 
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
@@ -106,7 +99,7 @@ def _layout() -> Component:
             tour.layout(),
             glossary.layout(),
             message_bar(),
-            Preload(),
+            preload.layout(),
         ],
         theme=_THEME,
         defaultColorScheme="auto",

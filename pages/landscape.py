@@ -15,6 +15,7 @@ from components.landscape import (
     picture,
     settings,
 )
+from components.later import added_later
 from components.page import Page
 from components.sections import Sections
 
@@ -35,7 +36,8 @@ SECTIONS = Sections(
 
 def layout() -> list[Component]:
     """The picture, then the sections that go deeper."""
-    return [picture.layout(), SECTIONS.layout(), derived.layout(), *focus.stores()]
+    deeper = added_later("landscape", SECTIONS.layout(), derived.layout(), height=600)
+    return [picture.layout(), deeper, *focus.stores()]
 
 
 def register(app: Dash) -> None:

@@ -71,6 +71,7 @@ def landscape_figure(
 def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
     # Slanted labels of 60 columns run into each other, and past the figure's left edge.
     style: dict[str, Any] = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
+    style["automargin"] = False  # Measuring them takes as long as drawing all the rest.
     return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
 
 
@@ -79,14 +80,10 @@ def _labels(land: Landscape, compact: bool) -> list[str]:
     if compact and len(land.table) > 34:
         # Too narrow for text. The branches still carry the marks, and hovering gives the names.
         return [""] * len(land.table)
-    labels = []
-    for conditions, direction in zip(
-        land.table["conditions"], land.table["direction"], strict=True
-    ):
-        text = _fitted(conditions, _LONGEST_LABEL)
-        mark, colour = _TURNED_MARKS[direction], theme.DIRECTION_COLOURS[direction]
-        labels.append(f"{theme.escape(text)} <span style='color:{colour}'>{mark}</span>")
-    return labels
+    return [
+        f"{theme.escape(_fitted(conditions, _LONGEST_LABEL))} {_TURNED_MARKS[direction]}"
+        for conditions, direction in land.table[["conditions", "direction"]].to_numpy()
+    ]
 
 
 def _fitted(conditions: Sequence[str], room: int) -> str:

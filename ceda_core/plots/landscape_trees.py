@@ -22,8 +22,8 @@ def column_tree(land: Landscape, pixels: int) -> list[Trace]:
     for branch, colour in zip(land.branches, cycle(theme.SERIES)):
         inside = (links[:, 0] >= branch.columns[0]) & (links[:, 1] <= branch.columns[-1])
         trunk &= ~inside
-        traces += [_lines(links[inside], colour), _bar(branch, colour, pixels / len(land.table))]
-    return [_lines(links[trunk], theme.NEUTRAL), *traces]
+        traces.append(_lines(links[inside], colour))
+    return [_lines(links[trunk], theme.NEUTRAL), *traces, _bars(land, pixels)]
 
 
 def row_tree(land: Landscape, start: int, stop: int) -> Trace:
@@ -52,23 +52,33 @@ def _lines(links: NDArray[np.float64], colour: str) -> Trace:
     }
 
 
-def _bar(branch: Branch, colour: str, column_pixels: float) -> Trace:
-    size, name = len(branch.columns), f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
-    about = [f"Branch {branch.name}", theme.DIRECTION_WORDS[branch.direction]]
+def _name(branch: Branch, pixels: float) -> str:
+    """As much as fits."""
+    marked = f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
+    return next(text for text in (marked, branch.name, "") if pixels > 7 * len(text))
+
+
+def _about(branch: Branch) -> str:
+    size = words.counted(len(branch.columns), "group")
+    return theme.hover([f"Branch {branch.name}", theme.DIRECTION_WORDS[branch.direction], size])
+
+
+def _bars(land: Landscape, pixels: int) -> Trace:
+    branches, column = land.branches, pixels / len(land.table)
     return {
         "type": "bar",
-        "x": [(branch.columns[0] + branch.columns[-1]) / 2],
-        "y": [0.42],
+        "x": [(branch.columns[0] + branch.columns[-1]) / 2 for branch in branches],
+        "y": [0.42] * len(branches),
         "base": -0.46,
-        "width": size - 0.06,
-        "marker": {"color": colour},
-        "text": [next(t for t in (name, branch.name, "") if size * column_pixels > 7 * len(t))],
+        "width": [len(branch.columns) - 0.06 for branch in branches],
+        "marker": {"color": theme.SERIES[: len(branches)]},
+        "text": [_name(branch, column * len(branch.columns)) for branch in branches],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,
         "constraintext": "none",
         "textfont": {"color": "white", "size": 11},
-        "hovertext": [theme.hover([*about, words.counted(size, "group")])],
+        "hovertext": list(map(_about, branches)),
         "hoverinfo": "text",
         "showlegend": False,
     }

@@ -115,7 +115,9 @@ def _ems(letter: str) -> float:
     """About its width in DejaVu Sans, the widest of the usual system fonts."""
     if letter in " .,:;'()-/fijlrtI":
         return 0.35
-    return 0.95 if letter in "%+<>=mwMW" or letter > "\u2000" else 0.64
+    if letter in "%&+<>=@mwMW" or letter > "\u2000":
+        return 1.0
+    return 0.72 if letter.isupper() else 0.62
 
 
 def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> dict[str, Any]:
