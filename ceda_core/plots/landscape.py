@@ -65,13 +65,14 @@ def landscape_figure(
         dragmode=False if compact else "zoom",
         **layout,
     )
+    # Either would have Plotly measure every upright label, which doubles the time of a first draw.
+    figure.layout.template.layout.xaxis.update(automargin=False, title=None)
     return figure.add_traces(traces)
 
 
 def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
     # Slanted labels of 60 columns run into each other, and past the figure's left edge.
     style: dict[str, Any] = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
-    style["automargin"] = False  # Measuring them takes as long as drawing all the rest.
     return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
 
 
