@@ -10,7 +10,6 @@
   const tabId = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let current = NOTHING;
   let undoable = [];
-  let shownPath = null;
   let said; // A new state may bring a message, which later edits carry along.
 
   const set = (id, props) => window.dash_clientside.set_props(id, props);
@@ -43,6 +42,10 @@
   // Called with every new state. Returns whether Undo is disabled.
   function remember(state) {
     if (!state) return true;
+    if (state.edited && state.edited !== state.key) {
+      set("state", { data: current });
+      return undoable.length === 0;
+    }
     const edited = JSON.stringify(state.recipe) !== JSON.stringify(current.recipe);
     const moved = state.key !== current.key;
     if (moved) undoable = [];
@@ -102,23 +105,10 @@
   const say = (text) => set("message", { children: text });
   const press = (cancel) => set("tab", { data: { id: tabId, pressed: Date.now(), cancel } });
 
-  function arrive(shown) {
-    if (!shown) return;
-    document.title = `${shown.title} · CEDA`;
-    if (shownPath !== null && shownPath !== shown.path) {
-      window.scrollTo(0, 0);
-      say(null);
-      // What was pressed has gone with the old page, and a keyboard would start from the top again.
-      const [page, focused] = [document.getElementById("page"), document.activeElement];
-      if (focused === document.body || page.contains(focused)) page.focus({ preventScroll: true });
-    }
-    shownPath = shown.path;
-  }
-
   const earlierRecipes = () => undoable;
   const currentState = () => current;
 
   Object.assign((window.ceda ??= {}), { currentState, earlierRecipes, load, save });
   Object.assign(window.ceda, { forget, open, press, say, set, undo });
-  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { arrive, remember, restore });
+  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { remember, restore });
 })();

@@ -108,17 +108,18 @@ class _Visitor:
         """Send one callback, and poll as a live view does until it waits for nothing."""
         while '"waiting":{"' in (text := self.call(callback)):
             changes = json.loads(text)["response"]
-            tickets = {id_: changes[id_]["data"] for id_ in changes if id_.endswith("-ticket")}
-            callback = _with(callback, tickets)
+            callback = _with(callback, {"ticket": next(iter(changes.values()))["ticket"]})
             time.sleep(0.1)
 
 
 def _with(callback: Callback, values: dict[str, Any]) -> Callback:
-    """The callback with other values in some stores."""
+    """The callback with other values in some stores, or another "ticket"."""
 
     def put(part: Any) -> Any:
-        is_store = isinstance(part, dict) and isinstance(part["id"], str) and part["id"] in values
-        return part | {"value": values[part["id"]]} if is_store else part
+        if not isinstance(part, dict):
+            return part
+        name = str(part["id"]) if part["property"] == "data" else part["property"]
+        return part | {"value": values[name]} if name in values else part
 
     return callback | {side: list(map(put, callback.get(side, []))) for side in ("inputs", "state")}
 
@@ -196,7 +197,7 @@ def _lecture(url: str, pages: dict[tuple[str, str], list[Callback]]) -> list[Row
                     start = time.perf_counter()
                     visitor.show(callback)
                     # The other callbacks do next to nothing, and would flatter the figure.
-                    if "-body." in callback["output"]:
+                    if ".ticket" in callback["output"]:
                         views.append(time.perf_counter() - start)
             except requests.RequestException as error:
                 errors.append(error)

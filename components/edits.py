@@ -41,7 +41,9 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
                 recipe = change(view, *values[:-1])
                 if recipe is None or recipe == view.recipe:
                     raise PreventUpdate
-                return _patch(view.recipe, workable(view, recipe))
+                patch = _patch(view.recipe, workable(view, recipe))
+                patch["edited"] = view.key  # The browser refuses it if other data is open by now.
+                return patch
             except (PreventUpdate, NoData, DataGone):
                 # Controls are also rendered empty for missing data, which the page explains.
                 raise PreventUpdate from None

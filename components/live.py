@@ -5,21 +5,22 @@ news sends only the progress. Dash drops the answer to a callback that was trigg
 callback serves both choices and polls, so a late result never replaces a newer choice.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dash import MATCH, Dash, Input, Output, State, ctx, html, no_update
+from dash import MATCH, Dash, Input, Output, State, ctx, html, no_update, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from ceda_core.service.faults import explain
+from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.jobs import Status
 from ceda_core.service.keys import digest
 from ceda_core.service.workspace import workspace
 from components.feedback import cancelled, problem, progress
 from components.kept_views import shared
 from components.markup import Own, packed, tree
-from components.state import SHOWN, STATE, TAB
+from components.state import DOUBT, SHOWN, STATE, TAB
 from components.view import INLINE_SECONDS, Pending, View
 
 Render = TypeVar("Render", bound=Callable[..., Any])
@@ -139,6 +140,8 @@ def _render(view: View, render: Callable[[], Any], ticket: Ticket) -> Answer:
         raise
     except Exception as error:
         body, ended = problem(explain(error)), True
+        if isinstance(error, DataGone):
+            set_props(DOUBT, {"data": time.time()})
     waiting = [] if ended else view.pending
     workspace().jobs.leave(view.client, keep=view.asked.keys() if waiting else ())
     versions = {status.key: status.version for status in waiting}

@@ -20,7 +20,7 @@ class Page:
     icon: str
     """A name in `components.icons`."""
     layout: Callable[[], Any]
-    """Called when the page opens, and again for each new data set."""
+    """Called once, at start. The page starts afresh from it at each visit and each new data set."""
     register: Callable[[Dash], None]
     """Adds the page's callbacks to an app."""
     needs: Literal["nothing", "table", "whole", "cohort"] = "cohort"

@@ -1,5 +1,6 @@
 """A sample of what pages are made of, which `assets/preload.js` draws where nobody sees it."""
 
+from string import ascii_letters, digits
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -30,6 +31,7 @@ def layout() -> Component:
         dmc.TabsList(dmc.TabsTab("a", value="a")),
         dmc.SegmentedControl(data=["a", "b"], value="a"),
         dmc.NumberInput(value=1),
+        dmc.MultiSelect(data=["a"], searchable=True),
         dmc.Switch(),
     ]
     table = grid("preload-grid", rows, columns, key=["n"], selected=(0,))
@@ -37,13 +39,23 @@ def layout() -> Component:
 
 
 def _figure() -> dict[str, Any]:
-    points = {"x": list(range(30)), "y": list(range(30))}
+    """Plain data, since a `go.Figure` would hold up the start."""
+    steps = list(range(60))
+    line = {"type": "scatter", "x": steps * 5, "y": steps * 5, "fill": "toself", "name": _MARKS}
     data = [
-        {"type": "heatmap", "z": [points["x"]] * 100, "xgap": 1, "showscale": False},
-        {"type": "scatter", **points, "fill": "toself", "error_x": {"array": points["x"]}},
-        {"type": "bar", **points, "text": points["x"]},
+        *[{"type": "heatmap", "z": [steps] * 60, "xgap": 1, "showscale": False}] * 4,
+        *[line | {"xaxis": "x2"}] * 8,
+        {"type": "scatter", "x": steps[:9], "error_x": {"array": steps}},
+        {"type": "bar", "y": steps[:9], "text": steps, "textposition": "inside"},
     ]
-    axis = theme.named_axis([f"<b>{_MARKS}</b> {_MARKS}"] * 30, tickangle=-90, automargin=True)
-    notes = [{"text": _MARKS, "showarrow": False}]
-    layout = {"xaxis": axis, "shapes": [theme.rule(x=1)], "annotations": notes}
+    labels = [f"<b>{ascii_letters[step:]}</b> {digits}{_MARKS}" for step in range(9)]
+    layout = {
+        "font": theme.FONT,
+        "legend": {"orientation": "h", "title": {"text": labels[0]}, "font": {"size": 11}},
+        "xaxis": theme.named_axis([ascii_letters] * 60, tickangle=-90, tickfont={"size": 11}),
+        "xaxis2": {"overlaying": "x"},
+        "yaxis": theme.named_axis(labels, automargin=True, tickfont={"size": 12}),
+        "shapes": [theme.rule(x=1)],
+        "annotations": [{"text": _MARKS, "showarrow": False}],
+    }
     return {"data": data, "layout": layout}

@@ -1,28 +1,21 @@
-"""The frame around every page: navigation, header bar and routing."""
+"""The frame around every page: navigation and header bar."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update, remount
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
-from dash.exceptions import PreventUpdate
 
-from ceda_core.errors import CedaError
-from ceda_core.recipe import Recipe
-from ceda_core.service.faults import DataGone, explain
-from ceda_core.service.proxy import address, path_of
-from components import demos, glossary, later, preload, tour
+from ceda_core.service.proxy import address
+from components import demos, glossary, later, preload, router, tour
 from components.blocks import attributes
 from components.download import DOWNLOAD
-from components.feedback import empty_state, link, message_bar
+from components.feedback import message_bar
 from components.header import bar
-from components.icons import icon
 from components.markup import packed
 from components.page import Page
-from components.state import SHOWN, STATE, TAB, URL, stores
+from components.state import STATE, TAB, stores
 from components.tools import tools
-from components.view import NoData, NoResponse, View
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -51,17 +44,14 @@ _THEME = {
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
     """Give the app its layout, and the callbacks of the shell and of every page."""
-    app.layout = packed(_layout())
+    app.layout = packed(_layout(pages))
     app.clientside_callback(
         ClientsideFunction("ceda", "restore"),
         Output(STATE, "data"),
         Output(TAB, "data"),
         Input(STATE, "id"),
     )
-    app.clientside_callback(
-        ClientsideFunction("ceda", "arrive"), Input(SHOWN, "data"), prevent_initial_call=True
-    )
-    _register_router(app, pages)
+    router.register(app, pages)
     bar.register(app)
     demos.register(app)
     later.register(app)
@@ -70,7 +60,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
         page.register(app)
 
 
-def _layout() -> Component:
+def _layout(pages: Sequence[Page]) -> Component:
     brand = dcc.Link(
         [html.Img(src=address("/assets/logo.svg"), alt=""), "CEDA"],
         href=address("/"),
@@ -93,6 +83,7 @@ def _layout() -> Component:
     return dmc.MantineProvider(
         [
             *stores(),
+            *router.stores(pages),
             dcc.Download(id=DOWNLOAD),
             skip,
             html.Div(html.Div([sidebar, content], className="frame"), className="screen"),
@@ -103,71 +94,4 @@ def _layout() -> Component:
         ],
         theme=_THEME,
         defaultColorScheme="auto",
-    )
-
-
-def _register_router(app: Dash, pages: Sequence[Page]) -> None:
-    by_path = {page.path: page for page in pages}
-
-    @app.callback(
-        Output("page", "children"),
-        Output("navigation", "children"),
-        Output(SHOWN, "data"),
-        Input(URL, "pathname"),
-        Input(STATE, "data"),
-        State(SHOWN, "data"),
-    )
-    def route(path: str | None, state: Any, before: Any) -> tuple[Any, Any, Any]:
-        if path is None or state is None:
-            raise PreventUpdate
-        view, page = View(state), by_path.get(path_of(path))
-        try:
-            recipe = view.recipe
-        except CedaError:
-            recipe = Recipe()
-        offered = [p for p in pages if p is page or p.visible(recipe)]
-        obstacle = _obstacle(page, view) if page else None
-        shown = {
-            "key": view.key,
-            "path": path,
-            "title": page.title if page else "No such page",
-            "offered": [p.path for p in offered],
-            "obstacle": obstacle and str(obstacle),
-        }
-        # The page stays, with its controls, and its live views follow the state by themselves.
-        if shown == before:
-            return no_update, no_update, no_update
-        navigation = [_entry(p, p is page) for p in offered]
-        return remount(packed(_page(page, obstacle))), packed(navigation), shown
-
-
-def _obstacle(page: Page, view: View) -> CedaError | None:
-    try:
-        if page.needs != "nothing":
-            getattr(view, page.needs)
-    except Exception as error:
-        return explain(error)
-    return None
-
-
-def _page(page: Page | None, obstacle: CedaError | None) -> Component:
-    if page is None:
-        return empty_state("No such page", "The address may be mistyped.", link("Go to Data", "/"))
-    head = html.Div([html.H1(page.title), html.P(page.question)], className="page-head")
-    body = page.layout() if obstacle is None else _explained(obstacle)
-    return html.Div([head, *(body if isinstance(body, list) else [body])], className="page")
-
-
-def _explained(obstacle: CedaError) -> Component:
-    if isinstance(obstacle, NoData | DataGone):
-        title = "No data yet" if isinstance(obstacle, NoData) else "Nothing is open"
-        return empty_state(title, str(obstacle), link("Go to Data", "/"), icon="data")
-    title = "No response yet" if isinstance(obstacle, NoResponse) else "Nothing to analyse here"
-    return empty_state(title, str(obstacle))
-
-
-def _entry(page: Page, current: bool) -> Component:
-    return html.Li(
-        dcc.Link([icon(page.icon), page.title], href=address(page.path), title=page.question),
-        **attributes(aria_current="page" if current else None),
     )

@@ -13,6 +13,8 @@ TAB = "tab"
 """Store of {"id": this tab, "pressed": time of the last Cancel or Retry, "cancel": which}."""
 SHOWN = "shown"
 """Store of the data key and the path that the page on screen was laid out for."""
+DOUBT = "doubt"
+"""Store whose change has the router look again, as when a view finds the data gone."""
 LANDED = "landed"
 """Store of the data key, and whether that table has had a response in this tab."""
 URL = "url"
@@ -22,7 +24,7 @@ def stores() -> list[Component]:
     """The invisible part of the shell."""
     return [
         dcc.Location(id=URL, refresh=False),
-        *(dcc.Store(id=id_) for id_ in (STATE, TAB, SHOWN, LANDED)),
+        *(dcc.Store(id=id_) for id_ in (STATE, TAB, SHOWN, DOUBT, LANDED)),
     ]
 
 

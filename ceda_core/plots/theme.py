@@ -27,6 +27,7 @@ DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
 DIRECTION_SYMBOLS = {"+": "triangle-up", "-": "triangle-down", "mix": "diamond"}
 DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Another mix of outcomes"}
 
+FONT = {"family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK}
 _AXIS = {
     "automargin": True,
     "gridcolor": GRID,
@@ -37,11 +38,7 @@ _AXIS = {
 # Plotly's own default template would add 7 kB to every figure.
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {
-            "family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif",
-            "size": 13,
-            "color": INK,
-        },
+        "font": FONT,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "colorway": SERIES,

@@ -63,6 +63,11 @@ def _question(view: View, note: Note) -> Component:
             set_column("It means missing", name, missing=(*known, *note.values)),
             set_column("It is real", name, missing=known),
         ]
+    elif note.ask == "kind":
+        answers = [
+            set_column("They are negative", name, kind="number"),
+            set_column("They are categories", name, kind="category"),
+        ]
     elif note.ask == "use":
         answers = [
             set_column("Yes, leave it out", name, use=False),

@@ -75,6 +75,9 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
 
     click(ceda, 0.03, 0.01)
     expect(bar).to_contain_text("of cluster A in branch L1L2")
+    ceda.point_at(*point(ceda, 0.03, 0.01))
+    hover = page.locator("#landscape-figure .hovertext")
+    expect(hover).to_contain_text(re.compile(r"Higher risk, branch L1L2.+: .+% of this band"))
     size, risk = re.match(r"(\d+) patients.*risk ([\d.]+)%", bar.inner_text()).groups()
     rows = TABLE.set_index("patient_id").loc[downloaded(ceda, "Download patient-level")["patient"]]
     assert (len(rows), round(100 * (rows["ill"] == "Yes").mean(), 1)) == (int(size), float(risk))

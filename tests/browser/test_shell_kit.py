@@ -132,3 +132,28 @@ def test_downloads(kit):
         assert name == f"Patients-here.{kind.lower()}"
         assert content.startswith(start)
     assert kit.page.locator(".modebar-btn").count() == 3
+
+
+def test_an_edit_that_arrives_after_a_change_of_data_set_is_dropped(kit):
+    page, held = kit.page, []
+
+    def hold(route):
+        is_edit = route.request.post_data_json["changedPropIds"] == ["subcollection.value"]
+        return held.append(route) if is_edit and not held else route.continue_()
+
+    page.route(CALLBACKS, hold)
+    page.locator("input#subcollection").click()
+    page.get_by_role("listbox").get_by_text("Age: 65 or more").click()
+    while not held:
+        page.wait_for_timeout(20)
+    # The header bar's answer would overtake the edit, so this one must come first.
+    page.route(CALLBACKS, lambda route: held.append(route))
+    page.evaluate("ceda.open('demo:nhefs')")
+    page.wait_for_function("ceda.currentState().key == 'demo:nhefs'")
+    opened = kit.state
+    with page.expect_response(lambda answer: answer.request == held[0].request) as answer:
+        held[0].continue_()
+    assert "65 or more" in answer.value.text()
+    page.wait_for_timeout(300)
+    assert kit.state == opened
+    page.unroute_all(behavior="ignoreErrors")

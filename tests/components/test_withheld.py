@@ -1,7 +1,5 @@
 """Where a figure would be wrong, its view gives the reason instead."""
 
-import json
-
 import pytest
 
 import ceda_core as ceda
@@ -10,7 +8,7 @@ from ceda_core.demos import DEMOS
 from ceda_core.derivations import LatentFeature
 from components.edits import changed
 from components.landscape.settings import DEFAULTS
-from components.state import SHOWN, STATE, TAB
+from tests.views import body_of, request_for
 
 DEMO = DEMOS["breast-cancer"]
 KEY = "demo:breast-cancer"
@@ -24,18 +22,7 @@ def show(monkeypatch):
     app = create_app(warm_up=False)
 
     def show(view, recipe, controls):
-        output = next(name for name in app.callback_map if f"{view}-body" in name)
-        callback = app.callback_map[output]
-        values = controls | {
-            STATE: {"key": KEY, "recipe": recipe.model_dump(mode="json")},
-            TAB: {"id": "t", "pressed": 0, "cancel": False},
-            SHOWN: {"key": KEY},
-        }
-        request = {"output": output, "outputs": [out.to_dict() for out in callback["output"]]}
-        for kind in ("inputs", "state"):
-            request[kind] = [{**i, "value": values.get(i["id"])} for i in callback[kind]]
-        answer = app.server.test_client().post("/_dash-update-component", json=request).json
-        return json.dumps(answer["response"][f"{view}-body"])
+        return body_of(app.server.test_client(), request_for(app, view, KEY, recipe, controls))
 
     yield show
     app.server.extensions["ceda"].close()

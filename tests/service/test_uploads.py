@@ -13,6 +13,7 @@ import pytest
 from ceda_core.errors import LimitError
 from ceda_core.recipe import Categories, Recipe
 from ceda_core.service.routes import invite
+from tests.views import body_of, request_for
 
 RECIPE = Recipe(response=Categories(columns=["ill"]))
 CONTENT_AND_LABEL = 2
@@ -24,19 +25,7 @@ def files(temp):
 
 def header(app, client, key):
     """What the header bar's callback sends to this client for a data key."""
-    output = next(name for name in app.callback_map if "header-body" in name)
-    callback = app.callback_map[output]
-    values = {
-        "state": {"key": key, "recipe": RECIPE.model_dump(mode="json")},
-        "tab": {"id": "same", "pressed": 0, "cancel": False},
-    }
-    request = {
-        "output": output,
-        "outputs": [out.to_dict() for out in callback["output"]],
-        "inputs": [{**i, "value": values.get(i["id"])} for i in callback["inputs"]],
-        "state": callback["state"],
-    }
-    return client.post("/_dash-update-component", json=request).text
+    return body_of(client, request_for(app, "header", key, RECIPE))
 
 
 def test_an_upload_is_private_on_disk_whatever_its_name(app, temp, csv):
