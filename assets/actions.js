@@ -11,6 +11,15 @@
     window.ceda.say("Your files, their results and your saved choices were removed.");
   }
 
+  async function saveFigure(button, format) {
+    window.ceda.drawEverything();
+    const figure = button.closest("figure");
+    while (figure.isConnected && !figure.querySelector(".main-svg")) {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+    if (figure.isConnected) await window.ceda.saveFigure(button, format);
+  }
+
   const actions = {
     "ask-to-remove": () => askToRemove(true),
     cancel: () => window.ceda.press(true),
@@ -20,12 +29,12 @@
     glossary: () => window.ceda.set("glossary", { opened: true }),
     keep: () => askToRemove(false),
     open: (button) => window.ceda.open(button.dataset.key),
-    png: (button) => window.ceda.saveFigure(button, "png"),
+    png: (button) => saveFigure(button, "png"),
     projector: () => window.ceda.toggleProjector(),
     remove,
     retry: () => window.ceda.press(false),
     skip: () => document.getElementById("page").focus(),
-    svg: (button) => window.ceda.saveFigure(button, "svg"),
+    svg: (button) => saveFigure(button, "svg"),
     "tour-back": () => window.ceda.turnTour(-1),
     "tour-next": () => window.ceda.turnTour(1),
     undo: () => window.ceda.undo(),

@@ -55,7 +55,9 @@
     return needed ? null : h("div", { ref, className: "undrawn", style: { height } });
   }
 
-  const DrawnLater = ({ "data-room": height, children }) => useRoom(height) ?? children;
+  // A library may still be loading when its turn comes, so the style sheet keeps the room until then.
+  const DrawnLater = ({ "data-room": height, children }) =>
+    useRoom(height) ?? h("div", { className: "room", style: { "--room": `${height}px` } }, children);
 
   function Later({ children, height, setProps }) {
     const room = useRoom(height);

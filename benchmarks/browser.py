@@ -114,7 +114,7 @@ def _computed_views(tab: Any) -> list[Row]:
     def the_rest(title: str) -> float:
         tab.go(title)
         tab.page.mouse.move(700, 130)
-        return waited(tab, lambda: (tab.page.mouse.wheel(0, 300), _until_drawn(tab)))
+        return waited(tab, partial(_scroll, tab))
 
     tab.open_demo("nhanes")
     return [
@@ -124,7 +124,8 @@ def _computed_views(tab: Any) -> list[Row]:
     ]
 
 
-def _until_drawn(tab: Any) -> None:
+def _scroll(tab: Any) -> None:
+    tab.page.mouse.wheel(0, 300)
     while tab.page.locator(".undrawn").count():
         tab.page.wait_for_timeout(50)
         tab.settle()

@@ -139,7 +139,7 @@ def _render(view: View, render: Callable[[], Any], ticket: Ticket) -> Answer:
     except PreventUpdate:
         raise
     except Exception as error:
-        body, ended = problem(explain(error)), True
+        body, ended = packed(problem(explain(error))), True
         if isinstance(error, DataGone):
             set_props(DOUBT, {"data": time.time()})
     waiting = [] if ended else view.pending

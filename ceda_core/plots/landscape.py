@@ -41,14 +41,14 @@ def landscape_figure(
     size = 9 if compact and len(labels) > 24 else 11
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
-        "xaxis": _upright(labels, [left, edge], size),
+        "xaxis": _describing_axis(land, [left, edge]),
+        f"xaxis{len(beside) + 3}": _upright(labels, [left, edge], size) | {"overlaying": "x"},
         "yaxis": _patient_axis(view, [0, body], f"x{len(beside) + 2}", compact),
         "xaxis2": {"domain": [0, left], **hidden},
         "yaxis2": {"domain": [body, 1], "range": [-0.5, 1.05], **hidden},
     }
-    layout[f"xaxis{len(beside) + 3}"] = _describing_axis(land)
-    traces = _branches(view, f"x{len(beside) + 3}")
-    traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, 330 if compact else 700)]
+    traces, above = _branches(view), {"xaxis": f"x{len(beside) + 3}", "yaxis": "y2"}
+    traces += [trace | above for trace in column_tree(land, 330 if compact else 700)]
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
@@ -136,7 +136,7 @@ def _cluster_label(cluster: dict[Any, Any], compact: bool) -> str:
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"
 
 
-def _branches(view: Bands, axis: str) -> list[Trace]:
+def _branches(view: Bands) -> list[Trace]:
     """Plotly takes as long over a heatmap of one column as over one of twenty."""
     sizes = np.diff(view.edges)[:, None]
     # Rounded away from the ends, so that 0 and 100 mean nobody and everybody.
@@ -154,7 +154,6 @@ def _branches(view: Bands, axis: str) -> list[Trace]:
             {
                 "type": "heatmap",
                 "x": np.arange(part.start, part.stop + 1) - 0.5,
-                "xaxis": axis,
                 "xgap": 1,
                 "y": view.edges.astype(np.int32),
                 "z": shares[:, part],
@@ -169,14 +168,14 @@ def _branches(view: Bands, axis: str) -> list[Trace]:
     return traces
 
 
-def _describing_axis(land: Landscape) -> dict[str, Any]:
+def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
     """Its unseen labels describe each column once, where the cells would each need a copy."""
     labels = []
     for group in land.table.to_dict("records"):
         risk = words.risk(group["risk"], group["risk_low"], group["risk_high"])
         heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
         labels.append(theme.hover([heading, *group["conditions"], f"{risk} of {group['n']:,}"]))
-    return theme.named_axis(labels, visible=False, fixedrange=True, overlaying="x")
+    return theme.named_axis(labels, domain=domain, showticklabels=False, fixedrange=True)
 
 
 def _legend(title: str, lines_below: int) -> dict[str, Any]:

@@ -3,11 +3,15 @@
 Levels are numbered through all the features, and `first` gives each feature's first number.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from ceda_core.stats.compiled import kernel
+
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel
@@ -91,7 +95,7 @@ def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDA
             for word in range(len(dealt)):
                 fresh = dealt[word] ^ before[word]
                 while fresh:
-                    rows[at] = 64 * word + np.int64(trailing_zeros(fresh))
+                    rows[at] = 64 * word + np.int64(_trailing_zeros(fresh))
                     fresh &= fresh - one
                     at += 1
             start += shuffles * size

@@ -135,6 +135,11 @@ class Visitor:
             assert time.monotonic() < deadline, f"The page did not settle. {self.faults}"
             self.page.wait_for_timeout(50)
 
+    def wait_for_libraries(self):
+        """Before a server is stopped: the page fetches Plotly and AG Grid once it is idle."""
+        self.page.locator(".preload").wait_for(state="attached")
+        self.page.wait_for_function("() => Boolean(window.Plotly)")
+
     def visit(self, url):
         self.page.goto(url)
         self.settle()

@@ -41,6 +41,7 @@ def waiting(rig, new_visitor, name, tmp_path):
     ceda.upload(tmp_path / name)
     ceda.choose_response("died")
     state = ceda.state
+    ceda.wait_for_libraries()
     ceda.page.locator("#navigation").get_by_role("link", name="Held").click()
     expect(ceda.page.locator("#held")).to_contain_text("Holding", timeout=SLOW_MS)
     yield ceda

@@ -149,7 +149,7 @@ def test_an_edit_that_arrives_after_a_change_of_data_set_is_dropped(kit):
     # The header bar's answer would overtake the edit, so this one must come first.
     page.route(CALLBACKS, lambda route: held.append(route))
     page.evaluate("ceda.open('demo:nhefs')")
-    page.wait_for_function("ceda.currentState().key == 'demo:nhefs'")
+    page.wait_for_function("() => ceda.currentState().key == 'demo:nhefs'")
     opened = kit.state
     with page.expect_response(lambda answer: answer.request == held[0].request) as answer:
         held[0].continue_()

@@ -25,7 +25,9 @@ def test_the_first_traces_are_the_branches_with_true_heights(cohort):
         sizes = land.table["n"][land.table["branch"] == branch.name].tolist()
         assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes, rel=0.01)
         assert (trace.x[:-1] + 0.5).tolist() == list(branch.columns)
-    assert len(figure.layout.xaxis.ticktext) == len(land.table)
+    assert (
+        len(figure.layout.xaxis.ticktext) == len(figure.layout.xaxis4.ticktext) == len(land.table)
+    )
 
 
 def test_a_files_text_stays_text(cohort):
