@@ -65,9 +65,12 @@
     return children ?? room ?? h("div", { className: "undrawn", style: { height } });
   }
 
+  // A tab opens another view, as a link does.
+  const inPage = (target) => Boolean(target.closest?.("#page")) && !target.closest("[role=tab], a");
+
   addEventListener("scroll", drawNextSoon);
   addEventListener("keydown", () => engage(true));
-  addEventListener("pointerdown", ({ target }) => engage(Boolean(target.closest?.("#page"))));
+  addEventListener("pointerdown", ({ target }) => engage(inPage(target)));
   addEventListener("beforeprint", () => window.ReactDOM.flushSync(drawEverything));
 
   Object.assign((window.ceda ??= {}), { drawEverything, DrawnLater });

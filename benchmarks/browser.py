@@ -6,11 +6,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Playwright, sync_playwright
 
 from benchmarks.harness import BRFSS, Row
 from tests.browser.conftest import Visitor, running
@@ -31,6 +32,12 @@ CLOCK = """
 """
 PAGES = "Factors", "Perspectives", "Groups", "Risk landscape", "Findings"
 LONG_PAGES = "Factors", "Groups", "Risk landscape", "Findings"
+OTHER_PAGES = {
+    "Survival": "nhefs",
+    "Latent features": "breast-cancer",
+    "Data": "nhanes",
+    "Report": "nhanes",
+}
 INSTANT = 0.3
 YOUNG_AND_UNWELL = "General health: Poor; Age: 18 to 49"
 
@@ -46,20 +53,26 @@ def waited(tab: Any, act: Callable[[], object], part: str = "#page") -> float:
 
 
 @contextmanager
-def dashboard(*, warm: bool) -> Iterator[tuple[Any, float]]:
+def _new_browser(playwright: Playwright) -> Iterator[Any]:
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    tab = Visitor(browser.new_page(viewport={"width": 1280, "height": 720}), [])
+    tab.sees_everything = False
+    tab.page.add_init_script(CLOCK)
+    yield tab
+    assert not tab.faults, tab.faults
+    browser.close()
+
+
+@contextmanager
+def dashboard(playwright: Playwright, *, warm: bool) -> Iterator[tuple[Any, float]]:
     """A tab on a new server, and the seconds from starting the server to its first page."""
     command, settings = ["app.py", "--no-browser", "--port", "0"], {"CEDA_WARM": str(int(warm))}
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = Visitor(browser.new_page(viewport={"width": 1280, "height": 720}), [])
-        tab.sees_everything = False
-        tab.page.add_init_script(CLOCK)
+    with _new_browser(playwright) as tab, tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         with running(Path(folder), command, settings) as server:
             tab.page.goto(server.url)
             tab.page.locator("#upload").wait_for()
             yield tab, time.perf_counter() - began
-        assert not tab.faults, tab.faults
 
 
 def _until_warm(tab: Any) -> float:
@@ -72,9 +85,9 @@ def _until_warm(tab: Any) -> float:
     return busy - began
 
 
-def _presenter() -> list[Row]:
+def _presenter(playwright: Playwright) -> list[Row]:
     """A default server, whose first demo is clicked as soon as it is shown."""
-    with dashboard(warm=True) as (tab, start):
+    with dashboard(playwright, warm=True) as (tab, start):
         first = waited(tab, tab.page.locator(".demo").first.click, "#findings-factors")
         rows = [
             Row("Start to the first page", start, at_most=5),
@@ -85,6 +98,13 @@ def _presenter() -> list[Row]:
             seconds = waited(tab, partial(tab.go, title))
             rows.append(Row(f"Warm demo, first visit: {title}", seconds, at_most=INSTANT))
     return rows
+
+
+def _medians(runs: list[list[Row]]) -> list[Row]:
+    return [
+        replace(same[0], value=statistics.median(row.value for row in same))
+        for same in zip(*runs, strict=True)
+    ]
 
 
 def _again(what: str, times: dict[str, Callable[[], float]], budget: float | None) -> list[Row]:
@@ -116,12 +136,30 @@ def _computed_views(tab: Any) -> list[Row]:
         tab.page.mouse.move(700, 130)
         return waited(tab, partial(_scroll, tab))
 
+    def other_page(demo: str, title: str) -> float:
+        tab.go("Findings")
+        tab.open_demo(demo)
+        return waited(tab, partial(tab.go, title))
+
+    others = {title: partial(other_page, demo, title) for title, demo in OTHER_PAGES.items()}
+    rows = _again("Computed page", others, INSTANT)
     tab.open_demo("nhanes")
     return [
+        *rows,
         *_visits(tab, "Computed page"),
         *_again("Another sub-collection", {t: partial(other_patients, t) for t in PAGES}, INSTANT),
+        *(_slowest_section(tab, title) for title in PAGES[:-1]),
         *_again("Scroll, to all of the page", {t: partial(the_rest, t) for t in LONG_PAGES}, None),
     ]
+
+
+def _slowest_section(tab: Any, title: str) -> Row:
+    tab.go(title)
+    if title == "Risk landscape":
+        _scroll(tab)
+    first, *rest = tab.page.get_by_role("tab").all()
+    times = {each.inner_text(): partial(waited, tab, each.click) for each in (*rest, first)}
+    return max(_again(f"Slowest section of {title}", times, INSTANT), key=lambda row: row.value)
 
 
 def _scroll(tab: Any) -> None:
@@ -146,7 +184,8 @@ def _researcher(tab: Any) -> list[Row]:
 
 
 def measure() -> list[Row]:
-    """The second server warms no demos, so that only the work being timed uses the cores."""
-    rows = _presenter()
-    with dashboard(warm=False) as (tab, _):
-        return rows + _computed_views(tab) + _researcher(tab)
+    """The last server warms no demos, so that only the work being timed uses the cores."""
+    with sync_playwright() as playwright:
+        rows = _medians([_presenter(playwright) for _ in range(3)])
+        with dashboard(playwright, warm=False) as (tab, _):
+            return rows + _computed_views(tab) + _researcher(tab)

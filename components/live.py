@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from dash import MATCH, Dash, Input, Output, State, ctx, html, no_update, set_props
+from dash import MATCH, Dash, Input, Output, State, html, no_update, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -49,9 +49,10 @@ def live(
     List every `Input` before any `State`. `in_page` is False only for parts of the shell.
     """
     inputs = [control for control in controls if isinstance(control, Input)]
-    # With a plain id, a new state would also queue the views of all the other pages. Dash weeds
-    # those out in quadratic time.
-    area = {id: MATCH}
+    # With a plain id, a new state would also queue the views of all the other pages, which Dash
+    # weeds out in quadratic time. But a pattern among the inputs never sets off a MATCH.
+    patterned = any(isinstance(control.component_id, dict) for control in inputs)
+    area = {id: 0 if patterned else MATCH}
 
     def register(render: Render) -> Render:
         @app.callback(
@@ -75,16 +76,10 @@ def live(
             fresh = {"view": id, "choice": choice, "pressed": tab["pressed"]}
             if ticket and ticket["choice"] == choice and (known := _resume(view, ticket, tab)):
                 return known
-            # Beside the controls' values, a render can learn which of them moved.
-            moved = [
-                prop
-                for prop, of in ctx.triggered_prop_ids.items()
-                if of not in (STATE, TAB, {id: 0})
-            ]
-            return _render(view, lambda: body(view, values, moved), fresh)
+            return _render(view, lambda: body(view, values), fresh)
 
-        def body(view: View, values: Sequence[Any], moved: Sequence[str] = ()) -> Any:
-            return shared(view, [id, values, moved], lambda: packed(render(view, *values)))
+        def body(view: View, values: Sequence[Any]) -> Any:
+            return shared(view, [id, values], lambda: packed(render(view, *values)))
 
         bodies(app)[id] = body
         return render

@@ -58,6 +58,7 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     risk, low, high = (groups[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
     notes = [f"{words.risk(*r)}, {size}" for *r, size in zip(risk, low, high, sizes, strict=True)]
     left, right = [theme.wrap(name, 52, 2) for name in names], list(map(theme.escape, notes))
+    most = float(np.nanmax([*high, overall]))
     figure = theme.figure(
         80 + 38 * len(names),
         showlegend=False,
@@ -65,7 +66,8 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
         xaxis={
             "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
             "tickformat": ".0%",
-            "rangemode": "tozero",
+            # A marker on the very edge could not be pointed at.
+            "range": [-0.025 * most, 1.04 * most],
         },
         yaxis=theme.named_axis(left, downwards=True, ticklabelstandoff=10),
         yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),

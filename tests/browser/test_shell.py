@@ -103,7 +103,15 @@ def test_an_answer_that_meets_a_click_does_not_undo_it(opened):
     page.get_by_role("option").get_by_text("site", exact=True).click()
     page.wait_for_function("() => window.release !== undefined")
     sex = page.get_by_role("option").get_by_text("sex", exact=True)
-    sex.evaluate("option => { release(); option.click(); }")
+    # The tab is busy, so the answer is waiting by the time that the click has been handled.
+    sex.evaluate(
+        """async (option) => {
+          release();
+          await new Promise((resolve) => setTimeout(resolve));
+          option.click();
+          for (const until = performance.now() + 200; performance.now() < until; );
+        }"""
+    )
     opened.settle()
     assert opened.state["recipe"]["perspective"] == ["site", "sex"]
 
