@@ -36,6 +36,7 @@ def plane(result: LatentFeatures) -> go.Figure:
     first, second = result.formulas[0], (*result.formulas, None)[1]
     figure = theme.figure(
         440 if second else 220,
+        margin={"l": 84 if second else 10, "t": 42, "b": 64},
         xaxis=_axis(first),
         yaxis=_axis(second) if second else {"visible": False, "range": [-0.6, 1.6]},
         legend={"traceorder": "reversed"},

@@ -71,7 +71,7 @@ def register(app: Dash) -> None:
         return card(
             "Every formula",
             "Each feature is used once, and y1 is the best. Choose a row to see its steps above.",
-            grid(GRID, table, COLUMNS, key=["name"], selected=(_chosen(fit, values[-1]).name,)),
+            grid(GRID, table, COLUMNS, key=["name"], selected=selected_key(values[-1])),
             actions=[download_button("latent-csv")],
         )
 

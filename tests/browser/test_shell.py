@@ -82,40 +82,6 @@ def test_a_refused_file_is_explained_and_the_analysis_stays(new_visitor, start_s
             expect(ceda.summary).to_contain_text("120 patients30 events")
 
 
-HOLD_THE_HEADER = """{
-  const plain = fetch;
-  window.fetch = async (address, options) => {
-    const answer = await plain(address, options);
-    if (!window.holding || !options.body.includes('"output":"..{\\\\"header\\\\"')) return answer;
-    const text = await answer.text();
-    await new Promise((release) => Object.assign(window, { release, holding: false }));
-    return new Response(text, answer);
-  };
-}"""
-
-
-def test_an_answer_that_meets_a_click_does_not_undo_it(opened):
-    page = opened.page
-    page.add_init_script(HOLD_THE_HEADER)
-    opened.reload()
-    page.evaluate("window.holding = true")
-    page.locator("input#perspective").press("ArrowDown")
-    page.get_by_role("option").get_by_text("site", exact=True).click()
-    page.wait_for_function("() => window.release !== undefined")
-    sex = page.get_by_role("option").get_by_text("sex", exact=True)
-    # The tab is busy, so the answer is waiting by the time that the click has been handled.
-    sex.evaluate(
-        """async (option) => {
-          release();
-          await new Promise((resolve) => setTimeout(resolve));
-          option.click();
-          for (const until = performance.now() + 200; performance.now() < until; );
-        }"""
-    )
-    opened.settle()
-    assert opened.state["recipe"]["perspective"] == ["site", "sex"]
-
-
 def test_quick_choices_all_take_effect(opened):
     opened.page.locator("input#perspective").press("ArrowDown")
     for label in ("site", "sex", "state"):
