@@ -1,6 +1,7 @@
 """The loops that lay patients out for `count_kernels`: a bitset of patients for every level.
 
-Levels are numbered through all the features, and `first` gives each feature's first number.
+Levels are numbered through all the features, and `first` gives each feature's first number. Large
+arrays are made outside the kernels: numpy asks for large pages of memory, and numba does not.
 """
 
 from typing import Any
@@ -46,19 +47,21 @@ def _transpose(squares: NDArray) -> None:
 
 @kernel
 def pack(
-    marks: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, size: int
-) -> NDArray:
-    """The bitsets of `size` levels over `rows`, each segment of which starts a new word."""
-    words = word_starts[-1]
+    marks: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, bits: NDArray
+) -> None:
+    """Fill `bits` with each level's bitset over `rows`, each segment of which starts a new word."""
+    size, words = bits.shape
     begins, ends = np.empty(words, np.int64), np.empty(words, np.int64)
     for m in range(len(starts) - 1):
         for w in range(word_starts[m], word_starts[m + 1]):
             begins[w] = starts[m] + 64 * (w - word_starts[m])
             ends[w] = min(begins[w] + 64, starts[m + 1])
-    bits, squares = np.empty((size, words), np.uint64), np.empty((64, 32), np.uint64)
+    squares = np.empty((64, 32), np.uint64)
+    # Segments that hold the same patients are served together, while their marks are in the cache.
+    in_order = 32 * np.argsort(rows[np.minimum(begins[::32], len(rows) - 1)])
     for row in range(len(marks)):
         own = marks[row]
-        for start in range(0, words, 32):
+        for start in in_order:
             width = min(32, words - start)
             squares[:] = 0
             for w in range(width):
@@ -70,17 +73,19 @@ def pack(
                 source, target = squares[level], bits[64 * row + level, start:]
                 for w in range(width):
                     target[w] = source[w]
-    return bits
+
+
+def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDArray:
+    """All `n` rows, then for each of `sizes`, that many in each shuffle, without repeats."""
+    rows = np.empty(n + sizes.sum() * shuffles, np.uint32)
+    rows[:n] = np.arange(n, dtype=np.uint32)
+    _draw(rows, n, sizes, shuffles, rng)
+    return rows
 
 
 @kernel
-def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDArray:
-    """All `n` rows, then for each of `sizes`, that many in each shuffle; none twice in a shuffle.
-
-    Rows are drawn into a bitset, which stays in the processor's cache and gives them back in order.
-    """
-    rows = np.empty(n + sizes.sum() * shuffles, np.uint32)
-    rows[:n] = np.arange(n)
+def _draw(rows: NDArray, n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> None:
+    """Rows are drawn into a bitset, which stays in the cache and gives them back in order."""
     one = np.uint64(1)
     for shuffle in range(shuffles):
         dealt, start = np.zeros((n + 63) // 64, np.uint64), n
@@ -99,4 +104,3 @@ def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDA
                     fresh &= fresh - one
                     at += 1
             start += shuffles * size
-    return rows

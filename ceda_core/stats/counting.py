@@ -127,7 +127,8 @@ class PatientCounter(Counter):
         # The vector loop takes 16 words a turn; empty words cost less than a scalar remainder.
         words = np.where(words > 32, (words + 15) // 16 * 16, words)
         starts, word_starts = starts_of(sizes), starts_of(words)
-        bits = bitsets.pack(patients.marks, self._rows, starts, word_starts, self._first[-1])
+        bits = np.empty((self._first[-1], word_starts[-1]), np.uint64)
+        bitsets.pack(patients.marks, self._rows, starts, word_starts, bits)
         self._singles = kernels.count_singles(bits, word_starts)
         self._segments = starts, bits, word_starts
 

@@ -89,7 +89,7 @@ class CategorySample(Sample):
         pairs = 4 * len(self._counted) * _products(self.levels, 2) if order == 3 else 0
         table = 4 * len(self._counted) * np.sort(self.levels)[-order:].prod()
         # Each batch also counts all patients once, so a long table needs room for many shuffles.
-        return int(np.clip(max(128e6, 200 * self.n) // (rows + pairs + table), 1, 75))
+        return int(np.clip(max(128e6, 330 * self.n) // (rows + pairs + table), 1, 75))
 
     def seconds(self, order: int) -> float:
         words = self.totals[self._counted].sum() / 64
