@@ -41,8 +41,8 @@ PAUSE_SECONDS = 2, 8
 DEMOS = "nhanes", "nhefs"
 PAGES = "Findings", "Factors", "Perspectives", "Groups", "Risk landscape"
 UPLOADS = 200
-CACHE_MEGABYTES = 60
-"""Small enough to be full after a quarter of the uploads."""
+CACHE_MEGABYTES = 20
+"""Small enough that its share for results is full after about a quarter of the uploads."""
 PATIENCE = 120
 
 Callback = dict[str, Any]
@@ -230,15 +230,14 @@ def _resident_megabytes(pid: int) -> float:
 
 
 def _uploads(factors: list[Callback]) -> list[Row]:
-    """Each file is another visitor's, is opened, and is never removed."""
+    """Each file is another visitor's, has its Factors page shown, and is never removed."""
     recipe, memory = _brfss_recipe(), []
     with _dashboard(CEDA_CACHE_MEGABYTES=str(CACHE_MEGABYTES), CEDA_WARM="0") as (url, pid):
         for number in range(UPLOADS):
             rows = brfss_table().sample(5_000, random_state=number)
             visitor = _Visitor(url)
             key = visitor.upload(rows.to_csv(index=False).encode())
-            # The page's first callback builds the cohort.
-            _show_factors(visitor, factors[:1], key, recipe)
+            _show_factors(visitor, factors, key, recipe)
             memory.append(_resident_megabytes(pid))
     half = UPLOADS // 2
     return [
