@@ -125,7 +125,9 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
     texts = np.array([" ".join(_text(value).split()) for value in distinct.tolist()], object)
     coded = isinstance(distinct.dtype, pd.CategoricalDtype)
     negatives = None if choice.kind not in (None, "number") else find_negatives(texts, decimal, FEW)
-    if negatives is None or (choice.kind is None and _holds_codes(raw.name)):
+    marked = () if negatives is None else tuple(texts[negatives.marked])
+    answered = set(marked) <= set(choice.missing or ())
+    if negatives is None or answered or (choice.kind is None and _holds_codes(raw.name)):
         return _understood(raw, texts, coded, choice, decimal)
 
     rows = counted(raw.counts[negatives.marked].sum(), "row")
@@ -141,7 +143,7 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
         f"{'read as missing' if column.numeric else 'kept as text'}. If they do, put the minus "
         "sign first in the file, or set the column's type to Number."
     )
-    return replace(column, notes=(*column.notes, Note(question, raw.name, "kind")))
+    return replace(column, notes=(*column.notes, Note(question, raw.name, "kind", marked)))
 
 
 def _understood(

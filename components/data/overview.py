@@ -64,10 +64,12 @@ def _question(view: View, note: Note) -> Component:
             set_column("It is real", name, missing=known),
         ]
     elif note.ask == "kind":
-        answers = [
-            set_column("They are negative", name, kind="number"),
-            set_column("They are categories", name, kind="category"),
-        ]
+        column = view.review.column(name)
+        otherwise = set_column("They are categories", name, kind="category")
+        if column.kind == "number":
+            codes = (*column.missing_codes, *note.values)
+            otherwise = set_column("They mean missing", name, missing=codes)
+        answers = [set_column("They are negative", name, kind="number"), otherwise]
     elif note.ask == "use":
         answers = [
             set_column("Yes, leave it out", name, use=False),

@@ -174,3 +174,18 @@ def test_paquid_becomes_a_time_to_dementia_cohort(ceda, data_dir):
     ceda.page.locator("#data-shown").get_by_text("Features").click()
     features = ["MMSE", "BVRT", "IST", "HIER", "CESD", "age", "age_init", "CEP", "male"]
     expect(ceda.page.locator(".data-columns tbody th")).to_have_text(features)
+
+
+def test_bracketed_numbers_are_asked_about_and_take_either_answer(ceda, tmp_path):
+    ages = ["(45)", "(60)", *(str(30 + i % 50) for i in range(198))]
+    (path := tmp_path / "ages.csv").write_text(
+        "age,ill\n" + "".join(f"{age},{i % 2}\n" for i, age in enumerate(ages))
+    )
+    ceda.upload(path)
+    overview, row = ceda.page.locator("#data-overview"), ceda.page.get_by_role("row", name="age")
+    for answer, missing in ("They are negative", 0), ("They mean missing", 1):
+        expect(overview).to_contain_text("stand for negative numbers?")
+        ceda.press(answer)
+        expect(overview).not_to_contain_text("stand for negative numbers?")
+        expect(row.get_by_text("2 (1%)")).to_have_count(missing)
+        ceda.press("Undo")
