@@ -4,7 +4,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -107,7 +107,7 @@ def _medians(runs: list[list[Row]]) -> list[Row]:
     ]
 
 
-def _again(what: str, times: dict[str, Callable[[], float]], budget: float | None) -> list[Row]:
+def _again(what: str, times: Mapping[str, Callable[[], float]], budget: float | None) -> list[Row]:
     """The median of three rounds, after one that computes."""
     rounds = [[measure() for measure in times.values()] for _ in range(4)]
     return [

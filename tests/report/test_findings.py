@@ -83,10 +83,10 @@ def test_a_modified_effect_is_told_once():
 
 
 def test_a_weak_interaction_does_not_outrank_its_strong_member():
-    rng = np.random.default_rng(0)
-    old, fruit, smoker = rng.random((3, 20_000)) < 0.5
+    # Exact counts, so that chance gives fruit no effect of its own.
+    old, fruit, smoker, place = np.indices((2, 2, 2, 2500)).reshape(4, -1)
     risk = 0.15 + 0.4 * old + 0.2 * smoker + 0.05 * np.where(old == fruit, 1, -1)
-    ill = rng.random(20_000) < risk
+    ill = place < np.rint(2500 * risk)
     table = pd.DataFrame({"old": old, "fruit": fruit, "smoker": smoker, "ill": ill})
     cohort = ceda.prepare(table, "ill")
     told = findings.factors(cohort, ceda.rank(cohort, 2))
