@@ -107,7 +107,7 @@ def modifiers(cohort: Cohort) -> Modifiers:
     found = tests.distinct(found, level) if len(found) > 1 else found
     p_value = np.maximum([p.p_value for p in found], _by_kind(design, response, found)) * tried
     rows = [
-        _row(cohort, product, p)
+        _row(cohort, tests, product, p)
         for product, p in zip(found, p_value, strict=True)
         if p <= setup.ALPHA
     ]
@@ -153,12 +153,10 @@ def _by_kind(design: Design, response: Response, found: list[Product]) -> np.nda
     return np.nan_to_num(each, nan=1).min(axis=0) * len(kinds)
 
 
-def _row(cohort: Cohort, product: Product, p_value: float) -> tuple:
+def _row(cohort: Cohort, tests: ProductTests, product: Product, p_value: float) -> tuple:
     first, second = (cohort.features[term] for term in product.terms)
-    reasons = (
-        _reason(first, second, product.effects, product.weights),
-        _reason(second, first, product.effects.T, product.weights.T),
-    )
+    effects, weights = tests.fitted(product)
+    reasons = _reason(first, second, effects, weights), _reason(second, first, effects.T, weights.T)
     strength = (product.statistic - product.df) / (2 * cohort.n)
     return (first.name, second.name), product.statistic, product.df, p_value, strength, reasons
 

@@ -21,6 +21,10 @@ MAX_CELLS = 200
 MAX_PRODUCTS = 100
 MAX_PRODUCT_COLUMNS = 2_000
 """How many products, and cells of theirs, can be weighed against each other."""
+SMALL_STEP = 0.3
+"""One Newton step of up to this size, in log odds, lands close to the fitted effects."""
+CLEAR_EFFECT = 2.58
+"""The standard errors between none and each effect that a reversal is claimed of."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Product:
     """Each joint level's log odds (or hazard), one Newton step into the model with the product."""
     weights: Floats
     """Each joint level's information."""
+    reach: float
+    """The largest move of that step, among cells that hold some information."""
 
 
 class ProductTests:
@@ -87,7 +93,27 @@ class ProductTests:
         effects = np.add.outer(main[design.span(term)], main[design.span(other)])
         effects.ravel()[kept] += step
         p_value = float(chdtrc(df, statistic)) if df else np.nan
-        return Product((term, other), statistic, df, p_value, effects, weights)
+        reach = np.abs(step[weights.ravel()[kept] >= LEAST_INFORMATION]).max(initial=0)
+        return Product((term, other), statistic, df, p_value, effects, weights, reach)
+
+    def fitted(self, product: Product) -> tuple[Floats, Floats]:
+        """The effects and information of a product's joint levels, fit to be described.
+
+        A long Newton step overshoots, far enough to turn a rising risk into a falling one.
+        """
+        if product.reach <= SMALL_STEP:
+            return product.effects, product.weights
+        larger = self._with_product(product.terms, product.weights)
+        design, kept = larger.design, _best_filled(product.weights)
+        first, second, cells = (
+            larger.coefficients[design.span(term)]
+            for term in (*product.terms, len(design.levels) - 1)
+        )
+        joint = np.full(product.weights.size, cells[-1])
+        joint[kept] = cells[:-1]
+        weights = np.bincount(self._cells(product.terms), larger.point.weights, joint.size)
+        shape = product.weights.shape
+        return np.add.outer(first, second) + joint.reshape(shape), weights.reshape(shape)
 
     def _cells(self, terms: tuple[int, int]) -> Indices:
         design = self._model.design
@@ -100,11 +126,14 @@ class ProductTests:
         place[kept] = np.arange(len(kept))
         return place[self._cells(terms)], len(kept) + 1
 
-    def _likelihood_ratio(self, terms: tuple[int, int], weights: Floats) -> float:
+    def _with_product(self, terms: tuple[int, int], weights: Floats) -> Model:
         model = self._model
         design = model.design.plus([self._term(terms, weights)])
         start = np.pad(model.coefficients, (0, design.size - model.design.size))
-        larger = fit(design, model.outcome, start)
+        return fit(design, model.outcome, start)
+
+    def _likelihood_ratio(self, terms: tuple[int, int], weights: Floats) -> float:
+        larger, model = self._with_product(terms, weights), self._model
         return max(2 * (larger.point.log_likelihood - model.point.log_likelihood), 0) / self._spread
 
     def distinct(self, products: Sequence[Product], level: float) -> list[Product]:
@@ -187,7 +216,14 @@ def clearest_difference(effects: Floats, weights: Floats) -> Difference | None:
         kind = "size" if sizes.min() < 0.85 * sizes.max() else "shape"
         # A weak effect that merely leans the other way is no reversal.
         reversed_ = profiles[0] @ profiles[1] < -0.7 * sizes.prod()
-        if reversed_ and sizes.min() > max(2, 0.3 * sizes.max()):
+        rise, fall = (_deviate(effects[row], weights[row], rows[0] - rows[1]) for row in (a, b))
+        if reversed_ and min(rise, -fall) > CLEAR_EFFECT:
             kind = "direction"
         best, found = gap, Difference(*((a, b) if sizes[0] >= sizes[1] else (b, a)), kind)
     return found
+
+
+def _deviate(effects: Floats, weights: Floats, pattern: Floats) -> float:
+    """How many standard errors from none one row's effects lie, along a pattern of its levels."""
+    centred = pattern - np.average(pattern, weights=weights)
+    return float((weights * centred) @ effects / np.sqrt(weights @ centred**2))

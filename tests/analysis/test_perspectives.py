@@ -5,6 +5,7 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.analysis.modelling import modifiers
+from ceda_core.demos import DEMOS
 from tests.cohorts import allowed, categorical, logistic, noise, timed
 
 USUAL = ([0], [0.5], [-0.67, 0, 0.67], [-0.5, 0.5], [1], [0])
@@ -115,3 +116,20 @@ def test_brfss_leads_with_the_published_perspective(brfss):
     best = ceda.perspectives(brfss).table.iloc[0]
     assert best["features"] == ("GenHlth", "Age")
     assert {"HighBP", "DiffWalk"} <= set(best["modified"])
+
+
+def test_an_effect_that_only_fades_is_no_reversal():
+    demo = DEMOS["nhanes"]
+    reasons = modifiers(ceda.build(demo.table(), demo.recipe)).table["reasons"].explode()
+    assert "Age matters more where Cancer is “No” than where it is “Yes”" in set(reasons)
+    assert not reasons.str.contains("opposite").any()
+
+
+def test_a_factor_without_effect_in_a_small_part_is_seldom_called_reversed():
+    rng, reversals = np.random.default_rng(5), 0
+    for _ in range(60):
+        part, age = (rng.random(4000) < 0.1).astype(int), rng.integers(0, 3, 4000)
+        y = logistic(rng, np.where(part, -1.6, -4.4 + 1.5 * age))
+        reasons = modifiers(categorical({"part": part, "age": age}, y)).table["reasons"].explode()
+        reversals += any(reason.startswith("age acts in opposite") for reason in reasons)
+    assert reversals <= 1
