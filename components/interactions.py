@@ -123,7 +123,7 @@ def _panels(name: str, result: Interactions) -> list[Component]:
     table, (first, second) = result.table, result.labels
     shown = table.assign(
         category=["; ".join(conditions(result, levels)) for levels in table["levels"]],
-        interval=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"])),
+        interval=words.risks(table),
         verdict=[verdict(result, *row) for row in zip(table["extra"], table["note"], strict=True)],
     )
     columns = [

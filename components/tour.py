@@ -131,7 +131,7 @@ def _group(view: View) -> list[Stop]:
             "Could that be chance?",
             f"The search tried {words.counted(tried, 'group')}, so some would look extreme by "
             "luck. This one is listed because it beat the best groups of shuffled data. Its "
-            f"risk is {words.risk(top['risk'], top['risk_low'], top['risk_high'])}.",
+            f"risk is {words.row_risk(top)}.",
             "/groups",
             "groups-list",
             choices,

@@ -73,6 +73,7 @@ def atypical(
             risk=risks.risk[home[patients]],
             risk_low=risks.low[home[patients]],
             risk_high=risks.high[home[patients]],
+            at_least=risks.at_least[home[patients]],
         )
     )
     rows = [(KINDS[1], *row) for row in _gaps(cohort, home, odd_ill, well)]

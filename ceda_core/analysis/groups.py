@@ -32,6 +32,7 @@ class Groups:
 
     - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words.
     - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and its risk with a 95% interval.
+    - `at_least`: too few were followed to the horizon, so `risk` is only a lower bound.
     - `direction`: "+" or "-" by its risk; "mix" if only the kind or timing of outcomes differs.
     - `g`: the likelihood ratio of the group against the other patients.
     - `overlap`: of its alternative and null distributions.
@@ -103,10 +104,11 @@ def _contrast(cohort: Cohort, evidence: Evidence, groups: Candidates, keep: list
 
 
 def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
-    """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon."""
-    excess = screening.risks_of(cohort, groups).risk - cohort.response.risk_of().risk[0]
+    """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon to tell."""
+    risks = screening.risks_of(cohort, groups)
+    excess = risks.risk - cohort.response.risk_of().risk[0]
     by_hazard = _contrast(cohort, evidence, groups, []).sign
-    return np.where(np.isnan(excess), by_hazard, np.sign(excess.round(12)))
+    return np.where(risks.at_least & (excess <= 0), by_hazard, np.sign(excess.round(12)))
 
 
 def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Candidates, NDArray]:

@@ -14,6 +14,7 @@ from ceda_core.analysis.ranking import Ranking, rank
 from ceda_core.analysis.tables import risk_columns, tabulate
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import select
+from ceda_core.cohort.timed import TimeResponse
 from ceda_core.errors import CedaError
 from ceda_core.stats.entropy import entropy
 
@@ -114,7 +115,7 @@ def rank_subcollections(
 def _entropy(part: Cohort) -> float:
     """H, unless censoring hides how the patients fall among the categories."""
     response = part.response
-    if part.n == 0 or (response.adverse is not None and np.isnan(response.risk_of().risk[0])):
+    if part.n == 0 or (isinstance(response, TimeResponse) and not response.reaches_horizon):
         return np.nan
     return float(entropy(tabulate(response, np.zeros(part.n, np.intp), 1))[0])
 

@@ -72,6 +72,7 @@ def risk_columns(risks: Risks) -> dict[str, NDArray]:
         "risk": risks.risk,
         "risk_low": risks.low,
         "risk_high": risks.high,
+        "at_least": risks.at_least,
     }
 
 

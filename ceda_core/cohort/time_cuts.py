@@ -68,12 +68,15 @@ def _readable(times: Floats, at: int, tick: float | None, *, down: bool = False)
 def default_cuts(
     time: Floats, status: NDArray[np.uint8], horizon: float | None = None
 ) -> tuple[float, ...]:
-    """Three bins of equal Kaplan-Meier mass, up to where a tenth of patients are still followed."""
+    """Three bins of equal Kaplan-Meier mass, up to where a fifth of patients are still followed.
+
+    At a tenth, half of all groups of 40 would have too few left for more than a lower bound.
+    """
     km = survival.curve(time, status)
     tick = _tick(km.times)
     first_event = int(np.flatnonzero(km.n_events)[0])
     if horizon is None:
-        at = int(np.flatnonzero(km.n_at_risk >= math.ceil(len(time) / 10))[-1])
+        at = int(np.flatnonzero(km.n_at_risk >= math.ceil(len(time) / 5))[-1])
         if at < first_event or km.times[at] == 0:
             at = max(int(np.flatnonzero(km.n_events)[-1]), int(km.times[0] == 0))
         horizon = _readable(km.times, at, tick, down=True)

@@ -96,6 +96,12 @@ class TimeResponse(Response):
     def take(self, rows: NDArray[np.integer]) -> Self:
         return replace(self, time=self.time[rows], status=self.status[rows])
 
+    @property
+    def reaches_horizon(self) -> bool:
+        """Whether follow-up lasts long enough to say how the patients fall among the categories."""
+        last = self.time.max()
+        return last >= self.horizon or survival.CENSORED not in self.status[self.time == last]
+
     def problem(self) -> str | None:
         n, horizon = len(self.time), self.when(self.horizon)
         if not self.events.any():
@@ -103,7 +109,7 @@ class TimeResponse(Response):
                 f"None of the {n:,} patients here had {self.event_name} by {horizon}, "
                 "so there is nothing to explain."
             )
-        if np.isnan(self.risk_of().risk[0]):
+        if not self.reaches_horizon:
             return (
                 f"None of the {n:,} patients here was followed to {horizon} (the longest "
                 f"follow-up ends at {self.when(self.time.max())}). Choose an earlier horizon."

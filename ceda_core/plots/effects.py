@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from ceda_core.analysis.effects import Effects
 from ceda_core.plots import theme
-from ceda_core.plots.forest import interval_trace, signs
+from ceda_core.plots.forest import interval_trace
 from ceda_core.report import words
 
 TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100])
@@ -57,7 +57,7 @@ def effects_forest(result: Effects) -> go.Figure:
             overlaying="y",
         ),
     )
-    directions = signs(ratio, 1)
+    directions = np.select([ratio > 1, ratio < 1], ["+", "-"], "mix").tolist()
     hovers = [theme.hover(lines) for lines in zip(names, notes, strict=True)]
     figure.add_trace(interval_trace(ratio, low, high, directions, hovers))
     # An axis is drawn only if a trace uses it.

@@ -95,7 +95,7 @@ def _add_dots(
 ) -> None:
     symbols = ["circle"] * len(rows)
     if table.overall is not None:
-        directions = signs(rows["risk"].to_numpy(), table.overall.risk[0])
+        directions = signs(rows, table.overall.risk[0])
         symbols = [theme.DIRECTION_SYMBOLS[direction] for direction in directions]
     codes = [
         known.get(frozenset(zip(table.features, levels, strict=True))) for levels in rows["levels"]
@@ -151,5 +151,5 @@ def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:
         f"Rescaled CE {words.number(row['rescaled_ce'])}",
     ]
     if table.overall is not None:
-        lines.append(f"Risk {words.risk(row['risk'], row['risk_low'], row['risk_high'])}")
+        lines.append(f"Risk {words.row_risk(row)}")
     return theme.hover([*lines, f"Code-ID {code}"] if code else lines)

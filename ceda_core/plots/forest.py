@@ -11,17 +11,18 @@ from ceda_core.plots import theme
 from ceda_core.report import words
 
 
-def signs(risk: NDArray, overall: float) -> list[str]:
-    """ "+" or "-" against the overall risk; "mix" where they are equal or one is unknown."""
-    return ["+" if r > overall + 1e-12 else "-" if r < overall - 1e-12 else "mix" for r in risk]
+def signs(rows: pd.DataFrame, overall: float) -> list[str]:
+    """ "+" or "-" by each row's risk against the overall one; "mix" where neither is known."""
+    excess = rows["risk"].to_numpy(float) - overall
+    lower = (excess < -1e-12) & ~rows["at_least"].to_numpy(bool)
+    return np.select([excess > 1e-12, lower], ["+", "-"], "mix").tolist()
 
 
-def risk_trace(
-    risk: NDArray, low: NDArray, high: NDArray, directions: Sequence[str], hovers: Sequence[str]
-) -> go.Scatter:
+def risk_trace(rows: pd.DataFrame, directions: Sequence[str], hovers: Sequence[str]) -> go.Scatter:
     """An `interval_trace` whose hover text ends with the risk."""
-    texts = map(theme.escape, map(words.risk, risk, low, high))
+    texts = map(theme.escape, words.risks(rows))
     hovers = [f"{hover}<br>Risk {text}" for hover, text in zip(hovers, texts, strict=True)]
+    risk, low, high = (rows[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
     return interval_trace(risk, low, high, directions, hovers).update(cliponaxis=False)
 
 
@@ -54,11 +55,10 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     """Some rows of a table of groups, from the highest risk down, against the overall risk."""
     groups = groups.sort_values("risk", ascending=False, kind="stable")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
-    sizes = [words.counted(n, "patient") for n in groups["n"]]
-    risk, low, high = (groups[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
-    notes = [f"{words.risk(*r)}, {size}" for *r, size in zip(risk, low, high, sizes, strict=True)]
+    sizes = list(map(words.events_in, groups["events"], groups["n"]))
+    notes = [f"{risk}, {size}" for risk, size in zip(words.risks(groups), sizes, strict=True)]
     left, right = [theme.wrap(name, 52, 2) for name in names], list(map(theme.escape, notes))
-    most = float(np.nanmax([*high, overall]))
+    most = float(np.nanmax([*groups["risk_high"], overall]))
     figure = theme.figure(
         80 + 38 * len(names),
         showlegend=False,
@@ -73,7 +73,7 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
         yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),
     )
     hovers = [theme.hover([*c, size]) for c, size in zip(groups["conditions"], sizes, strict=True)]
-    figure.add_trace(risk_trace(risk, low, high, list(groups["direction"]), hovers))
+    figure.add_trace(risk_trace(groups, list(groups["direction"]), hovers))
     # An axis is drawn only if a trace uses it.
     figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
     figure.add_shape(theme.rule(x=overall))

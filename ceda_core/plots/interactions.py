@@ -80,7 +80,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
 
 
 def _figures(row: dict) -> str:
-    risk = words.risk(row["risk"], row["risk_low"], row["risk_high"], 0)
+    risk = words.row_risk(row, decimals=0)
     return f"{risk} of {words.count(row['n'])}"
 
 
@@ -109,7 +109,7 @@ def panels_figure(result: Interactions) -> go.Figure:
         draws = np.concatenate([[], *(d for o in overlaps if o for d in (o.null, o.alternative))])
         span = (draws.min(), draws.max() + 1e-3) if len(draws) else (0, 1)
         texts.append((0, block * depth, _heading(result, rows), "bottom right"))
-        directions = signs(rows["risk"].to_numpy(), rows["baseline"].iloc[0])
+        directions = signs(rows, rows["baseline"].iloc[0])
         for index, row in enumerate(rows.to_dict("records")):
             x, y = index % across + 0.01, block * depth + HEADING + index // across
             texts += _captions(result, row, directions[index], x, y, 132 // across)

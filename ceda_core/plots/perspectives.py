@@ -31,13 +31,13 @@ def risks_figure(result: SideBySide) -> go.Figure:
             "rangemode": "tozero",
         },
     )
-    risk, directions = table["risk"].to_numpy(), signs(table["risk"].to_numpy(), result.overall)
+    risk, directions = table["risk"].to_numpy(), signs(table, result.overall)
     hovers = [
         theme.hover(
             [
                 result.title(row["levels"]),
-                words.risk(row["risk"], row["risk_low"], row["risk_high"]),
-                words.counted(row["n"], "patient"),
+                words.row_risk(row),
+                words.events_in(row["events"], row["n"]),
             ]
         )
         for row in table.to_dict("records")

@@ -21,10 +21,10 @@ def odds_figure(result: Synthesis) -> go.Figure:
     texts = []
     for cell, sign in zip(table.to_dict("records"), signs, strict=True):
         mark = {1: "▲ ", -1: "▼ ", 0: ""}[sign]
-        lines = [mark + words.percent(cell["risk"])]
+        lines = [mark + words.percent(cell["risk"], at_least=cell["at_least"])]
         if words.defined(cell["risk"]):
             lines.append(words.interval(cell["risk_low"], cell["risk_high"]))
-        lines.append(f"{words.counted(cell['events'], 'event')} in {words.count(cell['n'])}")
+        lines.append(words.events_in(cell["events"], cell["n"]))
         texts.append(theme.hover(lines) if cell["n"] else "no patients")
     figure = theme.figure(
         90 + 78 * len(rows),

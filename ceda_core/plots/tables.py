@@ -1,10 +1,12 @@
 """The contingency heatmap."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.tables import Contingency
+from ceda_core.analysis.tables import Contingency, risk_columns
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 from ceda_core.report import words
@@ -65,16 +67,11 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     _add_text_columns(figure, "2", texts, (edge, edge + 0.22 if has_risk else 1))
     if result.overall is not None:
         whole = result.overall
-        risk, low, high = (
-            np.append(rows[column], overall)
-            for column, overall in zip(
-                ("risk", "risk_low", "risk_high"), (whole.risk, whole.low, whole.high), strict=True
-            )
-        )
+        risks = pd.concat([rows, pd.DataFrame(risk_columns(whole))])
         title = f"{theme.wrap(f'Risk of {result.risk_label}', 20, 2)}<br>(95% interval)"
-        _add_text_columns(figure, "3", {title: list(map(_risk, risk, low, high))}, (0.67, 0.88))
-        directions = [*signs(risk[:-1], whole.risk[0]), "mix"]
-        trace = risk_trace(risk, low, high, directions, [theme.hover([name]) for name in names])
+        _add_text_columns(figure, "3", {title: list(map(_risk, risks.itertuples()))}, (0.67, 0.88))
+        directions = [*signs(rows, whole.risk[0]), "mix"]
+        trace = risk_trace(risks, directions, [theme.hover([name]) for name in names])
         figure.add_trace(trace.update(xaxis="x4"))
         axis = {
             "domain": [0.89, 1],
@@ -89,10 +86,11 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     return figure
 
 
-def _risk(risk: float, low: float, high: float) -> str:
+def _risk(row: Any) -> str:
     """On two lines, so that the column stays narrow enough for a tablet."""
-    share, interval = theme.escape(words.percent(risk)), theme.escape(words.interval(low, high))
-    return f"<b>{share}</b><br>{interval}" if words.defined(risk) else share
+    share = theme.escape(words.percent(row.risk, at_least=row.at_least))
+    interval = theme.escape(words.interval(row.risk_low, row.risk_high))
+    return f"<b>{share}</b><br>{interval}" if words.defined(row.risk) else share
 
 
 def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool) -> go.Heatmap:

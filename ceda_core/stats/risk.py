@@ -10,13 +10,15 @@ Z95 = 1.959963984540054
 
 @dataclass(frozen=True)
 class Risks:
-    """One entry per group of patients. A risk that cannot be estimated is NaN."""
+    """One entry per group of patients. The risk of an empty group is NaN."""
 
     n: NDArray[np.int64]
     events: NDArray[np.int64]
     risk: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+    at_least: NDArray[np.bool_]
+    """Where too few were followed for long enough to give more than a lower bound as the risk."""
 
 
 def wilson(share: NDArray, n: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -33,4 +35,4 @@ def proportions(events: NDArray, n: NDArray) -> Risks:
     events, n = np.asarray(events, np.int64), np.asarray(n, np.int64)
     with np.errstate(invalid="ignore"):
         risk = events / n
-    return Risks(n, events, risk, *wilson(risk, n))
+    return Risks(n, events, risk, *wilson(risk, n), np.zeros(n.shape, bool))

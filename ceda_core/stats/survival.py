@@ -8,12 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy.special import betaincinv, chdtrc
 
 from ceda_core.stats.risk import Risks, wilson
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
 Floats = NDArray[np.float64]
+LEAST_AT_RISK = 5
+"""The fewest patients who may stand for one whose follow-up ended, in a group's risk."""
+FEW_AT_RISK = 20
+"""With fewer left, Greenwood's variance is blind to the events that censoring has hidden."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,14 @@ class Curve:
         """The number still at risk at each of `times`."""
         return np.append(self.n_at_risk, 0)[np.searchsorted(self.times, times, "left")]
 
-    def band(self) -> tuple[Floats, Floats]:
+    def band(self, *, ended_early: bool = False) -> tuple[Floats, Floats]:
         """The pointwise 95% interval of the event's incidence.
 
         It is Wilson's interval at the effective sample size, the number of fully followed
         patients that would give the same delta-method (Greenwood) variance. Without censoring
-        it is therefore the interval of a plain proportion.
+        it is therefore the interval of a plain proportion. Where censoring has left few at risk,
+        it is the beta product interval. With `ended_early`, the last entry is for a later time,
+        to which nobody was followed.
         """
         risk, at_risk = self.incidence(), self.n_at_risk.astype(float)
         before = np.concatenate([[1.0], self.survival[:-1]])
@@ -68,8 +74,50 @@ class Curve:
         # At a risk of 0 or 1 there is no variance: count those whose outcome is known.
         known = at_risk + np.cumsum(ended) - ended
         spread = risk * (1 - risk)
-        size = np.divide(spread, variance, out=known, where=(variance > 1e-14) & (spread > 1e-12))
-        return wilson(risk, size)
+        size = np.divide(
+            spread, variance, out=known.copy(), where=(variance > 1e-14) & (spread > 1e-12)
+        )
+        low, high = wilson(risk, size)
+        thin = (left < FEW_AT_RISK) & (known < at_risk[0])
+        if ended_early and left[-1]:
+            thin[-1], left[-1] = True, 0
+        if thin.any():
+            low[thin], high[thin] = self._beta_product(thin, left)
+        return np.minimum(low, risk), np.maximum(high, risk)
+
+    def _beta_product(self, wanted: NDArray[np.bool_], left: Floats) -> tuple[Floats, Floats]:
+        """The interval of Fay, Brittain and Proschan (2013) at some times, by its two moments.
+
+        At each time the patients at risk, and one more, fall at random into the event, the
+        competing event and the rest. The upper limit adds one event among those `left`.
+        """
+        events, slots = self.n_events, self.n_at_risk + 1.0
+        rest, pairs = slots - events - self.n_competing, slots * (slots + 1)
+        free, free_squared = np.cumprod(rest / slots), np.cumprod(rest * (rest + 1) / pairs)
+
+        def before(values: Floats, start: float) -> Floats:
+            return np.append(start, values[:-1])
+
+        mean = np.cumsum(before(free, 1) * events / slots)
+        mixed = free * np.cumsum(before(free_squared, 1) * events * rest / pairs / free)
+        square = np.cumsum(
+            2 * before(mixed, 0) * events / slots
+            + before(free_squared, 1) * events * (events + 1) / pairs
+        )
+        upper = square + 2 * mixed / (left + 1) + 2 * free_squared / ((left + 1) * (left + 2))
+        return (
+            _beta_quantile(mean[wanted], square[wanted], 0.025),
+            _beta_quantile((mean + free / (left + 1))[wanted], upper[wanted], 0.975),
+        )
+
+
+def _beta_quantile(mean: Floats, square: Floats, level: float) -> Floats:
+    """A quantile of the beta distribution with these first two moments, which may be a point."""
+    variance = square - mean**2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size = (mean - square) / variance
+        quantile = betaincinv(mean * size, (1 - mean) * size, level)
+    return np.where(variance > 1e-14, quantile, np.minimum(mean, 1))
 
 
 def curve(time: Floats, status: NDArray[np.integer]) -> Curve:
@@ -117,20 +165,40 @@ def redistribute(
 def risks(
     time: Floats, status: NDArray[np.integer], group: NDArray[np.integer], size: int, horizon: float
 ) -> Risks:
-    """Each group's own risk at the horizon; NaN if its follow-up ends, censored, before then."""
+    """Each group's own risk at the horizon."""
     n = np.bincount(group, minlength=size)
     events = np.bincount(group[(status == EVENT) & (time <= horizon)], minlength=size)
-    figures = np.full((3, size), np.nan)
+    figures = np.full((4, size), np.nan)
     for index, rows in enumerate(np.split(np.argsort(group, kind="stable"), np.cumsum(n)[:-1])):
-        if not len(rows):
-            continue
-        # Everyone still followed at the horizon leaves there, which shortens the curve.
-        late = time[rows] > horizon
-        km = curve(np.where(late, horizon, time[rows]), np.where(late, CENSORED, status[rows]))
-        if km.times[-1] == horizon or km.survival[-1] == 0:
-            low, high = km.band()
-            figures[:, index] = km.incidence()[-1], low[-1], high[-1]
-    return Risks(n, events, *figures)
+        if len(rows):
+            figures[:, index] = _risk(time[rows], status[rows], horizon)
+    risk, low, high, at_least = figures
+    return Risks(n, events, risk, low, high, at_least == 1)
+
+
+def _risk(
+    time: Floats, status: NDArray[np.integer], horizon: float
+) -> tuple[float, float, float, bool]:
+    """One group's risk, its interval, and whether that risk is only a lower bound.
+
+    Kaplan-Meier lets those who stay stand for those who leave, so the last patient's fate can
+    decide it all. Here a patient who leaves too few behind counts as having no event instead.
+    """
+    # Everyone still followed at the horizon leaves there, which shortens the curve.
+    late = time > horizon
+    time, status = np.where(late, horizon, time), np.where(late, CENSORED, status)
+    km = curve(time, status)
+    lost = (status == CENSORED) & (time < horizon)
+    risk, (low, high) = km.incidence()[-1], km.band(ended_early=km.times[-1] < horizon)
+    staying = km.followed(np.nextafter(time[lost], np.inf))
+    too_few = staying < LEAST_AT_RISK
+    if lost.any() and risk > 1 - 1e-9:
+        # A risk of 100% is kept for groups in which everyone was seen to have the event.
+        too_few |= staying == staying.min()
+    lost[lost] = too_few
+    if lost.any():
+        risk = curve(np.where(lost, horizon, time), status).incidence()[-1]
+    return risk, min(low[-1], risk), high[-1], lost.any()
 
 
 def logrank_scores(

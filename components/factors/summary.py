@@ -79,6 +79,8 @@ def _tile(cohort: Cohort, ranking: Ranking, row: Any) -> Component:
 
 
 def _risk(mark: str, tone: str, row: Any) -> Component:
-    risk = html.Strong(f"{mark} {words.percent(row.risk)} risk", className=tone)
-    detail = f"{words.interval(row.risk_low, row.risk_high)}; n = {words.count(row.n)}"
+    risk = html.Strong(
+        f"{mark} {words.percent(row.risk, at_least=row.at_least)} risk", className=tone
+    )
+    detail = f"{words.interval(row.risk_low, row.risk_high)}; {words.events_in(row.events, row.n)}"
     return html.Div([risk, f" if {' · '.join(row.levels)}", html.Div(detail, className="muted")])

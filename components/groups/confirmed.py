@@ -47,7 +47,7 @@ def worded(table: pd.DataFrame) -> pd.DataFrame:
     """A table of groups with the texts that `GROUP` and `SIZE_AND_RISK` show."""
     return table.assign(
         name=[" + ".join(conditions) for conditions in table["conditions"]],
-        risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"])),
+        risk_text=words.risks(table),
     )
 
 

@@ -23,7 +23,7 @@ def figures(cohort: Cohort) -> list[Component]:
     overall = response.risk_of()
     risk: list[str | Component] = [
         f"Risk of {response.risk_label}: ",
-        html.Strong(words.percent(overall.risk[0])),
+        html.Strong(words.percent(overall.risk[0], at_least=overall.at_least[0])),
     ]
     # Several rows for a patient would make the interval too narrow.
     if words.defined(overall.risk[0]) and cohort.rows_are_patients:

@@ -70,7 +70,7 @@ def register(app: Dash) -> None:
         if table.empty:
             return [counts, notice(f"No patient here is {kind.lower()}.")]
         listed = table.head(MOST_PATIENTS)
-        texts = list(map(words.risk, listed["risk"], listed["risk_low"], listed["risk_high"]))
+        texts = words.risks(listed)
         comparison = result.comparison[result.comparison["kind"] == kind]
         return [
             counts,

@@ -76,7 +76,7 @@ def register(app: Dash) -> None:
         )
         table = table.assign(
             traits=[wording.traits(one) for one in blocks],
-            risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"])),
+            risk_text=words.risks(table),
         )
         figures = (
             [Column("outcome", "Outcome"), SIZE_AND_RISK[0]] if land.by_response else SIZE_AND_RISK

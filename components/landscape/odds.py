@@ -38,11 +38,11 @@ _COLUMNS = [
     Column("higher", "▲ Higher-risk groups", width=110),
     Column("lower", "▼ Lower-risk groups", width=110),
     *SIZE_AND_RISK,
-    Column("odds", "Odds", words.number, help="Risk ÷ (1 − risk).", width=90),
+    Column("odds", "Odds", shown="odds_text", help="Risk ÷ (1 − risk).", width=90),
     Column(
         "relative_odds",
         "Odds ÷ everyone's odds",
-        lambda ratio: words.number(ratio, 2),
+        shown="relative_text",
         help="A ratio of odds. It lies further from 1 than a relative risk does.",
     ),
 ]
@@ -97,8 +97,11 @@ def register(app: Dash) -> None:
     def show(view: View, *values: Any) -> list[Any]:
         result = _synthesis(view, values)
         table = result.table[result.table["n"] > 0]
+        bound = table["at_least"].map({True: "at least ", False: ""})
         table = table.assign(
-            risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"]))
+            risk_text=words.risks(table),
+            odds_text=bound + table["odds"].map(words.number),
+            relative_text=bound + table["relative_odds"].map(lambda ratio: words.number(ratio, 2)),
         )
         source = (
             "Each patient is placed by groups that were found without them."

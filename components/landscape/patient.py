@@ -179,13 +179,11 @@ def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
     value, detail = "Not estimable", "No fold gave a group that these values decide."
     if waiting:
         value, detail = "Working…", "The groups are being found again in five folds."
-    elif risk is not None and not words.defined(risk.risk[0]):
-        detail = f"None of the {words.count(risk.n[0])} similar patients was followed that long."
     elif risk is not None:
-        value = f"{of_100(risk.risk[0])} of 100"
+        value = f"{'At least ' * int(risk.at_least[0])}{of_100(risk.risk[0])} of 100"
         detail = (
             f"95% interval {of_100(risk.low[0])} to {of_100(risk.high[0])}, from "
-            f"{words.counted(risk.n[0], 'held-out patient')}. "
+            f"{words.events_in(risk.events[0], risk.n[0])} held-out patients. "
             f"Overall: {of_100(response.risk_of().risk[0])} of 100."
         )
     higher = int((patient.table["direction"] == "+").sum())

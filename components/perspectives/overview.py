@@ -4,7 +4,7 @@ import json
 from itertools import groupby
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from dash import ALL, Dash, Input, Output, ctx, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
@@ -173,11 +173,11 @@ def _figures(result: SideBySide, row: dict) -> list[Component]:
     size += f" · {words.counted(row['events'], 'event')}"
     risk: list[Any] = [f"Risk {words.UNDEFINED}"]
     if words.defined(row["risk"]):
-        [sign] = signs(np.array([row["risk"]]), result.overall)
+        [sign] = signs(pd.DataFrame([row]), result.overall)
         mark = "" if sign == "mix" else f"{theme.DIRECTION_MARKS[sign]} "
         tone = {"+": "higher", "-": "lower"}.get(sign, "")
         risk = [
-            html.B(mark + words.percent(row["risk"]), className=tone),
+            html.B(mark + words.percent(row["risk"], at_least=row["at_least"]), className=tone),
             html.Span(f" {words.interval(row['risk_low'], row['risk_high'])}", className="muted"),
         ]
     return [html.Span(risk), html.Span(size, className="muted"), entropy]

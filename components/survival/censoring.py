@@ -48,7 +48,7 @@ VERDICTS = {
     sensitivity.HOLDS: "Holds throughout",
     sensitivity.HOLDS_IF_ALIKE: "Holds if censoring acts alike in the group and the rest",
     sensitivity.REVERSES: "Can reverse",
-    sensitivity.UNKNOWN: "Not estimable: follow-up ends before the horizon",
+    sensitivity.UNKNOWN: "Not estimable: too few were followed to the horizon",
 }
 
 

@@ -145,9 +145,7 @@ def _reading(curves: Curves, by: str) -> str:
 
 def _table(curves: Curves, response: TimeResponse) -> Component:
     table = curves.table
-    rows = table.assign(
-        risk_text=list(map(words.risk, table["risk"], table["risk_low"], table["risk_high"]))
-    )
+    rows = table.assign(risk_text=words.risks(table))
 
     def median(time: float) -> str:
         return response.about(time) if words.defined(time) else "not reached"

@@ -94,7 +94,7 @@ def test_a_real_finding_holds_and_one_made_by_censoring_reverses():
 
 
 def test_major_factors_stand_in_where_no_group_is_confirmed(data_dir):
-    wanted = ceda.TimeToEvent(time="time", status="status", event=2)
+    wanted = ceda.TimeToEvent(time="time", status="status", event=2, horizon=620)
     cohort = ceda.prepare(ceda.read_table(data_dir / "lung.csv"), wanted)
     table = ceda.censoring_sensitivity(cohort).table
     men = table[table["conditions"] == ("sex: 1",)].iloc[0]

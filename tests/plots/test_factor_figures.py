@@ -34,10 +34,11 @@ def test_without_a_reference_no_risk_is_drawn():
     assert "triangle" not in expansion_figure(ceda.expand(cohort, ["a"], ["b"])).to_json()
 
 
-def test_a_risk_that_cannot_be_estimated_is_in_words():
-    event, end = np.array([1.0, 9, 9, 9]), np.array([5.0, 5, 1, 1])
+def test_a_risk_that_is_only_a_lower_bound_says_so():
+    event, end = np.array([1.0, 9, 1, 9]), np.array([5.0, 5, 2, 2])
     cohort = timed({"a": [0, 0, 1, 1]}, event, end, [3])
-    assert "not estimable" in contingency_heatmap(ceda.contingency(cohort, ["a"])).data[3].text
+    known, bounded, _ = contingency_heatmap(ceda.contingency(cohort, ["a"])).data[3].text
+    assert known.startswith("<b>50.0%") and bounded.startswith("<b>at least 50.0%")
 
 
 def test_coinciding_dots_stand_apart():

@@ -101,10 +101,47 @@ def test_without_censoring_the_interval_is_that_of_a_proportion(events):
     )
 
 
-def test_a_group_not_followed_to_the_horizon_has_no_risk():
-    time, status = np.array([1.0, 2, 1, 6, 1, 2]), np.array([1, 0, 1, 0, 0, 1])
-    found = survival.risks(time, status, np.array([0, 0, 1, 1, 2, 2]), 4, 5.0)
-    np.testing.assert_array_equal(found.risk, [np.nan, 0.5, 1.0, np.nan])
+def test_a_group_with_few_followed_to_the_horizon_gets_a_lower_bound():
+    time, status = np.array([1.0, 2, 1, 6, 1, 2, 1, 2]), np.array([1, 0, 1, 0, 0, 1, 1, 1])
+    found = survival.risks(time, status, np.array([0, 0, 1, 1, 2, 2, 3, 3]), 5, 5.0)
+    np.testing.assert_array_equal(found.risk, [0.5, 0.5, 0.5, 1, np.nan])
+    np.testing.assert_array_equal(found.at_least, [True, False, True, False, False])
+    assert found.high[0] == 1
+
+
+def test_only_patients_who_leave_too_few_behind_count_as_having_no_event():
+    # The first patient's weight goes to the seven others. The one censored at 6 leaves two.
+    time, status = np.arange(1.0, 9), np.array([0, 1, 1, 1, 1, 0, 1, 1])
+    found = survival.risks(time, status, np.zeros(8, int), 1, 9.0)
+    assert found.risk[0] == pytest.approx(6 / 7) and found.at_least[0]
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_the_interval_among_few_is_the_beta_product(competing):
+    rng = np.random.default_rng(1)
+    time, status = rng.uniform(0, 6, 30), rng.integers(0, 3 if competing else 2, 30)
+    free, risk = np.ones(200_000), 0
+    for i in np.argsort(time):
+        if status[i] and time[i] <= 5:
+            share = rng.beta(1, (time >= time[i]).sum(), len(free))
+            risk, free = risk + free * share * (status[i] == 1), free * (1 - share)
+    upper = risk + free * rng.beta(1, (time > 5).sum(), len(free))
+    found = survival.risks(time, status, np.zeros(30, int), 1, 5.0)
+    assert found.low[0] == pytest.approx(np.quantile(risk, 0.025), abs=0.015)
+    assert found.high[0] == pytest.approx(np.quantile(upper, 0.975), abs=0.015)
+
+
+@pytest.mark.parametrize("truth", [0.1, 0.5, 0.8, 0.95])
+def test_groups_of_40_with_a_quarter_followed_all_have_a_risk_that_holds(truth):
+    rng, runs = np.random.default_rng(2), 600
+    event = rng.exponential(-1 / np.log(1 - truth), 40 * runs)
+    censoring = rng.uniform(0, 4 / 3, 40 * runs)
+    group = np.repeat(np.arange(runs), 40)
+    time, status = np.minimum(event, censoring), (event <= censoring).astype(int)
+    found = survival.risks(time, status, group, runs, 1.0)
+    assert np.isfinite([found.risk, found.low, found.high]).all()
+    assert (found.risk >= 0.995).mean() <= 0.01
+    assert ((found.low <= truth) & (truth <= found.high)).mean() >= 0.93
 
 
 @given(follow_ups())
