@@ -95,13 +95,17 @@ class Rig:
         self.started.append(Started(process, log, port))
         return self.started[-1]
 
-    def start_redis(self):
+    def start_redis(self, *more, tls=False):
         port = self._redis_port
-        options = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", self.folder]
+        ports = ["--port", 0, "--tls-port", port] if tls else ["--port", port]
+        options = [*ports, "--bind", "127.0.0.1", "--save", "", "--dir", self.folder, *more]
         return self.start(program("redis-server"), *options, port=port).wait_for_port()
 
+    def start_worker(self, **env):
+        return self.start(sys.executable, "app.py", "worker", **env)
+
     def start_workers(self, count, **env):
-        workers = [self.start(sys.executable, "app.py", "worker", **env) for _ in range(count)]
+        workers = [self.start_worker(**env) for _ in range(count)]
         return [worker.wait_for("worker is ready") for worker in workers]
 
     def start_web(self, script="app.py", port=0, **env):

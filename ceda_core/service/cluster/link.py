@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from ceda_core.errors import CedaError
+from ceda_core.service.cluster.tls import distrust, redis_address
 from ceda_core.service.faults import Fault, log
 from ceda_core.service.keys import code_version, digest
 
@@ -29,6 +29,8 @@ def reaching_redis() -> Iterator[None]:
         yield
     except OUTAGES as error:
         log.warning("Redis failed with %s", type(error).__name__)
+        if reason := distrust(error):
+            log.warning("Redis's certificate was refused: %s", reason)
         raise Fault(
             "The server cannot reach its job queue (Redis). Your data and choices are kept."
         ) from None
@@ -68,17 +70,19 @@ class Link:
         self.prefix = f"ceda:{digest(secret)[:8]}:"
         # A worker with other code would file its results under this code's keys.
         self.queue = f"{self.prefix}queue:{code_version()[:8]}"
-        if not url.startswith(("redis://", "rediss://")):
-            raise CedaError("CEDA_REDIS_URL must be like redis://:password@127.0.0.1:6379/0.")
+        address = redis_address(url)
         timeouts = {"socket_timeout": 5, "socket_connect_timeout": 2}
         # The one retry replaces a connection from before Redis restarted.
-        self.redis: Any = redis.from_url(url, retry=Retry(NoBackoff(), 1), **timeouts)
-        self.celery = Celery("ceda", broker=url, set_as_current=False)
+        self.redis: Any = redis.from_url(
+            address.url, retry=Retry(NoBackoff(), 1), **timeouts, **address.tls
+        )
+        self.celery = Celery("ceda", broker=address.url, set_as_current=False)
         self.celery.conf.update(
             accept_content=["json"],
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_transport_options=timeouts,
+            broker_use_ssl=address.tls or False,
             task_default_queue=self.queue,
             task_ignore_result=True,
             worker_enable_remote_control=False,

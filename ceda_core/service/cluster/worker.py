@@ -16,7 +16,7 @@ from ceda_core.errors import CedaError
 from ceda_core.service.cluster import link as links
 from ceda_core.service.cluster.board import Board
 from ceda_core.service.cluster.jobs import RUN, ClusterJobs
-from ceda_core.service.cluster.link import OUTAGES
+from ceda_core.service.cluster.link import OUTAGES, reaching_redis
 from ceda_core.service.cluster.results import SharedShelf
 from ceda_core.service.faults import Fault, explain, log, start_logging
 from ceda_core.service.jobs import THREADS, Job, Run
@@ -110,6 +110,9 @@ class Worker:
         signals.worker_shutting_down.connect(lambda **_: self.stopping.set(), weak=False)
         # Celery's own set-up would print a failed task's exception, which may quote a value.
         signals.setup_logging.connect(lambda **_: None, weak=False)
+        # Celery tries again for ever, and only this would log why.
+        with suppress(Fault), reaching_redis():
+            self.link.redis.ping()
         celery.Worker(
             pool="threads",
             concurrency=THREADS,
