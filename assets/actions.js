@@ -2,13 +2,25 @@
 (() => {
   const askToRemove = (opened) => window.ceda.set("remove-dialog", { opened });
 
+  const REMOVAL_MS = 30_000;
+  const NO_FILE =
+    "The server found no file from this browser, so it deleted none. A file that has gone unused " +
+    "for long is deleted already; one sent before the cookies were cleared stays until then. " +
+    "Your saved choices are cleared.";
+
+  // Only the server's own count confirms a removal: a proxy's sign-in page is a 200 too.
   async function remove() {
-    const address = window.ceda.address("/api/remove");
-    const answer = await fetch(address, { method: "POST" }).catch(() => null);
+    const request = { method: "POST", signal: AbortSignal.timeout(REMOVAL_MS) };
+    const answer = await fetch(window.ceda.address("/api/remove"), request).catch(() => null);
+    const { removed, error } = (await answer?.json().catch(() => null)) ?? {};
     askToRemove(false);
-    if (!answer?.ok) return window.ceda.say("The server did not confirm the removal. Try again.");
+    if (!answer?.ok || !Number.isInteger(removed)) {
+      const cause = error ?? "Your files may still be on the server.";
+      return window.ceda.say(`The removal is not confirmed. ${cause} Try again.`);
+    }
     window.ceda.forget();
-    window.ceda.say("Your files, their results and your saved choices were removed.");
+    const files = removed === 1 ? "Your file, its" : `Your ${removed} files, their`;
+    window.ceda.say(removed ? `${files} results and your saved choices were removed.` : NO_FILE);
   }
 
   async function saveFigure(button, format) {

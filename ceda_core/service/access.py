@@ -12,6 +12,8 @@ from ceda_core.service.settings import Settings, is_loopback, settings
 from ceda_core.service.signin import require_token, set_cookie
 
 VISITOR_COOKIE = "ceda_visitor"
+BROWSER_COOKIE = "ceda_browser"
+_BROWSER_SECONDS = 365 * 24 * 3600
 _VISITOR = re.compile(r"[0-9a-f]{64}")
 _PROGRAM_FILES = ("/_dash-component-suites/", "/assets/")
 """The only answers that a browser may keep: they are the same for everyone."""
@@ -28,10 +30,21 @@ def visitor() -> str:
     if name := user_name():
         # No cookie can equal this.
         return f"user:{name.encode().hex()}"
-    if "visitor" not in g:
-        sent = request.cookies.get(VISITOR_COOKIE, "")
-        g.visitor = sent if _VISITOR.fullmatch(sent) else new_visitor()
-    return g.visitor
+    return _identity(VISITOR_COOKIE)
+
+
+def browser() -> str:
+    """Which browser sent this request, even if it was closed since; "" for a proxy's user.
+
+    It may delete what it uploaded, and never open it: the next person at a shared computer has
+    the same one.
+    """
+    return "" if user_name() else _identity(BROWSER_COOKIE)
+
+
+def _identity(cookie: str) -> str:
+    sent = request.cookies.get(cookie, "")
+    return g.setdefault(cookie, sent if _VISITOR.fullmatch(sent) else new_visitor())
 
 
 def times_identified() -> int:
@@ -98,8 +111,14 @@ def _require_one_process() -> Response | None:
 def _remember_visitor(response: Response) -> Response:
     # A refused request from another site comes without the cookie, and must not replace it.
     welcome = response.status_code < 400 and not request.path.startswith(_PROGRAM_FILES)
-    if welcome and not user_name() and request.cookies.get(VISITOR_COOKIE) != visitor():
+    if not welcome or user_name():
+        return response
+    if request.cookies.get(VISITOR_COOKIE) != visitor():
         set_cookie(response, VISITOR_COOKIE, visitor())
+    # Each new file renews it, so that it outlasts the file.
+    due = request.endpoint in ("ceda.upload", "ceda.claim")
+    if not settings().demos_only and (due or request.cookies.get(BROWSER_COOKIE) != browser()):
+        set_cookie(response, BROWSER_COOKIE, browser(), _BROWSER_SECONDS)
     return response
 
 

@@ -135,3 +135,6 @@ class Shelf:
         for entry in entries:
             if owner_of(entry) in gone:
                 self._backend.delete(entry)
+
+    def confirm_purged(self) -> None:
+        """Raise a `Fault` if `purge` may have left something behind, which in memory it cannot."""

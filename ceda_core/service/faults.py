@@ -13,7 +13,8 @@ class DataGone(CedaError):
 
     def __init__(self) -> None:
         super().__init__(
-            "Your data was removed, or your browser was closed since. Upload the file again."
+            "This file is no longer open. Upload it again, or use Remove my data to be sure that "
+            "it is deleted."
         )
 
 

@@ -10,7 +10,7 @@ from werkzeug.wrappers import Response as BaseResponse
 from ceda_core.errors import CedaError, UnclearError
 from ceda_core.limits import limits
 from ceda_core.recipe import Reading
-from ceda_core.service.access import new_visitor, visitor
+from ceda_core.service.access import browser, new_visitor, visitor
 from ceda_core.service.faults import Fault
 from ceda_core.service.proxy import address
 from ceda_core.service.settings import settings
@@ -36,16 +36,18 @@ def upload() -> Response | tuple[Response, int]:
     except ValidationError:
         raise CedaError("That way of reading is not valid. Rows are counted from 1.") from None
     try:
-        return jsonify(key=workspace().add(visitor(), name, request.stream, reading).key)
+        return jsonify(key=workspace().add(visitor(), name, request.stream, reading, browser()).key)
     except UnclearError as error:
         return jsonify(error=str(error), fields=error.fields, sheets=error.sheets), 400
 
 
 @routes.post("/api/remove")
-def remove() -> Response:
-    """Delete all of the visitor's data."""
-    workspace().forget(visitor())
-    return jsonify(removed=True)
+def remove() -> tuple[Response, int]:
+    """Delete all data of this visitor and this browser, and answer with the number of files."""
+    try:
+        return jsonify(removed=workspace().forget(visitor(), browser())), 200
+    except Fault as fault:
+        return jsonify(error=str(fault)), 503
 
 
 def invite(space: Workspace, path: Path) -> str:
@@ -63,7 +65,7 @@ def invite(space: Workspace, path: Path) -> str:
 @routes.get("/api/open/<secret>")
 def claim(secret: str) -> BaseResponse:
     """Give the invited file to the first visitor who follows the link."""
-    key = workspace().uploads.hand_over(_UNCLAIMED + secret, visitor())
+    key = workspace().uploads.hand_over(_UNCLAIMED + secret, visitor(), browser())
     return redirect(address("/") + (f"?file={key}" if key else ""))
 
 

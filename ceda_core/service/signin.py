@@ -81,9 +81,18 @@ def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.encode(), wanted.encode())
 
 
-def set_cookie(response: BaseResponse, name: str, value: str) -> None:
-    """Set a cookie that scripts cannot read, and that never leaves TLS or CEDA's prefix."""
+def set_cookie(response: BaseResponse, name: str, value: str, seconds: int | None = None) -> None:
+    """Set a cookie that scripts cannot read, and that never leaves TLS or CEDA's prefix.
+
+    Without `seconds`, it ends when the browser closes.
+    """
     path = settings().prefix or "/"
     response.set_cookie(
-        name, value, path=path, httponly=True, samesite="Lax", secure=request.is_secure
+        name,
+        value,
+        max_age=seconds,
+        path=path,
+        httponly=True,
+        samesite="Lax",
+        secure=request.is_secure,
     )

@@ -1,7 +1,8 @@
 """Each visitor's uploaded files. The folder is the only record, so processes can share it.
 
 An upload is two files. `ID` has the content. Its label, `ID.OWNER.KEY`, has the file's name, and
-was last modified when the upload was last used.
+was last modified when the upload was last used. The label ends in `.BROWSER` if a browser may
+delete the upload after its owner's cookie has ended.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ CHUNK = 1 << 20
 STALLED_SECONDS = 300
 """Content without a label is a crash's leftover once nothing was written to it for this long."""
 _CONTENT = re.compile(r"[0-9a-f]{32}")
-_LABEL = re.compile(r"[0-9a-f]{32}(\.[0-9a-f]{32}){2}")
+_LABEL = re.compile(r"[0-9a-f]{32}(\.[0-9a-f]{32}){2,3}")
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,12 @@ class Uploads:
     def __init__(self, folder: Folder, chosen: Settings) -> None:
         self._folder, self._settings = folder, chosen
 
-    def add(self, visitor: str, name: str, stream: IO[bytes]) -> Upload:
+    def add(self, visitor: str, name: str, stream: IO[bytes], browser: str = "") -> Upload:
         """Store a file a chunk at a time. The same content again gives the first upload back."""
         try:
             path = self._folder.made() / secrets.token_hex(16)
             try:
-                return self._admit(visitor, name, path, _copy(stream, path))
+                return self._admit(visitor, browser, name, path, _copy(stream, path))
             except BaseException:
                 path.unlink(missing_ok=True)
                 raise
@@ -74,20 +75,22 @@ class Uploads:
                 "whoever runs it."
             ) from None
 
-    def _admit(self, visitor: str, name: str, path: Path, key: str) -> Upload:
+    def _admit(self, visitor: str, browser: str, name: str, path: Path, key: str) -> Upload:
         with FileLock(path.with_name("adding.lock")):
             own = self.of(visitor)
-            if same := next((upload.path for upload in own if upload.key == key), None):
+            if same := next((upload for upload in own if upload.key == key), None):
                 path.unlink()
-                path = same
+                path = same.path
             else:
                 self._require_room([path, *(upload.path for upload in own)])
-            label = path.with_name(f"{path.name}.{digest(visitor)}.{key}")
+            label = _label(path, visitor, key, browser)
             # Written aside, so that no reader finds half a name.
             draft = path.with_name("label.draft")
             draft.touch(mode=0o600)
             draft.write_bytes(name.encode(errors="replace"))
             draft.replace(label)
+            if same and same.label != label:
+                same.label.unlink(missing_ok=True)
         return Upload(path.name, key, name, path, label)
 
     def _require_room(self, own: list[Path]) -> None:
@@ -117,7 +120,7 @@ class Uploads:
     def _labelled(self, containing: str) -> list[Upload]:
         uploads = []
         for label in self._files(_LABEL, containing):
-            id_, _, key = label.name.split(".")
+            id_, _, key, *_ = label.name.split(".")
             # Another thread or process may remove it at any moment.
             with suppress(FileNotFoundError):
                 name = label.read_bytes().decode()
@@ -131,6 +134,10 @@ class Uploads:
     def of(self, visitor: str) -> list[Upload]:
         """One visitor's uploads, by name."""
         return self._labelled(f".{digest(visitor)}.")
+
+    def sent_from(self, browser: str) -> list[Upload]:
+        """One browser's uploads, whichever visitor it was at the time."""
+        return self._labelled(f".{_browser_mark(browser)}") if browser else []
 
     def get(self, id_: str) -> Upload | None:
         """The upload with this id, unless it was removed."""
@@ -149,11 +156,11 @@ class Uploads:
                     return upload
         raise DataGone
 
-    def hand_over(self, giver: str, taker: str) -> str | None:
+    def hand_over(self, giver: str, taker: str, browser: str = "") -> str | None:
         """Make the giver's upload the taker's, and return its data key if there was one."""
         for upload in self.of(giver):
             with suppress(FileNotFoundError):
-                upload.label.rename(f"{upload.path}.{digest(taker)}.{upload.key}")
+                upload.label.rename(_label(upload.path, taker, upload.key, browser))
                 return upload.key
         return None
 
@@ -177,6 +184,15 @@ class Uploads:
     def close(self) -> None:
         """Give up the folder."""
         self._folder.close()
+
+
+def _browser_mark(browser: str) -> str:
+    return digest("browser", browser)
+
+
+def _label(path: Path, visitor: str, key: str, browser: str) -> Path:
+    ending = f".{_browser_mark(browser)}" if browser else ""
+    return path.with_name(f"{path.name}.{digest(visitor)}.{key}{ending}")
 
 
 def _older(path: Path, seconds: float) -> bool:

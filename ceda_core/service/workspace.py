@@ -21,7 +21,7 @@ from ceda_core.intake import read_table
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.cache import Shelf
 from ceda_core.service.cluster import join_cluster
-from ceda_core.service.faults import DataGone, explain, log
+from ceda_core.service.faults import DataGone, Fault, explain, log
 from ceda_core.service.folders import OwnFolder, SharedFolder
 from ceda_core.service.jobs import Job, Jobs, Scope, Status
 from ceda_core.service.keys import analysis_name, digest, result_key
@@ -87,11 +87,16 @@ class Workspace:
         return source.startswith(DEMO) or self.uploads.exists(source)
 
     def add(
-        self, visitor: str, name: str, stream: IO[bytes], reading: Reading | None = None
+        self,
+        visitor: str,
+        name: str,
+        stream: IO[bytes],
+        reading: Reading | None = None,
+        browser: str = "",
     ) -> Upload:
         """Store a file, and keep it only if it can be read as a table, or was stored already."""
         stored = {upload.id for upload in self.uploads.of(visitor)}
-        upload = self.uploads.add(visitor, name, stream)
+        upload = self.uploads.add(visitor, name, stream, browser)
         try:
             self.table(upload.id, reading or Reading())
         except BaseException:
@@ -169,9 +174,25 @@ class Workspace:
                 return self.table(job.source, job.recipe.reading)
             return self._cohort(job)
 
-    def forget(self, visitor: str) -> None:
-        """Delete the visitor's uploads and everything made from them."""
-        self._remove(self.uploads.of(visitor))
+    def forget(self, visitor: str, browser: str = "") -> int:
+        """Delete the visitor's and the browser's uploads, and everything made from them.
+
+        Returns the number of files, or raises a `Fault` if anything may be left.
+        """
+        try:
+            uploads = list({*self.uploads.of(visitor), *self.uploads.sent_from(browser)})
+            self._remove(uploads)
+        except OSError as error:
+            log.warning("An upload could not be removed: %s", error.strerror)
+            raise Fault(f"The server could not delete a file: {error.strerror}.") from None
+        try:
+            self.results.confirm_purged()
+        except Fault:
+            raise Fault(
+                "The server has none of your files now, but cannot reach Redis to delete their "
+                "results. It deletes them once Redis is back."
+            ) from None
+        return len(uploads)
 
     def _remove(self, uploads: list[Upload]) -> None:
         try:

@@ -58,8 +58,9 @@ def picker(view: View) -> Component:
 def remove_dialog() -> Component:
     """Asks before removing, because the saved choices cannot be brought back."""
     text = (
-        "This deletes your uploaded files and their results from the server, and your saved "
-        "choices from this browser. The original files on your computer stay as they are."
+        "This deletes your uploaded files and their results from the server, also those from "
+        "before this browser was last closed, and your saved choices from this browser. The "
+        "original files on your computer stay as they are."
     )
     answers = toolbar(
         button("Keep", action="keep"), button("Remove", kind="primary", action="remove")

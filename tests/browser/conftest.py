@@ -32,7 +32,7 @@ SETTLED = """(everything) => new Promise((resolve) => {
   const busy = () =>
     !document.querySelector("#summary") ||
     !document.querySelector("#page > *") ||
-    document.querySelector("._dash-loading-callback, .working, .upload.sending") ||
+    document.querySelector("._dash-loading-callback, .working, .upload.sending, [data-pressing]") ||
     document.querySelector(".dash-graph--pending") ||
     lacks(".figure", ".main-svg, .undrawn") ||
     lacks(".table", ".ag-header-cell, .undrawn") ||
@@ -100,13 +100,16 @@ def server(start_server):
         yield started
 
 
+def chromium_path():
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return os.environ.get("CEDA_TEST_CHROMIUM") or next(filter(None, found), None)
+
+
 @pytest.fixture(scope="session")
 def browser():
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    path = os.environ.get("CEDA_TEST_CHROMIUM") or next(filter(None, found), None)
     expect.set_options(timeout=TIMEOUT_MS / 3)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path)
+        chromium = playwright.chromium.launch(executable_path=chromium_path())
         yield chromium
         chromium.close()
 
@@ -188,10 +191,10 @@ class Visitor:
         self.page.locator("#upload input[type=file]").set_input_files(path)
         self.settle()
 
-    def remove_my_data(self):
+    def remove_my_data(self, answer="were removed"):
         self._menu().get_by_text("Remove my data").click()
         self.page.get_by_role("dialog").get_by_role("button", name="Remove").click()
-        expect(self.message).to_contain_text("were removed")
+        expect(self.message).to_contain_text(answer)
         self.settle()
 
     def toggle(self, picker, label):

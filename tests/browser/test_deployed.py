@@ -116,12 +116,12 @@ def test_an_upload_follows_its_user_and_no_other(arrive, tmp_path):
     owner.upload(file)
     expect(owner.page.locator("#dataset")).to_have_text("ward.csv")
     link = f"/?token={TOKEN}&file={owner.state['key']}"
-    expect(arrive("second", link).summary).to_contain_text("Your data was removed")
+    expect(arrive("second", link).summary).to_contain_text("This file is no longer open")
     elsewhere = arrive("first", link)
     expect(elsewhere.page.locator("#dataset")).to_have_text("ward.csv")
     elsewhere.remove_my_data()
     owner.reload()
-    expect(owner.summary).to_contain_text("Your data was removed")
+    expect(owner.summary).to_contain_text("This file is no longer open")
 
 
 def test_an_audience_browses_the_demos_and_is_offered_no_upload(start_server, new_visitor):

@@ -173,7 +173,7 @@ def test_shutdown_deletes_the_file_and_a_new_upload_brings_the_recipe_back(
     assert list(server.temp.iterdir()) == []
     with start_server("--port", port):
         ceda.reload()
-        expect(ceda.summary).to_contain_text("Your data was removed")
+        expect(ceda.summary).to_contain_text("This file is no longer open")
         ceda.upload(ward)
         expect(ceda.summary).to_contain_text("120 patients30 events")
 

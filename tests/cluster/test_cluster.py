@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import pickle
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,8 @@ def web(rig, monkeypatch):
 
     yield make
     for space in made:
-        space.forget("me")
+        with suppress(Fault):
+            space.forget("me")
         space.close()
 
 
@@ -260,3 +262,25 @@ def test_a_shared_folder_that_others_can_open_is_refused(web, tmp_path):
     tmp_path.chmod(0o755)
     with pytest.raises(CedaError, match="chmod 700"):
         web(CEDA_SHARED_FOLDER=str(tmp_path))
+
+
+def test_a_removal_is_not_confirmed_while_redis_may_hold_results(web, tmp_path):
+    with rigged(tmp_path) as own:
+        server = own.start_redis()
+        space = web(**own.env)
+        upload = space.add("before", "a.csv", io.BytesIO(CSV.encode()), browser="same")
+        server.kill()
+        for _ in range(2):
+            with pytest.raises(Fault, match="cannot reach Redis to delete their results"):
+                space.forget("after", "same")
+            assert not upload.path.exists()
+        own.start_redis()
+        assert space.forget("after", "same") == 0
+        space.close()
+
+
+def test_any_process_deletes_what_a_reopened_browser_sent(one, two):
+    upload = one.add("before", "a.csv", io.BytesIO(CSV.encode()), browser="same")
+    assert two.forget("after", "another") == 0
+    assert two.forget("after", "same") == 1
+    assert not upload.path.exists()

@@ -95,10 +95,17 @@ class SharedShelf(Shelf):
         super().purge()
         # After an outage, the next sweep catches up.
         with suppress(*OUTAGES):
-            lines = self._lines()
-            owners = {owner_of(entry) for _, entry in lines}
-            gone = {owner for owner in owners if not self._exists(owner)}
-            self._delete([line for line in lines if owner_of(line[1]) in gone])
+            self._purge_redis()
+
+    def confirm_purged(self) -> None:
+        with reaching_redis():
+            self._purge_redis()
+
+    def _purge_redis(self) -> None:
+        lines = self._lines()
+        owners = {owner_of(entry) for _, entry in lines}
+        gone = {owner for owner in owners if not self._exists(owner)}
+        self._delete([line for line in lines if owner_of(line[1]) in gone])
 
     def _entry_lock(self, entry: str) -> Lock:
         name = f"{self._prefix}{entry}:lock"
