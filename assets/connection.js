@@ -1,7 +1,7 @@
 // Dash's requests: sent until they are answered, and with no view's answer undoing a newer choice.
 (() => {
   const RETRY_MS = 2000;
-  const CONTROLS = "input, [role=option], .mantine-Pill-remove";
+  const CONTROLS = "input, [role=option], .mantine-Pill-remove, .mantine-Slider-root, .ag-row";
   const PASSING = [401, 429, 502, 503, 504]; // Signed out, or a proxy's word that CEDA is away.
   const UNREACHABLE =
     "The server does not answer, so this page may be out of date. Your choices are kept, and it " +
@@ -54,13 +54,16 @@
   }
 
   const noteChoice = ({ target }) => target.closest?.(CONTROLS) && noteEdit(someTurns());
-  for (const kind of ["click", "keydown"]) addEventListener(kind, noteChoice, true);
+  for (const kind of ["click", "keydown", "focusout"]) addEventListener(kind, noteChoice, true);
 
   window.fetch = (address, options) => {
     if (!String(address).includes("_dash-update-component")) return plainFetch(address, options);
     const [coming, { output }] = [answered(address, options), JSON.parse(options.body)];
     const adopted = ({ status }) => status === 200 && someTurns();
-    if (output.startsWith("state.data@")) noteEdit(coming.then(adopted));
+    const ended = (answer) => (answer.ok ? adopted(answer) : window.ceda.refuse());
+    if (output.startsWith("state.data@")) noteEdit(coming.then(ended));
     return output.includes(".ticket") ? coming.then(afterEdits) : coming;
   };
+
+  Object.assign((window.ceda ??= {}), { choosing: () => edits.size > 0 });
 })();

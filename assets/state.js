@@ -11,6 +11,7 @@
   let current = NOTHING;
   let undoable = [];
   let said; // A new state may bring a message, which later edits carry along.
+  let refusals; // The state's count of refused edits.
 
   const set = (id, props) => window.dash_clientside.set_props(id, props);
   const isUpload = (key) => key !== null && !key.startsWith("demo:");
@@ -46,6 +47,8 @@
       set("state", { data: current });
       return undoable.length === 0;
     }
+    if (state.refusals && state.refusals !== refusals) dispatchEvent(new Event("ceda:refused"));
+    refusals = state.refusals;
     const edited = JSON.stringify(state.recipe) !== JSON.stringify(current.recipe);
     const moved = state.key !== current.key;
     if (moved) undoable = [];
@@ -62,6 +65,9 @@
   }
 
   const keepRecipe = () => save("localStorage", RECIPE + current.key, current.recipe);
+
+  // For an edit that failed on its way. The controls go back to the choices that still hold.
+  const refuse = () => set("state", { data: { ...current, refusals: (refusals ?? 0) + 1 } });
 
   function undo() {
     if (!undoable.length) return;
@@ -109,6 +115,6 @@
   const currentState = () => current;
 
   Object.assign((window.ceda ??= {}), { currentState, earlierRecipes, load, save });
-  Object.assign(window.ceda, { forget, open, press, say, set, undo });
+  Object.assign(window.ceda, { forget, open, press, refuse, say, set, undo });
   Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { remember, restore });
 })();

@@ -43,14 +43,19 @@ def download(app: Dash, id: str, *controls: State) -> Callable[[Make], Make]:
 
     def register(make: Make) -> Make:
         # With an output, Dash would also call this whenever the button is rendered.
+        # By the last State, assets/presses.js knows a download, which no button need wait for.
         @app.callback(
-            Input(id, "n_clicks"), State(STATE, "data"), *controls, prevent_initial_call=True
+            Input(id, "n_clicks"),
+            State(STATE, "data"),
+            *controls,
+            State(DOWNLOAD, "id"),
+            prevent_initial_call=True,
         )
         def send(clicks: int | None, state: Any, *values: Any) -> None:
             if not clicks:
                 raise PreventUpdate
             view = View(state)
-            name, data = _file(view, *make(view, *values))
+            name, data = _file(view, *make(view, *values[:-1]))
             set_props(DOWNLOAD, {"data": dcc.send_bytes(data, re.sub(r"[^\w.-]+", "-", name))})
 
         return make

@@ -105,7 +105,7 @@ def _patch(old: Recipe, new: Recipe) -> Patch:
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
     patch = Patch()
     for field, value in after.items():
-        if field == "columns" and before[field].keys() <= value.keys():
+        if field in ("columns", "search", "sharing") and before[field].keys() <= value.keys():
             for name, choice in value.items():
                 if choice != before[field].get(name):
                     patch["recipe"][field][name] = choice

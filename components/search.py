@@ -7,6 +7,7 @@ from dash import Dash, Input
 from dash.development.base_component import Component
 
 from ceda_core.analysis.setup import default_order
+from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from components.blocks import toolbar
 from components.edits import changed, edit
@@ -72,8 +73,10 @@ def register(app: Dash, id: str, *, rules: bool) -> None:
     def bind(control: str, field: str) -> None:
         @edit(app, Input(f"{id}-{control}", "value"))
         def choose(view: View, value: Any) -> Recipe | None:
-            if value in (None, ""):
+            if value is None:
                 return None
+            if value == "":
+                raise CedaError(f"The {control} needs a number.")
             search = changed(view.recipe.search, **{field: None if value == "auto" else value})
             return changed(view.recipe, search=search)
 

@@ -37,8 +37,12 @@ _THEME = {
     "fontFamily": "var(--font)",
     "defaultRadius": 6,
     "respectReducedMotion": True,
-    # A closed list would otherwise be drawn with all its entries.
-    "components": {"Combobox": {"defaultProps": {"keepMounted": False}}},
+    "components": {
+        # A closed list would otherwise be drawn with all its entries.
+        "Combobox": {"defaultProps": {"keepMounted": False}},
+        # A number out of range is refused. Mantine would put another in its place without a word.
+        "NumberInput": {"defaultProps": {"clampBehavior": "none"}},
+    },
 }
 
 

@@ -197,7 +197,7 @@ def _fields(view: View, name: str, field: str, value: Any) -> dict[str, Any]:
         return {"cuts": parse_cuts(value, view.table.attrs.get("decimal", "."))}
     if field == "day_first":
         return {field: value == "day"}
-    return {field: value if field == "missing" else value or None}
+    return {field: None if value == "" else value}
 
 
 def _change(view: View, name: str, touched: dict[str, Any]) -> Recipe:

@@ -79,7 +79,9 @@ def controls(view: View) -> Component | None:
 def _change(view: View, _subject: str, touched: dict[str, Any]) -> Recipe:
     # What was chosen for one sheet says nothing about another.
     before = Reading() if "sheet" in touched else view.recipe.reading
-    reading = changed(before, **{field: value or None for field, value in touched.items()})
+    reading = changed(
+        before, **{field: None if value == "" else value for field, value in touched.items()}
+    )
     recipe = changed(view.recipe, reading=reading)
     if reviewed(view, recipe).problem is None:
         return recipe

@@ -6,6 +6,7 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, html
 from dash.development.base_component import Component
 
+from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.report.compose import make_report
 from ceda_core.report.disclosure.summaries import hiding
@@ -87,9 +88,9 @@ def register(app: Dash) -> None:
         return toolbar(control, notice(hiding(limit), tone="info" if limit else "warning"))
 
     @edit(app, Input("report-hide", "value"))
-    def choose_limit(view: View, limit: Any) -> Recipe | None:
+    def choose_limit(view: View, limit: Any) -> Recipe:
         if limit in (None, ""):
-            return None
+            raise CedaError("“Hide counts up to” needs a number. Type 0 to hide none.")
         return changed(view.recipe, sharing=changed(view.recipe.sharing, hide_up_to=limit))
 
     @live(app, "report-figures")

@@ -46,7 +46,7 @@ def test_a_data_key_opens_nothing_for_another_visitor(app, space, csv):
     assert "Zebra" in header(app, owner, key)
     for guess in (key, space.uploads.all()[0].id, f"demo:{key}"):
         seen = header(app, other, guess)
-        assert "Your data was removed" in seen
+        assert "This file is no longer open" in seen
         assert "Zebra" not in seen
         assert "mine.csv" not in seen
 
@@ -155,12 +155,12 @@ def test_a_download_gives_nothing_to_another_visitor(app, csv):
         "output": output,
         "outputs": [out.to_dict() for out in callback["output"]],
         "inputs": [{**callback["inputs"][0], "value": 1}],
-        "state": [{**callback["state"][0], "value": state}],
+        "state": [{**callback["state"][0], "value": state}, *callback["state"][1:]],
     }
     mine, theirs = (c.post("/_dash-update-component", json=request).text for c in (owner, other))
     assert "base64" in mine
     assert "base64" not in theirs
-    assert "Your data was removed" in theirs
+    assert "This file is no longer open" in theirs
 
 
 @pytest.mark.parametrize(
@@ -215,3 +215,35 @@ def test_a_file_that_stopped_arriving_is_swept_away(space, csv):
     age(whole)
     space.sweep()
     assert [path.exists() for path in (whole, stalled, arriving)] == [True, False, True]
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_the_lasting_cookie_deletes_a_file_and_never_opens_it(app, space, csv, tmp_path, linked):
+    client = app.server.test_client()
+    (tmp_path / "ward.csv").write_bytes(csv)
+    if linked:
+        client.get(invite(space, tmp_path / "ward.csv"))
+    else:
+        client.post("/api/upload", data=csv)
+    [upload] = space.uploads.all()
+    lasting = client.get_cookie("ceda_browser")
+    assert lasting.max_age
+    assert client.get_cookie("ceda_visitor").max_age is None
+    client.set_cookie("ceda_visitor", lasting.value)
+    assert "Zebra" not in header(app, client, upload.key)
+    client.delete_cookie("ceda_visitor")
+    assert app.server.test_client().post("/api/remove").json == {"removed": 0}
+    assert client.post("/api/remove").json == {"removed": 1}
+    assert not upload.path.exists()
+
+
+def test_a_file_that_cannot_be_deleted_is_not_confirmed(app, space, csv, monkeypatch):
+    def refuse(upload):
+        raise PermissionError(13, "Permission denied")
+
+    client = app.server.test_client()
+    client.post("/api/upload", data=csv)
+    monkeypatch.setattr(space.uploads, "remove", refuse)
+    answer = client.post("/api/remove")
+    assert answer.status_code == 503
+    assert "could not delete a file: Permission denied" in answer.json["error"]
