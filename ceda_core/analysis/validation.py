@@ -47,6 +47,8 @@ class Validation:
     new_overall: Risks
     risk_label: str
     notes: tuple[str, ...]
+    new: Cohort
+    """The new patients."""
 
     @property
     def checked(self) -> pd.DataFrame:
@@ -73,7 +75,8 @@ def validate(
 ) -> Validation:
     """Find groups, and evaluate them unchanged in `other` or in a held-out `share` of the cohort.
 
-    The cohort's bins and horizon are imposed on `other`. `search` goes to `major_categories`.
+    The cohort's bins and horizon are imposed on `other`, whose patients are left out, and counted
+    in `notes`, if the cohort has them too. `search` goes to `major_categories`.
     """
     if other is None:
         if not 0 < share < 1:
@@ -109,7 +112,7 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0})
     table = table.astype({"new_n": int, "new_events": int})
     return Validation(
-        table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes
+        table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes, cohort
     )
 
 

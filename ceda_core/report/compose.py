@@ -15,6 +15,7 @@ from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Pin, Recipe, TimeToEvent
 from ceda_core.report import findings, methods, tables
+from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import hiding
 from ceda_core.report.document import Report
 from ceda_core.report.figures import draw
@@ -42,46 +43,49 @@ def make_report(
         )
     ranking = work.reuse(rank, cohort, max_order=search.max_order, seed=search.seed)
     groups = suggested = None
-    about_groups = findings.no_groups(cohort)
     if not findings.obstacle(cohort):
         groups = work.reuse(major_categories, cohort, **search.model_dump())
-        top = work.reuse(findings.top_groups, cohort, limit=limit, **search.model_dump())
-        about_groups = findings.groups(groups, top, limit)
     if not findings.obstacle(whole):
         suggested = work.reuse(perspectives, whole, seed=search.seed)
     checked = work.reuse(findings.check_held_out, cohort, **search.model_dump())
 
     work.report("Drawing the report", 0.9)
-    # The other sub-collections' figures could give away what is hidden about a chosen one.
+    # Counts enter the ledger in this order, and of two that conflict the earlier is shown.
+    everyone = Release.of(whole, limit)
+    release = everyone.within(cohort)
+    release.total("size")
+    overall = findings.overall(cohort, reviewed.flow, release)
     by = () if cohort.conditions else recipe.perspective
-    results = [tables.ranking(cohort, ranking, limit)]
+    patients = tables.flow(reviewed, recipe, everyone, cohort), tables.baseline(release, by)
+    risks, confirmed, about_groups = [], [], findings.no_groups(cohort)
     if groups:
-        shown = work.reuse(findings.shown_groups, cohort, limit=limit, **search.model_dump())
         singles = [names for names in ranking.selected["features"] if len(names) == 1]
-        sets = list(dict.fromkeys(filter(None, [by, *singles])))
-        results = [
-            tables.risks(cohort, sets, limit),
-            *results,
-            tables.groups(groups, shown),
-        ]
-    main = (draw(whole, recipe, pin) for pin in _main_pins(cohort, recipe, ranking, groups))
+        risks = [tables.risks(release, list(dict.fromkeys(filter(None, [by, *singles]))))]
+        top = findings.admitted_top(release, groups.table)
+        about_groups = findings.groups(groups, top, limit)
+    factors = findings.factors(cohort, ranking, release)
+    pinned = [draw(everyone, recipe, pin) for pin in recipe.sharing.pins]
+    unpinned = (
+        p for p in _main_pins(cohort, recipe, ranking, groups) if p not in recipe.sharing.pins
+    )
+    main = [draw(everyone, recipe, pin) for pin in unpinned]
+    if groups:
+        confirmed = [tables.groups(release, groups, top)]
+    results = [*risks, tables.ranking(release, ranking), *confirmed]
     return Report(
         title=f"{cohort.response.label}: {cohort.title}",
         source=_source(origin),
         hiding=hiding(limit),
         findings=(
-            findings.overall(cohort, reviewed.flow, limit),
-            findings.factors(cohort, ranking, limit),
+            overall,
+            factors,
             about_groups,
             findings.differences(whole, suggested),
             findings.held_out(checked),
-            findings.cautions(cohort, limit),
+            findings.cautions(cohort, release),
         ),
-        patients=(tables.flow(reviewed, recipe, cohort), tables.baseline(cohort, by, limit)),
-        figures=(
-            *(drawn for drawn in main if drawn.figure and drawn.pin not in recipe.sharing.pins),
-            *(draw(whole, recipe, pin) for pin in recipe.sharing.pins),
-        ),
+        patients=patients,
+        figures=(*(drawn for drawn in main if drawn.figure), *pinned),
         results=tuple(each for each in results if len(each.frame)),
         methods=methods.paragraph(cohort, recipe, ranking, groups, suggested),
         record=(

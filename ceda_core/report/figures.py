@@ -1,6 +1,6 @@
-"""A report's figures, each drawn from a pin and from results that hold no small count."""
+"""A report's figures, each drawn from a pin and from counts that its ledger admits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,10 @@ import plotly.graph_objects as go
 
 from ceda_core import work
 from ceda_core.analysis.curves import survival_curves
+from ceda_core.analysis.expansion import Expansion, expand
 from ceda_core.analysis.groups import group_reliability, major_categories
 from ceda_core.analysis.landscape import landscape
-from ceda_core.cohort.model import Cohort
+from ceda_core.analysis.tables import Contingency, categorise
 from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
@@ -21,9 +22,9 @@ from ceda_core.plots.reliability import overlap_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report import words
-from ceda_core.report.disclosure import categories, cells
 from ceda_core.report.disclosure.curves import coarse_curves
-from ceda_core.report.findings import top_groups
+from ceda_core.report.disclosure.release import Release
+from ceda_core.report.findings import admitted_top
 
 _TITLES = {
     "table": "Contingency table",
@@ -36,6 +37,7 @@ _TITLES = {
 }
 _SMALL = "This figure cannot be drawn without revealing a small count."
 _STALE = "This figure cannot be drawn with the present response, features and search."
+_MOST_RANGES = 5
 Sketch = tuple[go.Figure, str] | None
 """A figure with how to read it, or None if nothing of it is safe."""
 
@@ -50,9 +52,9 @@ class Drawn:
     figure: go.Figure | None = None
 
 
-def draw(whole: Cohort, recipe: Recipe, pin: Pin) -> Drawn:
-    """Draw a pin under the recipe's search and its limit for small counts."""
-    title = _TITLES[pin.figure]
+def draw(release: Release, recipe: Recipe, pin: Pin) -> Drawn:
+    """Draw a pin under the recipe's search, given the release of the whole cohort."""
+    title, whole = _TITLES[pin.figure], release.cohort
     try:
         cohort = select(whole, list(pin.within), list(pin.within.values())) if pin.within else whole
         if pin.levels is not None:
@@ -61,16 +63,16 @@ def draw(whole: Cohort, recipe: Recipe, pin: Pin) -> Drawn:
             title += f" by {' and '.join(cohort.feature(name).label for name in pin.features)}"
         if pin.within:
             title += f" ({cohort.title})"
-        sketch = _SKETCHES[pin.figure](cohort, recipe, pin, recipe.sharing.hide_up_to)
+        sketch = _SKETCHES[pin.figure](release.within(cohort), recipe, pin)
     except CedaError:
         # An error's own text may hold a count.
         return Drawn(pin, title, _STALE)
     return Drawn(pin, title, _SMALL) if sketch is None else Drawn(pin, title, sketch[1], sketch[0])
 
 
-def _risks(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:
-    cohort.response.require_risk()
-    table = categories.merged(cohort, pin.features, limit, "risk")
+def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
+    release.cohort.response.require_risk()
+    table = release.merged(pin.features, "risk")
     if table is None or table.overall is None:
         return None
     rows, overall = table.rows.dropna(subset="risk"), table.overall.risk[0]
@@ -78,35 +80,48 @@ def _risks(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:
     if len(rows) > MAX_ROWS:
         rows = rows.iloc[largest(rows, MAX_ROWS)]
         caption += f" The {MAX_ROWS} largest categories are drawn."
-    rows = rows.assign(conditions=rows["levels"], direction=signs(rows["risk"].to_numpy(), overall))
+    rows = rows.assign(conditions=rows["levels"], direction=signs(rows, overall))
     return groups_forest(rows, overall, table.risk_label), caption
 
 
-def _table(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch:
-    if table := categories.merged(cohort, pin.features, limit, "outcomes"):
+def _table(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    if table := release.merged(pin.features, "outcomes"):
         caption = "Patients by outcome. ▲ is above and ▼ below the risk of all of them."
         return contingency_heatmap(table, pin.shares), caption
-    if cohort.response.adverse is not None and (risks := _risks(cohort, recipe, pin, limit)):
+    if release.cohort.response.adverse is not None and (risks := _risks(release, recipe, pin)):
         return risks[0], f"The counts of each outcome are too small to show. {risks[1]}"
     return None
 
 
-def _expansion(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:
-    result = categories.safe_expansion(cohort, pin.features, pin.added, limit)
+def _expansion(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
+    whole = expand(release.cohort, pin.features, pin.added)
+    base = _admitted(release, whole.base)
+    if base.rows.empty:
+        return None
+    finer = [_admitted(release, table, set(base.rows["levels"])) for table in whole.finer]
+    result = Expansion(base, tuple(table for table in finer if len(table.rows)))
     caption = (
         "Each dark mark splits into finer categories. Below the line the outcome is more certain "
         "than among all; ▲ and ▼ give the risk."
     )
-    omitted = " Categories that would reveal a small count are left out." * (limit > 0)
-    return None if result is None else (expansion_figure(result), caption + omitted)
+    omitted = " Categories that would reveal a small count are left out." * (release.limit > 0)
+    return expansion_figure(result), caption + omitted
 
 
-def _groups(cohort: Cohort, recipe: Recipe, _pin: Pin, limit: int) -> Sketch:
-    found = work.reuse(major_categories, cohort, **recipe.search.model_dump())
+def _admitted(release: Release, table: Contingency, parents: set | None = None) -> Contingency:
+    """The rows whose outcomes may be told, of those that split one of the `parents`."""
+    category, levels = categorise(release.cohort, table.features)
+    kept = ~release.hidden_rows(category, "outcomes", table.features)
+    kept &= [parents is None or each[:-1] in parents for each in levels]
+    return replace(table, table=table.table[kept], rows=table.rows[kept])
+
+
+def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
+    found = work.reuse(major_categories, release.cohort, **recipe.search.model_dump())
     if found.table.empty:
         raise CedaError("No group is confirmed.")
-    top = work.reuse(top_groups, cohort, limit=limit, **recipe.search.model_dump())
-    if top.empty or categories.totals_hidden(cohort, limit).risk.any():
+    top = admitted_top(release, found.table)
+    if top.empty:
         return None
     caption = (
         "The most extreme confirmed groups with 95% intervals, without near-duplicates. They were "
@@ -115,9 +130,10 @@ def _groups(cohort: Cohort, recipe: Recipe, _pin: Pin, limit: int) -> Sketch:
     return groups_forest(top, found.overall.risk[0], found.risk_label), caption
 
 
-def _reliability(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch:
-    levels = pin.levels or ()
-    if categories.has_small_outcome(cohort, cohort.members(pin.features, levels), limit):
+def _reliability(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    cohort, levels = release.cohort, pin.levels or ()
+    members = cohort.members(pin.features, levels)
+    if not (release.total("outcomes") and release.admit(members, "outcomes", pin.features)):
         return None
     test = group_reliability(cohort, pin.features, levels, recipe.search.seed)
     caption = (
@@ -127,20 +143,22 @@ def _reliability(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch
     return overlap_figure(test), caption
 
 
-def _landscape(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch:
+def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     options = pin.model_dump(include={"order", "clusters", "branches"})
-    land = work.reuse(landscape, cohort, **options, **recipe.search.model_dump())
-    n = land.clusters["n"].to_numpy()
-    hidden = cells.hidden_rows(n, land.clusters["events"].to_numpy(), None, limit)
+    land = work.reuse(landscape, release.cohort, **options, **recipe.search.model_dump())
+    n, limit = land.clusters["n"].to_numpy(), release.limit
+    cluster = np.repeat(np.arange(len(n)), n)[land.positions]
+    features = list(dict.fromkeys(name for names in land.table["features"] for name in names))
     counts = np.add.reduceat(land.matrix[land.order], land.clusters["start"], dtype=np.intp).T
-    low, high = cells.share_ranges(counts, n, limit)
-    kept = ~hidden.size & (high - low < 1).all(axis=0)
+    low, high = share_ranges(counts, n, limit)
+    kept = ~release.hidden_rows(cluster, "size", features) & (high - low < 1).all(axis=0)
+    hidden = release.hidden_rows(cluster, "risk", features)
     if kept.sum() < 2:
         return None
     rows: list[Any] = list(land.clusters[kept].itertuples())
     headings = [
         [row.cluster, "hidden" if secret else words.percent(row.risk, 0), f"of {row.n:,}"]
-        for row, secret in zip(rows, hidden.risk[kept], strict=True)
+        for row, secret in zip(rows, hidden[kept], strict=True)
     ]
     caption = (
         "Each column is a cluster of similar patients, with its risk and size. A cell gives the "
@@ -152,11 +170,20 @@ def _landscape(cohort: Cohort, recipe: Recipe, pin: Pin, limit: int) -> Sketch:
     return landscape_summary(land.table, headings, low[:, kept], high[:, kept]), caption
 
 
-def _curves(cohort: Cohort, _recipe: Recipe, pin: Pin, limit: int) -> Sketch:
-    if limit:
-        curves = coarse_curves(cohort, pin.features, pin.levels, limit)
+def share_ranges(counts: np.ndarray, n: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of a range around each count's share of `n`, wider than `limit` patients."""
+    if not limit:
+        return counts / n, counts / n
+    steps = np.clip(n // (limit + 1), 1, _MOST_RANGES)
+    step = np.minimum(counts * steps // n, steps - 1)
+    return step / steps, (step + 1) / steps
+
+
+def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
+    if limit := release.limit:
+        curves = coarse_curves(release, pin.features, pin.levels)
     else:
-        curves = survival_curves(cohort, pin.features, pin.levels)
+        curves = survival_curves(release.cohort, pin.features, pin.levels)
     if curves is None:
         return None
     figure = curves_figure(curves)

@@ -10,20 +10,16 @@ import pandas as pd
 
 from ceda_core.analysis.groups import Groups
 from ceda_core.analysis.ranking import Ranking
+from ceda_core.analysis.tables import categorise
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review
 from ceda_core.cohort.timed import TimeResponse
 from ceda_core.plots.theme import DIRECTION_WORDS
 from ceda_core.recipe import Recipe
 from ceda_core.report import words
-from ceda_core.report.disclosure import cells
-from ceda_core.report.disclosure.categories import (
-    hidden_categories,
-    merged,
-    merged_feature,
-    totals_hidden,
-)
-from ceda_core.report.disclosure.summaries import HIDDEN, Summary
+from ceda_core.report.disclosure.ledger import Ledger, hidden_cells, stand_ins
+from ceda_core.report.disclosure.release import MOST_GROUPS, Release
+from ceda_core.report.disclosure.summaries import HIDDEN, blanked_groups, rounded_rest
 
 MOST_SUBCOLLECTIONS, MOST_SETS = 60, 5000
 _RISK = {
@@ -50,16 +46,20 @@ class Table:
     """How many rows a page shows. A workbook has them all."""
 
 
-def flow(review: Review, recipe: Recipe, cohort: Cohort) -> Table:
+def flow(review: Review, recipe: Recipe, whole: Release, cohort: Cohort) -> Table:
     """From the file's rows to the patients analysed."""
     steps = [(_reason(step.reason, review, recipe), step.rows) for step in review.flow.exclusions]
     if others := review.flow.analysed - cohort.n:
         steps.append((f"Not in the sub-collection {cohort.title}", others))
-    counts = np.array([rows for _, rows in steps], int)
+    # No other count is about the excluded rows, so they have a ledger to themselves.
+    step = stand_ins(np.array([rows for _, rows in steps], int))
+    excluded = Ledger(len(step), whole.limit)
+    hidden = [not excluded.admit([step == at]) for at in range(len(steps))]
+    if others:
+        hidden[-1] |= not whole.admit(~np.isin(whole.cohort.rows, cohort.rows), "size")
     # The first row is the sum of the rest, and is the least missed.
-    hidden = cells.small(counts, recipe.sharing.hide_up_to)
     rows = [
-        ("Rows read", HIDDEN if hidden.any() else review.flow.read),
+        ("Rows read", review.flow.read if excluded.admit([step >= 0]) else HIDDEN),
         *(
             (f"Left out: {why}", HIDDEN if secret else n)
             for (why, n), secret in zip(steps, hidden, strict=True)
@@ -78,14 +78,15 @@ def _reason(reason: str, review: Review, recipe: Recipe) -> str:
     return reason
 
 
-def baseline(cohort: Cohort, perspective: Sequence[str], limit: int) -> Table:
+def baseline(release: Release, perspective: Sequence[str]) -> Table:
     """Each feature's levels, among all these patients and in each sub-collection."""
+    cohort = release.cohort
     part, sizes = np.zeros(cohort.n, np.intp), {f"{cohort.title} (n = {cohort.n:,})": cohort.n}
     note = "Patients, with their share of the column. Missing is listed wherever a value is."
-    if limit:
+    if release.limit:
         note += " Where too few are missing to show, they are merged with another level."
     if perspective:
-        by = merged_feature(cohort, perspective, limit, "size")
+        by = release.merged_feature(perspective, "size")
         if 1 < len(by.levels) <= MOST_SUBCOLLECTIONS:
             part = by.codes.astype(np.intp)
             named = zip(by.levels, np.bincount(part), strict=True)
@@ -94,10 +95,13 @@ def baseline(cohort: Cohort, perspective: Sequence[str], limit: int) -> Table:
             note += " The sub-collections are too many or too small to show."
     width, rows = part.max() + 1, []
     for name in cohort.without(perspective).names:
-        feature = merged_feature(cohort, [name], limit, "size")
-        counts = np.bincount(feature.codes * width + part, minlength=len(feature.levels) * width)
-        counts = counts.reshape(-1, width)
-        shown = np.where(cells.crossed(counts, limit), HIDDEN, counts.astype(object))
+        with release.ledger.introducing(name):
+            feature = release.merged_feature([name], "size")
+            cell = feature.codes * width + part
+            counts = np.bincount(cell, minlength=len(feature.levels) * width).reshape(-1, width)
+            placed = release.placed(cell, -1)
+            hidden = hidden_cells(release.ledger, placed, counts, [name, *perspective])
+        shown = np.where(hidden, HIDDEN, counts.astype(object))
         for level, total, line in zip(feature.levels, counts.sum(axis=1), shown, strict=True):
             rows.append([feature.label, level, total, *(line if width > 1 else ())])
     formats = {title: partial(_with_share, n) for title, n in sizes.items()}
@@ -109,36 +113,34 @@ def _with_share(n: int, count: int) -> str:
     return f"{words.count(count)} ({words.percent(count / n, 0)})"
 
 
-def risks(cohort: Cohort, sets: Sequence[Sequence[str]], limit: int) -> Table:
+def risks(release: Release, sets: Sequence[Sequence[str]]) -> Table:
     """The risk at each level of some features or sets of them."""
-    found = filter(None, (merged(cohort, features, limit, "risk") for features in sets))
+    found = filter(None, (release.merged(features, "risk") for features in sets))
     rows = [
         [table.labels[0], levels[0], *figures]
         for table in found
         for levels, *figures in table.rows[["levels", *_RISK]].to_numpy()
     ]
-    note = f"Risk of {cohort.response.risk_label}, by sub-collection and by confirmed factor."
+    note = (
+        f"Risk of {release.cohort.response.risk_label}, by sub-collection and by confirmed factor."
+    )
     frame = pd.DataFrame(rows, columns=["Feature", "Level", *_RISK.values()])
     return Table("Risk by level", note, frame, _PERCENTS, labels=2, most=60)
 
 
-def ranking(cohort: Cohort, ranked: Ranking, limit: int) -> Table:
+def ranking(release: Release, ranked: Ranking) -> Table:
     """The selected factors, the other single features, then the sets that rank best."""
     chosen = ranked.selected.index
     others = ranked.table.drop(chosen).sort_values("order", kind="stable", key=lambda o: o > 1)
     table = pd.concat([ranked.table.loc[chosen], others.head(MOST_SETS)])
-    rare = totals_hidden(cohort, limit).outcomes.any()
-    # With the baseline table's counts, one feature's entropy could be solved for a cell.
-    secret = [
-        len(names) == 1 and hidden_categories(cohort, names, limit).outcomes.any()
-        for names in table["features"]
-    ]
+    rare = not Release.of(release.cohort, release.limit).total("outcomes")
+    secret = [rare or _solves_a_cell(release, names) for names in table["features"]]
     frame = pd.DataFrame(
         {
             "Features": [ranked.name(features) for features in table["features"]],
             "Role": table["role"].astype(object).fillna("not tested").str.capitalize(),
             "Adjusted drop": table["adjusted_drop"].round(4),
-            "CE": table["ce"].astype(object).mask(np.array(secret) | rare, HIDDEN),
+            "CE": table["ce"].round(4).astype(object).mask(np.array(secret, bool), HIDDEN),
             "p-value": table["p_value"],
         }
     )
@@ -156,9 +158,19 @@ def ranking(cohort: Cohort, ranked: Ranking, limit: int) -> Table:
     return Table("Ranking", note, frame, formats, labels=2, most=15)
 
 
-def groups(found: Groups, shown: Summary) -> Table:
-    """Every confirmed group."""
-    table = shown.table
+def _solves_a_cell(release: Release, features: Sequence[str]) -> bool:
+    """An entropy is one more equation about a table, which could give a cell that is hidden."""
+    if len(features) > 1 or not release.limit:
+        return frozenset(features) in release.ledger.guarded
+    with release.ledger.trial():
+        category = categorise(release.cohort, features)[0]
+        return bool(release.hidden_rows(category, "outcomes", features).any())
+
+
+def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
+    """Every confirmed group. Those in `top` are admitted already."""
+    hidden = release.hidden_groups(found.table) & ~found.table.index.isin(top.index)
+    table = rounded_rest(blanked_groups(found.table, hidden), found.table, release.limit).table
     frame = pd.DataFrame(
         {
             "Patients with": table["conditions"].map(" + ".join),
@@ -169,6 +181,8 @@ def groups(found: Groups, shown: Summary) -> Table:
     )
     formats = _PERCENTS | {"p-value": partial(words.shuffled_p, least=found.least_p)}
     note = f"Risk of {found.risk_label}. Strongest evidence first, and hidden groups last."
+    if release.limit and len(table) > MOST_GROUPS:
+        note += f" Past the {MOST_GROUPS:,} strongest, figures are rounded or hidden."
     return Table("Confirmed groups", note, frame, formats, labels=2, most=15)
 
 

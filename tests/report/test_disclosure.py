@@ -1,5 +1,8 @@
 """Attacks on the tables that leave CEDA, by someone who knows their totals and can do sums."""
 
+from functools import cache
+from itertools import combinations, product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +12,17 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import linprog
 
 import ceda_core as ceda
+from ceda_core.analysis.memberships import packed, patient_sets, set_sizes
 from ceda_core.analysis.validation import validate
 from ceda_core.demos import DEMOS
-from ceda_core.report.disclosure import cells
-from ceda_core.report.disclosure.categories import merged, safe_expansion
+from ceda_core.recipe import Recipe, TimeToEvent
 from ceda_core.report.disclosure.curves import coarse_curves
+from ceda_core.report.disclosure.ledger import Ledger
+from ceda_core.report.disclosure.release import MOST_GROUPS, Release
 from ceda_core.report.disclosure.summaries import HIDDEN, Summaries
+from ceda_core.report.figures import share_ranges
+from tests import cohorts
+from tests.report.attacker import small_set
 from tests.report.wards import RECIPES, ward
 
 COUNTS = st.one_of(st.integers(0, 12), st.integers(0, 90))
@@ -42,15 +50,26 @@ def solved(counts, hidden, known_rows):
     return found
 
 
+@cache
 def cohort_of(kind):
     return ceda.build(ward(kind), RECIPES[kind])
+
+
+def crossed(counts, limit=10):
+    shown = Summaries(cohort_of("binary"), limit).crossed(pd.DataFrame(counts)).table
+    return (shown == HIDDEN).to_numpy()
+
+
+def parts(n, events):
+    table = pd.DataFrame({"who": [f"row {at}" for at in range(len(n))], "n": n, "events": events})
+    return Summaries(cohort_of("binary"), 10).parts(table, ["who"]).table
 
 
 @given(TABLES)
 def test_both_margins_solve_no_small_cell_of_a_crossed_table(counts):
     counts[0] += 11 * is_small(counts.sum(axis=0)) + 11 * (counts.sum(axis=0) == 0)
     counts[:, 0] += 11 * (counts.sum(axis=1) <= 10)
-    hidden = cells.crossed(counts, 10)
+    hidden = crossed(counts, 10)
     assert hidden[is_small(counts)].all()
     assert not solved(counts, hidden, np.ones(len(counts), bool))
 
@@ -60,37 +79,39 @@ def test_a_cell_between_two_hidden_blocks_is_not_left_to_be_solved():
     counts[:2, :2] = counts[2:, 2:] = 9
     counts[1, 2] = 3
     assert solved(counts, is_small(counts), np.ones(4, bool))
-    assert not solved(counts, cells.crossed(counts, 10), np.ones(4, bool))
+    assert not solved(counts, crossed(counts, 10), np.ones(4, bool))
 
 
 @given(TABLES)
 def test_totals_solve_no_small_size_event_count_or_complement(table):
     counts = np.vstack([table[:, :2], [40, 40]])
-    size, risk, _ = cells.hidden_rows(counts.sum(axis=1), counts[:, 0], None, 10)
+    shown = parts(counts.sum(axis=1), counts[:, 0]).head(len(counts))
+    size, risk = (shown[["n", "events"]] == HIDDEN).to_numpy().T
     assert risk[is_small(counts).any(axis=1)].all() and size[is_small(counts.sum(axis=1))].all()
     assert not solved(counts, np.column_stack([risk, risk]), ~size)
     assert not is_small([*counts[risk].sum(axis=0), counts[size].sum()]).any()
 
 
 def test_hidden_ones_that_add_up_to_their_number_get_company():
-    assert cells.pooled(np.array([[1]] * 11 + [[50], [60]]), 10).sum() == 12
+    shown = parts([1] * 11 + [50, 60], 0)
+    assert list(shown["n"]) == [HIDDEN] * 12 + [60, 61]
 
 
 def test_a_range_of_shares_fits_more_counts_than_are_hidden():
     for n in range(11, 130):
         counts = np.arange(n + 1)
-        low, high = cells.share_ranges(counts, np.array(n), 10)
+        low, high = share_ranges(counts, np.array(n), 10)
         assert ((low <= counts / n) & (counts / n <= high)).all()
         assert np.unique(low, return_counts=True)[1].min() > 10
 
 
 def test_nothing_is_hidden_without_need():
-    assert not cells.crossed(np.array([[0, 11], [40, 12]]), 10).any()
-    assert not cells.crossed(np.array([[1, 2], [3, 0.5]]), 0).any()
+    assert not crossed(np.array([[0, 11], [40, 12]]), 10).any()
+    assert not crossed(np.array([[1, 2], [3, 0.5]]), 0).any()
 
 
 def test_a_few_missing_values_join_the_largest_level():
-    table = merged(cohort_of("binary"), ["smoker"], 10, "risk")
+    table = Release.of(cohort_of("binary"), 10).merged(["smoker"], "risk")
     assert list(table.table.index) == ["No / Missing", "Yes"]
 
 
@@ -99,15 +120,15 @@ def test_a_few_missing_values_join_the_largest_level():
 def test_a_contingency_table_shows_no_small_count_nor_anything_made_from_one(kind, features):
     cohort = cohort_of(kind)
     exact, shown = ceda.contingency(cohort, features), Summaries(cohort, 10).contingency(features)
-    open_ = shown.table != HIDDEN
-    secret = is_small(exact.table).any(axis=1)
-    assert secret.any() and shown.altered
-    assert not open_.loc[secret, [*exact.table.columns, "ce", "rescaled_ce"]].any(axis=None)
-    assert not is_small(exact.table[~open_["ce"]].sum()).any()
+    assert is_small(exact.table).any() and shown.altered
+    assert shown.table["n"].sum() == cohort.n and not is_small(shown.table["n"]).any()
+    outcomes = shown.table[list(exact.table.columns)]
+    open_ = (outcomes != HIDDEN).all(axis=1)
+    assert not is_small(outcomes[open_]).any()
+    assert not is_small(exact.table.sum() - outcomes[open_].astype(float).sum()).any()
+    assert (shown.table.loc[~open_, ["ce", "rescaled_ce"]] == HIDDEN).all(axis=None)
     if "events" in exact.rows:
-        n, events = exact.rows["n"], exact.rows["events"]
-        secret = is_small(events) | is_small(n - events)
-        assert not open_.loc[secret, ["events", "risk", "risk_low", "risk_high"]].any(axis=None)
+        assert not is_small([shown.table["events"], shown.table["n"] - shown.table["events"]]).any()
     assert not Summaries(cohort, 0).contingency(features).altered
 
 
@@ -159,17 +180,93 @@ def test_held_out_counts_and_effects_are_hidden_too():
     assert len(open_) and not is_small([open_["events"], open_["n"] - open_["events"]]).any()
 
 
-def test_an_expansion_keeps_only_categories_with_no_small_outcome():
-    result = safe_expansion(cohort_of("binary"), ["kind"], ["weight", "site"], 10)
-    assert result.finer
-    assert not any(is_small(part.table).any() for part in (result.base, *result.finer))
+def test_three_missing_patients_hide_no_row_of_a_download():
+    cohort = ceda.build(DEMOS["nhanes"].table(), DEMOS["nhanes"].recipe)
+    [name] = [each.name for each in cohort.features if each.label == "Difficulty walking"]
+    assert list(ceda.contingency(cohort, [name]).rows["n"]) == [4346, 898, 3]
+    shown = Summaries(cohort, 10).contingency([name]).table
+    assert shown["n"].to_dict() == {"No / Missing": 4349, "Yes": 898}
+    assert not (shown == HIDDEN).any(axis=None)
+
+
+def test_rows_that_hide_each_other_are_given_together():
+    shown = parts([4346, 898, 3], [400, 300, 1])
+    assert shown.iloc[[0, -1]].to_numpy().tolist() == [
+        ["row 0", 4346, 400],
+        ["row 1 / row 2", 901, 301],
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_small_set_follows_from_what_a_ledger_admits(seed):
+    rng = np.random.default_rng(seed)
+    codes = rng.choice(3, (4, 300), p=[0.6, 0.33, 0.07])
+    asked = [np.ones(300, bool)]
+    for _ in range(60):
+        chosen = rng.choice(4, rng.integers(1, 4), replace=False)
+        asked.append((codes[chosen] == rng.choice(3, (len(chosen), 1))).all(axis=0))
+    asked = [each for each in asked if each.sum() > 10]
+    ledger = Ledger(300, 10)
+    admitted = [each for each in asked if ledger.admit([each])]
+    assert small_set(admitted) is None
+    assert len(admitted) > 0.7 * len(asked)
+    assert small_set(asked) is None or len(admitted) < len(asked)
+
+
+def test_a_ledger_admits_all_of_a_request_or_none_and_forgets_a_trial():
+    first = [np.arange(100) < size for size in range(101)]
+    ledger = Ledger(100, 10)
+    assert ledger.admit([first[100]]) and not ledger.admit([first[90]])
+    assert not ledger.admit([first[50], first[55]])
+    with ledger.trial():
+        assert ledger.admit([first[55]])
+    assert ledger.admit([first[60]]) and ledger.admit([first[49]]) and not ledger.admit([first[50]])
+
+
+def test_a_feature_that_was_set_aside_still_guards_what_names_it():
+    rng = np.random.default_rng(0)
+    columns = {f"f{at}": rng.permutation(120) % 3 for at in range(200)}
+    release = Release.of(cohorts.categorical(columns, rng.integers(2, size=120)), 10)
+    for name in columns:
+        with release.ledger.introducing(name):
+            assert len(release.merged_feature([name], "size").levels) == 3
+    nearly = (columns["f199"] == 0) & (np.cumsum(columns["f199"] == 0) > 2)
+    assert not release.admit(nearly, "size", ["f199"])
+
+
+def test_of_very_many_groups_the_first_are_exact_and_the_rest_are_round():
+    rng = np.random.default_rng(0)
+    cohort = cohorts.categorical(cohorts.noise(rng, 20_000, [3] * 20), rng.integers(2, size=20_000))
+    rows = product(combinations(cohort.names, 3), product("012", repeat=3))
+    table = pd.DataFrame(rows, columns=["features", "levels"])
+    sets, ill = patient_sets(cohort, table), packed(cohort.response.events)
+    table = table.assign(conditions=table.index, n=set_sizes(sets), events=set_sizes(sets & ill))
+    shown = Summaries(cohort, 10).groups(table).table.sort_index()
+    assert len(shown) > 30_000
+    for name in ("n", "events"):
+        assert list(shown[name][:MOST_GROUPS]) == list(table[name][:MOST_GROUPS])
+        rounded = table[name][MOST_GROUPS:].round(-2)
+        assert list(shown[name][MOST_GROUPS:]) == [f"about {each:,}" for each in rounded]
+
+
+def test_numbers_at_risk_count_those_followed_at_least_that_long(data_dir):
+    table = pd.read_csv(data_dir / "pbc.csv")
+    response = TimeToEvent(
+        time="time", status="status", event=("2",), censored=("0", "1"), cuts=(1500, 3000)
+    )
+    cohort = ceda.build(ceda.read_table(data_dir / "pbc.csv"), Recipe(response=response))
+    page = ceda.survival_curves(cohort, ["edema"]).at_risk.iloc[0]
+    report = coarse_curves(Release.of(cohort, 10), ["edema"], None).at_risk.iloc[0].dropna()
+    assert page[1000] == report[1000] == 295
+    for time, number in [*page.items(), *report.items()]:
+        assert number == ((table["edema"] == 0) & (table["time"] >= time)).sum()
 
 
 @pytest.mark.parametrize("kind", ["timed", "competing"])
 def test_curves_are_exact_at_times_with_no_few_events_or_losses_between(kind):
     cohort = cohort_of(kind)
     coarse, exact = (
-        coarse_curves(cohort, ["kind"], None, 10),
+        coarse_curves(Release.of(cohort, 10), ["kind"], None),
         ceda.survival_curves(cohort, ["kind"]),
     )
     for name, steps in coarse.steps.groupby("name"):
@@ -193,4 +290,5 @@ def test_a_table_cannot_pass_as_uncounted_if_it_has_counts():
 def test_a_column_that_nobody_declared_is_hidden_with_its_row():
     table = pd.DataFrame({"who": list("abc"), "n": [50, 60, 70], "events": [3, 20, 30], "new": 0.5})
     shown = Summaries(cohort_of("binary"), 10).parts(table, ["who"]).table
-    assert list(shown["new"]) == [HIDDEN, HIDDEN, 0.5] and list(shown["n"]) == [50, 60, 70]
+    assert list(shown["new"]) == [HIDDEN, HIDDEN, 0.5, HIDDEN]
+    assert list(shown["n"]) == [50, 60, 70, 110]

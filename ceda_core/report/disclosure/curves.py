@@ -8,10 +8,10 @@ import pandas as pd
 
 from ceda_core.analysis.curves import MAX_CURVES, Curves, round_times
 from ceda_core.analysis.tables import risk_columns
-from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.timed import TimeResponse, timed
-from ceda_core.report.disclosure.categories import merged_feature, totals_hidden
-from ceda_core.report.disclosure.cells import hidden_rows, small
+from ceda_core.cohort.timed import timed
+from ceda_core.report.disclosure.ledger import Mask
+from ceda_core.report.disclosure.release import Release
+from ceda_core.stats.survival import curve
 
 _POINTS, _TICKS = 25, 7
 _DECIMALS = 3
@@ -19,36 +19,34 @@ _DECIMALS = 3
 
 
 def coarse_curves(
-    cohort: Cohort, features: Sequence[str], levels: Sequence[str] | None, limit: int
+    release: Release, features: Sequence[str], levels: Sequence[str] | None
 ) -> Curves | None:
-    """Like `survival_curves`, up to the horizon and only at times between which no count is small.
+    """Like `survival_curves`, up to the horizon and only at the times that the ledger admits.
 
-    `steps` has `events`, the number so far. `at_risk` is NaN where it would give a small number
-    of censored patients. None if no curve can be shown.
+    `steps` has `events`, the number so far. `at_risk` is NaN where it would give a small count.
+    None if no curve can be shown.
     """
-    response = timed(cohort.response)
-    group, names = _groups(cohort, features, levels, limit)
+    cohort, response = release.cohort, timed(release.cohort.response)
+    group, names = _groups(release, features, levels)
+    if release.hidden_rows(group, "risk", features).any():
+        return None
     risks = response.risks(group, len(names))
-    if totals_hidden(cohort, limit).risk.any():
-        return None
-    if hidden_rows(risks.n, risks.events, None, limit).risk.any():
-        return None
     kept = np.sort(np.argsort(-risks.n, kind="stable")[:MAX_CURVES])
     kept = kept[risks.n[kept] > 0]
     ticks = round_times(response.horizon, _TICKS)
-    times = pd.unique(
-        np.array([*ticks, *round_times(response.horizon, _POINTS), response.horizon])
-    )[1:]
-    steps, at_risk = [], []
+    between = np.setdiff1d([*round_times(response.horizon, _POINTS), response.horizon], ticks)
+    # Every curve's round times and numbers at risk come before any curve's finer steps.
+    steps = {at: _points(release, group == at, ticks[1:]) for at in kept}
+    at_risk = [_at_risk(release, group == at, ticks, steps[at]) for at in kept]
+    rows = []
     for at in kept:
         own = response.take(np.flatnonzero(group == at))
-        points = _points(own, times, limit)
-        steps.append(points.assign(name=names[at], censored=np.nan))
-        at_risk.append(_at_risk(own, points, ticks, limit))
+        for time in sorted([*steps[at], *_points(release, group == at, between)]):
+            so_far = risk_columns(replace(own, cuts=(time,)).risk_of())
+            rows.append(pd.DataFrame({"name": names[at], "time": time, **so_far}))
     table = pd.DataFrame({"name": names, **risk_columns(risks)}).iloc[kept]
-    joined = pd.concat(steps, ignore_index=True).round(
-        dict.fromkeys(("risk", "risk_low", "risk_high"), _DECIMALS)
-    )
+    joined = pd.concat(rows, ignore_index=True).assign(censored=np.nan)
+    joined = joined.round(dict.fromkeys(("risk", "risk_low", "risk_high"), _DECIMALS))
     if not cohort.rows_are_patients:
         table, joined = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, joined))
     return Curves(
@@ -65,37 +63,38 @@ def coarse_curves(
 
 
 def _groups(
-    cohort: Cohort, features: Sequence[str], levels: Sequence[str] | None, limit: int
+    release: Release, features: Sequence[str], levels: Sequence[str] | None
 ) -> tuple[np.ndarray, list[str]]:
+    cohort = release.cohort
     if not features:
         return np.zeros(cohort.n, np.intp), [cohort.title]
     if levels is not None:
         names = [" + ".join(cohort.describe(features, levels)), "The other patients"]
         return (~cohort.members(features, levels)).astype(np.intp), names
-    feature = merged_feature(cohort, features, limit, "risk")
+    feature = release.merged_feature(features, "risk")
     return feature.codes.astype(np.intp), list(map(feature.describe, feature.levels))
 
 
-def _points(response: TimeResponse, times: np.ndarray, limit: int) -> pd.DataFrame:
-    """The estimates at those of `times` that can be shown together. Earlier entries win."""
-    counts, rows = [0, response.events.sum()], []
-    for time in times:
-        so_far = replace(response, cuts=(time,))
-        events = so_far.events.sum()
-        if not small(np.abs(np.subtract(counts, events)), limit).any():
-            rows.append(pd.DataFrame({"time": time, **risk_columns(so_far.risk_of())}))
-            counts.append(events)
-    return pd.concat(rows).sort_values("time")
+def _points(release: Release, members: Mask, times: np.ndarray) -> list[float]:
+    """Those of `times` at which the events so far are admitted."""
+    response = timed(release.cohort.response)
+    events = members & response.events
+    return [time for time in times if release.admit(events & (response.time <= time), "size")]
 
 
-def _at_risk(response: TimeResponse, points: pd.DataFrame, ticks: np.ndarray, limit: int) -> list:
-    events, n = dict(zip(points["time"], points["events"], strict=True)), len(response.time)
-    others = response.time[~response.events]
-    numbers: list[float] = [n]
-    before = 0
-    for tick in ticks[1:]:
-        left = int((others < tick).sum())
-        safe = tick in events and not small([left - before, len(others) - left], limit).any()
-        numbers.append(n - events[tick] - left if safe else np.nan)
-        before = left if safe else before
-    return numbers
+def _at_risk(release: Release, members: Mask, ticks: np.ndarray, points: list[float]) -> np.ndarray:
+    """The page's own numbers at risk, where they are admitted."""
+    response = timed(release.cohort.response)
+    # With the events so far, a number at risk gives the other losses, but for ties at that time.
+    others = members & ~response.events
+    with release.ledger.trial():
+        fair = [
+            tick in points and release.admit(others & (response.time < tick), "size")
+            for tick in ticks
+        ]
+    shown = [
+        (safe or tick == 0) and release.admit(members & (response.time >= tick), "size")
+        for tick, safe in zip(ticks, fair, strict=True)
+    ]
+    followed = curve(response.time[members], response.status[members]).followed(ticks)
+    return np.where(shown, followed, np.nan)

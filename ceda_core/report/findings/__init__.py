@@ -1,6 +1,6 @@
 """The results in plain sentences, the same on the Findings page and in a report.
 
-With a `limit` above 0, no sentence rests on a count from 1 to that limit.
+Given a report's `release`, a sentence rests only on counts that its ledger admits.
 """
 
 from ceda_core.report.findings.about_cohort import cautions, overall
@@ -9,9 +9,9 @@ from ceda_core.report.findings.about_groups import groups, held_out, no_groups
 from ceda_core.report.findings.parts import Evidence, Finding, Picture, Point, listed
 from ceda_core.report.findings.searches import (
     HELD_OUT,
+    admitted_top,
     check_held_out,
     obstacle,
-    shown_groups,
     top_groups,
 )
 
@@ -21,6 +21,7 @@ __all__ = [
     "Finding",
     "Picture",
     "Point",
+    "admitted_top",
     "cautions",
     "check_held_out",
     "differences",
@@ -31,6 +32,5 @@ __all__ = [
     "no_groups",
     "obstacle",
     "overall",
-    "shown_groups",
     "top_groups",
 ]

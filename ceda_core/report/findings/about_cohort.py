@@ -4,24 +4,24 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Flow
 from ceda_core.cohort.timed import TimeResponse
 from ceda_core.report import words
-from ceda_core.report.disclosure.categories import totals_hidden
-from ceda_core.report.disclosure.cells import small
+from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings.parts import Evidence, Finding, Point, picture
 from ceda_core.report.findings.searches import obstacle
 from ceda_core.report.landscape import of_100
 
 
-def overall(cohort: Cohort, flow: Flow, limit: int = 0) -> Finding:
+def overall(cohort: Cohort, flow: Flow, release: Release | None = None) -> Finding:
     """Who was analysed, and their risk."""
+    release = release or Release.of(cohort)
     response, evidence = cohort.response, Evidence("How the data was read", "/")
     title, who = "Who was analysed", words.counted(cohort.n, _unit(cohort))
     if cohort.conditions:
         who += f" ({cohort.title})"
-    notes = [_left_out(flow, limit)] if flow.exclusions else []
+    notes = [_left_out(flow, release.limit)] if flow.exclusions else []
     if response.adverse is None:
         headline = f"{who} were analysed for {response.label}."
         return Finding(title, headline, evidence, notes=(*notes, str(obstacle(cohort))))
-    if totals_hidden(cohort, limit).risk.any():
+    if not release.total("risk"):
         headline = f"{who} were analysed. Their risk rests on a small count, so it is hidden."
         return Finding(title, headline, evidence, notes=tuple(notes))
     risks = response.risk_of()
@@ -52,7 +52,7 @@ def _left_out(flow: Flow, limit: int) -> str:
     return f"Left out of the file's {words.counted(flow.read, 'row')}: {reasons}."
 
 
-def cautions(cohort: Cohort, limit: int = 0) -> Finding:
+def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
     """What the data cannot say."""
     response = cohort.response
     points = [
@@ -77,7 +77,7 @@ def cautions(cohort: Cohort, limit: int = 0) -> Finding:
     if response.adverse is not None:
         events = int(response.events.sum())
         fewer, kind = min((events, "with"), (cohort.n - events, "without"))
-        if fewer < 100 and not small(fewer, limit):
+        if fewer < 100 and (release is None or release.total("risk")):
             who = words.counted(fewer, _unit(cohort))
             text = f"With {who} {kind} the event, only strong factors can show."
             points.append(Point("Few patients", text))

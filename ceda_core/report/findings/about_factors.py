@@ -9,7 +9,7 @@ from ceda_core.analysis.perspectives import Perspectives
 from ceda_core.analysis.ranking import Ranking
 from ceda_core.cohort.model import Cohort
 from ceda_core.report import words
-from ceda_core.report.disclosure.categories import merged
+from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings.parts import (
     Evidence,
     Finding,
@@ -23,7 +23,7 @@ from ceda_core.report.landscape import of_100
 MOST_FACTORS, MOST_PERSPECTIVES = 4, 2
 
 
-def factors(cohort: Cohort, ranking: Ranking, limit: int = 0) -> Finding:
+def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) -> Finding:
     """The factors that matter."""
     title, evidence = "What matters", Evidence("The full ranking", "/factors", "Ranking")
     if not ranking.permutations:
@@ -42,19 +42,20 @@ def factors(cohort: Cohort, ranking: Ranking, limit: int = 0) -> Finding:
     headline = f"{names[0]} is the only confirmed factor."
     if len(rows) > 1:
         headline = f"{names[0]} says most about the outcome, followed by {listed(names[1:3])}."
-    points = [_factor(cohort, ranking, row, limit) for row in rows[:MOST_FACTORS]]
+    release = release or Release.of(cohort)
+    points = [_factor(release, ranking, row) for row in rows[:MOST_FACTORS]]
     notes = [f"Also confirmed: {listed(names[MOST_FACTORS:])}."] if rows[MOST_FACTORS:] else []
     if repeats := [ranking.labels[name] for row in rows for name in row.repeated_by]:
         notes.append(f"Linked too, but mostly repeating a stronger factor: {listed(repeats)}.")
     return Finding(title, headline, evidence, points=tuple(points), notes=tuple(notes))
 
 
-def _factor(cohort: Cohort, ranking: Ranking, row: Any, limit: int) -> Point:
+def _factor(release: Release, ranking: Ranking, row: Any) -> Point:
     name = ranking.name(row.features)
     together = "These matter together. " * (row.role == "interaction")
-    if span := _span(cohort, row.features, limit):
+    if span := _span(release, row.features):
         return Point(name, together + span[0], span[1])
-    hidden = limit and cohort.response.adverse is not None
+    hidden = release.limit and release.cohort.response.adverse is not None
     return Point(
         name,
         f"{together}The outcome differs between its levels.",
@@ -62,9 +63,9 @@ def _factor(cohort: Cohort, ranking: Ranking, row: Any, limit: int) -> Point:
     )
 
 
-def _span(cohort: Cohort, features: Sequence[str], limit: int) -> tuple[str, str] | None:
+def _span(release: Release, features: Sequence[str]) -> tuple[str, str] | None:
     """From the lowest risk among some categories to the highest, roughly and exactly."""
-    table = None if obstacle(cohort) else merged(cohort, features, limit, "risk")
+    table = None if obstacle(release.cohort) else release.merged(features, "risk")
     if table is None or (rows := table.rows.dropna(subset="risk")).empty:
         return None
     # Judged by the near end of its interval, a handful of patients is seldom the extreme.

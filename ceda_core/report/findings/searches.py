@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ceda_core import work
@@ -10,9 +11,11 @@ from ceda_core.analysis.highlights import highlights
 from ceda_core.analysis.validation import Validation, validate
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
-from ceda_core.report.disclosure.summaries import HIDDEN, Summaries, Summary
+from ceda_core.report.disclosure.ledger import small
+from ceda_core.report.disclosure.release import Release
 
 HELD_OUT = 0.3
+_MOST_TOP, _MOST_ROUNDS = 4, 25
 REPEATS = (
     "These rows are not independent patients, or were chosen by their own outcome, so nothing "
     "can be tested on them."
@@ -28,16 +31,22 @@ def obstacle(cohort: Cohort) -> str | None:
     return None
 
 
-def shown_groups(cohort: Cohort, limit: int, **search: Any) -> Summary:
-    """The confirmed groups, as far as they may be shown."""
-    return Summaries(cohort, limit).groups(work.reuse(major_categories, cohort, **search).table)
+def top_groups(cohort: Cohort, **search: Any) -> pd.DataFrame:
+    """The most extreme groups, without near-duplicates."""
+    return highlights(cohort, work.reuse(major_categories, cohort, **search).table, _MOST_TOP)
 
 
-def top_groups(cohort: Cohort, limit: int = 0, **search: Any) -> pd.DataFrame:
-    """The most extreme groups that may be shown, without near-duplicates."""
-    table = work.reuse(major_categories, cohort, **search).table
-    shown = work.reuse(shown_groups, cohort, limit=limit, **search).table
-    return highlights(cohort, table.loc[shown.index[shown["n"] != HIDDEN]], most=4)
+def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
+    """The most extreme of some groups that a ledger admits. A refused one makes way for another."""
+    counts = [table["events"], table["n"] - table["events"]]
+    table = table.iloc[np.flatnonzero(~small(counts, release.limit).any(axis=0))]
+    for _ in range(_MOST_ROUNDS):
+        top = highlights(release.cohort, table, _MOST_TOP)
+        hidden = release.hidden_groups(top)
+        if not hidden.any():
+            break
+        table = table.drop(top.index[hidden])
+    return top[~hidden]
 
 
 def check_held_out(cohort: Cohort, **search: Any) -> Validation | None:

@@ -1,0 +1,171 @@
+"""A cohort's rows, groups and tables, as far as a ledger admits them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.analysis.memberships import definitions
+from ceda_core.analysis.outcomes import outcome_of
+from ceda_core.analysis.tables import Contingency, categorise, contingency, tabulate
+from ceda_core.cohort.model import MISSING, Cohort, Feature
+from ceda_core.report.disclosure.ledger import Ledger, Mask, small
+
+Detail = Literal["size", "risk", "outcomes"]
+"""What is told of some patients: their number, also their events, or also every outcome."""
+MOST_GROUPS = 1000
+"""How many groups of one table can have exact figures. Each takes longer to admit than the last."""
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    """Admits counts of one cohort to a ledger, which its sub-collections share."""
+
+    cohort: Cohort
+    ledger: Ledger
+    _places: NDArray[np.intp]
+    """For each row of the table, the patient's place in the ledger."""
+    _chosen_by: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, cohort: Cohort, limit: int = 0) -> Self:
+        """Start a file in which nothing has been told. A limit of 0 admits everything."""
+        places, order = np.zeros(cohort.rows.max(initial=0) + 1, np.intp), cohort.rows
+        if limit and cohort.response.adverse is not None:
+            # Most sets then lie on one side, and only that side has to be compared.
+            order = order[np.argsort(cohort.response.events, kind="stable")]
+        places[order] = np.arange(cohort.n)
+        return cls(cohort, Ledger(cohort.n, limit), places)
+
+    def within(self, part: Cohort) -> Self:
+        """The same file, about some of these patients."""
+        lost = tuple(name for name in self.cohort.names if name not in part.names)
+        return replace(self, cohort=part, _chosen_by=self._chosen_by + lost)
+
+    @property
+    def limit(self) -> int:
+        """The largest count that is hidden."""
+        return self.ledger.limit
+
+    @cached_property
+    def _sources(self) -> NDArray[np.intp]:
+        """For each place in the ledger, the cohort's patient, or one past the last."""
+        sources = np.full(self.ledger.n, self.cohort.n)
+        sources[self._places[self.cohort.rows]] = np.arange(self.cohort.n)
+        return sources
+
+    def placed(self, values: NDArray, outside: int = 0) -> NDArray:
+        """A value for each of the cohort's patients, in the ledger's order."""
+        return np.append(values, values.dtype.type(outside))[self._sources]
+
+    @cached_property
+    def _splits(self) -> dict[str, list[Mask]]:
+        response, everyone = self.cohort.response, np.ones(self.cohort.n, bool)
+        risk = [everyone] if response.adverse is None else [response.events, ~response.events]
+        seen = outcome_of(response).codes
+        outcomes = [*risk, *(seen == at for at in range(len(response.categories))), everyone]
+        splits = {"size": [everyone], "risk": risk, "outcomes": outcomes}
+        return {detail: list(map(self.placed, sets)) for detail, sets in splits.items()}
+
+    def admit(self, members: Mask, detail: Detail, features: Sequence[str] = ()) -> bool:
+        """Whether this `detail` of some patients may be told. If so, it now counts as told."""
+        if not self.limit:
+            return True
+        if detail == "outcomes":
+            weights = tabulate(self.cohort.response, members.astype(np.intp), 2)[1]
+            if small(weights, self.limit).any():
+                return False
+        placed = self.placed(members)
+        sets = (placed & each for each in self._splits[detail])
+        return self.ledger.admit(sets, (*self._chosen_by, *features))
+
+    def total(self, detail: Detail) -> bool:
+        """Admit the figures of all these patients."""
+        return self.admit(np.ones(self.cohort.n, bool), detail)
+
+    def hidden_rows(
+        self, category: NDArray, detail: Detail, features: Sequence[str] = (), last: Sequence = ()
+    ) -> Mask:
+        """Admit the total, then the rows that divide it. The hidden rows' sum may then be told.
+
+        Rows go in from the largest, or from the smallest value of `last`.
+        """
+        n = np.bincount(category, minlength=len(last))
+        hidden = np.full(len(n), self.limit > 0)
+        if self.limit and self.total(detail):
+            for at in admissible(n, self.limit, hidden, last):
+                hidden[at] = not self.admit(category == at, detail, features)
+        return hidden
+
+    def hidden_groups(self, groups: pd.DataFrame) -> Mask:
+        """Admit the risks of overlapping groups in order, after that of all these patients."""
+        hidden = np.full(len(groups), self.limit > 0)
+        if self.limit and self.total("risk"):
+            answers: dict[tuple, bool] = {}
+            for at, group in enumerate(definitions(groups)):
+                if group not in answers and len(answers) < MOST_GROUPS:
+                    answers[group] = self.admit(self.cohort.members(*group), "risk", group[0])
+                hidden[at] = not answers.get(group)
+        return hidden
+
+    def merged_feature(self, features: Sequence[str], detail: Detail) -> Feature:
+        """The categories of `features` as one feature, in which the refused ones are one level.
+
+        Their sum follows from the total anyway, and says more than blanks would. A level is joined
+        by its neighbour, so that the two read as one wider level. Missing has no neighbour, and
+        joins the largest, which it alters least.
+        """
+        category, levels = categorise(self.cohort, features)
+        n, placed = np.bincount(category), self.placed(category, len(levels))
+        few = np.zeros(len(n), bool)
+        for each in self._splits[detail] if self.limit else ():
+            few |= small(np.bincount(placed[each], minlength=len(n)), self.limit)
+        anchors = np.flatnonzero(few & [MISSING not in each for each in levels])
+        last = n
+        if 0 < len(anchors) <= _MOST_NAMED:
+            last = -np.abs(np.arange(len(n))[:, None] - anchors).min(axis=1)
+        elif len(anchors) or len(features) > 1:
+            last = -n
+        hidden = self.hidden_rows(category, detail, features, list(last))
+        names, target = [" · ".join(each) for each in levels], np.arange(len(levels))
+        if hidden.any():
+            target[hidden] = host = np.where(hidden, n, -1).argmax()
+            names[host] = together([names[at] for at in np.flatnonzero(hidden)])
+        kept, codes = np.unique(target, return_inverse=True)
+        label = " · ".join(self.cohort.feature(name).label for name in features)
+        return Feature("merged", label, tuple(names[at] for at in kept), codes[category])  # type: ignore[arg-type]
+
+    def merged(self, features: Sequence[str], detail: Detail) -> Contingency | None:
+        """A contingency table that is safe in this `detail`, or None if no two rows can be."""
+        feature = self.merged_feature(features, detail)
+        return self.tabulated(feature) if len(feature.levels) > 1 else None
+
+    def tabulated(self, feature: Feature) -> Contingency:
+        """The contingency table of a `merged_feature`."""
+        return contingency(replace(self.cohort, features=(feature,)), [feature.name])
+
+
+def admissible(n: NDArray, limit: int, hidden: Mask, last: Sequence = ()) -> Iterator[int]:
+    """The rows to try, in order, while the caller clears `hidden` for those that it admits.
+
+    The rest must leave room for any one of them to be past the limit, or eleven hidden rows that
+    add up to 11 would all be known.
+    """
+    patients, rows = n[hidden].sum(), np.count_nonzero(n[hidden])
+    for at in np.argsort(last if len(last) else -n, kind="stable"):
+        if not small(n[at], limit) and not 0 < patients - n[at] < limit + rows - 1:
+            yield at
+            if n[at] and not hidden[at]:
+                patients, rows = patients - n[at], rows - 1
+
+
+def together(names: Sequence[str]) -> str:
+    """Many rare levels go unnamed, because a name that one patient has could point to them."""
+    if len(names) <= _MOST_NAMED:
+        return " / ".join(names)
+    return f"Other levels{', Missing among them' * (MISSING in names)}"

@@ -1,0 +1,200 @@
+"""A reader who takes every count from a report's two files, and solves for a small one.
+
+They know which patients each printed row is about, and so which combinations nobody has. They use
+nothing of the code that protects the files.
+"""
+
+import html
+import json
+import re
+from base64 import b64decode
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+from bs4 import BeautifulSoup
+from scipy.linalg import orth
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+import ceda_core as ceda
+from ceda_core.analysis.landscape import landscape
+from ceda_core.analysis.outcomes import outcome_of
+from ceda_core.cohort.timed import TimeResponse
+
+
+def small_set(sets, limit=10):
+    """The size of a set of 1 to `limit` patients that is a linear combination of `sets`, if any.
+
+    The search is exhaustive. The projection on their span leaves such a set as it is, so for each
+    of its patients, `limit` entries of their row add up to 1. An integer program does the rest.
+    """
+    columns, sizes = np.unique(np.array(sets), axis=1, return_counts=True)
+    basis = orth((columns * np.sqrt(sizes)).T, 1e-9) / np.sqrt(sizes)[:, None]
+    suspects = (sizes <= limit) & ((basis**2).sum(axis=1) > 1 / limit - 1e-9)
+    rows = np.repeat(basis[suspects], sizes[suspects], axis=0)
+    while len(rows):
+        kept = np.sort(rows @ rows.T)[:, -limit:].clip(0).sum(axis=1) > 1 - 1e-7
+        if kept.all():
+            break
+        rows = rows[kept]
+    values, vectors = np.linalg.eigh(rows @ rows.T)
+    if not (inside := values > 1 - 1e-7).any():
+        return None
+    ones = np.ones(len(rows))
+    rules = [LinearConstraint(vectors[:, ~inside].T, -1e-6, 1e-6), LinearConstraint(ones, 1, limit)]
+    found = milp(ones, constraints=rules, integrality=ones, bounds=Bounds(0, 1))
+    assert found.status in (0, 2)
+    return round(found.fun) if found.success else None
+
+
+def _number(text):
+    """The patients in a text such as "1,200", "of 41" or "7 events in 41"."""
+    return int(re.search(r"\d[\d,]*", str(text).rpartition(" in ")[2])[0].replace(",", ""))
+
+
+def _lines(hover):
+    return [html.unescape(line) for line in re.sub("</?b>", "", hover).split("<br>")]
+
+
+def _values(data):
+    return np.frombuffer(b64decode(data["bdata"]), data["dtype"]) if "bdata" in data else data
+
+
+class Attacker:
+    """`sets` has the patients of each printed count, which is checked against them."""
+
+    def __init__(self, table, recipe, report):
+        self.whole, self.recipe, self.sets = ceda.build(table, recipe), recipe, []
+        self.events = self.whole.response.events
+        self.names = {feature.label: feature.name for feature in self.whole.features}
+        self.conditions = {
+            feature.describe(level): feature.codes == at
+            for feature in self.whole.features
+            for at, level in enumerate(feature.levels)
+        }
+        chosen = dict(zip(recipe.perspective, recipe.subcollection or (), strict=False))
+        self.here = self.whole.members(list(chosen), list(chosen.values()))
+        self._workbook(pd.read_excel(BytesIO(report.workbook()), None, engine="calamine"))
+        page = BeautifulSoup(report.html(), "html.parser")
+        self._findings(page)
+        pins = [drawn.pin for drawn in report.figures if drawn.figure]
+        for pin, plot in zip(pins, json.loads(page.find(id="plots").string), strict=True):
+            self.here = self.whole.members(list(pin.within), list(pin.within.values()))
+            heatmap = plot["data"][0]["type"] == "heatmap"
+            kind = "risks" if pin.figure == "table" and not heatmap else pin.figure
+            getattr(self, f"_{kind}")(pin, plot)
+
+    def learn(self, members, count=None, *, risk=False):
+        if count != "hidden":
+            assert count is None or members.sum() == _number(count)
+            self.sets += [members, members & self.events] if risk else [members]
+
+    def rows(self, features, names):
+        """The patients of each row of a table. A merged row has those of no other."""
+        columns = [self.whole.feature(name) for name in features]
+        texts = pd.DataFrame({f.name: np.array(f.levels)[f.codes] for f in columns})
+        texts = np.array([" · ".join(row) for row in texts.to_numpy()])
+        rows = [self.here & (texts == name) for name in names]
+        rest = self.here & ~np.any(rows, axis=0)
+        return [row if row.any() else rest for row in rows]
+
+    def group(self, conditions):
+        return np.all([self.here, *(self.conditions[each] for each in conditions)], axis=0)
+
+    def _workbook(self, sheets):
+        for step, count in sheets["Patient flow"].to_numpy():
+            if "sub-collection" in step or "analysed" in step:
+                self.learn(self.here if "analysed" in step else ~self.here, count)
+        baseline = sheets["Baseline"].astype(str)
+        titles = [title.rpartition(" (n = ") for title in baseline.columns[2:]]
+        parts = [self.here]
+        if titles[1:]:
+            parts += self.rows(
+                self.recipe.perspective, [t[0].split(": ", 1)[1] for t in titles[1:]]
+            )
+        for part, title in zip(parts, titles, strict=True):
+            self.learn(part, title[2])
+        for label, block in baseline.groupby("Feature"):
+            rows = self.rows([self.names[label]], block["Level"])
+            for row, counts in zip(rows, block.to_numpy()[:, 2:], strict=True):
+                for part, count in zip(parts, counts, strict=True):
+                    self.learn(row & part, count)
+        told = []
+        if "Risk by level" in sheets:
+            for label, block in sheets["Risk by level"].astype(str).groupby("Feature"):
+                rows = self.rows([self.names[each] for each in label.split(" · ")], block["Level"])
+                told += zip(rows, block["Patients"], block["Events"], strict=True)
+        if "Confirmed groups" in sheets:
+            for who, *counts in sheets["Confirmed groups"].to_numpy()[:, [0, 2, 3]]:
+                told.append((self.group(who.split(" + ")), *counts))
+        for row, n, events in told:
+            self.learn(row, n)
+            self.learn(row & self.events, events)
+
+    def _findings(self, page):
+        if events := re.search(r"from ([\d,]+) events?", page.main.text):
+            self.learn(self.here & self.events, events[1])
+        for picture in page.select(".picture:has(li)"):
+            who = self.group(each.text for each in picture.select("li"))
+            self.learn(who, picture.small.text.rpartition(" of ")[2], risk=True)
+        for point in page.select("dd"):
+            if levels := re.search(r"of 100 \((.*)\) to .*? of 100 \((.*?)\)\.\d", point.text):
+                features = [self.names[n] for n in point.find_previous("dt").text.split(" × ")]
+                sizes = re.findall(r"of ([\d,]+) patients", point.small.text)
+                for level, n in zip(levels.groups(), sizes, strict=True):
+                    if not level.startswith("Other levels"):
+                        rows = self.rows(features, level.split(" / "))
+                        self.learn(np.any(rows, axis=0), n, risk=True)
+
+    def _groups(self, _pin, plot):
+        self.learn(self.here & self.events)
+        for *conditions, n, _ in map(_lines, plot["data"][0]["hovertext"]):
+            self.learn(self.group(conditions), n, risk=True)
+
+    def _risks(self, pin, plot):
+        names, sizes, _ = zip(*map(_lines, plot["data"][0]["hovertext"]), strict=True)
+        for row, n in zip(self.rows(pin.features, names), sizes, strict=True):
+            self.learn(row, n, risk=True)
+
+    def _table(self, pin, plot):
+        hovers = [list(map(_lines, row)) for row in plot["data"][0]["hovertext"]]
+        rows = [*self.rows(pin.features, [row[0][0] for row in hovers[:-1]]), self.here]
+        seen, timed = outcome_of(self.whole.response), isinstance(self.whole.response, TimeResponse)
+        for row, cells, n in zip(rows, hovers, plot["data"][1]["text"], strict=True):
+            self.learn(row, n, risk=True)
+            for at, (_, _, count) in enumerate(cells):
+                self.learn(row & (seen.codes == at), None if timed else count)
+
+    def _expansion(self, _pin, plot):
+        for trace in plot["data"]:
+            for who, n, *_ in map(_lines, trace.get("hovertext", ())):
+                self.learn(self.group(who.split(" + ")), n, risk=True)
+
+    def _reliability(self, pin, _plot):
+        self.learn(self.here & self.whole.members(pin.features, pin.levels), risk=True)
+
+    def _landscape(self, pin, plot):
+        cohort = self.whole.take(np.flatnonzero(self.here))
+        cohort = cohort.without(pin.within)
+        options = pin.model_dump(include={"order", "clusters", "branches"})
+        land = landscape(cohort, **options, **self.recipe.search.model_dump())
+        clusters = land.clusters.set_index("cluster")
+        for name, risk, n in map(_lines, plot["layout"]["xaxis"]["ticktext"]):
+            rows = cohort.rows[land.order[clusters["start"][name] : clusters["stop"][name]]]
+            self.learn(np.isin(self.whole.rows, rows), n, risk=risk != "hidden")
+
+    def _curves(self, pin, plot):
+        lines = [trace for trace in plot["data"] if "name" in trace]
+        numbers = [trace for trace in plot["data"] if trace["mode"] == "text"]
+        rows, time = [self.here], self.whole.response.time
+        if pin.levels:
+            inside = self.whole.members(pin.features, pin.levels)
+            rows = [self.here & inside, self.here & ~inside]
+        elif pin.features:
+            names = [html.unescape(line["name"]).split(": ", 1)[1] for line in lines]
+            rows = self.rows(pin.features, names)
+        for row, line, at_risk in zip(rows, lines, numbers, strict=True):
+            for until in _values(line["x"])[1:]:
+                self.learn(row & self.events & (time <= until))
+            for since, count in zip(_values(at_risk["x"]), at_risk["text"], strict=True):
+                self.learn(row & (time >= since), "hidden" if count == "–" else count)
