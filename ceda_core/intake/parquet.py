@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from ceda_core.errors import CedaError
 from ceda_core.intake.formats import DAMAGED, LOCKED
 from ceda_core.intake.names import distinct_names, listed
+from ceda_core.intake.precision import from_single
 from ceda_core.intake.size import check_bytes, check_shape
 
 
@@ -72,10 +73,11 @@ def _plain(column: pa.ChunkedArray, categorical: bool) -> pd.Series:
     kind = column.type
     if categorical or pa.types.is_integer(kind):
         return column.to_pandas()
+    if kind == pa.float64():
+        return pd.Series(from_single(column.to_numpy()))
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
         # Through text, so that a stored 0.1 of single precision is 0.1 and not 0.10000000149.
-        exact = column if kind == pa.float64() else column.cast(pa.string())
-        return exact.cast(pa.float64()).to_pandas()
+        return column.cast(pa.string()).cast(pa.float64()).to_pandas()
     if pa.types.is_timestamp(kind):
         return column.to_pandas().dt.tz_localize(None)
     if pa.types.is_date(kind):

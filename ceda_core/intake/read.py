@@ -12,6 +12,7 @@ from ceda_core.intake.formats import Format, format_of, open_to
 from ceda_core.intake.parquet import read_parquet
 from ceda_core.intake.size import check_bytes, check_shape
 from ceda_core.intake.statistical import read_statistical
+from ceda_core.intake.transport import one_member
 from ceda_core.intake.workbook import read_workbook
 from ceda_core.recipe import Reading
 
@@ -59,6 +60,8 @@ def _read(file: Path, reading: Reading) -> pd.DataFrame:
             table = read_workbook(content.data, reading)
         case Format.PARQUET:
             table = read_parquet(content.data)
+        case Format.SAS_TRANSPORT:
+            table = _read_transport(content.data, reading.sheet)
         case package:
             table = read_statistical(content.data, package)
     check_shape(*table.shape)
@@ -71,6 +74,17 @@ def _read(file: Path, reading: Reading) -> pd.DataFrame:
         table.attrs |= {"sheets": list(content.members), "sheet": content.member}
         table.attrs["notes"].insert(
             0, f"The archive holds {len(content.members)} files; “{content.member}” was read."
+        )
+    return table
+
+
+def _read_transport(data: bytes, sheet: str | None) -> pd.DataFrame:
+    content = one_member(data, sheet)
+    table = read_statistical(content.data, Format.SAS_TRANSPORT)
+    if content.members:
+        table.attrs |= {"sheets": list(content.members), "sheet": content.member}
+        table.attrs["notes"].insert(
+            0, f"The file holds {len(content.members)} data sets; “{content.member}” was read."
         )
     return table
 
