@@ -10,6 +10,8 @@ from ceda_core.derivations import Derived
 
 Level = str | int | float | bool
 Kind = Literal["number", "category", "date", "text"]
+BLANK = ""
+"""Stands for an empty cell among the values that are given a meaning."""
 
 
 def _plain_tuple(given: Any) -> Any:
@@ -96,12 +98,27 @@ class Visits(Choice):
     onset: Onset | None = None
 
 
+class Meanings(Choice):
+    """What the values of a response column mean. `BLANK` stands for an empty cell.
+
+    A value that is not named keeps its evident meaning. If it has none, and both events and their
+    absence are named, it is unknown.
+    """
+
+    event: Values = ()
+    no_event: Values = ()
+    unknown: Values = ()
+    """The patients with these values are left out and counted."""
+
+
 class Categories(Choice):
     """A response of one categorical or binned column, or of several fused into one."""
 
     columns: tuple[str, ...] = Field(min_length=1)
     reference: Values | None = None
     """The level of each column that means "no event"; "" leaves a column to its evident one."""
+    meanings: dict[str, Meanings] = {}
+    """By column, for values whose meaning is not evident or is not the evident one."""
 
 
 class TimeToEvent(Choice):
@@ -114,6 +131,8 @@ class TimeToEvent(Choice):
     event: Values | None = None
     competing: Values = ()
     censored: Values | None = None
+    unknown: Values = ()
+    """Status values whose patients are left out and counted."""
     cuts: Cuts | None = None
     """The upper edge of each time bin. The last is the horizon."""
     horizon: float | None = Field(default=None, gt=0)
@@ -187,9 +206,11 @@ class Recipe(Choice):
         """What the user said about a column, which may be nothing."""
         return self.columns.get(name, _NO_CHOICE)
 
-    def status_values(self, name: str) -> tuple[Level, ...]:
-        """The values of a column that the user gave a meaning as a status."""
+    def outcome_values(self, name: str) -> tuple[Level, ...]:
+        """The values of a column that the user gave a meaning in the response."""
         wanted = self.response
+        if isinstance(wanted, Categories) and (said := wanted.meanings.get(name)):
+            return (*said.event, *said.no_event, *said.unknown)
         if not isinstance(wanted, TimeToEvent) or wanted.status != name:
             return ()
-        return (*(wanted.event or ()), *wanted.competing, *(wanted.censored or ()))
+        return (*(wanted.event or ()), *wanted.competing, *(wanted.censored or ()), *wanted.unknown)

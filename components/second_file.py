@@ -11,6 +11,7 @@ from dash import Input, dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.second import Aligned, new_patients
 from ceda_core.errors import CedaError
 from ceda_core.limits import limits
 from ceda_core.recipe import Reading, Recipe
@@ -43,6 +44,10 @@ class SecondFile:
     def cohort(self, recipe: Recipe) -> Cohort:
         """Its whole cohort under a recipe, whose way of reading belongs to the other file."""
         return workspace().whole(self.source.id, recipe.model_copy(update={"reading": Reading()}))
+
+    def new_patients(self, first: Cohort, recipe: Recipe) -> Aligned:
+        """That cohort without the patients of the `first`, and notes that count them."""
+        return new_patients(first, self.cohort(recipe))
 
 
 def second_file_control(id: str, hint: str = "Other patients, with the same columns") -> Component:

@@ -33,13 +33,14 @@ def rank_parser() -> argparse.ArgumentParser:
 
 def _rank(args: argparse.Namespace) -> None:
     table, recipe = opened(args)
+    reviewed = _answered(review(table, recipe))
     cohort = chosen(build(table, recipe), recipe)
     ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
     searched = (
         f"Ranked {counted(len(ranking.table), 'set')} up to order {ranking.max_order} for "
         f"{cohort.response.label}, in {counted(cohort.n, 'row' if cohort.repeats else 'patient')}."
     )
-    for line in dict.fromkeys([*_remarks(review(table, recipe)), ranking.note, searched]):
+    for line in dict.fromkeys([*_remarks(reviewed), ranking.note, searched]):
         if line:
             tell(line)
     # As bytes, because a console's own encoding may lack a file's letters.
@@ -81,18 +82,24 @@ def _report(args: argparse.Namespace) -> None:
         if path.exists() and args.file.exists() and path.samefile(args.file):
             raise CedaError(f"{path} is the data itself. Choose another name for the output.")
     table, recipe = opened(args)
+    reviewed = _answered(review(table, recipe))
     sharing = recipe.sharing.model_copy(update=given(args, "hide_up_to"))
     report = make_report(
         table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
     )
     report.save(args.out)
     report.save(workbook)
-    reviewed = review(table, recipe)
     for line in dict.fromkeys(_remarks(reviewed)):
         tell(line)
     if any(note.ask == "reference" for note in reviewed.questions):
         tell("The report has no risks or groups: name the value for no event with --reference.")
     tell(f"Wrote {args.out} and {workbook}. {report.hiding}")
+
+
+def _answered(reviewed: Review) -> Review:
+    if reviewed.unanswered:
+        raise CedaError(reviewed.unanswered)
+    return reviewed
 
 
 def _remarks(reviewed: Review) -> Iterator[str]:

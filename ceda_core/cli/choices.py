@@ -12,7 +12,7 @@ import pandas as pd
 from ceda_core.cli.console import tell
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
-from ceda_core.recipe import Categories, Reading, Recipe, TimeToEvent
+from ceda_core.recipe import Categories, Meanings, Reading, Recipe, TimeToEvent
 from ceda_core.report.reproduce import Origin, read_recipe
 
 
@@ -36,16 +36,21 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--response", action="append", metavar="COLUMN", help="repeat it to fuse columns")
     add("--reference", action="append", metavar="LEVEL", help="means no event; once, or for each")
 
+    add = parser.add_argument_group('what values mean, where "" is a blank').add_argument
+    add("--event", action="append", metavar="VALUE", help="a response or status that is the event")
+    add("--no-event", action="append", metavar="VALUE", help="a response that is not the event")
+    add("--unknown", action="append", metavar="VALUE", help="one whose patients are left out")
+
     add = parser.add_argument_group("a time-to-event response").add_argument
     add("--time", metavar="COLUMN", help="the length of follow-up")
     add("--status", metavar="COLUMN", help="how follow-up ended")
-    add("--event", action="append", metavar="VALUE", help="a status that is the event")
     add("--competing", action="append", metavar="VALUE", help="a status that rules the event out")
     add("--censored", action="append", metavar="VALUE", help="a status that is censored")
     add("--cuts", type=_cuts, metavar="T,T,...", help="time bins' upper edges, up to the horizon")
 
 
-_TIMED = ("time", "status", "event", "competing", "censored", "cuts")
+_TIMED = ("time", "status", "competing", "censored", "cuts")
+_MEANINGS = ("event", "no_event", "unknown")
 
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -58,9 +63,10 @@ def opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     if args.recipe is None:
         recipe = _recipe(args)
         table = read_table(args.file, recipe.reading)
-    elif clashing := given(args, "response", "reference", "sheet", "encoding", *_TIMED):
+    elif clashing := given(args, "response", "reference", "sheet", "encoding", *_TIMED, *_MEANINGS):
         raise CedaError(
-            f"--{next(iter(clashing))} cannot go with --recipe, which holds that choice."
+            f"--{next(iter(clashing)).replace('_', '-')} cannot go with --recipe, which holds that "
+            "choice."
         )
     else:
         saved = read_recipe(args.recipe)
@@ -72,16 +78,19 @@ def opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
 
 
 def _recipe(args: argparse.Namespace) -> Recipe:
-    timed = given(args, *_TIMED)
+    timed, said = given(args, *_TIMED), given(args, *_MEANINGS)
     response: Categories | TimeToEvent
     if timed and (args.response or args.reference):
         raise CedaError(f"--{next(iter(timed))} cannot go with --response or --reference.")
     if args.response:
         shared = args.reference and len(args.reference) == 1
         reference = args.reference * len(args.response) if shared else args.reference
-        response = Categories(columns=args.response, reference=reference)
+        meanings = dict.fromkeys(args.response, Meanings(**said)) if said else {}
+        response = Categories(columns=args.response, reference=reference, meanings=meanings)
     elif args.time and args.status:
-        response = TimeToEvent(**timed)
+        if args.no_event:
+            raise CedaError("--no-event cannot go with --time. Use --censored or --competing.")
+        response = TimeToEvent(**timed, **said)
     else:
         raise CedaError("Name the outcome: --response COLUMN, or --time COLUMN --status COLUMN.")
     return Recipe(reading=Reading(sheet=args.sheet, encoding=args.encoding), response=response)

@@ -11,12 +11,19 @@ from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.draft import is_used
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.records import records_of
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, ColumnChoice, Level, Recipe, TimeToEvent
+from ceda_core.recipe import Categories, ColumnChoice, Level, Meanings, Recipe, TimeToEvent
+
+Named = Level | Sequence[Level] | Mapping[str, Level | Sequence[Level]]
+"""Some values: of every response column, or by column."""
 
 
 def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
-    """The whole cohort. The recipe's perspective is applied afterwards, by `select`."""
+    """The whole cohort. The recipe's perspective is applied afterwards, by `select`.
+
+    While a question about the response's values is open, whatever needs risks raises it.
+    """
     _require_response(recipe)
     return cohort_of(Assessment(table, recipe))
 
@@ -35,20 +42,30 @@ def prepare(
     features: Iterable[str] | None = None,
     bins: Mapping[str, Sequence[float]] | None = None,
     reference: Level | Sequence[Level] | None = None,
+    *,
+    event: Named | None = None,
+    no_event: Named | None = None,
+    unknown: Named | None = None,
 ) -> Cohort:
     """Make a cohort from a table with a row for each patient.
 
     `response` is a column, several columns to fuse, or a `TimeToEvent`. `features` are always
     used; without them, every usable column is. `bins` gives cut points by column, each the lower
     edge of a bin. `reference` is the level that means "no event", one for each response column.
+    `event`, `no_event` and `unknown` name values whose meaning is not evident, for every response
+    column or by column; "" stands for a blank. Patients with an unknown outcome are left out.
 
     >>> table = pd.DataFrame({"BMI": [22, 27, 31, 35], "stroke": ["No", "No", "Yes", "Yes"]})
     >>> prepare(table, "stroke", bins={"BMI": [25, 30]}).feature("BMI").levels
     ('under 25', '25 to 29', '30 or more')
     """
-    recipe = _recipe(response, bins or {}, reference)
+    named = {"event": event, "no_event": no_event, "unknown": unknown}
+    said = {meaning: values for meaning, values in named.items() if values is not None}
+    recipe = _recipe(response, bins or {}, reference, said)
     assessed = Assessment(table, recipe)
     _require_finished(assessed)
+    if question := assessed.draft.unanswered:
+        raise CedaError(question)
     draft, verdicts = assessed.draft, assessed.verdicts
     for name in recipe.columns:
         if not draft.read.column(name).filled:
@@ -68,19 +85,33 @@ def _names(given: Any) -> tuple[str, ...]:
     return tuple(map(str, given)) if several else (str(given),)
 
 
-def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any) -> Recipe:
+def _meanings(columns: tuple[str, ...], said: dict[str, Any]) -> dict[str, Meanings]:
+    by_column: dict[str, dict[str, Any]] = {}
+    for meaning, values in said.items():
+        each = values if isinstance(values, Mapping) else dict.fromkeys(columns, values)
+        for name, own in each.items():
+            by_column.setdefault(str(name), {})[meaning] = own
+    return {name: Meanings(**own) for name, own in by_column.items()}
+
+
+def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any, said: dict[str, Any]) -> Recipe:
     try:
         if not isinstance(response, TimeToEvent):
             columns = _names(response)
             if np.isscalar(reference):
                 reference = (reference,) * len(columns)
-            response = Categories(columns=columns, reference=reference)
+            response = Categories(
+                columns=columns, reference=reference, meanings=_meanings(columns, said)
+            )
+        elif said:
+            raise CedaError("Give the meanings of a status's values in the `TimeToEvent` itself.")
         elif reference is not None:
             raise CedaError("A time-to-event response has no reference: give its `event` values.")
         choices = {str(name): ColumnChoice(cuts=cuts) for name, cuts in bins.items()}
     except ValidationError as error:
         fault = error.errors()[0]
-        argument = {"cuts": "bins", "columns": "response"}.get(str(fault["loc"][0]), "reference")
+        field = str(fault["loc"][0])
+        argument = {"cuts": "bins", "columns": "response"}.get(field, field)
         raise CedaError(f"`{argument}` cannot be {fault['input']!r}. {fault['msg']}.") from None
     return Recipe(response=response, columns=choices)
 
@@ -106,4 +137,7 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     if draft.patient_id is not None:
         column = patients.column(draft.patient_id)
         ids = np.array([*column.texts(), ""], object)[column.index]
-    return Cohort(tuple(features), draft.response, patients.rows, ids, repeats=draft.repeats)
+    records = records_of(draft, assessed.verdicts)
+    return Cohort(
+        tuple(features), draft.response, patients.rows, ids, repeats=draft.repeats, records=records
+    )

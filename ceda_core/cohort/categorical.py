@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ceda_core.cohort import words
-from ceda_core.cohort.column import Column
 from ceda_core.cohort.levels import Levels, make_levels
 from ceda_core.cohort.model import MAX_LEVELS
+from ceda_core.cohort.outcome import NO_ANSWER, Settled, known_outcomes, settle
 from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.response import CategoryResponse
+from ceda_core.cohort.response import CategoryResponse, Outcome
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, ColumnChoice, Level, Recipe
+from ceda_core.recipe import BLANK, Categories, Level, Meanings, Recipe
 
 
 @dataclass(frozen=True)
@@ -21,17 +21,12 @@ class _Member:
 
     levels: Levels
     reference: int | None
+    adverse: list[bool] | None
+    read_as: Outcome
 
     @property
     def label(self) -> str:
         return self.levels.column.label
-
-    @property
-    def adverse(self) -> list[bool] | None:
-        positions = range(len(self.levels.names))
-        if self.reference is not None:
-            return [at != self.reference for at in positions]
-        return None if self.levels.cuts is None else [at == positions[-1] for at in positions]
 
     @property
     def yes_no(self) -> bool:
@@ -51,38 +46,12 @@ class _Member:
         adverse = [name for name, bad in zip(names, self.adverse or (), strict=True) if bad]
         if len(adverse) == 1 and words.gist(adverse[0]) in words.DEAD:
             return "death"
-        if len(adverse) > 2 and self.reference is not None:
+        if 2 < len(adverse) == len(names) - 1 and self.reference is not None:
             return f"{label} other than {names[self.reference]}"
         return f"{label} being {' or '.join(adverse)}"
 
 
-def evident_reference(levels: Levels) -> int | None:
-    """The level that plainly means "no event". A binned number has none: its top bin is risk."""
-    if levels.cuts is not None:
-        return None
-    if (named := words.no_event(levels.names)) is not None:
-        signed = levels.column.kind == "number" and levels.column.values[0] < 0
-        return None if signed and levels.names[named] == "0" else named
-    own = words.no_event([part.text for part in levels.parts])
-    level = "" if own is None else levels.parts[own].level
-    # A code of 0 that the user named "Dead" is no reference.
-    fits = level in levels.names and words.gist(level) not in words.EVENT
-    return levels.names.index(level) if fits else None
-
-
-def known_outcomes(column: Column, choice: ColumnChoice, meant: tuple[Level, ...] = ()) -> Column:
-    """An outcome of "Unknown" is missing. As a category it would count as an event."""
-    if column.numeric or choice.missing is not None:
-        return column
-    unknown = np.array([words.gist(text) in words.UNKNOWN for text in column.values], bool)
-    unknown &= ~column.matches(meant)
-    if unknown.any():
-        shown = words.listing(column.values[unknown])
-        column = column.noting(f"{shown} says nothing about the outcome, so it is read as missing.")
-    return column.without(unknown)
-
-
-def _member(levels: Levels, reference: Level | None) -> _Member:
+def _member(levels: Levels, settled: Settled) -> _Member:
     label, names = levels.column.label, levels.names
     if levels.pooled:
         raise CedaError(
@@ -95,14 +64,15 @@ def _member(levels: Levels, reference: Level | None) -> _Member:
             f"Every patient has the same {label} ({only}), so there is nothing to explain. "
             "Choose a response with at least two values."
         )
-    if reference is None or reference == "":
-        return _Member(levels, evident_reference(levels))
-    if (found := levels.find(reference)) is None:
+    outcome, events = settled.outcome, settled.events
+    adverse = None if events is None else [name in events for name in names]
+    if adverse is not None and len(set(adverse)) < 2:
         raise CedaError(
-            f"{label} has no level {reference!r} to be the reference. "
-            f"Its levels are: {words.listing(names, 12)}."
+            f"{'Every' if adverse[0] else 'No'} value of {label} counts as an event, so there is "
+            f"nothing to explain. It holds: {words.listing(names, 12)}."
         )
-    return _Member(levels, found)
+    reference = names.index(outcome.reference) if outcome.reference in names else None
+    return _Member(levels, reference, adverse, outcome)
 
 
 def _fused_name(members: list[_Member], levels: tuple[int, ...]) -> str:
@@ -131,16 +101,45 @@ def category_response(
         raise CedaError(
             f"Give one reference level for each response column: {words.listing(columns)}."
         )
+    if others := [name for name in wanted.meanings if name not in columns]:
+        raise CedaError(f"Values of {others[0]} are given meanings, but it is not in the response.")
+    settled: dict[str, Settled] = {}
+    given = dict(zip(columns, references, strict=True))
+    # Bins are made from the patients who stay, so the binned numbers come last.
+    binned = [n for n in columns if make_levels(patients.column(n), recipe.column(n)).cuts]
     for name in columns:
-        column = known_outcomes(patients.column(name), recipe.column(name))
-        levels = make_levels(column, recipe.column(name))
-        missing = levels.codes() == len(levels.names)
-        patients = patients.adding(column).drop(missing, f"{column.label} is missing")
+        if name not in binned:
+            patients, settled[name] = _known(patients, name, given[name], wanted, recipe)
+    for name in binned:
+        if BLANK not in recipe.outcome_values(name):
+            column = patients.column(name)
+            patients = patients.drop(column.index < 0, f"{column.label} is missing")
+    cuts = {n: make_levels(patients.column(n), recipe.column(n)).cuts for n in binned}
+    for name in binned:
+        if recipe.outcome_values(name) and cuts[name]:
+            # Meanings are given to bins by name, so leaving one out must not move the others.
+            choice = recipe.column(name).model_copy(update={"cuts": cuts[name]})
+            recipe = recipe.model_copy(update={"columns": recipe.columns | {name: choice}})
+        patients, settled[name] = _known(patients, name, given[name], wanted, recipe)
     members = [
-        _member(make_levels(patients.column(name), recipe.column(name)), reference)
-        for name, reference in zip(columns, references, strict=True)
+        _member(make_levels(patients.column(name), recipe.column(name)), settled[name])
+        for name in columns
     ]
     return patients, _fuse(members)
+
+
+def _known(
+    patients: Patients, name: str, reference: Level | None, wanted: Categories, recipe: Recipe
+) -> tuple[Patients, Settled]:
+    """The patients whose outcome in one column is known."""
+    choice, said = recipe.column(name), wanted.meanings.get(name, Meanings())
+    column = known_outcomes(patients.column(name), recipe.outcome_values(name))
+    settled = settle(column, choice, said, None if reference == "" else reference)
+    before, after = (make_levels(version, choice) for version in (column, settled.column))
+    missing, gone = (levels.codes() == len(levels.names) for levels in (before, after))
+    missing &= gone
+    patients = patients.adding(settled.column).drop(missing, f"{column.label} is missing")
+    return patients.drop(gone[~missing], NO_ANSWER.format(column.label)), settled
 
 
 def _fuse(members: list[_Member]) -> CategoryResponse:
@@ -157,12 +156,13 @@ def _fuse(members: list[_Member]) -> CategoryResponse:
     cells = list(zip(*np.unravel_index(np.flatnonzero(occupied), shape, order="F"), strict=True))
     names = tuple(_fused_name(members, levels) for levels in cells)
     columns = tuple(member.levels.column.name for member in members)
+    read_as = tuple(member.read_as for member in members)
 
     adverse = [flags for member in members if (flags := member.adverse) is not None]
     if len(adverse) < len(members):
-        return CategoryResponse(label, columns, names, codes, None)
+        return CategoryResponse(label, columns, names, codes, None, read_as=read_as)
     at_risk = tuple(
         any(flags[at] for flags, at in zip(adverse, levels, strict=True)) for levels in cells
     )
     outcome = " or ".join(member.outcome for member in members)
-    return CategoryResponse(label, columns, names, codes, at_risk, outcome)
+    return CategoryResponse(label, columns, names, codes, at_risk, outcome, read_as)

@@ -12,6 +12,8 @@ from ceda_core.cohort.words import fold, number_text
 from ceda_core.recipe import Kind, Level
 
 Floats = NDArray[np.float64]
+_SAS_ZERO = 16.0**-65
+"""What some programs make of a zero in a SAS transport file: 5.4e-79."""
 Ask = Literal["day_first", "kind", "missing", "visits", "response", "reference", "use"]
 
 
@@ -51,11 +53,18 @@ class Column:
     """Why a column that was made from others is no feature by default."""
     question: str | None = None
     """The checkbox question that it is one box of."""
+    voided: NDArray[np.bool_] | None = None
+    """The rows that are missing although the file has a value in them, if there are any."""
 
     @property
     def numeric(self) -> bool:
         """Whether `values` are numbers."""
         return self.kind in ("number", "date")
+
+    @property
+    def blank(self) -> NDArray[np.bool_]:
+        """The rows in which the file has nothing."""
+        return self.index < 0 if self.voided is None else (self.index < 0) & ~self.voided
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -105,7 +114,8 @@ class Column:
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Some of the rows, with only the values that they have."""
-        part = replace(self, index=self.index[rows])
+        voided = None if self.voided is None else self.voided[rows]
+        part = replace(self, index=self.index[rows], voided=voided)
         return part.keeping(part.counts > 0)
 
     def keeping(self, kept: NDArray[np.bool_]) -> Self:
@@ -118,7 +128,11 @@ class Column:
     def without(self, codes: NDArray[np.bool_]) -> Self:
         """The column with some values read as missing, and remembered as such."""
         texts = tuple(self.text(value) for value in self.values[codes])
-        return replace(self.keeping(~codes), missing_codes=self.missing_codes + texts)
+        if not texts:
+            return self
+        rest = self.keeping(~codes)
+        voided = (rest.index < 0) & ~self.blank
+        return replace(rest, missing_codes=self.missing_codes + texts, voided=voided)
 
     def noting(self, text: str) -> Self:
         """The column with one more assumption."""
@@ -132,6 +146,7 @@ def recode(index: NDArray[np.integer], position: NDArray[np.integer]) -> NDArray
 
 def sorted_numbers(index: NDArray[np.integer], numbers: Floats) -> tuple[NDArray[np.int32], Floats]:
     """Index and values of a column, from one number (or NaN) for each of its old values."""
+    numbers = np.where(np.abs(numbers - _SAS_ZERO) < _SAS_ZERO / 100, 0, numbers)
     known = np.isfinite(numbers)
     position = np.full(len(numbers), -1)
     values, position[known] = np.unique(numbers[known] + 0.0, return_inverse=True)

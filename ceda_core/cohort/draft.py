@@ -15,7 +15,7 @@ from ceda_core.cohort.follow_up import time_columns, time_response
 from ceda_core.cohort.names import REDCAP_SIGN
 from ceda_core.cohort.patients import Patients
 from ceda_core.cohort.pressures import with_pressures
-from ceda_core.cohort.response import Response
+from ceda_core.cohort.response import CategoryResponse, Response
 from ceda_core.cohort.roles import Verdict
 from ceda_core.cohort.values import read_column
 from ceda_core.cohort.visits import one_row_each, repeats
@@ -35,6 +35,16 @@ class Draft:
     response: Response | None
     problem: CedaError | None
     """What stopped the steps, if anything did."""
+
+    @property
+    def unanswered(self) -> str | None:
+        """An open question about the response's values, and how a script answers it."""
+        if not isinstance(self.response, CategoryResponse) or not self.response.question:
+            return None
+        return (
+            f"{self.response.question} Name the values with `event`, `no_event` or `unknown` "
+            '(--event, --no-event, --unknown), where "" stands for a blank: no_event="".'
+        )
 
     @property
     def repeats(self) -> str | None:

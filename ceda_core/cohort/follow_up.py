@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.cohort import names, words
-from ceda_core.cohort.categorical import known_outcomes
 from ceda_core.cohort.column import Column, Floats
 from ceda_core.cohort.dates import DAYS_IN
 from ceda_core.cohort.filters import require_settled_dates
+from ceda_core.cohort.outcome import NO_ANSWER, known_outcomes, noting_strays
 from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.status import list_status, map_status
+from ceda_core.cohort.status import UNKNOWN, list_status, map_status, with_blanks
 from ceda_core.cohort.time_cuts import default_cuts, tie
 from ceda_core.cohort.timed import TimeResponse
 from ceda_core.errors import CedaError
@@ -70,6 +70,19 @@ def _elapsed(patients: Patients, wanted: TimeToEvent, status: NDArray, per_unit:
     return (end - start) / per_unit
 
 
+def _with_known_status(
+    patients: Patients, name: str, wanted: TimeToEvent, recipe: Recipe
+) -> Patients:
+    meant = recipe.outcome_values(name)
+    column = with_blanks(known_outcomes(patients.column(name), meant), meant)
+    patients = patients.adding(column).drop(column.index < 0, f"{column.label} is missing")
+    column = patients.column(name)
+    unknown = map_status(column, recipe.column(name), wanted) == UNKNOWN
+    strays = np.array(column.texts())[unknown & ~column.matches(meant)].tolist()
+    patients = patients.adding(noting_strays(column, strays))
+    return patients.drop(unknown[column.index], NO_ANSWER.format(column.label))
+
+
 def _status(patients: Patients, wanted: TimeToEvent, recipe: Recipe) -> NDArray[np.uint8]:
     if wanted.status is None:
         column = patients.column(wanted.time)
@@ -94,8 +107,8 @@ def _event_name(patients: Patients, wanted: TimeToEvent, recipe: Recipe) -> str:
     events = [words.gist(value.label) for value, code in values if code == survival.EVENT]
     if words.DEAD.issuperset(events):
         return "death"
-    if not any(event in words.YES | words.NO or not event[0].isalpha() for event in events):
-        return " or ".join("death" if event in words.DEAD else event for event in events)
+    if not any(event in words.YES | words.NO or not event[:1].isalpha() for event in events):
+        return " or ".join(dict.fromkeys("death" if e in words.DEAD else e for e in events))
     if column.label in names.DEATH:
         return "death"
     vague = column.label in names.STATUS or column.label in names.INVERTED_STATUS
@@ -120,9 +133,7 @@ def time_response(
     if dated and unit not in DAYS_IN:
         raise CedaError(f"The unit between dates is one of {', '.join(DAYS_IN)}, not {unit!r}.")
     if wanted.status is not None:
-        choice, meant = recipe.column(wanted.status), recipe.status_values(wanted.status)
-        column = known_outcomes(patients.column(wanted.status), choice, meant)
-        patients = patients.adding(column).drop(column.index < 0, f"{column.label} is missing")
+        patients = _with_known_status(patients, wanted.status, wanted, recipe)
     status = _status(patients, wanted, recipe)
     event_name = wanted.event_name or _event_name(patients, wanted, recipe)
 

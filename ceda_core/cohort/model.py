@@ -2,15 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.cohort.response import Response
 from ceda_core.errors import CedaError
+
+if TYPE_CHECKING:
+    from ceda_core.cohort.records import Records
 
 MISSING = "Missing"
 MAX_LEVELS = 100
@@ -64,6 +67,8 @@ class Cohort:
     """What makes this a sub-collection, in words; empty for the whole cohort."""
     repeats: str | None = None
     """Why reliability cannot be computed: a patient has several rows, or `CHOSEN_BY_RESPONSE`."""
+    records: "Records | None" = field(default=None, repr=False)
+    """The table's own values, by which `rows` are recognised in another table."""
 
     @property
     def rows_are_patients(self) -> bool:

@@ -97,6 +97,11 @@ class Sentinels:
     possible: NDArray[np.bool_]
 
 
+def is_missing_code(number: float) -> bool:
+    """Whether a number is one of those that are often written for "not known"."""
+    return number in _CODES
+
+
 def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
     """Find codes such as 999 and -9 at the ends of a column's ascending values."""
     certain, possible = np.zeros((2, len(values)), bool)

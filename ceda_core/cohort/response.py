@@ -2,13 +2,40 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.errors import CedaError
 from ceda_core.stats.risk import Risks, proportions
+
+OutcomeMeaning = Literal["event", "no_event", "unknown"]
+
+
+@dataclass(frozen=True)
+class OutcomeValue:
+    """One value of a response column."""
+
+    value: str
+    """Its own text, to put in `Meanings`."""
+    label: str
+    count: int
+    meaning: OutcomeMeaning | None
+    """None if the user must say."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one column of a response was read."""
+
+    name: str
+    label: str
+    values: tuple[OutcomeValue, ...]
+    reference: str | None
+    """The level that means no event, or the first of several."""
+    question: str
+    """What the user must say about the values, apart from choosing a reference."""
 
 
 class Response(ABC):
@@ -88,6 +115,21 @@ class CategoryResponse(Response):
     """For each category, whether it counts towards risk."""
     outcome: str = ""
     """The adverse categories in words."""
+    read_as: tuple[Outcome, ...] = ()
+    """What each column's values were taken to mean, in the whole cohort."""
+
+    @property
+    def question(self) -> str:
+        """What the user must say before there are events, apart from choosing a reference."""
+        return next((column.question for column in self.read_as if column.question), "")
+
+    def require_risk(self) -> NDArray[np.bool_]:
+        if self.question:
+            raise CedaError(
+                f"{self.question} Risks are shown once you say: in the header, or with `event`, "
+                "`no_event` or `unknown` in the recipe's `meanings`."
+            )
+        return super().require_risk()
 
     @property
     def categories(self) -> tuple[str, ...]:

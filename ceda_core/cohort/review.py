@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ceda_core.cohort import names
+from ceda_core.cohort import names, words
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.categorical import evident_reference
 from ceda_core.cohort.column import Column, Note
 from ceda_core.cohort.draft import Draft, is_used
 from ceda_core.cohort.levels import Levels, Part, make_levels
+from ceda_core.cohort.outcome import evident_reference
 from ceda_core.cohort.patients import Exclusion
+from ceda_core.cohort.response import CategoryResponse, Outcome
 from ceda_core.cohort.roles import Role, Verdict
 from ceda_core.cohort.visits import count_patients
 from ceda_core.errors import CedaError
@@ -96,6 +97,8 @@ class Review:
     """A column that looks as if it orders a patient's visits."""
     problem: str | None
     """Why the recipe gives no cohort. Having no response yet is not a problem."""
+    unanswered: str | None
+    """An open question about the response's values, and how a script answers it."""
 
     def column(self, name: str) -> ColumnReview:
         """The column called `name`."""
@@ -116,6 +119,8 @@ def review_of(assessed: Assessment) -> Review:
     problem = None if draft.problem is None else str(draft.problem)
     notes = [Note(text) for text in table.attrs.get("notes", ())]
     columns = []
+    read_as = draft.response.read_as if isinstance(draft.response, CategoryResponse) else ()
+    outcomes = {outcome.name: outcome for outcome in read_as}
     for name, column in draft.patients.columns.items():
         verdict, choice = assessed.verdicts[name], recipe.column(name)
         used = is_used(verdict, choice.use)
@@ -124,7 +129,7 @@ def review_of(assessed: Assessment) -> Review:
         except CedaError as error:
             levels = make_levels(column, ColumnChoice())
             problem = problem or (str(error) if used else None)
-        columns.append(_column_review(levels, verdict, recipe))
+        columns.append(_column_review(levels, verdict, recipe, outcomes.get(name)))
         if used or verdict.role in ("response", "date"):
             notes += [*column.notes, *(levels.notes if used else ())]
         elif verdict.role in ("text", "identifier") and choice.use is None:
@@ -143,6 +148,7 @@ def review_of(assessed: Assessment) -> Review:
         people=len(table) if identifier is None else count_patients(identifier),
         visit_time=_visit_time(draft),
         problem=problem,
+        unanswered=draft.unanswered,
     )
 
 
@@ -152,7 +158,8 @@ def _open_questions(draft: Draft, problem: str | None) -> list[Note]:
         questions.append(Note(draft.repeats, ask="visits"))
     if draft.response is not None and draft.response.adverse is None:
         text = f"Which value of {draft.response.label} means no event? Risks wait for the answer."
-        questions.append(Note(text, ask="reference"))
+        asked = draft.response.question if isinstance(draft.response, CategoryResponse) else ""
+        questions.append(Note(asked or text, ask="reference"))
     return questions
 
 
@@ -193,6 +200,11 @@ def _reference(levels: Levels, recipe: Recipe) -> str | None:
     return None if found is None else levels.names[found]
 
 
+def _is_tick(levels: Levels) -> bool:
+    """Whether a column of one value and blanks is a box that is ticked for an event."""
+    return words.is_event(words.gist(levels.names[0]))
+
+
 def _can_list(column: Column) -> bool:
     return len(column.values) <= (40 if column.numeric else 500)
 
@@ -206,7 +218,9 @@ def _span(column: Column) -> str:
     return " to ".join(column.text(end) for end in ends)
 
 
-def _column_review(levels: Levels, verdict: Verdict, recipe: Recipe) -> ColumnReview:
+def _column_review(
+    levels: Levels, verdict: Verdict, recipe: Recipe, outcome: Outcome | None
+) -> ColumnReview:
     column, counts, shown = levels.column, levels.counts, levels.shown
     use = recipe.column(column.name).use
     unfit = verdict.role in ("identifier", "text", "constant", "design") or column.kind == "date"
@@ -229,7 +243,10 @@ def _column_review(levels: Levels, verdict: Verdict, recipe: Recipe) -> ColumnRe
         missing_codes=column.missing_codes,
         day_first=column.day_first,
         notes=tuple(note.text for note in column.notes if note.ask is None),
-        can_respond=not unfit and not levels.pooled and len(levels.names) > 1,
-        reference=_reference(levels, recipe),
+        can_respond=not unfit
+        and not levels.pooled
+        and len(shown) > 1
+        and (len(levels.names) > 1 or _is_tick(levels)),
+        reference=outcome.reference if outcome else _reference(levels, recipe),
         question=column.question,
     )

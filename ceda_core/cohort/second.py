@@ -10,6 +10,7 @@ from ceda_core.cohort.draft import column_names, make_draft, response_columns
 from ceda_core.cohort.levels import make_levels
 from ceda_core.cohort.model import MISSING, Cohort, Feature
 from ceda_core.cohort.response import Response
+from ceda_core.cohort.shared import find_shared
 from ceda_core.cohort.timed import TimeResponse
 from ceda_core.cohort.words import counted, fold, listing, number_text
 from ceda_core.errors import CedaError
@@ -82,10 +83,41 @@ def level_codes(feature: Feature, numbers: NDArray[np.float64]) -> NDArray[np.in
     return np.where(np.isnan(numbers), blank, codes)
 
 
+def new_patients(cohort: Cohort, other: Cohort) -> Aligned:
+    """`other` without the patients who are also in `cohort`, and notes that count them."""
+    shared, notes = find_shared(cohort, other), []
+    ways = {"the same ID": shared.by_id, "identical values": shared.by_values}
+    how = " and ".join(f"{found.sum():,} by {way}" for way, found in ways.items() if found.any())
+    out = shared.by_id | shared.by_values
+    if other.n and out.all():
+        raise CedaError(
+            f"All {counted(other.n, 'patient')} of the second file are also in the first ({how}), "
+            "so no new patient is left. Use a file of other patients."
+        )
+    if out.any():
+        notes.append(
+            f"Left out {out.sum():,} of the second file's {counted(other.n, 'patient')} as also "
+            f"being in the first: {how}."
+        )
+    if shared.only_numbered:
+        notes.append(
+            "Both files number their rows. Kept as new: "
+            f"{counted(shared.only_numbered, 'patient')} with a number that the first file has "
+            "too, but with other values."
+        )
+    for step in other.records.exclusions if other.records else ():
+        notes.append(f"Left out {counted(step.rows, 'row')} of the second file: {step.reason}.")
+    return Aligned(other.take(np.flatnonzero(~out)) if out.any() else other, tuple(notes))
+
+
 def align(cohort: Cohort, other: Cohort) -> Aligned:
-    """Give `other` the cohort's bins, levels and horizon. A level unknown to it is `UNSEEN`."""
+    """Give `other` the cohort's bins, levels and horizon. A level unknown to it is `UNSEEN`.
+
+    Patients who are also in the cohort are left out.
+    """
     wanted = [f for f in cohort.features if not f.derived]
-    features, notes = [], []
+    new = new_patients(cohort, other)
+    other, features, notes = new.cohort, [], list(new.notes)
     if lacking := [f.label for f in wanted if f.name not in other.names]:
         if len(lacking) == len(wanted):
             raise CedaError(f"The second file has none of the features: {listing(lacking)}.")

@@ -41,7 +41,7 @@ def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decima
         strays = tuple(text for text in column.strays if fold(text) not in listed)
         return replace(column.without(column.matches(choice.missing)), strays=strays)
     # A value that the user gave a name or a meaning is never assumed to be missing.
-    meant = (*choice.level_labels, *recipe.status_values(name))
+    meant = (*choice.level_labels, *recipe.outcome_values(name))
     if column.kind == "number" and not _is_identifier(name):
         return _without_sentinels(column, meant)
     if column.kind == "date":
@@ -216,7 +216,8 @@ def _noting_unread(
     rows = counted(raw.counts[unread].sum(), "row")
     strays = tuple(text for text in texts[unread][:50] if text.casefold() not in _BLANK_CELL)
     shown = listing((text[:40] for text in texts[unread]), 5)
-    return replace(column, strays=strays).noting(
+    voided = np.append(unread, False)[raw.index]
+    return replace(column, strays=strays, voided=voided).noting(
         f"Not {wanted}, so read as missing in {rows}: {shown}."
     )
 

@@ -7,9 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.cohort import names
+from ceda_core.cohort.answers import read_answers
 from ceda_core.cohort.column import Column, Floats, from_numbers
 from ceda_core.cohort.filters import require_settled_dates
 from ceda_core.cohort.patients import Patients
+from ceda_core.cohort.status import MAX_VALUES
 from ceda_core.cohort.words import counted, in_sentence, listing
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Onset, Recipe, TimeToEvent, Visits
@@ -68,6 +70,17 @@ def _exact_times(column: Column, clock: Column, person: NDArray) -> Floats:
     return pd.Series(column.numbers()).groupby(person).transform("max").to_numpy()
 
 
+def _reached(column: Column, onset: Onset) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The rows that show the event in any of its spellings, and those that have an answer."""
+    named, answered = column.matches(onset.values), np.ones(len(column.values), bool)
+    if named.any() and len(column.values) <= MAX_VALUES:
+        answers = read_answers(column.texts())
+        synonyms = np.array(answers.synonyms)
+        named = np.isin(synonyms, synonyms[named])
+        answered = named | (np.array(answers.sides) != "stray")
+    return np.append(named, False)[column.index], np.append(answered, False)[column.index]
+
+
 def _onset(
     patients: Patients, visits: Visits, person: NDArray, time: Floats
 ) -> tuple[list[Column], NDArray[np.bool_], NDArray[np.bool_]]:
@@ -79,12 +92,12 @@ def _onset(
             "the last would already show the outcome."
         )
     column, clock = patients.column(visits.onset.column), patients.column(visits.time)
-    reached = np.append(column.matches(visits.onset.values), False)[column.index]
+    reached, answered = _reached(column, visits.onset)
     times = pd.Series(time)
     start = times.groupby(person).transform("min").to_numpy()
     onset = times.where(reached).groupby(person).transform("min").to_numpy()
-    # A visit at which the column was left blank does not show that the patient was still well.
-    last_seen = times.where(column.index >= 0).groupby(person).transform("max").to_numpy()
+    # A visit at which the column has no answer does not show that the patient was still well.
+    last_seen = times.where(answered).groupby(person).transform("max").to_numpy()
     if visits.onset.at is not None:
         exact = _exact_times(patients.column(visits.onset.at), clock, person)
         onset = np.where(np.isnan(onset + exact), onset, exact)

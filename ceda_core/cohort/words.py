@@ -22,10 +22,17 @@ UNKNOWN = _set(
     "not stated|not tested|not evaluable|pending|[not available]|[unknown]"
 )
 """Answers that are a level of a feature, but say nothing about an outcome."""
-YES = _set("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sim")
-NO = _set("0|no|n|false|negative|neg|-|absent|unchecked|nein|nee|nej|non|não")
+YES = _set("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sì|sim|tak|evet|да|是|はい")
+NO = _set(
+    "0|no|n|false|negative|neg|-|absent|unchecked|nein|nee|nej|non|não|nao|nie|hayır|нет|否|いいえ"
+)
 DEAD = _set("dead|died|death|deceased|expired")
-EVENT = YES | DEAD | _set("event|relapse|relapsed|recurred|recurrence|progressed|progression")
+EVENT = (
+    YES
+    | DEAD
+    | _set("event|relapse|relapsed|recurred|recurrence|progressed|progression")
+    | _set("case|cases|malignant|abnormal")
+)
 NO_EVENT = NO | _set(
     "none|never|neither|alive|living|survived|survivor|control|controls|healthy|normal|benign|"
     "censored|censor|no event|event-free|event free|disease-free|disease free|diseasefree"
@@ -125,17 +132,32 @@ def in_sentence(label: str) -> str:
     return label[0].lower() + label[1:] if ordinary else label
 
 
+def is_event(word: str) -> bool:
+    """Whether a value's gist names an event, or several as "recurred/progressed" does."""
+    return EVENT.issuperset(re.split(" ?/ ?| or ", word))
+
+
+def denied(word: str) -> str | None:
+    """What a value's gist denies: "no stroke" gives "stroke"."""
+    return _DENIAL.sub("", word, 1).strip(" _-") if _DENIAL.match(word) else None
+
+
+def off_scale(gists: Sequence[str]) -> set[str]:
+    """The values beside three or more steps of a scale that starts from nothing."""
+    present = set(gists)
+    steps = max((present.intersection(scale) for scale in _SCALES), key=len)
+    rest = {word for word in present - steps - NO_EVENT if not is_event(word)}
+    return rest if len(steps) > 2 and steps & NO_EVENT else set()
+
+
 def no_event(texts: Sequence[str]) -> int | None:
     """The position of the one value that evidently means "no event", if there is one."""
     gists = [gist(text) for text in texts]
     found = [at for at, word in enumerate(gists) if word in NO_EVENT]
     if not found:
-        denials = [(at, word) for at, word in enumerate(gists) if _DENIAL.match(word)]
         # "Non-small cell" is no reference, but "Nondemented" beside "Demented" is.
         found = [
-            at
-            for at, word in denials
-            if word.startswith("no ") or _DENIAL.sub("", word, 1).strip(" _-") in gists
+            at for at, word in enumerate(gists) if word.startswith("no ") or denied(word) in gists
         ]
     # "N" beside "S", "E" and "W" is no answer to a question.
     if len(found) != 1 or (gists[found[0]] == "n" and "y" not in gists):

@@ -45,7 +45,10 @@ def register(app: Dash) -> None:
         if not columns:
             return changed(view.recipe, response=None)
         reference = None
+        said = old.meanings if isinstance(old, Categories) else {}
+        meanings = {name: said[name] for name in columns if name in said}
         if isinstance(old, Categories) and old.reference:
             kept = dict(zip(old.columns, old.reference, strict=True))
             reference = tuple(kept.get(name, "") for name in columns)
-        return changed(view.recipe, response=Categories(columns=columns, reference=reference))
+        response = Categories(columns=columns, reference=reference, meanings=meanings)
+        return changed(view.recipe, response=response)

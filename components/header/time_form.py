@@ -22,7 +22,12 @@ from components.data.editor import parse_cuts
 from components.view import View
 
 FIELD, MEANING = "timed-field", "timed-meaning"
-MEANINGS = {"event": "Event", "competing": "Competing event", "censored": "Censored"}
+MEANINGS = {
+    "event": "Event",
+    "competing": "Competing event",
+    "censored": "Censored",
+    "unknown": "Unknown",
+}
 
 
 def field(name: str) -> dict[str, str]:
@@ -105,7 +110,9 @@ def meanings(view: View, status: str) -> list[Component]:
     for value in status_meanings(view.table, view.recipe, status):
         choices = [dmc.Radio(label=label, value=key) for key, label in MEANINGS.items()]
         rows += [
-            html.Span([html.Strong(value.label), f" ({words.counted(value.count, 'patient')})"]),
+            html.Span(
+                [html.Strong(value.label or "Blank"), f" ({words.counted(value.count, 'patient')})"]
+            ),
             html.Div(
                 dmc.RadioGroup(
                     dmc.Group(choices),
@@ -113,12 +120,13 @@ def meanings(view: View, status: str) -> list[Component]:
                     value=value.meaning,
                 ),
                 role="group",
-                **attributes(aria_label=f"Meaning of {value.label}"),
+                **attributes(aria_label=f"Meaning of {value.label or 'Blank'}"),
             ),
         ]
     hint = (
         "Say what each value means. Censored: last seen without the event. Competing event: one "
-        "that rules the event out, such as death from another cause."
+        "that rules the event out, such as death from another cause. "
+        "Unknown: the patient is left out."
     )
     return [html.P(hint, className="muted"), *rows]
 
@@ -129,7 +137,7 @@ def response_from(
     """The response that the fields, and the meaning of each status value, describe."""
     if not fields["time"]:
         raise CedaError("Choose the column that holds the time.")
-    if unsaid := [value for value, meaning in meant.items() if not meaning]:
+    if unsaid := [value or "Blank" for value, meaning in meant.items() if not meaning]:
         raise CedaError(f"Say what these status values mean: {', '.join(unsaid)}.")
     if meant and "event" not in meant.values():
         raise CedaError("No status value is marked as the event, so there is nothing to explain.")
@@ -147,6 +155,7 @@ def response_from(
         event=values["event"] or None,
         competing=values["competing"],
         censored=values["censored"] or None,
+        unknown=values["unknown"],
         cuts=tuple(sorted({*cuts, *ends})) if cuts else None,
         horizon=ends[0] if ends and not cuts else None,
         drop_negative=drop_negative,

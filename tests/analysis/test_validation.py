@@ -58,7 +58,8 @@ def test_missing_columns_and_unseen_levels_are_named():
 
 
 def test_a_response_with_other_levels_is_refused():
-    other = cohort_of(SECOND.assign(ill=SECOND["ill"].mask(SECOND.index < 50, "Suspected")))
+    grades = SECOND["ill"].map({"No": "None", "Yes": "Severe"}).mask(SECOND.index < 50, "Mild")
+    other = cohort_of(SECOND.assign(ill=grades))
     with pytest.raises(ceda.CedaError, match="Code the response alike"):
         ceda.validate(cohort_of(FIRST), other, **QUICK)
 

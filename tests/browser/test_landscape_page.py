@@ -136,6 +136,11 @@ def test_a_second_file_is_checked_while_the_first_stays_open(ceda, saved):
     upload.set_input_files(saved(second, "second.csv"))
     for text in ("tried on 900", "lacks smoker", "the first file lacks: Borderline"):
         expect(held).to_contain_text(text)
+    upload.set_input_files(saved(pd.concat([TABLE[:200], clinic(900, seed=1)]), "overlap.csv"))
+    for text in ("Left out 200 of the second file's 1,100 patients", "tried on 900"):
+        expect(held).to_contain_text(text)
+    upload.set_input_files(saved(TABLE[:700], "part.csv"))
+    expect(held).to_contain_text("no new patient is left")
     assert ceda.state["key"] == key
 
 
