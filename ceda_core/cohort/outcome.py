@@ -184,7 +184,7 @@ def _meanings(
     rest = [at for at in range(len(sides)) if at not in stated]
     found |= {at: "unknown" for at in rest if sides[at] == "stray"}
     named = {*stated.values(), blank}
-    if answers.evident:
+    if "yes" in sides:
         # In a column such as "Survived", the user makes the yes the reference.
         said = {(sides[at], meaning) for at, meaning in stated.items()}
         turned = bool(said & {("yes", "no_event"), ("no", "event")})

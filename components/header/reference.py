@@ -70,7 +70,8 @@ def question(view: View, whole: Cohort) -> Component | None:
         return _left_out(view, whole)
     if asked := next((outcome for outcome in _outcomes(whole) if outcome.question), None):
         answers = [meanings.opener("Say what each value means")]
-        if [value.value for value in asked.values if value.meaning is None] == [BLANK]:
+        last = asked.values[-1]
+        if len(asked.values) == 2 and last.value == BLANK and last.meaning is None:
             answers.insert(0, button("Blank means no event", "reference-blank", kind="primary"))
         return notice(f"{asked.question} Risks are shown once you say.", *answers, tone="warning")
     position, column = next(
