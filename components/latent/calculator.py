@@ -199,15 +199,17 @@ def _applied(file: SecondFile, saved: SavedFormula, search: Search) -> list[Any]
 def _accuracy(file: SecondFile, formula: Formula, table: pd.DataFrame, search: Search) -> str:
     recipe = search.recipe
     try:
-        cohort = file.cohort(recipe)
+        new = file.new_patients(search.view.whole, recipe)
+        cohort = new.cohort
         if recipe.subcollection:
             cohort = select(cohort, recipe.perspective, recipe.subcollection)
         n, auc, found, cleared = accuracy_in(cohort, formula, table, search.expected)
     except CedaError as error:
         return f"Accuracy in this file cannot be measured. {error}"
     within = f" ({cohort.title})" if cohort.conditions else ""
-    return (
+    measured = (
         f"Among its {words.counted(n, 'patient')} of known class{within} the AUC is "
         f"{words.number(auc)}: {words.percent(found)} of the events are found, and "
         f"{words.percent(cleared)} of the others are cleared."
     )
+    return " ".join([measured, *new.notes])

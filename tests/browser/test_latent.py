@@ -84,7 +84,12 @@ def test_a_saved_formula_scores_patients_who_have_no_outcome(demo, tmp_path):
     table[list(MALIGNANT)].head(40).to_csv(tmp_path / "new.csv", index=False)
     tab(demo, "Calculator")
     page.locator("#latent-second input").set_input_files(tmp_path / "known.csv")
-    expect(page.locator("#latent-applied")).to_contain_text("569 patients of known class")
+    expect(page.locator("#latent-applied")).to_contain_text("no new patient is left")
+    others = table.assign(**{name: table[name] * 1.01 for name in MALIGNANT})
+    pd.concat([table.head(50), others]).to_csv(tmp_path / "others.csv", index=False)
+    page.locator("#latent-second input").set_input_files(tmp_path / "others.csv")
+    for text in ("569 patients of known class", "Left out 50 of"):
+        expect(page.locator("#latent-applied")).to_contain_text(text)
 
     demo.upload(tmp_path / "new.csv")
     demo.go("Latent features")
