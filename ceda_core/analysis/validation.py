@@ -26,7 +26,7 @@ REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
     "Cannot be checked",
 )
 _KEPT = ["features", "levels", "conditions", "order", "direction"]
-_RISK = ["n", "events", "risk", "risk_low", "risk_high"]
+_RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Validation:
     - "Replicated": it differs from the other new patients in its direction, by a 95% interval.
     - "Same direction": it differs that way, but the interval includes no difference.
     - "Did not hold": its risk is equal, or differs the other way.
-    - "Cannot be checked": a column is missing, or one of the two risks cannot be estimated.
+    - "Cannot be checked": a column is missing, or too few were followed to tell the direction.
     """
 
     table: pd.DataFrame
@@ -109,8 +109,8 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     sign = np.where(signed["direction"][usable] == "+", 1, -1)
     theirs = pd.DataFrame(risk_columns(inside), signed.index[usable]).add_prefix("new_")
     table = signed[_KEPT + _RISK].join(theirs.assign(verdict=_verdicts(inside, outside, sign)))
-    table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0})
-    table = table.astype({"new_n": int, "new_events": int})
+    table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0, "new_at_least": False})
+    table = table.astype({"new_n": int, "new_events": int, "new_at_least": bool})
     return Validation(
         table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes, cohort
     )
@@ -139,6 +139,10 @@ def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:
         np.hypot(inside.risk - inside.low, outside.high - outside.risk),
         np.hypot(inside.high - inside.risk, outside.risk - outside.low),
     )
+    # A lower bound that lies below the other risk says nothing about which is the higher.
+    unknown = np.isnan(gap) | np.where(
+        inside.risk > outside.risk, outside.at_least, inside.at_least
+    )
     return np.select(
-        [np.isnan(gap), gap > margin, gap > 1e-12], [UNCHECKED, REPLICATED, SAME_WAY], OTHER_WAY
+        [gap > margin, unknown, gap > 1e-12], [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY
     )

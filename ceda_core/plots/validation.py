@@ -56,6 +56,6 @@ def validation_figure(result: Validation) -> go.Figure:
 def _hover(group: dict[Any, Any]) -> str:
     lines = [group["verdict"], *group["conditions"]]
     for title, prefix in (("Found", ""), ("New", "new_")):
-        n, *risk = (group[prefix + name] for name in ("n", "risk", "risk_low", "risk_high"))
-        lines.append(f"{title}: {words.risk(*risk)} of {n:,}")
+        size = words.events_in(group[f"{prefix}events"], group[f"{prefix}n"])
+        lines.append(f"{title}: {words.row_risk(group, prefix)}, {size}")
     return theme.hover(lines)

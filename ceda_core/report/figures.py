@@ -157,7 +157,11 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
         return None
     rows: list[Any] = list(land.clusters[kept].itertuples())
     headings = [
-        [row.cluster, "hidden" if secret else words.percent(row.risk, 0), f"of {row.n:,}"]
+        [
+            row.cluster,
+            "hidden" if secret else words.percent(row.risk, 0, at_least=row.at_least),
+            f"of {row.n:,}",
+        ]
         for row, secret in zip(rows, hidden[kept], strict=True)
     ]
     caption = (

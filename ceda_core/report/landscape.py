@@ -8,11 +8,13 @@ from ceda_core.stats.risk import Risks
 
 def one_risk(risks: Risks) -> str:
     """A single risk with its interval."""
-    return words.risk(risks.risk[0], risks.low[0], risks.high[0])
+    return words.risk(risks.risk[0], risks.low[0], risks.high[0], risks.at_least[0])
 
 
-def of_100(share: float) -> str:
+def of_100(share: float, at_least: bool = False) -> str:
     """A risk as a natural frequency, without "of 100". It never rounds a few to none."""
+    if at_least:
+        return f"at least {min(round(100 * share), 99)}"
     if 0 < share < 0.005:
         return "fewer than 1"
     return "more than 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
@@ -25,7 +27,8 @@ def overview(land: Landscape) -> str:
     risks = land.clusters["risk"].dropna()
     if land.by_response or len(risks) < 2:
         return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
-    span = words.interval(risks.min(), risks.max())
+    ends = land.clusters.loc[[risks.idxmin(), risks.idxmax()]].to_dict("records")
+    span = " to ".join(words.percent(end["risk"], at_least=end["at_least"]) for end in ends)
     return f"{size}. From cluster to cluster, the risk of {land.risk_label} runs from {span}."
 
 

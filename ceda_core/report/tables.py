@@ -113,13 +113,22 @@ def _with_share(n: int, count: int) -> str:
     return f"{words.count(count)} ({words.percent(count / n, 0)})"
 
 
+def _bounded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with each risk that is only a lower bound in words."""
+    risks = [
+        words.percent(risk, at_least=True) if bound is True and not isinstance(risk, str) else risk
+        for risk, bound in zip(table["risk"], table["at_least"].tolist(), strict=True)
+    ]
+    return table.assign(risk=pd.Series(risks, table.index, object))
+
+
 def risks(release: Release, sets: Sequence[Sequence[str]]) -> Table:
     """The risk at each level of some features or sets of them."""
     found = filter(None, (release.merged(features, "risk") for features in sets))
     rows = [
         [table.labels[0], levels[0], *figures]
         for table in found
-        for levels, *figures in table.rows[["levels", *_RISK]].to_numpy()
+        for levels, *figures in _bounded(table.rows)[["levels", *_RISK]].to_numpy()
     ]
     note = (
         f"Risk of {release.cohort.response.risk_label}, by sub-collection and by confirmed factor."
@@ -171,6 +180,7 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     """Every confirmed group. Those in `top` are admitted already."""
     hidden = release.hidden_groups(found.table) & ~found.table.index.isin(top.index)
     table = rounded_rest(blanked_groups(found.table, hidden), found.table, release.limit).table
+    table = _bounded(table)
     frame = pd.DataFrame(
         {
             "Patients with": table["conditions"].map(" + ".join),

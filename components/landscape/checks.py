@@ -131,10 +131,10 @@ def _times(name: str, title: str, runs: int) -> Column:
 
 
 def _risks(table: pd.DataFrame, prefix: str) -> list[str]:
-    figures = (table[prefix + name] for name in ("n", "risk", "risk_low", "risk_high"))
+    sizes = zip(table[f"{prefix}events"], table[f"{prefix}n"], strict=True)
     return [
-        f"{words.risk(*risk)} of {n:,}" if n else "no patients"
-        for n, *risk in zip(*figures, strict=True)
+        f"{risk}, {words.events_in(events, n)}" if n else "no patients"
+        for risk, (events, n) in zip(words.risks(table, prefix), sizes, strict=True)
     ]
 
 

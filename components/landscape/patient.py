@@ -180,7 +180,7 @@ def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
     if waiting:
         value, detail = "Working…", "The groups are being found again in five folds."
     elif risk is not None:
-        value = f"{'At least ' * int(risk.at_least[0])}{of_100(risk.risk[0])} of 100"
+        value = f"{of_100(risk.risk[0], risk.at_least[0])} of 100".capitalize()
         detail = (
             f"95% interval {of_100(risk.low[0])} to {of_100(risk.high[0])}, from "
             f"{words.events_in(risk.events[0], risk.n[0])} held-out patients. "

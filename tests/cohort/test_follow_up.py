@@ -96,12 +96,12 @@ def test_default_bins_do_not_depend_on_the_unit_or_the_row_order(seed, n, whole)
     assert np.isfinite(in_days.risk_of().risk[0])
 
 
-def test_default_cuts_are_round_and_of_equal_mass_while_a_tenth_are_followed():
+def test_default_cuts_are_round_and_of_equal_mass_while_a_fifth_are_followed():
     rng = np.random.default_rng(0)
     event, loss = rng.exponential(1000, (2, 5000)).round()
     found = response((event <= loss).astype(int), np.minimum(event, loss))
     assert all(cut % 10 == 0 for cut in found.cuts)
-    assert 0.1 <= (found.time >= found.horizon).mean() < 0.125
+    assert 0.2 <= (found.time >= found.horizon).mean() < 0.225
     mass = found.weights.sum(axis=0)[:3]
     assert mass == pytest.approx([mass.mean()] * 3, rel=0.05)
 

@@ -60,6 +60,9 @@ def _values(data):
     return np.frombuffer(b64decode(data["bdata"]), data["dtype"]) if "bdata" in data else data
 
 
+EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
+
+
 class Attacker:
     """`sets` has the patients of each printed count, which is checked against them."""
 
@@ -136,15 +139,18 @@ class Attacker:
             self.learn(self.here & self.events, events[1])
         for picture in page.select(".picture:has(li)"):
             who = self.group(each.text for each in picture.select("li"))
-            self.learn(who, picture.small.text.rpartition(" of ")[2], risk=True)
+            [(events, n)] = re.findall(EVENTS_IN, picture.small.text)
+            self.learn(who, n, risk=True)
+            self.learn(who & self.events, events)
         for point in page.select("dd"):
             if levels := re.search(r"of 100 \((.*)\) to .*? of 100 \((.*?)\)\.\d", point.text):
                 features = [self.names[n] for n in point.find_previous("dt").text.split(" × ")]
-                sizes = re.findall(r"of ([\d,]+) patients", point.small.text)
-                for level, n in zip(levels.groups(), sizes, strict=True):
+                sizes = re.findall(EVENTS_IN, point.small.text)
+                for level, (events, n) in zip(levels.groups(), sizes, strict=True):
                     if not level.startswith("Other levels"):
                         rows = self.rows(features, level.split(" / "))
                         self.learn(np.any(rows, axis=0), n, risk=True)
+                        self.learn(np.any(rows, axis=0) & self.events, events)
 
     def _groups(self, _pin, plot):
         self.learn(self.here & self.events)

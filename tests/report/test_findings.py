@@ -35,8 +35,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         f"to {100 * high.risk:.0f} of 100 (=1+1)."
     )
     assert (
-        f"{words.risk(high.risk, high.risk_low, high.risk_high)} of {high.n} "
-        in told.points[0].detail
+        f"{words.row_risk(high)}, from {high.events} events in {high.n} " in told.points[0].detail
     )
 
     found = ceda.major_categories(cohort)
@@ -49,7 +48,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
         assert (
             picture.detail
-            == f"{words.risk(row.risk, row.risk_low, row.risk_high)} of {row.n} patients"
+            == f"{words.row_risk(row)}, from {words.events_in(row.events, row.n)} patients"
         )
     assert f"rises to {told.pictures[0].text}" in told.headline
     assert told.notes[0].startswith(f"{len(found.table)} groups of the {found.tried:,} tried")

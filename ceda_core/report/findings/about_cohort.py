@@ -26,7 +26,8 @@ def overall(cohort: Cohort, flow: Flow, release: Release | None = None) -> Findi
         return Finding(title, headline, evidence, notes=tuple(notes))
     risks = response.risk_of()
     risk, events = risks.risk[0], words.counted(risks.events[0], "event")
-    exact = words.percent(risk)
+    at_least = risks.at_least[0]
+    exact = words.percent(risk, at_least=at_least)
     if cohort.rows_are_patients:
         exact += f" (95% interval {words.interval(risks.low[0], risks.high[0])})"
     lead = f"That is {exact}, from {events}."
@@ -34,9 +35,9 @@ def overall(cohort: Cohort, flow: Flow, release: Release | None = None) -> Findi
         lead = f"That is {exact}, from {events} by then. It allows for follow-up that ended early."
     return Finding(
         title,
-        f"Among {who}, the risk of {response.risk_label} is {of_100(risk)} of 100.",
+        f"Among {who}, the risk of {response.risk_label} is {of_100(risk, at_least)} of 100.",
         evidence,
-        pictures=(picture([], risk, "", "overall"),),
+        pictures=(picture([], risk, at_least, "", "overall"),),
         notes=(lead, *notes),
     )
 

@@ -76,9 +76,9 @@ def _span(release: Release, features: Sequence[str]) -> tuple[str, str] | None:
     if low.risk >= high.risk:
         return None
     return (
-        f"Risk runs from {of_100(low.risk)} of 100 ({low.levels[0]}) to "
-        f"{of_100(high.risk)} of 100 ({high.levels[0]}).",
-        f"{exact_risk(low)}, against {exact_risk(high)}.",
+        f"Risk runs from {of_100(low.risk, low.at_least)} of 100 ({low.levels[0]}) to "
+        f"{of_100(high.risk, high.at_least)} of 100 ({high.levels[0]}).",
+        f"{exact_risk(low)}; against {exact_risk(high)}.",
     )
 
 

@@ -39,9 +39,11 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
         rows: list[Any] = list(
             chosen.sort_values("risk", ascending=direction == "-").head(MOST_PICTURES).itertuples()
         )
-        pictures += [picture(row.conditions, row.risk, exact_risk(row), tone) for row in rows]
+        pictures += [
+            picture(row.conditions, row.risk, row.at_least, exact_risk(row), tone) for row in rows
+        ]
         if rows:
-            ends.append(f"{verb} to {of_100(rows[0].risk)} of 100")
+            ends.append(f"{verb} to {of_100(rows[0].risk, rows[0].at_least)} of 100")
         elif not (found.table["direction"] == direction).any():
             notes.append(f"No group of {tone} risk is confirmed.")
     counted = f"{words.counted(len(found.table), 'group')} of the {found.tried:,} tried"
@@ -61,8 +63,9 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
             "The confirmed groups differ in the kind or timing of outcomes, not clearly in risk."
         )
         if (found.table["direction"] != "mix").any():
-            why = "without revealing a small count" if limit else "with a risk at the horizon"
-            headline = f"Groups are confirmed, but none can be shown {why}."
+            headline = (
+                "Groups are confirmed, but none can be shown without revealing a small count."
+            )
     return Finding(GROUPS_TITLE, headline, _GROUPS, tuple(pictures), notes=tuple(notes))
 
 

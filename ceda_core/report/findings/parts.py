@@ -60,12 +60,11 @@ def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
 
 
 def exact_risk(row: Any) -> str:
-    """A row's risk, with its interval and its number of patients."""
-    return (
-        f"{words.risk(row.risk, row.risk_low, row.risk_high)} of {words.counted(row.n, 'patient')}"
-    )
+    """A row's risk, with its interval, its events and its number of patients."""
+    risk = words.risk(row.risk, row.risk_low, row.risk_high, row.at_least)
+    return f"{risk}, from {words.events_in(row.events, row.n)} patients"
 
 
-def picture(who: Sequence[str], risk: float, detail: str, tone: Any) -> Picture:
+def picture(who: Sequence[str], risk: float, at_least: bool, detail: str, tone: Any) -> Picture:
     """A risk as so many of 100."""
-    return Picture(tuple(who), round(100 * risk), f"{of_100(risk)} of 100", detail, tone)
+    return Picture(tuple(who), round(100 * risk), f"{of_100(risk, at_least)} of 100", detail, tone)
