@@ -15,14 +15,14 @@ from dash import Dash
 from flask import Flask
 
 from ceda_core import cli
-from ceda_core.service.access import add_headers
-from ceda_core.service.server import create_server
 from ceda_core.service.settings import read_settings
 from ceda_core.service.warming import warm
-from components import shell
-from components.feedback import announce_error
-from components.warming import first_views
+from ceda_core.service.web.access import add_headers
+from ceda_core.service.web.server import create_server
+from components.kit.feedback import announce_error
+from components.shell import frame
 from pages import PAGES
+from pages.warming import first_views
 
 gc.freeze()
 gc.enable()
@@ -39,7 +39,7 @@ def create_app(*, token: str | None = None, demos_only: bool = False, warm_up: b
         use_pages=False,
         title="CEDA",
         update_title=None,
-        index_string=shell.INDEX.replace("{%prefix%}", chosen.prefix),
+        index_string=frame.INDEX.replace("{%prefix%}", chosen.prefix),
         routes_pathname_prefix="/",
         requests_pathname_prefix=f"{chosen.prefix}/",
         suppress_callback_exceptions=True,
@@ -49,7 +49,7 @@ def create_app(*, token: str | None = None, demos_only: bool = False, warm_up: b
         shared_storage=None,
     )
     with flask.app_context():
-        shell.install(app, PAGES)
+        frame.install(app, PAGES)
     add_headers(flask, app.csp_hashes())
     if warm_up:
         warm(flask, partial(first_views, app))

@@ -1,4 +1,4 @@
-// The place of a live view of components/live.py. It polls while its ticket waits for jobs.
+// The place of a live view of components/kit/live/area.py. It polls while its ticket waits for jobs.
 (() => {
   const { createElement: h, useEffect } = window.React;
   const POLL_MS = 100;

@@ -1,4 +1,4 @@
-// Draws the plain HTML that components/markup.py sends as data. React keeps its text as text.
+// Draws the plain HTML that components/kit/live/markup.py sends as data. React keeps its text as text.
 (() => {
   const h = window.React.createElement;
 

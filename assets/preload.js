@@ -1,5 +1,5 @@
 // Plotly takes a second to load, and any library is slow the first time that it draws. That time is
-// spent while the first page is being read, on the unseen sample of components/preload.py. An empty
+// spent while the first page is being read, on the unseen sample of components/shell/preload.py. An empty
 // table also keeps AG Grid's style sheets in the page, or each page would parse them again.
 (() => {
   const { createElement: h, Fragment, useEffect, useState } = window.React;

@@ -1,4 +1,4 @@
-// Shows the page that the address names, from what components/router.py has sent.
+// Shows the page that the address names, from what components/shell/router.py has sent.
 (() => {
   const bare = (path) => path?.replace(/\/+$/, "");
   let shownPath = null;

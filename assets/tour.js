@@ -1,4 +1,4 @@
-// Walks through the stops that components/tour.py makes from a demo's results.
+// Walks through the stops that pages/findings/tour.py makes from a demo's results.
 (() => {
   let tour = null;
   let at = 0;

@@ -1,4 +1,4 @@
-// The upload control of components/upload.py. It streams the file, which dcc.Upload cannot.
+// The upload control of components/kit/upload.py. It streams the file, which dcc.Upload cannot.
 (() => {
   function send(file, reading, onProgress) {
     return new Promise((resolve, reject) => {

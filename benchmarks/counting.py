@@ -11,11 +11,11 @@ import pandas as pd
 
 import ceda_core as ceda
 from benchmarks.harness import ROOT, Row, brfss, seconds
-from ceda_core.analysis.setup import sample_of
-from ceda_core.cohort.response import CategoryResponse
-from ceda_core.stats.counting import all_sets
-from ceda_core.stats.entropy import against_rest
-from ceda_core.stats.search import scan
+from ceda_core.analysis.searching import sample_of
+from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.stats.counting.entropy import against_rest
+from ceda_core.stats.counting.tables import all_sets
+from ceda_core.stats.inference.shuffles import scan
 
 PEERS = ROOT / ".venv-peers/bin/python"
 

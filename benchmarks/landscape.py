@@ -7,7 +7,7 @@ from typing import Any
 import ceda_core as ceda
 from benchmarks.harness import Row, brfss, seconds
 from ceda_core import work
-from ceda_core.analysis.bands import MAX_BANDS, bands
+from ceda_core.analysis.landscape.bands import MAX_BANDS
 from ceda_core.plots.landscape import landscape_figure
 
 
@@ -31,7 +31,7 @@ def measure() -> list[Row]:
     def draw() -> str:
         with work.watched(_Remembering(groups)):
             land, marks = work.reuse(ceda.landscape, cohort), ceda.atypical(cohort).marks
-        return str(landscape_figure(bands(cohort, land, marks=marks)).to_json())
+        return str(landscape_figure(land.bands(marks=marks)).to_json())
 
     tracemalloc.start()
     sent = len(draw().encode())
@@ -40,7 +40,7 @@ def measure() -> list[Row]:
     finder = ceda.patient_finder(cohort)
 
     def zoom() -> str:
-        return str(landscape_figure(bands(cohort, finder.landscape, 0, MAX_BANDS)).to_json())
+        return str(landscape_figure(finder.landscape.bands(0, MAX_BANDS)).to_json())
 
     return [
         Row(f"Landscape of {cohort.n:,} people, from groups to figure", seconds(draw), at_most=3),

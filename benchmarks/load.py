@@ -28,7 +28,7 @@ from flask import Flask
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import BRFSS, ROOT, Row, brfss_table
-from ceda_core.analysis.subcollections import rank_subcollections
+from ceda_core.analysis.perspectives.subcollections import rank_subcollections
 from ceda_core.demos import known_recipe
 from ceda_core.recipe import Recipe, Search
 from ceda_core.service.settings import read_settings

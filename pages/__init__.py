@@ -1,19 +1,13 @@
-"""The pages, one module each, in the order of the navigation.
+"""The pages, each in a folder with its own views, in the order of the navigation."""
 
-The order is: Data, Findings, Factors, Perspectives, Groups, Risk landscape, Survival,
-Latent features, Report.
-"""
+from pages.data.page import PAGE as DATA
+from pages.factors.page import PAGE as FACTORS
+from pages.findings.page import PAGE as FINDINGS
+from pages.groups.page import PAGE as GROUPS
+from pages.landscape.page import PAGE as LANDSCAPE
+from pages.latent.page import PAGE as LATENT
+from pages.perspectives.page import PAGE as PERSPECTIVES
+from pages.report.page import PAGE as REPORT
+from pages.survival.page import PAGE as SURVIVAL
 
-from pages import data, factors, findings, groups, landscape, latent, perspectives, report, survival
-
-PAGES = (
-    data.PAGE,
-    findings.PAGE,
-    factors.PAGE,
-    perspectives.PAGE,
-    groups.PAGE,
-    landscape.PAGE,
-    survival.PAGE,
-    latent.PAGE,
-    report.PAGE,
-)
+PAGES = (DATA, FINDINGS, FACTORS, PERSPECTIVES, GROUPS, LANDSCAPE, SURVIVAL, LATENT, REPORT)

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import binom
 
-from ceda_core.cohort.model import Cohort, Feature
-from ceda_core.cohort.response import CategoryResponse
-from ceda_core.cohort.timed import TimeResponse
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.responses.times.response import TimeResponse
 
 
 def _features(columns):

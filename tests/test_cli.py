@@ -84,7 +84,7 @@ def test_rank_takes_a_time_to_event(file, capsys):
 )
 def test_a_mistake_prints_one_line_with_its_cause(file, capsys, monkeypatch, command, cause):
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
-    monkeypatch.setattr("ceda_core.service.server.serve", lambda *_: pytest.fail("It served."))
+    monkeypatch.setattr("ceda_core.service.web.server.serve", lambda *_: pytest.fail("It served."))
     assert main([file if word == "FILE" else word for word in command.split()]) == 2
     out, err = capsys.readouterr()
     assert out == ""
@@ -93,7 +93,7 @@ def test_a_mistake_prints_one_line_with_its_cause(file, capsys, monkeypatch, com
 
 
 def test_the_dashboard_names_a_busy_port_and_a_missing_file(capsys, monkeypatch):
-    monkeypatch.setattr("ceda_core.service.server.exit_on_signals", lambda: None)
+    monkeypatch.setattr("ceda_core.service.web.server.exit_on_signals", lambda: None)
     monkeypatch.setattr("app.warm", lambda *_: None)
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = str(busy.getsockname()[1])

@@ -2,7 +2,7 @@
 
 import json
 
-from components.state import SHOWN, STATE, TAB
+from components.kit.live.state import SHOWN, STATE, TAB
 
 
 def request_for(app, view, key, recipe, controls=None):

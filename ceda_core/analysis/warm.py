@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ceda_core.analysis.groups import major_categories
-from ceda_core.analysis.modelling import modifiers
-from ceda_core.analysis.ranking import rank
-from ceda_core.cohort.model import Cohort, Feature
-from ceda_core.cohort.response import CategoryResponse
-from ceda_core.cohort.timed import TimeResponse
-from ceda_core.stats.latent import group_columns
+from ceda_core.analysis.factors.ranking import rank
+from ceda_core.analysis.groups.categories import major_categories
+from ceda_core.analysis.perspectives.modification import modifiers
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.responses.times.response import TimeResponse
+from ceda_core.stats.latent.grouping import group_columns
 
 
 def warm_up() -> None:

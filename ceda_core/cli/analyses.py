@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ceda_core.analysis.ranking import rank
+from ceda_core.analysis.factors.ranking import rank
 from ceda_core.cli.choices import add_cohort_arguments, add_search_arguments, given, opened
 from ceda_core.cli.console import Parser, tell
 from ceda_core.cohort.build import build
@@ -14,7 +14,7 @@ from ceda_core.errors import CedaError
 from ceda_core.report.compose import chosen, make_report
 from ceda_core.report.exports import csv_text
 from ceda_core.report.reproduce import Origin
-from ceda_core.report.words import counted
+from ceda_core.text import counted
 
 
 def rank_parser() -> argparse.ArgumentParser:
@@ -38,7 +38,7 @@ def _rank(args: argparse.Namespace) -> None:
     ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
     searched = (
         f"Ranked {counted(len(ranking.table), 'set')} up to order {ranking.max_order} for "
-        f"{cohort.response.label}, in {counted(cohort.n, 'row' if cohort.repeats else 'patient')}."
+        f"{cohort.response.label}, in {counted(cohort.n, cohort.study.unit)}."
     )
     for line in dict.fromkeys([*_remarks(reviewed), ranking.note, searched]):
         if line:

@@ -45,9 +45,9 @@ def _find_dashboard() -> None:
 
 def _serve(args: argparse.Namespace) -> None:
     # Imported here, so that the other commands start without Flask.
-    from ceda_core.service.routes import invite
-    from ceda_core.service.server import exit_on_signals, serve
     from ceda_core.service.settings import read_settings, require_guard
+    from ceda_core.service.web.routes import invite
+    from ceda_core.service.web.server import exit_on_signals, serve
 
     chosen = read_settings(token=args.token, demos_only=args.demos_only)
     require_guard(chosen, args.host)
@@ -88,10 +88,10 @@ def worker_parser() -> argparse.ArgumentParser:
 
 
 def _work(_: argparse.Namespace) -> None:
-    from ceda_core.service.cluster import require_extra
+    from ceda_core.service.jobs.cluster import require_extra
 
     require_extra()
-    from ceda_core.service.cluster.worker import run_worker
+    from ceda_core.service.jobs.cluster.worker import run_worker
 
     _find_dashboard()
     run_worker(lambda: print("CEDA's worker is ready.", flush=True))

@@ -1,1 +1,30 @@
 """From a table and a recipe to a cohort: column roles, bins and responses."""
+
+from ceda_core.cohort.alignment import Aligned, align, frozen_recipe, new_patients
+from ceda_core.cohort.build import prepare
+from ceda_core.cohort.derived import freeze_groups
+from ceda_core.cohort.draft import patients_before_response, response_columns
+from ceda_core.cohort.filters import describe
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.review import ColumnReview, Review
+from ceda_core.cohort.split import Subcollection, select, subcollections
+from ceda_core.cohort.visits import onset_response
+
+__all__ = [
+    "Aligned",
+    "Cohort",
+    "ColumnReview",
+    "Review",
+    "Subcollection",
+    "align",
+    "describe",
+    "freeze_groups",
+    "frozen_recipe",
+    "new_patients",
+    "onset_response",
+    "patients_before_response",
+    "prepare",
+    "response_columns",
+    "select",
+    "subcollections",
+]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ceda_core.cohort.draft import judge, make_draft
-from ceda_core.cohort.levels import Levels, make_levels
+from ceda_core.columns.levels import Levels, make_levels
 from ceda_core.recipe import Recipe
 
 

@@ -13,7 +13,8 @@ from ceda_core.cohort.draft import is_used
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, ColumnChoice, Level, Meanings, Recipe, TimeToEvent
+from ceda_core.recipe import ColumnChoice, Level, Recipe, TimeToEvent
+from ceda_core.responses.reading import as_names, response_choice
 
 Named = Level | Sequence[Level] | Mapping[str, Level | Sequence[Level]]
 """Some values: of every response column, or by column."""
@@ -73,40 +74,16 @@ def prepare(
     if features is None:
         used = [name for name, verdict in verdicts.items() if is_used(verdict, None)]
     else:
-        used = [draft.patients.column(name).name for name in dict.fromkeys(_names(features))]
+        used = [draft.patients.column(name).name for name in dict.fromkeys(as_names(features))]
         for name in used:
             if verdicts[name].role == "response":
                 raise CedaError(f"{name} is part of the response, so it cannot be a feature too.")
     return _cohort(assessed, used)
 
 
-def _names(given: Any) -> tuple[str, ...]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given)) if several else (str(given),)
-
-
-def _meanings(columns: tuple[str, ...], said: dict[str, Any]) -> dict[str, Meanings]:
-    by_column: dict[str, dict[str, Any]] = {}
-    for meaning, values in said.items():
-        each = values if isinstance(values, Mapping) else dict.fromkeys(columns, values)
-        for name, own in each.items():
-            by_column.setdefault(str(name), {})[meaning] = own
-    return {name: Meanings(**own) for name, own in by_column.items()}
-
-
 def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any, said: dict[str, Any]) -> Recipe:
     try:
-        if not isinstance(response, TimeToEvent):
-            columns = _names(response)
-            if np.isscalar(reference):
-                reference = (reference,) * len(columns)
-            response = Categories(
-                columns=columns, reference=reference, meanings=_meanings(columns, said)
-            )
-        elif said:
-            raise CedaError("Give the meanings of a status's values in the `TimeToEvent` itself.")
-        elif reference is not None:
-            raise CedaError("A time-to-event response has no reference: give its `event` values.")
+        response = response_choice(response, reference, said)
         choices = {str(name): ColumnChoice(cuts=cuts) for name, cuts in bins.items()}
     except ValidationError as error:
         fault = error.errors()[0]
@@ -139,5 +116,5 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
         ids = np.array([*column.texts(), ""], object)[column.index]
     records = records_of(draft, assessed.verdicts)
     return Cohort(
-        tuple(features), draft.response, patients.rows, ids, repeats=draft.repeats, records=records
+        tuple(features), draft.response, patients.rows, ids, study=draft.study, records=records
     )

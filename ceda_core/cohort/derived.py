@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort.column import Column
 from ceda_core.cohort.draft import make_draft
 from ceda_core.cohort.formulas import latent_feature
-from ceda_core.cohort.levels import make_levels
-from ceda_core.cohort.model import MISSING, Feature
-from ceda_core.cohort.patients import Patients
-from ceda_core.derivations import Condition, GroupCount
+from ceda_core.columns.column import Column
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.columns.levels import make_levels
+from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Recipe
+from ceda_core.recipe.derivations import Condition, GroupCount
 
 
 def derived_features(patients: Patients, recipe: Recipe) -> list[Feature]:

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ceda_core.cohort import leaks, roles
-from ceda_core.cohort.categorical import category_response
-from ceda_core.cohort.checkboxes import with_questions
-from ceda_core.cohort.column import Column
 from ceda_core.cohort.filters import apply_filters
-from ceda_core.cohort.follow_up import time_columns, time_response
-from ceda_core.cohort.names import REDCAP_SIGN
-from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.pressures import with_pressures
-from ceda_core.cohort.response import CategoryResponse, Response
-from ceda_core.cohort.roles import Verdict
-from ceda_core.cohort.values import read_column
-from ceda_core.cohort.visits import one_row_each, repeats
-from ceda_core.cohort.words import listing
+from ceda_core.cohort.study import Study
+from ceda_core.cohort.visits import one_row_each, repeated_rows
+from ceda_core.columns import leaks, roles
+from ceda_core.columns.checkboxes import with_questions
+from ceda_core.columns.column import Column
+from ceda_core.columns.names import REDCAP_SIGN
+from ceda_core.columns.pressures import with_pressures
+from ceda_core.columns.roles import Verdict
+from ceda_core.columns.rows import Patients
+from ceda_core.columns.values import read_column
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, Recipe
+from ceda_core.recipe import Recipe
+from ceda_core.responses.base import Response
+from ceda_core.responses.reading import read_response
+from ceda_core.text import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Draft:
     @property
     def unanswered(self) -> str | None:
         """An open question about the response's values, and how a script answers it."""
-        if not isinstance(self.response, CategoryResponse) or not self.response.question:
+        if self.response is None or not self.response.question:
             return None
         return (
             f"{self.response.question} Name the values with `event`, `no_event` or `unknown` "
@@ -47,9 +47,11 @@ class Draft:
         )
 
     @property
-    def repeats(self) -> str | None:
-        """Why reliability cannot be computed, if patients still have several rows."""
-        return None if self.patient_id is None else repeats(self.patients.column(self.patient_id))
+    def study(self) -> Study:
+        """What the table and the recipe say of the study."""
+        if self.patient_id is None:
+            return Study()
+        return Study(repeated_rows(self.patients.column(self.patient_id)))
 
 
 def column_names(table: pd.DataFrame) -> list[str]:
@@ -96,10 +98,8 @@ def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
         patients = one_row_each(patients, patient_id, recipe)
         # Filters come second: on visits they could remove the very one at which the event shows.
         patients = apply_filters(patients, recipe.filters)
-        if isinstance(recipe.response, Categories):
-            patients, response = category_response(patients, recipe.response, recipe)
-        elif recipe.response is not None:
-            patients, response = time_response(patients, recipe.response, recipe)
+        if recipe.response is not None:
+            patients, response = read_response(patients, recipe)
     except CedaError as error:
         problem = error
     return Draft(read, patients, patient_id, response, problem)
@@ -107,21 +107,17 @@ def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
 
 def response_columns(recipe: Recipe) -> tuple[str, ...]:
     """The columns that make up the response."""
-    if recipe.response is None:
-        return ()
-    if isinstance(recipe.response, Categories):
-        return recipe.response.columns
-    return time_columns(recipe.response)
+    return recipe.response.sources if recipe.response else ()
 
 
 def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     """Each column's role, before the user puts any back or leaves any out."""
-    columns, response = draft.patients.columns, draft.response
+    columns, response = draft.patients.columns, draft.response.endpoint if draft.response else None
     redcap = any(map(REDCAP_SIGN.search, columns))
     later = leaks.later_by_name(columns, response)
     if recipe.visits and recipe.visits.onset and recipe.visits.onset.at:
         later[recipe.visits.onset.at] = "The time of the event."
-    disguises = None if response is None else leaks.Disguises(response, columns)
+    check = None if response is None else leaks.LeakCheck(response, columns)
     questions = {column.question for column in columns.values()}
     own = response_columns(recipe)
     # The age at entry starts the clock, and is still known at the start.
@@ -135,10 +131,10 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
         plain = roles.plain_role(column, redcap)
         if plain and not (plain.role == "text" and column.name in questions):
             return plain
-        reason = later.get(column.name) or (disguises and disguises.reason(column))
+        reason = later.get(column.name) or (check and check.reason(column))
         if reason:
             return Verdict("outcome", reason)
-        if disguises and disguises.separates(column):
+        if check and check.separates(column):
             doubt = "A threshold on it gives the outcome exactly. Was the outcome defined by it?"
             return Verdict("feature", doubt=doubt)
         return Verdict("feature")
@@ -149,3 +145,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
 def is_used(verdict: Verdict, use: bool | None) -> bool:
     """Whether a column is a feature. The user's word holds for all but the response itself."""
     return verdict.role != "response" and (verdict.role == "feature" if use is None else use)
+
+
+def patients_before_response(table: pd.DataFrame, recipe: Recipe) -> Patients:
+    """The patients that visits and filters leave, whether or not their outcome is known."""
+    return make_draft(table, recipe.model_copy(update={"response": None})).patients

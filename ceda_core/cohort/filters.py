@@ -4,12 +4,12 @@ from datetime import date
 
 import numpy as np
 
-from ceda_core.cohort.column import Column
-from ceda_core.cohort.model import MISSING
-from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.words import listing
+from ceda_core.columns.column import Column, require_settled_dates
+from ceda_core.columns.feature import MISSING
+from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import RowFilter
+from ceda_core.text import listing
 
 
 def _number(bound: float | date) -> float:
@@ -41,13 +41,6 @@ def _passing(column: Column, rule: RowFilter) -> np.ndarray:
         passes &= values >= (-np.inf if rule.low is None else _number(rule.low))
         passes &= values <= (np.inf if rule.high is None else _number(rule.high))
     return np.append(passes, MISSING in (rule.values or ()))[column.index]
-
-
-def require_settled_dates(column: Column) -> None:
-    """Refuse to compute with dates whose day and month might be the other way round."""
-    for note in column.notes:
-        if note.ask == "day_first":
-            raise CedaError(f"{column.label}: {note.text} Say which on the Data page.")
 
 
 def apply_filters(patients: Patients, rules: tuple[RowFilter, ...]) -> Patients:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.cohort.column import Column
-from ceda_core.cohort.model import MISSING, Feature
-from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.words import fold
-from ceda_core.derivations import LatentFeature
+from ceda_core.columns.column import Column
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.columns.rows import Patients
+from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
-from ceda_core.formula import Formula, Measure, Nominal
+from ceda_core.recipe.derivations import LatentFeature
+from ceda_core.recipe.formula import Formula, Measure, Nominal
 
 
 def source_values(formula: Formula, patients: Patients) -> dict[str, NDArray]:

@@ -9,48 +9,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.cohort.response import Response
+from ceda_core.cohort.study import Study
+from ceda_core.columns.feature import Feature
 from ceda_core.errors import CedaError
+from ceda_core.responses.base import Response
 
 if TYPE_CHECKING:
     from ceda_core.cohort.records import Records
-
-MISSING = "Missing"
-MAX_LEVELS = 100
-"""Most levels in a feature. It keeps a three-feature table within a million cells."""
-CHOSEN_BY_RESPONSE = (
-    "These patients were chosen by a feature derived from their own response, so tests on them "
-    "would mislead. For p-values and groups, choose a perspective without a derived feature."
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Feature:
-    """One categorical variable."""
-
-    name: str
-    """The column's name in the file, which recipes and the API use."""
-    label: str
-    """The name that people read."""
-    levels: tuple[str, ...]
-    """Distinct names, in their natural order, with `MISSING` last if there is one."""
-    codes: NDArray[np.uint8]
-    """Each patient's position in `levels`."""
-    values: NDArray[np.float64] | None = None
-    """The numbers behind the levels, NaN where missing; None for a column of categories."""
-    cuts: tuple[float, ...] | None = None
-    """The lower edge of every bin but the first, if the numbers were binned."""
-    derived: bool = False
-    """Made from the response, so never a fresh finding and never given a p-value."""
-
-    def take(self, rows: NDArray[np.integer]) -> Self:
-        """The feature for some of the patients, with the same levels."""
-        values = None if self.values is None else self.values[rows]
-        return replace(self, codes=self.codes[rows], values=values)
-
-    def describe(self, level: str) -> str:
-        """One condition in words: "BMI: 30 or more"."""
-        return f"{self.label}: {level}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +30,9 @@ class Cohort:
     """Each patient's identifier as text, if the table has one."""
     conditions: tuple[str, ...] = ()
     """What makes this a sub-collection, in words; empty for the whole cohort."""
-    repeats: str | None = None
-    """Why reliability cannot be computed: a patient has several rows, or `CHOSEN_BY_RESPONSE`."""
+    study: Study = field(default_factory=Study)
     records: "Records | None" = field(default=None, repr=False)
     """The table's own values, by which `rows` are recognised in another table."""
-
-    @property
-    def rows_are_patients(self) -> bool:
-        """Whether each row is a different patient."""
-        return self.repeats in (None, CHOSEN_BY_RESPONSE)
 
     @property
     def n(self) -> int:
@@ -116,6 +75,13 @@ class Cohort:
         pairs = zip(features, levels, strict=True)
         return tuple(self.feature(name).describe(level) for name, level in pairs)
 
+    def patient_names(self, patients: NDArray[np.integer]) -> list[str]:
+        """Some patients' IDs or, where there is none, their rows in the table counted from 1."""
+        ids = [""] * len(patients) if self.ids is None else self.ids[patients]
+        return [
+            name or f"Row {row + 1}" for name, row in zip(ids, self.rows[patients], strict=True)
+        ]
+
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Some of the patients, by position, with the same features and bins."""
         return replace(
@@ -131,6 +97,11 @@ class Cohort:
         dropped = set(names)
         return replace(self, features=tuple(f for f in self.features if f.name not in dropped))
 
+    def levels_only(self) -> Self:
+        """The cohort without its raw numbers, which are most of its size, for a result to keep."""
+        features = tuple(replace(feature, values=None) for feature in self.features)
+        return replace(self, features=features, records=None)
+
     def problem(self) -> str | None:
         """Why this cohort cannot be analysed, or None if it can."""
         if self.n == 0:
@@ -140,7 +111,7 @@ class Cohort:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything that a result depends on."""
-        parts: list[object] = [self.rows, self.conditions, self.repeats, *self.response.content()]
+        parts: list[object] = [self.rows, self.conditions, self.study, *self.response.content()]
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in self.features:
             parts += [(f.name, f.label, f.levels, f.cuts, f.derived), f.codes, f.values]

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.cohort.column import Column
 from ceda_core.cohort.draft import Draft
-from ceda_core.cohort.patients import Exclusion
-from ceda_core.cohort.roles import Verdict
+from ceda_core.columns.column import Column
+from ceda_core.columns.roles import Verdict
+from ceda_core.columns.rows import Exclusion
 
 _MOST_COLUMNS = 100
 """This many tell any two patients apart, and a table may have thousands."""

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ceda_core.cohort import names, words
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.column import Column, Note
 from ceda_core.cohort.draft import Draft, is_used
-from ceda_core.cohort.levels import Levels, Part, make_levels
-from ceda_core.cohort.outcome import evident_reference
-from ceda_core.cohort.patients import Exclusion
-from ceda_core.cohort.response import CategoryResponse, Outcome
-from ceda_core.cohort.roles import Role, Verdict
 from ceda_core.cohort.visits import count_patients
+from ceda_core.columns import names, vocabulary
+from ceda_core.columns.column import Column, Note
+from ceda_core.columns.levels import Levels, Part, make_levels
+from ceda_core.columns.roles import Role, Verdict
+from ceda_core.columns.rows import Exclusion
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, ColumnChoice, Kind, Recipe
+from ceda_core.recipe import ColumnChoice, Kind, Recipe
+from ceda_core.responses.answers import evident_reference
+from ceda_core.responses.base import OutcomeColumn
 
 _BARS = 24
 
@@ -119,7 +119,7 @@ def review_of(assessed: Assessment) -> Review:
     problem = None if draft.problem is None else str(draft.problem)
     notes = [Note(text) for text in table.attrs.get("notes", ())]
     columns = []
-    read_as = draft.response.read_as if isinstance(draft.response, CategoryResponse) else ()
+    read_as = draft.response.read_as if draft.response else ()
     outcomes = {outcome.name: outcome for outcome in read_as}
     for name, column in draft.patients.columns.items():
         verdict, choice = assessed.verdicts[name], recipe.column(name)
@@ -154,12 +154,11 @@ def review_of(assessed: Assessment) -> Review:
 
 def _open_questions(draft: Draft, problem: str | None) -> list[Note]:
     questions = [Note(problem, ask="response")] if problem else []
-    if draft.repeats:
-        questions.append(Note(draft.repeats, ask="visits"))
+    if repeated := draft.study.repeated:
+        questions.append(Note(str(repeated), ask="visits"))
     if draft.response is not None and draft.response.adverse is None:
         text = f"Which value of {draft.response.label} means no event? Risks wait for the answer."
-        asked = draft.response.question if isinstance(draft.response, CategoryResponse) else ""
-        questions.append(Note(asked or text, ask="reference"))
+        questions.append(Note(draft.response.question or text, ask="reference"))
     return questions
 
 
@@ -192,17 +191,14 @@ def _histogram(levels: Levels) -> Histogram:
 
 
 def _reference(levels: Levels, recipe: Recipe) -> str | None:
-    response, name = recipe.response, levels.column.name
-    found = evident_reference(levels)
-    if isinstance(response, Categories) and response.reference:
-        chosen = dict(zip(response.columns, response.reference, strict=False)).get(name, "")
-        found = found if chosen == "" else levels.find(chosen)
+    chosen = recipe.response.reference_of(levels.column.name) if recipe.response else ""
+    found = evident_reference(levels) if chosen == "" else levels.find(chosen)
     return None if found is None else levels.names[found]
 
 
 def _is_tick(levels: Levels) -> bool:
     """Whether a column of one value and blanks is a box that is ticked for an event."""
-    return words.is_event(words.gist(levels.names[0]))
+    return vocabulary.is_event(vocabulary.gist(levels.names[0]))
 
 
 def _can_list(column: Column) -> bool:
@@ -219,7 +215,7 @@ def _span(column: Column) -> str:
 
 
 def _column_review(
-    levels: Levels, verdict: Verdict, recipe: Recipe, outcome: Outcome | None
+    levels: Levels, verdict: Verdict, recipe: Recipe, outcome: OutcomeColumn | None
 ) -> ColumnReview:
     column, counts, shown = levels.column, levels.counts, levels.shown
     use = recipe.column(column.name).use

@@ -12,10 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import pdtrc
 
-from ceda_core.cohort.column import as_number
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import Recorded
-from ceda_core.cohort.words import fold, number_text
+from ceda_core.columns.column import as_number
+from ceda_core.columns.vocabulary import fold
+from ceda_core.text import number_text
 
 Marks = NDArray[np.bool_]
 Codes = NDArray[np.integer]

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.cohort.model import CHOSEN_BY_RESPONSE, Cohort
+from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError, LimitError
 
 MAX_SUBCOLLECTIONS = 2_000
@@ -55,7 +55,7 @@ def _cells(cohort: Cohort, names: Sequence[str]) -> tuple[list[tuple[str, ...]],
 def _part(cohort: Cohort, names: Sequence[str], levels: Sequence[str], rows: NDArray) -> Cohort:
     conditions = cohort.conditions + cohort.describe(names, levels)
     if any(cohort.feature(name).derived for name in names):
-        cohort = replace(cohort, repeats=cohort.repeats or CHOSEN_BY_RESPONSE)
+        cohort = replace(cohort, study=replace(cohort.study, selected_by_response=True))
     return replace(cohort.without(names).take(rows), conditions=conditions)
 
 

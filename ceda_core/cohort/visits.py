@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort import names
-from ceda_core.cohort.answers import read_answers
-from ceda_core.cohort.column import Column, Floats, from_numbers
-from ceda_core.cohort.filters import require_settled_dates
-from ceda_core.cohort.patients import Patients
-from ceda_core.cohort.status import MAX_VALUES
-from ceda_core.cohort.words import counted, in_sentence, listing
+from ceda_core.cohort.study import RepeatedRows
+from ceda_core.columns import names
+from ceda_core.columns.column import Column, Floats, from_numbers, require_settled_dates
+from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Onset, Recipe, TimeToEvent, Visits
+from ceda_core.responses.answers import MAX_VALUES, read_answers
+from ceda_core.text import in_sentence, listing
 
 _SUMMARY = "A summary over follow-up, so it may contain the outcome."
 _FROM_VISITS = "Made from the visits, for a time-to-event response."
@@ -25,15 +24,10 @@ def count_patients(identifier: Column) -> int:
     return len(identifier.values) + len(identifier.index) - identifier.filled
 
 
-def repeats(identifier: Column) -> str | None:
-    """Why reliability cannot be computed, if some patients have several rows."""
+def repeated_rows(identifier: Column) -> RepeatedRows | None:
+    """How many rows and patients there are, if some patients have several rows."""
     rows, people = len(identifier.index), count_patients(identifier)
-    if people == rows:
-        return None
-    return (
-        f"{counted(rows, 'row')}, {counted(people, 'patient')}: {identifier.label} repeats. "
-        "Reliability figures need one row for each patient; choose which on the Data page."
-    )
+    return None if people == rows else RepeatedRows(identifier.label, rows, people)
 
 
 def onset_columns(onset: Onset) -> tuple[str, str]:

@@ -6,14 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.intake.archives import unpack
-from ceda_core.intake.delimited import read_delimited
-from ceda_core.intake.formats import Format, format_of, open_to
-from ceda_core.intake.parquet import read_parquet
+from ceda_core.intake.formats.archives import unpack
+from ceda_core.intake.formats.delimited import read_delimited
+from ceda_core.intake.formats.detection import Format, format_of, open_to
+from ceda_core.intake.formats.parquet import read_parquet
+from ceda_core.intake.formats.statistical import read_statistical
+from ceda_core.intake.formats.transport import one_member
+from ceda_core.intake.formats.workbook import read_workbook
 from ceda_core.intake.size import check_bytes, check_shape
-from ceda_core.intake.statistical import read_statistical
-from ceda_core.intake.transport import one_member
-from ceda_core.intake.workbook import read_workbook
 from ceda_core.recipe import Reading
 
 

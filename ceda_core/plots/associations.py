@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.associations import Associations, CrossTable
+from ceda_core import text
+from ceda_core.analysis.factors.pairs import Associations, CrossTable
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 NAMED_COLUMNS = 60
 """With more features than this, only the heatmap's rows have room for names."""
@@ -163,13 +163,13 @@ def cross_heatmap(result: CrossTable) -> go.Figure:
     counts = table.to_numpy()
     share = counts / counts.sum(axis=1, keepdims=True)
     texts = [
-        [f"{words.count(n)} ({words.percent(part, 0)})" for n, part in zip(*row, strict=True)]
+        [f"{text.count(n)} ({text.percent(part, 0)})" for n, part in zip(*row, strict=True)]
         for row in zip(counts.tolist(), share.tolist(), strict=True)
     ]
     hovers = [
         [
-            theme.hover([text, f"{down}: {level}", f"{across}: {column}"])
-            for column, text in zip(table.columns, row, strict=True)
+            theme.hover([sentence, f"{down}: {level}", f"{across}: {column}"])
+            for column, sentence in zip(table.columns, row, strict=True)
         ]
         for level, row in zip(table.index, texts, strict=True)
     ]
@@ -188,7 +188,7 @@ def cross_heatmap(result: CrossTable) -> go.Figure:
         z=share.tolist(),
         zmin=0,
         zmax=1.9 * share.max(),  # The darkest shade stays light enough for dark text.
-        text=[[theme.escape(text) for text in row] for row in texts],
+        text=[[theme.escape(sentence) for sentence in row] for row in texts],
         texttemplate="%{text}" if len(table.columns) <= 10 else "",
         textfont={"size": 12, "color": theme.INK},
         hovertext=hovers,

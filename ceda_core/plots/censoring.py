@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.censoring import CensoringTable
-from ceda_core.analysis.follow_up import FollowUp
-from ceda_core.analysis.sensitivity import Sensitivity
-from ceda_core.cohort.timed import TimeResponse
+from ceda_core import text
+from ceda_core.analysis.survival.censoring import CensoringTable
+from ceda_core.analysis.survival.endings import FollowUp
+from ceda_core.analysis.survival.sensitivity import Sensitivity
 from ceda_core.plots import theme
 from ceda_core.plots.curves import time_title
-from ceda_core.report import words
+from ceda_core.responses.times.response import TimeResponse
 
 _ENDS = {
     "event": ("Event", theme.ACCENT),
@@ -42,7 +42,7 @@ def times_histogram(result: FollowUp, response: TimeResponse) -> go.Figure:
             hovertemplate=f"<b>{name}</b><br>%{{y:,}} patients, %{{customdata}}",
             yaxis=f"y{axis}",
         )
-        title = f"{name}<br>({words.count(table[end].sum())})"
+        title = f"{name}<br>({text.count(table[end].sum())})"
         domain = [at / len(ends), (at + 0.9) / len(ends)]
         figure.update_layout({f"yaxis{axis}": {"domain": domain, "title": {"text": title}}})
     for cut in response.cuts:
@@ -87,7 +87,7 @@ def redistribution_heatmap(result: FollowUp, response: TimeResponse) -> go.Figur
     seen = result.examples["ended"] != "censored"
     figure = _heatmap(
         shares,
-        [[words.percent(share, 0) if share > 1e-9 else "" for share in row] for row in shares],
+        [[text.percent(share, 0) if share > 1e-9 else "" for share in row] for row in shares],
         [f"<b>{name}</b>" if bold else name for name, bold in zip(names, seen, strict=True)],
         [theme.wrap(name, max(8, 90 // shares.shape[1])) for name in result.weights.columns],
         26,
@@ -98,7 +98,7 @@ def redistribution_heatmap(result: FollowUp, response: TimeResponse) -> go.Figur
 def _with_ce(names: pd.Index, entropies: pd.DataFrame, width: int) -> list[str]:
     rescaled = entropies["rescaled_ce"].reindex(names)
     return [
-        f"{theme.wrap(name, width)}<br>rescaled CE {words.number(ce)}"
+        f"{theme.wrap(name, width)}<br>rescaled CE {text.number(ce)}"
         for name, ce in rescaled.items()
     ]
 
@@ -109,7 +109,7 @@ def censoring_heatmap(result: CensoringTable) -> go.Figure:
     counts = table.to_numpy()
     figure = _heatmap(
         counts,
-        [list(map(words.count, row)) for row in counts],
+        [list(map(text.count, row)) for row in counts],
         _with_ce(table.index, result.rows, 34),
         _with_ce(table.columns, result.columns, max(8, 90 // counts.shape[1])),
         50,
@@ -178,7 +178,7 @@ def sensitivity_figure(result: Sensitivity) -> go.Figure:
                     "line": {"width": 0},
                 },
                 hovertext=[
-                    theme.hover([who, f"{words.percent(risk)} at tau {words.number(tau, 2)}"])
+                    theme.hover([who, f"{text.percent(risk)} at tau {text.number(tau, 2)}"])
                     for risk, tau in zip(row[column], result.taus, strict=True)
                 ],
                 hoverinfo="text",

@@ -5,9 +5,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from ceda_core.analysis.curves import Curves
+from ceda_core import text
+from ceda_core.analysis.survival.curves import Curves
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 PLOT_HEIGHT, ROW_HEIGHT, GAP = 330, 21, 84
 
@@ -61,7 +61,7 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
         figure.add_scatter(
             x=list(counts.index),
             y=[at] * len(counts),
-            text=list(map(words.count, counts)),
+            text=list(map(text.count, counts)),
             mode="text",
             yaxis="y2",
             hoverinfo="skip",

@@ -3,10 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core.analysis.effects import Effects
+from ceda_core import text
+from ceda_core.analysis.perspectives.effects import Effects
 from ceda_core.plots import theme
 from ceda_core.plots.forest import interval_trace
-from ceda_core.report import words
 
 TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100])
 
@@ -14,8 +14,8 @@ TICKS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20,
 def ratio_text(row: dict) -> str:
     """A ratio with its interval, or why there is none."""
     if row["note"]:
-        return f"{words.UNDEFINED}: {row['note']}"
-    ratio, low, high = (words.number(row[k], 2) for k in ("ratio", "ratio_low", "ratio_high"))
+        return f"{text.UNDEFINED}: {row['note']}"
+    ratio, low, high = (text.number(row[k], 2) for k in ("ratio", "ratio_low", "ratio_high"))
     return f"{ratio} ({low} to {high})"
 
 
@@ -29,7 +29,7 @@ def effects_forest(result: Effects) -> go.Figure:
         for row in rows
     ]
     notes = [
-        f"{ratio_text(row)}; {words.counted(row['n'] + row['reference_n'], 'patient')}"
+        f"{ratio_text(row)}; {text.counted(row['n'] + row['reference_n'], 'patient')}"
         for row in rows
     ]
     ratio, low, high = (table[c].to_numpy(float) for c in ("ratio", "ratio_low", "ratio_high"))

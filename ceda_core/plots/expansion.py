@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.expansion import Expansion
-from ceda_core.analysis.tables import Contingency
+from ceda_core import text
+from ceda_core.analysis.factors.expansion import Expansion
+from ceda_core.analysis.factors.tables import Contingency
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
 from ceda_core.plots.tables import largest
-from ceda_core.report import words
 
 MAX_CATEGORIES = 16
 MOST_LABELLED = 4
@@ -147,9 +147,9 @@ def _top_labels(rows: pd.DataFrame) -> list[str] | None:
 def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:
     lines = [
         " + ".join(f"{a}: {b}" for a, b in zip(table.labels, row["levels"], strict=True)),
-        words.counted(row["n"], "patient"),
-        f"Rescaled CE {words.number(row['rescaled_ce'])}",
+        text.counted(row["n"], "patient"),
+        f"Rescaled CE {text.number(row['rescaled_ce'])}",
     ]
     if table.overall is not None:
-        lines.append(f"Risk {words.row_risk(row)}")
+        lines.append(f"Risk {text.row_risk(row)}")
     return theme.hover([*lines, f"Code-ID {code}"] if code else lines)

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from ceda_core import text
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 
 def signs(rows: pd.DataFrame, overall: float) -> list[str]:
@@ -20,8 +20,8 @@ def signs(rows: pd.DataFrame, overall: float) -> list[str]:
 
 def risk_trace(rows: pd.DataFrame, directions: Sequence[str], hovers: Sequence[str]) -> go.Scatter:
     """An `interval_trace` whose hover text ends with the risk."""
-    texts = map(theme.escape, words.risks(rows))
-    hovers = [f"{hover}<br>Risk {text}" for hover, text in zip(hovers, texts, strict=True)]
+    texts = map(theme.escape, text.risks(rows))
+    hovers = [f"{hover}<br>Risk {sentence}" for hover, sentence in zip(hovers, texts, strict=True)]
     risk, low, high = (rows[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
     return interval_trace(risk, low, high, directions, hovers).update(cliponaxis=False)
 
@@ -55,8 +55,8 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     """Some rows of a table of groups, from the highest risk down, against the overall risk."""
     groups = groups.sort_values("risk", ascending=False, kind="stable")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
-    sizes = list(map(words.events_in, groups["events"], groups["n"]))
-    notes = [f"{risk}, {size}" for risk, size in zip(words.risks(groups), sizes, strict=True)]
+    sizes = list(map(text.events_in, groups["events"], groups["n"]))
+    notes = [f"{risk}, {size}" for risk, size in zip(text.risks(groups), sizes, strict=True)]
     left, right = [theme.wrap(name, 52, 2) for name in names], list(map(theme.escape, notes))
     most = float(np.nanmax([*groups["risk_high"], overall]))
     figure = theme.figure(
@@ -77,7 +77,7 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     # An axis is drawn only if a trace uses it.
     figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
     figure.add_shape(theme.rule(x=overall))
-    label = f"All these patients: {theme.escape(words.percent(overall))}"
+    label = f"All these patients: {theme.escape(text.percent(overall))}"
     figure.add_annotation(
         x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
     )

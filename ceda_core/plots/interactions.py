@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.interactions import Interactions
-from ceda_core.analysis.setup import MIN_GROUP
+from ceda_core import text
+from ceda_core.analysis.perspectives.panels import Interactions
+from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
-from ceda_core.report import words
-from ceda_core.stats.entropy import Floats
+from ceda_core.stats.counting.entropy import Floats
 
 PANELS_ACROSS = 4
 PANEL_HEIGHT = 185
@@ -80,8 +80,8 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
 
 
 def _figures(row: dict) -> str:
-    risk = words.row_risk(row, decimals=0)
-    return f"{risk} of {words.count(row['n'])}"
+    risk = text.row_risk(row, decimals=0)
+    return f"{risk} of {text.count(row['n'])}"
 
 
 def panels_figure(result: Interactions) -> go.Figure:
@@ -118,15 +118,15 @@ def panels_figure(result: Interactions) -> go.Figure:
                 curves[directions[index]].append(_outline(overlap.alternative, span, x, y))
                 texts.append((x, y + 0.69, f"{span[0]:.2f}", "bottom right"))
                 texts.append((x + 0.9, y + 0.69, f"{span[1]:.2f}", "bottom left"))
-                note = f"CE; overlap {words.number(row['overlap'], 2)}"
+                note = f"CE; overlap {text.number(row['overlap'], 2)}"
                 texts.append((x + 0.45, y + 0.69, note, "bottom center"))
 
     _add_curves(figure, curves)
-    xs, ys, text, position = zip(*texts, strict=True)
+    xs, ys, sentence, position = zip(*texts, strict=True)
     figure.add_scatter(
         x=xs,
         y=ys,
-        text=text,
+        text=sentence,
         textposition=position,
         textfont={"size": 11},
         mode="text",
@@ -138,8 +138,8 @@ def panels_figure(result: Interactions) -> go.Figure:
 
 def _heading(result: Interactions, rows: pd.DataFrame) -> str:
     title = "; ".join(filter(None, [result.fixed, rows["subcollection"].iloc[0]]))
-    n, risk = rows["n"].sum(), words.percent(rows["baseline"].iloc[0])
-    size = f"{words.counted(n, 'patient')}, risk {risk}" if n else "no patients"
+    n, risk = rows["n"].sum(), text.percent(rows["baseline"].iloc[0])
+    size = f"{text.counted(n, 'patient')}, risk {risk}" if n else "no patients"
     heading = f"<b>{theme.wrap(title, 90, 1)}</b>  ({theme.escape(size)})"
     return f'<span style="font-size:13px">{heading}</span>'
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core.analysis.bands import Bands
-from ceda_core.analysis.landscape import Landscape
+from ceda_core import text
+from ceda_core.analysis.landscape.bands import Bands
+from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.plots import theme
 from ceda_core.plots.landscape_strips import strips
 from ceda_core.plots.landscape_trees import Trace, column_tree, row_tree
-from ceda_core.report import words
 
 Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
@@ -130,7 +130,7 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
 
 
 def _cluster_label(cluster: dict[Any, Any], compact: bool) -> str:
-    about = words.percent(cluster["risk"], at_least=cluster["at_least"])
+    about = text.percent(cluster["risk"], at_least=cluster["at_least"])
     size = f" of {cluster['n']:,}"
     if cluster["outcome"]:
         about, size = cluster["outcome"], f" ({cluster['n']:,})"
@@ -173,7 +173,7 @@ def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
     """Its unseen labels describe each column once, where the cells would each need a copy."""
     labels = []
     for group in land.table.to_dict("records"):
-        risk = words.row_risk(group)
+        risk = text.row_risk(group)
         heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
         labels.append(theme.hover([heading, *group["conditions"], f"{risk} of {group['n']:,}"]))
     return theme.named_axis(labels, domain=domain, showticklabels=False, fixedrange=True)

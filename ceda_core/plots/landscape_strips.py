@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from plotly.colors import sample_colorscale
 
-from ceda_core.analysis.bands import Bands, Strip
+from ceda_core import text
+from ceda_core.analysis.landscape.bands import Bands, Strip
 from ceda_core.plots import theme
 from ceda_core.plots.landscape_trees import Trace
-from ceda_core.report import words
-from ceda_core.stats.entropy import Floats
+from ceda_core.stats.counting.entropy import Floats
 
 _PLAIN, _UNKNOWN = "#E3E8EB", ("#8FA1AC", "#C4B99A")
 _ILL_SCALE = [[0, "#F2A777"], [0.5, theme.HIGHER], [1, "#4A1503"]]
@@ -21,7 +21,7 @@ _MOST_LEVELS = 8
 
 
 @dataclass(frozen=True)
-class Drawn:
+class DrawnStrip:
     """A strip's traces, which span x from −0.5 to 0.5."""
 
     name: str
@@ -32,7 +32,7 @@ class Drawn:
     areas: list[Trace]
 
 
-def strips(view: Bands) -> list[Drawn]:
+def strips(view: Bands) -> list[DrawnStrip]:
     """Every strip, from the left."""
     drawn = [_shares(view, view.outcome, "Outcome", _outcome_colours(view))]
     for strip in view.strips:
@@ -51,21 +51,21 @@ def _outcome_colours(view: Bands) -> list[str]:
     ]
 
 
-def _shares(view: Bands, strip: Strip, name: str, colours: list[str]) -> Drawn:
+def _shares(view: Bands, strip: Strip, name: str, colours: list[str]) -> DrawnStrip:
     """Each band's levels side by side, as wide as their shares, with the plain ones last."""
     order = np.argsort([colour == _PLAIN for colour in colours], kind="stable")
     shares = strip.counts / np.diff(view.edges)[:, None]
     ends = np.cumsum(shares[:, order], axis=1)[:, np.argsort(order)]
     areas = _areas(view, strip, ends - shares, ends, colours)
-    return Drawn(name, strip.label, 1, _hovers(view, strip), areas)
+    return DrawnStrip(name, strip.label, 1, _hovers(view, strip), areas)
 
 
-def _marks(view: Bands, strip: Strip) -> Drawn:
+def _marks(view: Bands, strip: Strip) -> DrawnStrip:
     """A tick wherever a band has an atypical patient. As a share, a few would not be seen."""
     starts = np.tile([0, 0, 0.5], (len(strip.counts), 1))
     ends = starts + (strip.counts > 0) * [0, 0.5, 0.5]
     areas = _areas(view, strip, starts, ends, ["", theme.INK, theme.SERIES[5]])
-    return Drawn(strip.label, strip.label, 0.35, _hovers(view, strip), areas)
+    return DrawnStrip(strip.label, strip.label, 0.35, _hovers(view, strip), areas)
 
 
 def _areas(
@@ -100,7 +100,7 @@ def _hovers(view: Bands, strip: Strip) -> Trace:
         if view.names:
             lines = [view.names[band][:60], strip.levels[levels[0]][:60]]
         else:
-            lines = [words.counted(counts.sum(), "patient")]
+            lines = [text.counted(counts.sum(), "patient")]
             lines += [f"{strip.levels[level][:60]}: {counts[level]:,}" for level in levels]
         texts.append([theme.hover(lines)])
     return {

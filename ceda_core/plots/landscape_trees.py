@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.analysis.landscape import Branch, Landscape
+from ceda_core import text
+from ceda_core.analysis.landscape.clustering import Branch, Landscape
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 Trace = dict[str, Any]
 _MOST_LINKS = 120
@@ -59,7 +59,7 @@ def _name(branch: Branch, pixels: float) -> str:
 
 
 def _about(branch: Branch) -> str:
-    size = words.counted(len(branch.columns), "group")
+    size = text.counted(len(branch.columns), "group")
     return theme.hover([f"Branch {branch.name}", theme.DIRECTION_WORDS[branch.direction], size])
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from ceda_core.analysis.latent.classes import Classes
 from ceda_core.analysis.latent.features import LatentFeatures
-from ceda_core.analysis.latent.validation import FOLDS, REPEATS, Validation
-from ceda_core.formula import Formula
+from ceda_core.analysis.latent.validation import FOLDS, REPEATS, CrossValidation
 from ceda_core.plots import theme
+from ceda_core.recipe.formula import Formula
+from ceda_core.responses.classes import Classes
 
 MOST_POINTS = 1_500
 """Of each class. A browser draws more only slowly."""
@@ -90,7 +90,7 @@ def estimate(result: LatentFeatures) -> go.Figure:
     return figure
 
 
-def stability(validation: Validation, formula: Formula) -> go.Figure:
+def stability(validation: CrossValidation, formula: Formula) -> go.Figure:
     """In how many folds each feature entered y1. Those of `formula` are marked."""
     folds, table = FOLDS * REPEATS, validation.stability
     own = table["label"].isin([given.label for given in formula.inputs])

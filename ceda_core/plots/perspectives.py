@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.subcollections import SideBySide
+from ceda_core import text
+from ceda_core.analysis.perspectives.subcollections import SubcollectionRankings
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
-from ceda_core.report import words
 
 MAX_FEATURES = 30
 RANKS = 10
 """Lower places are drawn as one."""
 
 
-def risks_figure(result: SideBySide) -> go.Figure:
+def risks_figure(result: SubcollectionRankings) -> go.Figure:
     """The risk in each occupied sub-collection, in level order, against all patients'."""
     table = result.table[result.table["n"] > 0]
     columns = _columns(result, table)
@@ -36,8 +36,8 @@ def risks_figure(result: SideBySide) -> go.Figure:
         theme.hover(
             [
                 result.title(row["levels"]),
-                words.row_risk(row),
-                words.events_in(row["events"], row["n"]),
+                text.row_risk(row),
+                text.events_in(row["events"], row["n"]),
             ]
         )
         for row in table.to_dict("records")
@@ -62,14 +62,14 @@ def risks_figure(result: SideBySide) -> go.Figure:
         cliponaxis=False,
     )
     figure.add_shape(theme.rule(y=result.overall))
-    label = f"All patients: {theme.escape(words.percent(result.overall))}"
+    label = f"All patients: {theme.escape(text.percent(result.overall))}"
     figure.add_annotation(
         x=1, xref="paper", y=result.overall, yanchor="bottom", text=label, showarrow=False
     )
     return figure
 
 
-def _columns(result: SideBySide, table: pd.DataFrame, **options: Any) -> dict:
+def _columns(result: SubcollectionRankings, table: pd.DataFrame, **options: Any) -> dict:
     """An axis of sub-collections. The levels that they all share go into its title."""
     levels = pd.DataFrame(list(table["levels"]), columns=list(result.perspective))
     names = list(result.perspective)
@@ -88,14 +88,14 @@ def _columns(result: SideBySide, table: pd.DataFrame, **options: Any) -> dict:
     return theme.named_axis(ticks, title=heading, tickangle=0 if few else -45, **options)
 
 
-def _leading(result: SideBySide, most: int) -> list[str]:
+def _leading(result: SubcollectionRankings, most: int) -> list[str]:
     """The features that explain most, on average over the patients."""
     drops = result.drops.merge(result.table[["levels", "n"]])
     weight = (drops["adjusted_drop"] * drops["n"]).groupby(drops["feature"]).sum()
     return list(weight.nlargest(most).index)
 
 
-def drops_heatmap(result: SideBySide, shares: bool = False) -> go.Figure:
+def drops_heatmap(result: SubcollectionRankings, shares: bool = False) -> go.Figure:
     """Each feature's adjusted drop, or its share of H, in each sub-collection.
 
     A dot marks a major factor. Sub-collections that were not searched stay blank.
@@ -107,10 +107,10 @@ def drops_heatmap(result: SideBySide, shares: bool = False) -> go.Figure:
     values = np.array([[cell[key] if cell else np.nan for cell in row] for row in cells])
     top, few = max(np.nanmax(values), 1e-6), len(table) <= 10
 
-    def text(cell: dict | None) -> str:
+    def shown(cell: dict | None) -> str:
         if cell is None:
             return ""
-        value = words.number(100 * cell[key], 1) + "%" if shares else words.number(cell[key], 4)
+        value = text.number(100 * cell[key], 1) + "%" if shares else text.number(cell[key], 4)
         return " ".join(filter(None, [value * few, "●" * cell["major"]]))
 
     figure = theme.figure(
@@ -132,7 +132,7 @@ def drops_heatmap(result: SideBySide, shares: bool = False) -> go.Figure:
             "thickness": 12,
             "outlinewidth": 0,
         },
-        text=[list(map(text, row)) for row in cells],
+        text=[list(map(shown, row)) for row in cells],
         texttemplate="%{text}",
         textfont={"size": 12, "color": theme.INK},
         hovertext=[[_hover(result, cell) if cell else "" for cell in row] for row in cells],
@@ -150,18 +150,18 @@ def drops_heatmap(result: SideBySide, shares: bool = False) -> go.Figure:
     return figure
 
 
-def _hover(result: SideBySide, drop: dict) -> str:
+def _hover(result: SubcollectionRankings, drop: dict) -> str:
     return theme.hover(
         [
             result.labels[drop["feature"]],
             result.title(drop["levels"]),
-            f"Rank {drop['rank']}; adjusted drop {words.number(drop['adjusted_drop'], 4)}",
+            f"Rank {drop['rank']}; adjusted drop {text.number(drop['adjusted_drop'], 4)}",
             "A major factor here" if drop["major"] else "Not clearly beyond chance here",
         ]
     )
 
 
-def ranks_figure(result: SideBySide) -> go.Figure:
+def ranks_figure(result: SubcollectionRankings) -> go.Figure:
     """The leading features' ranks from one searched sub-collection to the next.
 
     A hollow marker is a rank that chance could have given.

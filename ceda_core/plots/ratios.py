@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ceda_core import text
 from ceda_core.plots import theme
 from ceda_core.plots.forest import interval_trace
-from ceda_core.report import words
 
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 
 
 def ratio_text(ratio: float, low: float, high: float) -> str:
     """Like "1.56 (1.31 to 1.85)"."""
-    if not words.defined(ratio):
-        return words.UNDEFINED
+    if not text.defined(ratio):
+        return text.UNDEFINED
     ratio_, low_, high_ = (
-        "<0.01" if x < 0.005 else ">999" if x > 999 else words.number(x, 2)
+        "<0.01" if x < 0.005 else ">999" if x > 999 else text.number(x, 2)
         for x in (ratio, low, high)
     )
     return f"{ratio_} ({low_} to {high_})"

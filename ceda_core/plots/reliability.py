@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core.analysis.noise import NoiseCheck
+from ceda_core.analysis.factors.noise import NoiseCheck
 from ceda_core.plots import theme
-from ceda_core.stats.entropy import Floats
-from ceda_core.stats.overlap import Overlap
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.inference.overlap import Overlap
 
 BINS = 70
 

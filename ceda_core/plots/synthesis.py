@@ -3,9 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core.analysis.synthesis import Synthesis, Variable
+from ceda_core import text
+from ceda_core.analysis.landscape.synthesis import Synthesis, Variable
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 _FULL_COLOUR = np.log(6)
 """The relative odds, as a logarithm, at which a cell's colour is strongest."""
@@ -21,10 +21,10 @@ def odds_figure(result: Synthesis) -> go.Figure:
     texts = []
     for cell, sign in zip(table.to_dict("records"), signs, strict=True):
         mark = {1: "▲ ", -1: "▼ ", 0: ""}[sign]
-        lines = [mark + words.percent(cell["risk"], at_least=cell["at_least"])]
-        if words.defined(cell["risk"]):
-            lines.append(words.interval(cell["risk_low"], cell["risk_high"]))
-        lines.append(words.events_in(cell["events"], cell["n"]))
+        lines = [mark + text.percent(cell["risk"], at_least=cell["at_least"])]
+        if text.defined(cell["risk"]):
+            lines.append(text.interval(cell["risk_low"], cell["risk_high"]))
+        lines.append(text.events_in(cell["events"], cell["n"]))
         texts.append(theme.hover(lines) if cell["n"] else "no patients")
     figure = theme.figure(
         90 + 78 * len(rows),

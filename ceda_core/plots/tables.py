@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ceda_core.analysis.tables import Contingency, risk_columns
+from ceda_core import text
+from ceda_core.analysis.factors.tables import Contingency
+from ceda_core.analysis.results import risk_columns
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
-from ceda_core.report import words
 
 MAX_ROWS = 40
 ROW_HEIGHT = 38
@@ -61,8 +62,8 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     figure.add_trace(_cells(counts, names, list(result.table.columns), shares))
 
     texts = {
-        "Patients": [words.count(n) for n in counts.sum(axis=1)],
-        "Row<br>CE": [words.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
+        "Patients": [text.count(n) for n in counts.sum(axis=1)],
+        "Row<br>CE": [text.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
     }
     _add_text_columns(figure, "2", texts, (edge, edge + 0.22 if has_risk else 1))
     if result.overall is not None:
@@ -81,26 +82,26 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
             "tickangle": 0,
         }
         figure.update_layout(xaxis4={**axis, "rangemode": "tozero"})
-        if words.defined(whole.risk[0]):
+        if text.defined(whole.risk[0]):
             figure.add_shape(theme.rule(x=whole.risk[0], axis="x4"))
     return figure
 
 
 def _risk(row: Any) -> str:
     """On two lines, so that the column stays narrow enough for a tablet."""
-    share = theme.escape(words.percent(row.risk, at_least=row.at_least))
-    interval = theme.escape(words.interval(row.risk_low, row.risk_high))
-    return f"<b>{share}</b><br>{interval}" if words.defined(row.risk) else share
+    share = theme.escape(text.percent(row.risk, at_least=row.at_least))
+    interval = theme.escape(text.interval(row.risk_low, row.risk_high))
+    return f"<b>{share}</b><br>{interval}" if text.defined(row.risk) else share
 
 
 def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool) -> go.Heatmap:
     share = counts / counts.sum(axis=1, keepdims=True)
     shade = (share if shares else counts).copy()
     shade[-1] = 0  # Shading the totals would wash out the rows.
-    texts = np.vectorize(words.percent)(share) if shares else np.vectorize(words.count)(counts)
+    texts = np.vectorize(text.percent)(share) if shares else np.vectorize(text.count)(counts)
     hovers = [
         [
-            theme.hover([row, column, f"{words.count(count)} ({words.percent(part)} of the row)"])
+            theme.hover([row, column, f"{text.count(count)} ({text.percent(part)} of the row)"])
             for column, count, part in zip(columns, counts[i], share[i], strict=True)
         ]
         for i, row in enumerate(rows)
@@ -110,7 +111,7 @@ def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool
         zmin=0,
         # The darkest shade stays light enough for dark text.
         zmax=1.9 * shade.max(),
-        text=[[theme.escape(text) for text in row] for row in texts],
+        text=[[theme.escape(sentence) for sentence in row] for row in texts],
         texttemplate="%{text}",
         textfont={"size": 13, "color": theme.INK},
         hovertext=hovers,

@@ -4,9 +4,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from ceda_core.analysis.validation import REPLICATED, Validation
+from ceda_core import text
+from ceda_core.analysis.groups.validation import REPLICATED, Validation
 from ceda_core.plots import theme
-from ceda_core.report import words
 
 MOST_DOTS = 600
 
@@ -26,8 +26,8 @@ def validation_figure(result: Validation) -> go.Figure:
     line = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
     figure.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=line)
     figure.add_shape(theme.rule(y=result.new_overall.risk[0]))
-    for text, y in (("Held exactly", top), ("Overall risk", result.new_overall.risk[0])):
-        figure.add_annotation(x=top, y=y, text=text, xanchor="right", yshift=10, showarrow=False)
+    for label, y in (("Held exactly", top), ("Overall risk", result.new_overall.risk[0])):
+        figure.add_annotation(x=top, y=y, text=label, xanchor="right", yshift=10, showarrow=False)
     for direction in "+-":
         for held in (True, False):
             part = groups[
@@ -56,6 +56,6 @@ def validation_figure(result: Validation) -> go.Figure:
 def _hover(group: dict[Any, Any]) -> str:
     lines = [group["verdict"], *group["conditions"]]
     for title, prefix in (("Found", ""), ("New", "new_")):
-        size = words.events_in(group[f"{prefix}events"], group[f"{prefix}n"])
-        lines.append(f"{title}: {words.row_risk(group, prefix)}, {size}")
+        size = text.events_in(group[f"{prefix}events"], group[f"{prefix}n"])
+        lines.append(f"{title}: {text.row_risk(group, prefix)}, {size}")
     return theme.hover(lines)

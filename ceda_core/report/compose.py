@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ceda_core import work
-from ceda_core.analysis.groups import Groups, major_categories
-from ceda_core.analysis.perspectives import perspectives
-from ceda_core.analysis.ranking import Ranking, rank
+from ceda_core.analysis.factors.ranking import Ranking, rank
+from ceda_core.analysis.groups.categories import Groups, confirmed_groups
+from ceda_core.analysis.options import SearchOptions
+from ceda_core.analysis.perspectives.suggestions import perspectives
 from ceda_core.cohort.build import build
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import review
 from ceda_core.cohort.split import select
-from ceda_core.cohort.timed import TimeResponse
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Pin, Recipe, TimeToEvent
@@ -44,10 +44,10 @@ def make_report(
     ranking = work.reuse(rank, cohort, max_order=search.max_order, seed=search.seed)
     groups = suggested = None
     if not findings.obstacle(cohort):
-        groups = work.reuse(major_categories, cohort, **search.model_dump())
+        groups = work.reuse(confirmed_groups, cohort, search=SearchOptions.of(recipe.search))
     if not findings.obstacle(whole):
         suggested = work.reuse(perspectives, whole, seed=search.seed)
-    checked = work.reuse(findings.check_held_out, cohort, **search.model_dump())
+    checked = work.reuse(findings.check_held_out, cohort, search=SearchOptions.of(recipe.search))
 
     work.report("Drawing the report", 0.9)
     # Counts enter the ledger in this order, and of two that conflict the earlier is shown.
@@ -127,6 +127,6 @@ def _main_pins(
         return [Pin(figure="table", within=here, features=names) for names in sets]
     pins = [Pin(figure="groups", within=here)]
     pins += [Pin(figure="risks", within=here, features=names) for names in sets]
-    if isinstance(cohort.response, TimeResponse):
-        pins += [Pin(figure="curves", within=here, features=names) for names in sets[:2] or [()]]
+    for figure in cohort.response.figures:
+        pins += [Pin(figure=figure, within=here, features=names) for names in sets[:2] or [()]]
     return [*pins, Pin(figure="landscape", within=here)]

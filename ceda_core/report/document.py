@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import xlsxwriter
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ceda_core import text
 from ceda_core.errors import CedaError
-from ceda_core.report import words
 from ceda_core.report.figures import Drawn
 from ceda_core.report.findings import Finding
 from ceda_core.report.tables import Table
@@ -63,8 +63,8 @@ class Report:
         with xlsxwriter.Workbook(file, options) as book:
             sheet = book.add_worksheet("About")
             sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
-            for row, text in enumerate(filter(None, self._sentences())):
-                sheet.write_string(row, 0, text)
+            for row, sentence in enumerate(filter(None, self._sentences())):
+                sheet.write_string(row, 0, sentence)
             for table in self.tables:
                 _add_sheet(book, table)
         return file.getvalue()
@@ -90,13 +90,11 @@ def _add_sheet(book: Any, table: Table) -> None:
     bold, percent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
     for column, (name, values) in enumerate(frame.items()):
         sheet.write_string(0, column, name, bold)
-        style = percent if table.formats.get(str(name)) is words.percent else None
+        style = percent if table.formats.get(str(name)) is text.percent else None
         for row, value in enumerate(values, start=1):
             # Not `write`, which takes "{=1+1}" for a formula whatever the options say.
-            if isinstance(value, str) or not words.defined(value):
-                sheet.write_string(
-                    row, column, value if isinstance(value, str) else words.UNDEFINED
-                )
+            if isinstance(value, str) or not text.defined(value):
+                sheet.write_string(row, column, value if isinstance(value, str) else text.UNDEFINED)
             else:
                 sheet.write_number(row, column, value, style)
     sheet.freeze_panes(1, 0)
@@ -113,7 +111,7 @@ def _pieces(table: Table) -> Iterator[_Piece]:
     frame = table.frame.iloc[: table.most]
     columns = [
         [
-            value if isinstance(value, str) else table.formats.get(str(name), words.count)(value)
+            value if isinstance(value, str) else table.formats.get(str(name), text.count)(value)
             for value in (name, *values)
         ]
         for name, values in frame.items()

@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core import work
-from ceda_core.analysis.curves import survival_curves
-from ceda_core.analysis.expansion import Expansion, expand
-from ceda_core.analysis.groups import group_reliability, major_categories
-from ceda_core.analysis.landscape import landscape
-from ceda_core.analysis.tables import Contingency, categorise
+from ceda_core import text, work
+from ceda_core.analysis.factors.expansion import Expansion, expand
+from ceda_core.analysis.factors.tables import Contingency, categorise
+from ceda_core.analysis.groups.categories import (
+    confirmed_groups,
+    group_reliability,
+)
+from ceda_core.analysis.landscape.clustering import landscape
+from ceda_core.analysis.options import SearchOptions
+from ceda_core.analysis.survival.curves import survival_curves
 from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
@@ -21,7 +25,6 @@ from ceda_core.plots.landscape_summary import landscape_summary
 from ceda_core.plots.reliability import overlap_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe
-from ceda_core.report import words
 from ceda_core.report.disclosure.curves import coarse_curves
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings import admitted_top
@@ -117,7 +120,7 @@ def _admitted(release: Release, table: Contingency, parents: set | None = None) 
 
 
 def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
-    found = work.reuse(major_categories, release.cohort, **recipe.search.model_dump())
+    found = work.reuse(confirmed_groups, release.cohort, search=SearchOptions.of(recipe.search))
     if found.table.empty:
         raise CedaError("No group is confirmed.")
     top = admitted_top(release, found.table)
@@ -137,7 +140,7 @@ def _reliability(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
         return None
     test = group_reliability(cohort, pin.features, levels, recipe.search.seed)
     caption = (
-        f"The two distributions overlap by {words.number(test.error)}. The less they do, the more "
+        f"The two distributions overlap by {text.number(test.error)}. The less they do, the more "
         "surely the group's uncertainty differs from everyone's."
     )
     return overlap_figure(test), caption
@@ -145,7 +148,7 @@ def _reliability(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
 
 def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     options = pin.model_dump(include={"order", "clusters", "branches"})
-    land = work.reuse(landscape, release.cohort, **options, **recipe.search.model_dump())
+    land = work.reuse(landscape, release.cohort, **options, search=SearchOptions.of(recipe.search))
     n, limit = land.clusters["n"].to_numpy(), release.limit
     cluster = np.repeat(np.arange(len(n)), n)[land.positions]
     features = list(dict.fromkeys(name for names in land.table["features"] for name in names))
@@ -159,7 +162,7 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     headings = [
         [
             row.cluster,
-            "hidden" if secret else words.percent(row.risk, 0, at_least=row.at_least),
+            "hidden" if secret else text.percent(row.risk, 0, at_least=row.at_least),
             f"of {row.n:,}",
         ]
         for row, secret in zip(rows, hidden[kept], strict=True)
@@ -197,7 +200,7 @@ def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     if limit:
         figure.update_traces(line_shape="linear", selector={"mode": "lines"})
         for trace in figure.select_traces({"mode": "text"}):
-            trace.text = [text.replace(words.UNDEFINED, "–") for text in trace.text]
+            trace.text = [sentence.replace(text.UNDEFINED, "–") for sentence in trace.text]
         caption += (
             f" Lines join times with no event, or more than {limit}, between them. A dash hides a "
             "number at risk that would reveal a small count."

@@ -1,34 +1,25 @@
 """The landscape's findings in sentences."""
 
-from ceda_core.analysis.landscape import Landscape
-from ceda_core.analysis.roster import Block
-from ceda_core.report import words
-from ceda_core.stats.risk import Risks
+from ceda_core import text
+from ceda_core.analysis.landscape.clustering import Landscape
+from ceda_core.analysis.landscape.roster import Block
+from ceda_core.stats.inference.risk import Risks
 
 
 def one_risk(risks: Risks) -> str:
     """A single risk with its interval."""
-    return words.risk(risks.risk[0], risks.low[0], risks.high[0], risks.at_least[0])
-
-
-def of_100(share: float, at_least: bool = False) -> str:
-    """A risk as a natural frequency, without "of 100". It never rounds a few to none."""
-    if at_least:
-        return f"at least {min(round(100 * share), 99)}"
-    if 0 < share < 0.005:
-        return "fewer than 1"
-    return "more than 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
+    return text.risk(risks.risk[0], risks.low[0], risks.high[0], risks.at_least[0])
 
 
 def overview(land: Landscape) -> str:
     """What the whole picture shows."""
-    patients = words.counted(land.overall.n[0], "patient")
-    size = f"{patients} and {words.counted(len(land.table), 'group')}"
+    patients = text.counted(land.overall.n[0], "patient")
+    size = f"{patients} and {text.counted(len(land.table), 'group')}"
     risks = land.clusters["risk"].dropna()
     if land.by_response or len(risks) < 2:
         return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
     ends = land.clusters.loc[[risks.idxmin(), risks.idxmax()]].to_dict("records")
-    span = " to ".join(words.percent(end["risk"], at_least=end["at_least"]) for end in ends)
+    span = " to ".join(text.percent(end["risk"], at_least=end["at_least"]) for end in ends)
     return f"{size}. From cluster to cluster, the risk of {land.risk_label} runs from {span}."
 
 
@@ -39,14 +30,14 @@ def headline(land: Landscape, block: Block) -> str:
     place = f"cluster {first}" if first == last else f"clusters {first} to {last}"
     if block.name:
         return f"{block.name}, in {place}. Outcome: {block.outcomes[0]}."
-    who = f"{words.counted(len(block.patients), 'patient')} of {place}"
+    who = f"{text.counted(len(block.patients), 'patient')} of {place}"
     if block.branch:
         who += f" in branch {block.branch.name}"
     if not len(block.patients):
         return f"{who}."
     if block.risk is None:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
-    overall = words.percent(land.overall.risk[0])
+    overall = text.percent(land.overall.risk[0])
     return f"{who}: risk {one_risk(block.risk)}, against {overall} overall."
 
 
@@ -57,7 +48,7 @@ def traits(block: Block, most: int = 3) -> str:
     if block.name:
         return f"In {block.higher:.0f} higher-risk and {block.lower:.0f} lower-risk groups."
     shares = [
-        f"{level} ({words.percent(share, 0)} of them, {words.percent(overall, 0)} of all)"
+        f"{level} ({text.percent(share, 0)} of them, {text.percent(overall, 0)} of all)"
         for level, share, overall in block.traits.head(most).itertuples(index=False)
     ]
     return f"{'; '.join(shares)}." if shares else "No level is much commoner here than overall."

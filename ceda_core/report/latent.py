@@ -1,8 +1,8 @@
 """Latent features in words."""
 
-from ceda_core.analysis.latent.validation import FOLDS, REPEATS, Validation
-from ceda_core.formula import Formula
-from ceda_core.report import words
+from ceda_core import text
+from ceda_core.analysis.latent.validation import FOLDS, REPEATS, CrossValidation
+from ceda_core.recipe.formula import Formula
 
 METHOD_NAMES = {
     "formula": "The formula (y1)",
@@ -15,18 +15,18 @@ _RIVALS = {"single": "the best single feature", "logistic": "logistic regression
 
 def value(number: float) -> str:
     """A formula's value or cut-off, to four significant digits, since many lie very near 0."""
-    magnitude = int(f"{number:.3e}".partition("e")[2]) if words.defined(number) else 0
-    return words.number(number, min(max(3 - magnitude, 0), 10))
+    magnitude = int(f"{number:.3e}".partition("e")[2]) if text.defined(number) else 0
+    return text.number(number, min(max(3 - magnitude, 0), 10))
 
 
-def separates(validation: Validation) -> bool:
+def separates(validation: CrossValidation) -> bool:
     """Whether the held-out AUC is clear of 0.5, and the shuffles, if done, agree."""
     return bool(validation.table["auc_low"]["formula"] > 0.5 and not validation.p_value > 0.05)
 
 
-def verdict(validation: Validation) -> tuple[str, str]:
+def verdict(validation: CrossValidation) -> tuple[str, str]:
     """A headline, and how the formula compares with the simpler rules."""
-    aucs = {method: words.number(auc) for method, auc in validation.table["auc"].items()}
+    aucs = {method: text.number(auc) for method, auc in validation.table["auc"].items()}
     if not separates(validation):
         return (
             "The formula is not shown to do better than chance. Do not use it.",
@@ -58,7 +58,7 @@ def _how_well(auc: float) -> str:
     return "very well" if auc >= 0.9 else "fairly well" if auc >= 0.7 else "a little"
 
 
-def steadiness(validation: Validation) -> str:
+def steadiness(validation: CrossValidation) -> str:
     """How far the choice of features depends on the patients at hand."""
     folds = FOLDS * REPEATS
     if validation.feature_sets == 1:
@@ -83,6 +83,6 @@ def joining_order(formula: Formula) -> list[str]:
     """Each input as it joined, with the training weight after it."""
     weights = [formula.chain.cuts[0].weight, *(join.result.weight for join in formula.chain.joins)]
     return [
-        f"{'Add' if at else 'Start with'} {given.label}: weight {words.number(weight)}"
+        f"{'Add' if at else 'Start with'} {given.label}: weight {text.number(weight)}"
         for at, (given, weight) in enumerate(zip(formula.inputs, weights, strict=True))
     ]

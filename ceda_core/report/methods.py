@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from ceda_core.analysis.groups import Groups
-from ceda_core.analysis.perspectives import Perspectives
-from ceda_core.analysis.ranking import Ranking
-from ceda_core.analysis.setup import ALPHA, MIN_GROUP
+from ceda_core import text
+from ceda_core.analysis.factors.ranking import Ranking
+from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.perspectives.suggestions import Perspectives
+from ceda_core.analysis.searching import ALPHA, MIN_GROUP
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.timed import TimeResponse
 from ceda_core.recipe import Recipe
-from ceda_core.report import words
 from ceda_core.report.findings import HELD_OUT
 from ceda_core.report.reproduce import Origin
 from ceda_core.report.tables import Table
@@ -44,25 +43,12 @@ def paragraph(
     perspectives: Perspectives | None,
 ) -> str:
     """The methods, as far as they were used."""
-    response = cohort.response
     lines = [
         f"We used categorical exploratory data analysis (CEDA {_version()}) on "
-        f"{words.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
-        "listed, and a missing value was a level of its own."
+        f"{text.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
+        "listed, and a missing value was a level of its own.",
+        cohort.response.methods,
     ]
-    if isinstance(response, TimeResponse):
-        estimate = "Aalen-Johansen" if response.competing else "Kaplan-Meier"
-        lines.append(
-            f"The response was the time to {response.event_name}, in bins up to "
-            f"{response.when(response.horizon)}. Censored patients' weight was redistributed to "
-            f"the right, findings also needed a log-rank test, and risks are {estimate} estimates."
-        )
-    else:
-        lines.append(f"The response was {response.label}.")
-        if response.adverse is not None:
-            lines.append(
-                f"The risk of {response.risk_label} is a proportion, with Wilson's interval."
-            )
     if not ranking.permutations:
         return " ".join(
             [*lines, f"{_SETS[ranking.max_order]} were ranked by conditional entropy, untested."]
@@ -82,14 +68,14 @@ def paragraph(
     if perspectives and not perspectives.note:
         lines.append(
             f"Effect modification was tested on the {perspectives.scale} scale for "
-            f"{words.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
+            f"{text.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
             "their number."
         )
     return " ".join([*lines, f"The seed was {recipe.search.seed}. The analysis is exploratory."])
 
 
 def _rule(groups: Groups, recipe: Recipe) -> str:
-    tried = f"Of {groups.tried:,} groups with up to {words.counted(groups.max_order, 'condition')}"
+    tried = f"Of {groups.tried:,} groups with up to {text.counted(groups.max_order, 'condition')}"
     if groups.rule == "adjusted":
         return (
             f"{tried} and at least {MIN_GROUP} patients, one was confirmed if its likelihood ratio "
@@ -110,10 +96,10 @@ def record(
 ) -> Table:
     """How much was tried, the seed and the versions."""
     rows = {
-        "Feature sets tried": words.count(len(ranking.table)),
-        "Groups tried": words.count(groups.tried if groups else 0),
-        "Perspectives tried": words.count(len(perspectives.table) if perspectives else 0),
-        "Shuffles": words.count(ranking.permutations),
+        "Feature sets tried": text.count(len(ranking.table)),
+        "Groups tried": text.count(groups.tried if groups else 0),
+        "Perspectives tried": text.count(len(perspectives.table) if perspectives else 0),
+        "Shuffles": text.count(ranking.permutations),
         "Seed": str(recipe.search.seed),
         "CEDA": _version(),
         "Python": platform.python_version(),

@@ -11,10 +11,10 @@ import pandas as pd
 from pydantic import ValidationError
 
 from ceda_core.cohort.draft import make_draft, response_columns
-from ceda_core.derivations import GroupCount
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Choice, Recipe
-from ceda_core.report.findings import listed
+from ceda_core.recipe.derivations import GroupCount
+from ceda_core.text import listing
 
 MAX_BYTES = 5_000_000
 
@@ -59,9 +59,9 @@ class SavedRecipe(Choice):
             [name for name in dict.fromkeys(names) if name and name not in present]
             for names in (_needed(recipe), (*_needed(recipe), *self.columns, *recipe.columns))
         )
-        lacking = f"This table lacks columns that the recipe had: {listed(known or [''], 20)}."
+        lacking = f"This table lacks columns that the recipe had: {listing(known or [''], 20)}."
         if needed:
-            raise CedaError(f"{lacking} It cannot do without {listed(needed, 20)}.")
+            raise CedaError(f"{lacking} It cannot do without {listing(needed, 20)}.")
         own = self.origin
         if own and (own.sha256, own.demo) != (origin.sha256, origin.demo):
             remarks.append(

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ceda_core.analysis.groups import Groups
-from ceda_core.analysis.ranking import Ranking
-from ceda_core.analysis.tables import categorise
+from ceda_core import text
+from ceda_core.analysis.factors.ranking import Ranking
+from ceda_core.analysis.factors.tables import categorise
+from ceda_core.analysis.groups.categories import Groups
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review
-from ceda_core.cohort.timed import TimeResponse
 from ceda_core.plots.theme import DIRECTION_WORDS
 from ceda_core.recipe import Recipe
-from ceda_core.report import words
 from ceda_core.report.disclosure.ledger import Ledger, hidden_cells, stand_ins
 from ceda_core.report.disclosure.release import MOST_GROUPS, Release
 from ceda_core.report.disclosure.summaries import HIDDEN, blanked_groups, rounded_rest
@@ -29,7 +28,7 @@ _RISK = {
     "risk_low": "95% from",
     "risk_high": "95% to",
 }
-_PERCENTS = dict.fromkeys(("Risk", "95% from", "95% to"), words.percent)
+_PERCENTS = dict.fromkeys(("Risk", "95% from", "95% to"), text.percent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ def flow(review: Review, recipe: Recipe, whole: Release, cohort: Cohort) -> Tabl
             (f"Left out: {why}", HIDDEN if secret else n)
             for (why, n), secret in zip(steps, hidden, strict=True)
         ),
-        ("Patients analysed" if cohort.rows_are_patients else "Rows analysed", cohort.n),
+        (f"{cohort.study.unit.capitalize()}s analysed", cohort.n),
     ]
     return Table("Patient flow", "", pd.DataFrame(rows, columns=["Step", "Rows"]))
 
@@ -110,13 +109,13 @@ def baseline(release: Release, perspective: Sequence[str]) -> Table:
 
 
 def _with_share(n: int, count: int) -> str:
-    return f"{words.count(count)} ({words.percent(count / n, 0)})"
+    return f"{text.count(count)} ({text.percent(count / n, 0)})"
 
 
 def _bounded(table: pd.DataFrame) -> pd.DataFrame:
     """The table, with each risk that is only a lower bound in words."""
     risks = [
-        words.percent(risk, at_least=True) if bound is True and not isinstance(risk, str) else risk
+        text.percent(risk, at_least=True) if bound is True and not isinstance(risk, str) else risk
         for risk, bound in zip(table["risk"], table["at_least"].tolist(), strict=True)
     ]
     return table.assign(risk=pd.Series(risks, table.index, object))
@@ -153,11 +152,11 @@ def ranking(release: Release, ranked: Ranking) -> Table:
             "p-value": table["p_value"],
         }
     )
-    entropy = partial(words.number, decimals=4)
+    entropy = partial(text.number, decimals=4)
     formats = {
         "Adjusted drop": entropy,
         "CE": entropy,
-        "p-value": partial(words.shuffled_p, least=ranked.least_p),
+        "p-value": partial(text.shuffled_p, least=ranked.least_p),
     }
     note = (
         "The selected factors come first, then the other single features. CE is the uncertainty "
@@ -189,7 +188,7 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
             "p-value": table["p_value"],
         }
     )
-    formats = _PERCENTS | {"p-value": partial(words.shuffled_p, least=found.least_p)}
+    formats = _PERCENTS | {"p-value": partial(text.shuffled_p, least=found.least_p)}
     note = f"Risk of {found.risk_label}. Strongest evidence first, and hidden groups last."
     if release.limit and len(table) > MOST_GROUPS:
         note += f" Past the {MOST_GROUPS:,} strongest, figures are rounded or hidden."
@@ -199,15 +198,10 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
 def cut_points(review: Review, cohort: Cohort) -> Table:
     """Where numbers were cut into bins."""
     response = cohort.response
-    binned = [c for c in review.columns if c.cuts and (c.used or c.name in response.columns)]
-    rows = [(column.label, _exactly(column.cuts or ())) for column in binned]
-    note = "A value at a cut point is in the bin above it."
-    if isinstance(response, TimeResponse):
-        rows = [row for row, column in zip(rows, binned, strict=True) if column.used]
-        rows.insert(
-            0, (f"Time ({response.unit})" if response.unit else "Time", _exactly(response.cuts))
-        )
-        note += " A time at a cut point is in the bin below it, and the last is the horizon."
+    own = [column.name for column in response.read_as]
+    binned = [(c.label, c.cuts) for c in review.columns if c.cuts and (c.used or c.name in own)]
+    rows = [(label, _exactly(cuts)) for label, cuts in (*response.own_cuts.items(), *binned)]
+    note = f"A value at a cut point is in the bin above it. {response.cuts_note}".strip()
     return Table("Cut points", note, pd.DataFrame(rows, columns=["Column", "Cut points"]), labels=2)
 
 

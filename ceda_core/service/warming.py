@@ -12,7 +12,7 @@ from flask import Flask, request
 from ceda_core.analysis.warm import warm_up
 from ceda_core.demos import DEMOS, Demo
 from ceda_core.service.faults import explain
-from ceda_core.service.jobs import Scope
+from ceda_core.service.jobs.job import Scope
 from ceda_core.service.workspace import DEMO, Workspace
 
 QUIET_SECONDS = 1.0

@@ -19,15 +19,15 @@ from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Reading, Recipe
-from ceda_core.service.cache import Shelf
-from ceda_core.service.cluster import join_cluster
 from ceda_core.service.faults import DataGone, Fault, explain, log
-from ceda_core.service.folders import OwnFolder, SharedFolder
-from ceda_core.service.jobs import Job, Jobs, Scope, Status
-from ceda_core.service.keys import analysis_name, digest, result_key
+from ceda_core.service.jobs.cluster import join_cluster
+from ceda_core.service.jobs.job import Job, Jobs, Scope, Status
+from ceda_core.service.jobs.threads import ThreadJobs
 from ceda_core.service.settings import Settings
-from ceda_core.service.threads import ThreadJobs
-from ceda_core.service.uploads import Upload, Uploads
+from ceda_core.service.storage.cache import Shelf
+from ceda_core.service.storage.folders import OwnFolder, SharedFolder
+from ceda_core.service.storage.keys import analysis_name, digest, result_key
+from ceda_core.service.storage.uploads import Upload, Uploads
 
 DEMO = "demo:"
 """Starts the data key of a demo."""

@@ -12,15 +12,14 @@ import plotly.graph_objects as go
 from dash import Input, State, html
 
 import pages
-from ceda_core import cli, work
-from ceda_core.report import words
+from ceda_core import cli, text, work
 from ceda_core.report.disclosure.summaries import PatientLevel
-from components.blocks import card, tile, tiles
-from components.download import download, download_button
-from components.graph import graph
-from components.grid import Column, grid, selected_key, selection
-from components.live import live, live_area
-from components.page import Page
+from components.kit.blocks import card, tile, tiles
+from components.kit.download import download, download_button
+from components.kit.graph import graph
+from components.kit.grid import GridColumn, grid, selected_key, selection
+from components.kit.live.area import live, live_area
+from components.kit.page import Page
 
 
 def sizes(cohort):
@@ -70,7 +69,7 @@ def register(app):
 
     @live(app, "sizes", State("grid", "selectedRows", allow_optional=True))
     def show_sizes(view, rows):
-        columns = [Column("features", "HbA1c"), Column("a.b", "Share", words.percent)]
+        columns = [GridColumn("features", "HbA1c"), GridColumn("a.b", "Share", text.percent)]
         return grid(
             "grid", view.result(sizes), columns, key=["features"], selected=selected_key(rows)
         )

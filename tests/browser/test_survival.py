@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from pages import PAGES, survival
+from pages import PAGES
+from pages.survival import PAGE as survival
 
 
 class Chooser:

@@ -8,7 +8,7 @@ from werkzeug.serving import make_server
 from app import create_app
 from ceda_core.demos import DEMOS
 from ceda_core.service.warming import Step, Warmer
-from components.warming import first_views
+from pages.warming import first_views
 
 
 def test_the_pages_use_every_warmed_result_and_view(new_visitor, tmp_path, monkeypatch):

@@ -6,8 +6,8 @@ from dash import html
 
 import pages
 from ceda_core import cli
-from components.live import live, live_area
-from components.page import Page
+from components.kit.live.area import live, live_area
+from components.kit.page import Page
 from tests.cluster.analyses import held
 
 

@@ -11,15 +11,15 @@ import pandas as pd
 import pytest
 from flask import Flask
 
-from ceda_core.analysis.groups import major_categories
-from ceda_core.analysis.ranking import rank
-from ceda_core.analysis.subcollections import rank_subcollections
+from ceda_core.analysis.factors.ranking import rank
+from ceda_core.analysis.groups.categories import major_categories
+from ceda_core.analysis.perspectives.subcollections import rank_subcollections
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Recipe
-from ceda_core.service import jobs
-from ceda_core.service.cluster import link
 from ceda_core.service.faults import DataGone, Fault
+from ceda_core.service.jobs import job as jobs
+from ceda_core.service.jobs.cluster import link
 from ceda_core.service.settings import read_settings
 from ceda_core.service.workspace import Workspace
 from tests.cluster.analyses import built_on_held, failing, held, held_in_parts, nothing, size

@@ -6,8 +6,8 @@ import pytest
 import redis
 
 from ceda_core.errors import CedaError
-from ceda_core.service.cluster.link import OUTAGES, Link, reaching_redis
 from ceda_core.service.faults import Fault
+from ceda_core.service.jobs.cluster.link import OUTAGES, Link, reaching_redis
 from tests.cluster.rig import program, rigged
 
 PASSWORD = "not-for-strangers"

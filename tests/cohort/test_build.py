@@ -186,7 +186,7 @@ def test_absurdly_many_subcollections_are_refused():
 def test_the_published_brfss_subcollection(data_dir):
     table = read_table(data_dir / "brfss2015.csv.gz")
     cohort = build(table, known_recipe(table).recipe)
-    assert cohort.repeats is None
+    assert cohort.study.untestable is None
     part = split(cohort, ["GenHlth", "Age"])["Poor", "18 to 49"]
     counts = pd.crosstab(part.feature("HighBP").codes, part.response.codes)
     assert counts.to_numpy().tolist() == [[729, 43, 56, 15], [643, 63, 175, 52]]

@@ -3,8 +3,8 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.cohort.derived import freeze_groups
-from ceda_core.derivations import GroupCount
 from ceda_core.recipe import Categories, ColumnChoice, RowFilter
+from ceda_core.recipe.derivations import GroupCount
 from tests.clinic import clinic
 
 TABLE = clinic(400)
@@ -48,9 +48,11 @@ def test_a_frozen_variable_outlasts_other_choices(changes):
 
 def test_only_a_derived_perspective_loses_its_tests():
     cohort = built(SPEC)
-    assert all(part.repeats is None for part in ceda.split(cohort, "ward").values())
+    assert all(part.study.untestable is None for part in ceda.split(cohort, "ward").values())
     for part in ceda.split(cohort, "Load").values():
-        assert all("derived" in smaller.repeats for smaller in ceda.split(part, "ward").values())
+        assert all(
+            "derived" in smaller.study.untestable for smaller in ceda.split(part, "ward").values()
+        )
 
 
 def test_a_name_that_is_taken_is_refused():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ceda_core as ceda
-from ceda_core.cohort.second import new_patients
+from ceda_core.cohort.alignment import new_patients
 from tests.clinic import QUICK, clinic, cohort_of
 
 

@@ -26,16 +26,16 @@ BY_DX = Categories(columns=("dx",))
 
 
 def test_repeated_patients_are_reported():
-    assert prepare(VISITS, "dx").repeats.startswith("7 rows, 4 patients")
+    assert prepare(VISITS, "dx").study.untestable.startswith("7 rows, 4 patients")
     found = review(VISITS, Recipe())
     assert (found.patient_id, found.people, found.visit_time) == ("patient_id", 4, "month")
     assert [note.ask for note in found.questions] == ["visits"]
-    assert build(VISITS, Recipe(response=BY_DX, patient_id=False)).repeats is None
+    assert build(VISITS, Recipe(response=BY_DX, patient_id=False)).study.untestable is None
 
 
 def test_repeated_rows_without_an_identifier_are_different_people():
     cohort = prepare(pd.DataFrame({"hospital_id": [1, 1, 2, 2] * 9, "y": [0, 1] * 18}), "y")
-    assert (cohort.n, cohort.repeats, cohort.ids) == (36, None, None)
+    assert (cohort.n, cohort.study.untestable, cohort.ids) == (36, None, None)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_repeated_rows_without_an_identifier_are_different_people():
 )
 def test_one_visit_is_kept(visits, rows):
     cohort = build(VISITS, Recipe(response=BY_DX, visits=visits))
-    assert (cohort.rows.tolist(), cohort.repeats) == (rows, None)
+    assert (cohort.rows.tolist(), cohort.study.untestable) == (rows, None)
     assert cohort.ids.tolist() == VISITS["patient_id"][rows].tolist()
 
 
@@ -105,11 +105,11 @@ def test_mistakes_name_their_cause(table, visits, message):
 
 def test_paquid_becomes_a_time_to_dementia_cohort(data_dir):
     table = read_table(data_dir / "paquid_long.csv")
-    assert prepare(table, "dem").repeats.startswith("2,250 rows, 500 patients")
+    assert prepare(table, "dem").study.untestable.startswith("2,250 rows, 500 patients")
     wanted = TimeToEvent(start="age_init", time="agedem", status="dem", unit="years")
     cohort = build(table, Recipe(visits=Visits(time="age"), response=wanted))
     first = table.sort_values("age").groupby("ID").head(1).sort_index()
-    assert (cohort.n, cohort.repeats) == (500, None)
+    assert (cohort.n, cohort.study.untestable) == (500, None)
     assert cohort.response.status.sum() == first["dem"].sum()
     np.testing.assert_allclose(cohort.response.time, first["agedem"] - first["age_init"])
     assert {"age_init", "MMSE", "CEP"} <= set(cohort.names)

@@ -1,7 +1,7 @@
 import pytest
 
+from ceda_core.columns.bins import parse_cuts
 from ceda_core.errors import CedaError
-from components.data.editor import parse_cuts
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from dash import Input, html
 from app import create_app
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe, Search
-from ceda_core.service.access import visitor
-from components.live import live
+from ceda_core.service.web.access import visitor
+from components.kit.live.area import live
 from tests.views import body_of, request_for
 
 
@@ -20,7 +20,7 @@ def faulty(table):
 def show(monkeypatch):
     """`show(key, word)` gives the words that a new visitor gets. `show.renders` lists the work."""
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
-    monkeypatch.setattr("components.view.INLINE_SECONDS", 60)
+    monkeypatch.setattr("components.kit.live.view.INLINE_SECONDS", 60)
     app = create_app(warm_up=False)
 
     @live(app, "probe", Input("word", "value"), in_page=False)

@@ -5,7 +5,7 @@ import pytest
 from dash import html
 from plotly.io.json import to_json_plotly
 
-from components.markup import packed
+from components.kit.live.markup import packed
 
 
 def sent(content):

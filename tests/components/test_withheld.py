@@ -5,9 +5,9 @@ import pytest
 import ceda_core as ceda
 from app import create_app
 from ceda_core.demos import DEMOS
-from ceda_core.derivations import LatentFeature
-from components.edits import changed
-from components.landscape.settings import DEFAULTS
+from ceda_core.recipe.derivations import LatentFeature
+from components.kit.live.edits import changed
+from pages.landscape.settings import DEFAULTS
 from tests.views import body_of, request_for
 
 DEMO = DEMOS["breast-cancer"]
@@ -18,7 +18,7 @@ KEY = "demo:breast-cancer"
 def show(monkeypatch):
     """`show(view, recipe, controls)` gives the body of one of the dashboard's views, as text."""
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
-    monkeypatch.setattr("components.view.INLINE_SECONDS", 60)
+    monkeypatch.setattr("components.kit.live.view.INLINE_SECONDS", 60)
     app = create_app(warm_up=False)
 
     def show(view, recipe, controls):

@@ -9,7 +9,7 @@ import pytest
 
 from ceda_core import CedaError, Recipe, prepare, read_table
 from ceda_core.cohort.review import review
-from ceda_core.intake.precision import from_short
+from ceda_core.intake.formats.precision import from_short
 from ceda_core.recipe import Reading
 
 TYPED = [5.7, 0.1, -6.5, 123.4, 0.0, 19.99, 250.0]

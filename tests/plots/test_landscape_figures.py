@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import ceda_core as ceda
-from ceda_core.analysis.bands import bands
 from ceda_core.plots.landscape import landscape_figure
 from ceda_core.plots.synthesis import odds_figure
 from ceda_core.plots.validation import validation_figure
@@ -20,7 +19,7 @@ def cohort():
 
 def test_the_first_traces_are_the_branches_with_true_heights(cohort):
     land = ceda.landscape(cohort, **QUICK)
-    figure = landscape_figure(bands(cohort, land))
+    figure = landscape_figure(land.bands())
     for trace, branch in zip(figure.data, land.branches, strict=False):
         sizes = land.table["n"][land.table["branch"] == branch.name].tolist()
         assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes, rel=0.01)
@@ -33,8 +32,8 @@ def test_the_first_traces_are_the_branches_with_true_heights(cohort):
 def test_a_files_text_stays_text(cohort):
     land, strips = ceda.landscape(cohort, **QUICK), [cohort.feature("smoker")]
     figures = [
-        landscape_figure(bands(cohort, land, strips=strips), compact=True),
-        landscape_figure(bands(cohort, land, 0, 20, strips)),
+        landscape_figure(land.bands(strips=strips), compact=True),
+        landscape_figure(land.bands(0, 20, strips)),
         validation_figure(ceda.validate(cohort, **QUICK)),
     ]
     for text in (str(figure.to_dict()) for figure in figures):

@@ -17,9 +17,8 @@ from scipy.linalg import orth
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ceda_core as ceda
-from ceda_core.analysis.landscape import landscape
-from ceda_core.analysis.outcomes import outcome_of
-from ceda_core.cohort.timed import TimeResponse
+from ceda_core.analysis.landscape.clustering import landscape
+from ceda_core.responses.times.response import TimeResponse
 
 
 def small_set(sets, limit=10):
@@ -165,7 +164,7 @@ class Attacker:
     def _table(self, pin, plot):
         hovers = [list(map(_lines, row)) for row in plot["data"][0]["hovertext"]]
         rows = [*self.rows(pin.features, [row[0][0] for row in hovers[:-1]]), self.here]
-        seen, timed = outcome_of(self.whole.response), isinstance(self.whole.response, TimeResponse)
+        seen, timed = self.whole.response.observed, isinstance(self.whole.response, TimeResponse)
         for row, cells, n in zip(rows, hovers, plot["data"][1]["text"], strict=True):
             self.learn(row, n, risk=True)
             for at, (_, _, count) in enumerate(cells):

@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import linprog
 
 import ceda_core as ceda
-from ceda_core.analysis.memberships import packed, patient_sets, set_sizes
-from ceda_core.analysis.validation import validate
+from ceda_core.analysis.groups.memberships import packed, patient_sets, set_sizes
+from ceda_core.analysis.groups.validation import validate
 from ceda_core.demos import DEMOS
 from ceda_core.recipe import Recipe, TimeToEvent
 from ceda_core.report.disclosure.curves import coarse_curves

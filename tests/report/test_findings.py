@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import ceda_core as ceda
+from ceda_core import text
 from ceda_core.cohort.review import review
-from ceda_core.report import findings, words
+from ceda_core.report import findings
 from tests.report.wards import RECIPES, ward
 
 
@@ -34,9 +35,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         f"Risk runs from {100 * low.risk:.0f} of 100 (<b>x</b>) "
         f"to {100 * high.risk:.0f} of 100 (=1+1)."
     )
-    assert (
-        f"{words.row_risk(high)}, from {high.events} events in {high.n} " in told.points[0].detail
-    )
+    assert f"{text.row_risk(high)}, from {high.events} events in {high.n} " in told.points[0].detail
 
     found = ceda.major_categories(cohort)
     told = findings.groups(found, findings.top_groups(cohort))
@@ -48,7 +47,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
         assert (
             picture.detail
-            == f"{words.row_risk(row)}, from {words.events_in(row.events, row.n)} patients"
+            == f"{text.row_risk(row._asdict())}, from {text.events_in(row.events, row.n)} patients"
         )
     assert f"rises to {told.pictures[0].text}" in told.headline
     assert told.notes[0].startswith(f"{len(found.table)} groups of the {found.tried:,} tried")

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from flask import Flask
 
-from ceda_core.service.cache import Shelf, weigh
-from ceda_core.service.keys import result_key
+from ceda_core.service.storage.cache import Shelf, weigh
+from ceda_core.service.storage.keys import result_key
 
 
 def shelf(exists=lambda _: True):

@@ -9,7 +9,7 @@ import pytest
 from ceda_core import work
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Recipe, Search
-from ceda_core.service import jobs
+from ceda_core.service.jobs import job as jobs
 
 RECIPE = Recipe(response=Categories(columns=["ill"]))
 calls = Counter()

@@ -12,7 +12,7 @@ import pytest
 
 from ceda_core.errors import LimitError
 from ceda_core.recipe import Categories, Recipe
-from ceda_core.service.routes import invite
+from ceda_core.service.web.routes import invite
 from tests.views import body_of, request_for
 
 RECIPE = Recipe(response=Categories(columns=["ill"]))
@@ -194,7 +194,7 @@ def test_a_crashed_servers_folder_goes_at_the_next_start_and_a_living_ones_stays
 ):
     living = space.add("me", "a.csv", io.BytesIO(csv)).path
     crash = (
-        "import os; from ceda_core.service.folders import OwnFolder; "
+        "import os; from ceda_core.service.storage.folders import OwnFolder; "
         "folder = OwnFolder(); (folder.made() / 'data').touch(); os._exit(0)"
     )
     subprocess.run(

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, chisquare
 from scipy.stats import entropy as scipy_entropy
 
-from ceda_core.stats import entropy, search
-from ceda_core.stats.bitsets import deal
-from ceda_core.stats.count_kernels import TILE_WORDS
-from ceda_core.stats.counting import all_sets
-from ceda_core.stats.sample import CategorySample, WeightSample
+from ceda_core.stats.counting import entropy
+from ceda_core.stats.counting.bitsets import deal
+from ceda_core.stats.counting.kernels import TILE_WORDS
+from ceda_core.stats.counting.sample import CategorySample, WeightSample
+from ceda_core.stats.counting.tables import all_sets
+from ceda_core.stats.inference import shuffles
 
 
 def plain_table(codes, levels, members, weights):
@@ -54,7 +55,7 @@ def test_all_sets_are_the_combinations_in_order(features, order):
 def test_tables_and_entropies_match_a_plain_count(case, order):
     sample, weights = case
     sets = all_sets(len(sample.levels), order)
-    tables, ces = sample.observed.tables(sets), search.conditional_entropies(sample, sets)
+    tables, ces = sample.observed.tables(sets), shuffles.conditional_entropies(sample, sets)
     for index, members in enumerate(sets):
         expected = plain_table(sample.codes, sample.levels, members, weights)
         np.testing.assert_allclose(tables[index], expected, atol=1e-9)
@@ -92,7 +93,7 @@ def test_shuffled_drops_are_distributed_like_plain_permutations():
     codes = rng.integers(0, 4, (2, 150)).astype(np.uint8)
     response = np.sort(rng.choice(3, 150, p=[0.7, 0.2, 0.1])).astype(np.uint8)
     sample = CategorySample(codes, np.array([4, 4]), response, 3)
-    fast = search.shuffled_drops(sample, all_sets(2, 2), 2000, seed=0)[0]
+    fast = shuffles.shuffled_drops(sample, all_sets(2, 2), 2000, seed=0)[0]
     cell = (codes[0] * 4 + codes[1]) * 3
     tables = (np.bincount(cell + rng.permutation(response), minlength=48) for _ in range(2000))
     plain = [sample.entropy - entropy.conditional_entropy(t.reshape(16, 3)) for t in tables]
@@ -105,10 +106,10 @@ def test_a_search_in_slabs_equals_one_in_a_single_piece(monkeypatch):
     codes = rng.integers(0, 3, (8, 200)).astype(np.uint8)
     sample = CategorySample(codes, np.full(8, 3), (codes[0] + codes[1] > 2).astype(np.uint8), 2)
     sets = all_sets(8, 2)
-    drops = sample.entropy - search.conditional_entropies(sample, sets)
-    whole = search.chance_of_sets(sample, sets, drops, 99, seed=0)
-    monkeypatch.setattr(search, "SLAB_VALUES", 500)
-    slabs = search.chance_of_sets(sample, sets, drops, 99, seed=0)
+    drops = sample.entropy - shuffles.conditional_entropies(sample, sets)
+    whole = shuffles.chance_of_sets(sample, sets, drops, 99, seed=0)
+    monkeypatch.setattr(shuffles, "SLAB_VALUES", 500)
+    slabs = shuffles.chance_of_sets(sample, sets, drops, 99, seed=0)
     np.testing.assert_array_equal(whole.p_value, slabs.p_value)
     np.testing.assert_allclose(whole.mean_drop, slabs.mean_drop)
 

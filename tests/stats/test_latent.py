@@ -6,9 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ceda_core.stats.compactness import compactness, linked_groups
-from ceda_core.stats.latent import best_cut, contributions, generalized_estimate, group_columns
-from ceda_core.stats.latent_kernels import best_mixtures
+from ceda_core.stats.latent.compactness import compactness, linked_groups
+from ceda_core.stats.latent.grouping import (
+    best_cut,
+    contributions,
+    generalized_estimate,
+    group_columns,
+)
+from ceda_core.stats.latent.kernels import best_mixtures
 
 # Nine patients, of whom the first five are the event class.
 A, B, C = EXAMPLE = np.array(

@@ -5,8 +5,8 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from ceda_core.stats.modification import ProductTests, clearest_difference
-from ceda_core.stats.regression import Design, Hazards, Odds, fit
+from ceda_core.stats.models.modification import ProductTests, clearest_difference
+from ceda_core.stats.models.regression import Design, Hazards, Odds, fit
 
 LEVELS = (2, 3, 4)
 

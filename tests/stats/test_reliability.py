@@ -3,10 +3,10 @@ import pytest
 import statsmodels.api as sm
 from scipy.stats import binomtest, chi2, ks_2samp
 
-from ceda_core.stats import additivity, overlap
-from ceda_core.stats.deviance import gain_test
-from ceda_core.stats.entropy import conditional_entropy, xlogx_table
-from ceda_core.stats.risk import proportions
+from ceda_core.stats.counting.entropy import conditional_entropy, xlogx_table
+from ceda_core.stats.inference import additivity, overlap
+from ceda_core.stats.inference.deviance import gain_test
+from ceda_core.stats.inference.risk import proportions
 
 
 @pytest.mark.parametrize(("events", "n"), [(0, 12), (5, 20), (404, 1776), (9, 9)])

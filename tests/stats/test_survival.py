@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 from ceda_core.stats import survival
-from ceda_core.stats.risk import proportions, wilson
+from ceda_core.stats.inference.risk import proportions, wilson
 
 CUTS = (2.0, 5.0, 8.0)
 

@@ -9,19 +9,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis.latent.classes import Classes
-from ceda_core.analysis.latent.fitting import Fit, fit, formulas, prepare_numbers
-from ceda_core.analysis.latent.study import Study, infinite, make_study
-from ceda_core.analysis.latent.validation import Validation, validate_formulas
+from ceda_core.analysis.latent.fitting import FormulaFit, fit, formulas, prepare_numbers
+from ceda_core.analysis.latent.selection import Selection, infinite, make_selection
+from ceda_core.analysis.latent.validation import CrossValidation, validate_formulas
 from ceda_core.analysis.latent.writing import formula_text
 from ceda_core.cohort.build import prepare
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.words import listing
 from ceda_core.errors import CedaError
-from ceda_core.formula import Cut, Floats, Formula, Profile
 from ceda_core.recipe import Level, TimeToEvent
-from ceda_core.stats.compactness import compactness, linked_groups
-from ceda_core.stats.latent import best_cut, generalized_estimate
+from ceda_core.recipe.formula import Formula, Profile
+from ceda_core.responses.classes import Classes
+from ceda_core.stats.latent.chain import Cut, Floats
+from ceda_core.stats.latent.compactness import compactness, linked_groups
+from ceda_core.stats.latent.grouping import best_cut, generalized_estimate
+from ceda_core.text import listing
 
 _BLOCK = 5_000
 """Patients who are scored at once, which bounds the memory on a wide table."""
@@ -47,7 +48,7 @@ class LatentFeatures:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     ids: NDArray | None = None
-    validation: Validation | None = None
+    validation: CrossValidation | None = None
 
     @property
     def auc(self) -> float:
@@ -108,17 +109,17 @@ def fit_formulas(
     seed: int = 0,
 ) -> LatentFeatures:
     """The formulas of a cohort, not yet validated."""
-    study = make_study(cohort, profile, expected, ranks, seed)
-    fitted = fit(prepare_numbers(study, study.sample), study.sample, study.events)
+    selection = make_selection(cohort, profile, expected, ranks, seed)
+    fitted = fit(prepare_numbers(selection, selection.sample), selection.sample, selection.events)
     if not fitted.groups:
         raise CedaError("No column varies enough in these patients. Add a column of measurements.")
-    classes = study.classes
+    classes = selection.classes
     found = formulas(fitted, cohort.title)
     scores = _scores(fitted, classes.members)
     scores.index = pd.Index(cohort.rows[classes.members], name="position")
-    searched = np.searchsorted(classes.members, study.sample)
+    searched = np.searchsorted(classes.members, selection.sample)
     plane = scores.iloc[searched, : min(len(found), 2)].to_numpy()
-    compact, lone = _compactness(study, plane)
+    compact, lone = _compactness(selection, plane)
     alone = np.isin(np.arange(len(scores)), searched[lone])
     ids = None if cohort.ids is None else cohort.ids[classes.members]
     return LatentFeatures(
@@ -126,11 +127,13 @@ def fit_formulas(
         formulas=found,
         classes=classes,
         scores=scores,
-        estimate_cut=best_cut(scores["R"].to_numpy()[searched], study.events, study.guarded),
+        estimate_cut=best_cut(
+            scores["R"].to_numpy()[searched], selection.events, selection.guarded
+        ),
         compactness=compact,
         anomalies=_anomalies(found[0], scores["y1"], classes, ids, alone),
-        notes=study.notes,
-        warnings=study.warnings,
+        notes=selection.notes,
+        warnings=selection.warnings,
         ids=ids,
     )
 
@@ -150,7 +153,7 @@ def _table(found: Sequence[Formula]) -> pd.DataFrame:
     )
 
 
-def _scores(fitted: Fit, patients: NDArray[np.intp]) -> pd.DataFrame:
+def _scores(fitted: FormulaFit, patients: NDArray[np.intp]) -> pd.DataFrame:
     values = np.empty((len(fitted.groups), len(patients)))
     for start in range(0, len(patients), _BLOCK):
         work.check()
@@ -162,13 +165,13 @@ def _scores(fitted: Fit, patients: NDArray[np.intp]) -> pd.DataFrame:
 
 
 def _compactness(
-    study: Study, plane: Floats
+    selection: Selection, plane: Floats
 ) -> tuple[tuple[float, float, float], NDArray[np.bool_]]:
-    """The three figures, and which of the study's sample are alone in their group."""
-    ones, twos = np.split(plane, [study.events])
+    """The three figures, and which of the selection's sample are alone in their group."""
+    ones, twos = np.split(plane, [selection.events])
     groups = linked_groups(ones, twos), linked_groups(twos, ones)
     first, second = map(compactness, groups)
-    overall = float(np.average([first, second], weights=study.classes.sizes))
+    overall = float(np.average([first, second], weights=selection.classes.sizes))
     return (first, second, overall), np.concatenate([np.bincount(g)[g] == 1 for g in groups])
 
 

@@ -5,52 +5,53 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.analysis.latent.study import Study
-from ceda_core.cohort.levels import OTHER
-from ceda_core.cohort.model import Feature
-from ceda_core.formula import CategoryScore, Floats, Formula, Input, Measure, Nominal, Ranks
-from ceda_core.stats.latent import Group, contributions, group_columns
+from ceda_core.analysis.latent.selection import Selection
+from ceda_core.columns.feature import Feature
+from ceda_core.columns.levels import OTHER
+from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measure, Nominal, Ranks
+from ceda_core.stats.latent.chain import Floats
+from ceda_core.stats.latent.grouping import Group, contributions, group_columns
 
-Patients = NDArray[np.intp]
+Positions = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
     """How numbers are filled in and ranked. It does not depend on the classes."""
 
-    study: Study
+    selection: Selection
     medians: list[float]
     ranks: list[tuple[Floats, Floats]] | None
     """Each column's training values and their ranks, as shares of 1."""
 
-    def numbers(self, patients: Patients) -> Floats:
+    def numbers(self, patients: Positions) -> Floats:
         """A row for each numeric feature."""
-        columns = _raw(self.study, patients)
+        columns = _raw(self.selection, patients)
         columns = np.where(np.isnan(columns), np.array(self.medians)[:, None], columns)
         for column, table in zip(columns, self.ranks or (), strict=False):
             column[:] = np.interp(column, *table)
         return columns
 
 
-def _raw(study: Study, patients: Patients) -> Floats:
-    return np.array([f.values[patients] for f in study.numeric if f.values is not None])
+def _raw(selection: Selection, patients: Positions) -> Floats:
+    return np.array([f.values[patients] for f in selection.numeric if f.values is not None])
 
 
-def prepare_numbers(study: Study, patients: Patients) -> Preparation:
+def prepare_numbers(selection: Selection, patients: Positions) -> Preparation:
     """Learn medians, and ranks if they are wanted, from these patients."""
-    known = (column[~np.isnan(column)] for column in _raw(study, patients))
-    filling = Preparation(study, [float(np.median(k)) if len(k) else 0.0 for k in known], None)
-    if not study.ranks:
+    known = (column[~np.isnan(column)] for column in _raw(selection, patients))
+    filling = Preparation(selection, [float(np.median(k)) if len(k) else 0.0 for k in known], None)
+    if not selection.ranks:
         return filling
     ranks = []
     for column in filling.numbers(patients):
         values, counts = np.unique(column, return_counts=True)
         ranks.append((values, (np.cumsum(counts) - counts / 2) / len(column)))
-    return Preparation(study, filling.medians, ranks)
+    return Preparation(selection, filling.medians, ranks)
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FormulaFit:
     """The latent features of one set of patients. There are none if no input varies in it."""
 
     preparation: Preparation
@@ -58,12 +59,12 @@ class Fit:
     """What each level of each nominal feature contributes."""
     groups: list[Group]
 
-    def contributed(self, patients: Patients) -> list[Floats]:
+    def contributed(self, patients: Positions) -> list[Floats]:
         """Each nominal feature's contribution to each patient."""
-        nominal = self.preparation.study.nominal
+        nominal = self.preparation.selection.nominal
         return [p[f.codes[patients]] for p, f in zip(self.points, nominal, strict=True)]
 
-    def inputs(self, patients: Patients, numbers: Floats | None = None) -> Floats:
+    def inputs(self, patients: Positions, numbers: Floats | None = None) -> Floats:
         """A row for each numeric feature, then one for all the nominal ones, if there are any."""
         numbers = self.preparation.numbers(patients) if numbers is None else numbers
         parts = self.contributed(patients)
@@ -71,37 +72,39 @@ class Fit:
 
 
 def fit(
-    preparation: Preparation, patients: Patients, events: int, numbers: Floats | None = None
-) -> Fit:
+    preparation: Preparation, patients: Positions, events: int, numbers: Floats | None = None
+) -> FormulaFit:
     """Fit with the first `events` patients as the event class. Pass their `numbers` if at hand."""
-    study = preparation.study
-    points = [contributions(f.codes[patients], len(f.levels), events) for f in study.nominal]
-    inputs = Fit(preparation, points, []).inputs(patients, numbers)
-    return Fit(preparation, points, group_columns(inputs, events, study.guarded, study.most_inputs))
+    selection = preparation.selection
+    points = [contributions(f.codes[patients], len(f.levels), events) for f in selection.nominal]
+    inputs = FormulaFit(preparation, points, []).inputs(patients, numbers)
+    return FormulaFit(
+        preparation, points, group_columns(inputs, events, selection.guarded, selection.most_inputs)
+    )
 
 
-def formulas(fitted: Fit, fitted_to: str) -> tuple[Formula, ...]:
-    """The fit of the study's whole sample as formulas that stand alone, called y1, y2, …"""
+def formulas(fitted: FormulaFit, fitted_to: str) -> tuple[Formula, ...]:
+    """The fit of the selection's whole sample as formulas that stand alone, called y1, y2, …"""
     return tuple(
         Formula(
             name=f"y{place}",
             inputs=tuple(_input(fitted, member) for member in group.members),
             chain=group.chain,
-            classes=fitted.preparation.study.classes.names,
+            classes=fitted.preparation.selection.classes.names,
             fitted_to=fitted_to,
         )
         for place, group in enumerate(fitted.groups, start=1)
     )
 
 
-def _input(fitted: Fit, at: int) -> Input:
-    preparation, study = fitted.preparation, fitted.preparation.study
-    if at == len(study.numeric):
-        pairs = zip(study.nominal, fitted.points, strict=True)
-        return CategoryScore(parts=tuple(_nominal(*pair, study.sample) for pair in pairs))
-    feature = study.numeric[at]
+def _input(fitted: FormulaFit, at: int) -> Input:
+    preparation, selection = fitted.preparation, fitted.preparation.selection
+    if at == len(selection.numeric):
+        pairs = zip(selection.nominal, fitted.points, strict=True)
+        return CategoryScore(parts=tuple(_nominal(*pair, selection.sample) for pair in pairs))
+    feature = selection.numeric[at]
     assert feature.values is not None
-    values, ranks = feature.values[study.sample], None
+    values, ranks = feature.values[selection.sample], None
     if preparation.ranks:
         ranks = Ranks(
             values=tuple(preparation.ranks[at][0]), shares=tuple(preparation.ranks[at][1])
@@ -116,7 +119,7 @@ def _input(fitted: Fit, at: int) -> Input:
     )
 
 
-def _nominal(feature: Feature, points: Floats, sample: Patients) -> Nominal:
+def _nominal(feature: Feature, points: Floats, sample: Positions) -> Nominal:
     every = dict(zip(feature.levels, points, strict=True))
     # Rare values were pooled as Other, so a value that is not listed belongs there.
     otherwise = every.get(f"{OTHER} (rare)", every.get(OTHER, 0.0))

@@ -8,14 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
-from ceda_core.analysis.latent.classes import two_classes
+from ceda_core.analysis.latent.selection import two_classes
 from ceda_core.cohort.draft import column_names, make_draft
 from ceda_core.cohort.formulas import source_values
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.words import listing, number_text
 from ceda_core.errors import CedaError
-from ceda_core.formula import CategoryScore, Constants, Formula, Measure, Values
 from ceda_core.recipe import ColumnChoice, Level, Recipe, Visits
+from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Values
+from ceda_core.stats.latent.chain import Constants
+from ceda_core.text import listing, number_text
 
 MAX_BYTES = 20_000_000
 
@@ -142,7 +143,7 @@ def accuracy_in(
     cohort: Cohort, formula: Formula, applied: pd.DataFrame, expected: str | None = None
 ) -> tuple[int, float, float, float]:
     """Patients, AUC, sensitivity and specificity of what `apply` gave for the cohort's table."""
-    from ceda_core.analysis.latent.yardsticks import accuracy
+    from ceda_core.analysis.latent.baselines import accuracy
 
     classes = two_classes(cohort, expected)
     if set(classes.names) != set(formula.classes):

@@ -11,13 +11,20 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ceda_core import work
-from ceda_core.analysis.latent.fitting import Fit, Patients, Preparation, fit, prepare_numbers
-from ceda_core.analysis.latent.study import Study, make_study
+from ceda_core.analysis.latent.fitting import (
+    FormulaFit,
+    Positions,
+    Preparation,
+    fit,
+    prepare_numbers,
+)
+from ceda_core.analysis.latent.selection import Selection, make_selection
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
-from ceda_core.formula import Chain, Floats, Profile
-from ceda_core.stats.latent import Group, best_cut, generalized_estimate
-from ceda_core.stats.latent_kernels import SAME_WEIGHT
+from ceda_core.recipe.formula import Profile
+from ceda_core.stats.latent.chain import Chain, Floats
+from ceda_core.stats.latent.grouping import Group, best_cut, generalized_estimate
+from ceda_core.stats.latent.kernels import SAME_WEIGHT
 
 FOLDS, REPEATS, SHUFFLES = 5, 3, 199
 METHODS = ("formula", "estimate", "logistic", "single")
@@ -37,7 +44,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
+class CrossValidation:
     """Cross-validated figures. Everything is refitted in each fold."""
 
     table: pd.DataFrame
@@ -76,36 +83,36 @@ def validate_formulas(
     ranks: bool = False,
     seed: int = 0,
     shuffles: int = SHUFFLES,
-) -> Validation:
+) -> CrossValidation:
     """Cross-validate, offer that as a preview, then refit on shuffled classes."""
-    study = make_study(cohort, profile, expected, ranks, seed)
-    if cohort.repeats:
-        raise CedaError(f"The formula cannot be validated. {cohort.repeats}")
-    if shortage := study.classes.shortage(FOLDS):
+    selection = make_selection(cohort, profile, expected, ranks, seed)
+    if cohort.study.untestable:
+        raise CedaError(f"The formula cannot be validated. {cohort.study.untestable}")
+    if shortage := selection.classes.shortage(FOLDS):
         raise CedaError(
             f"Too few patients to validate a formula: cross-validation needs {FOLDS} in each "
             f"class, but {shortage}."
         )
     work.report("Testing on held-out patients", 0)
-    preparation = prepare_numbers(study, study.sample)
-    numbers = preparation.numbers(study.sample)
+    preparation = prepare_numbers(selection, selection.sample)
+    numbers = preparation.numbers(selection.sample)
     weigh = partial(_first_weight, preparation, numbers)
-    result = _cross_validate(study, seed, weigh(np.arange(len(study.sample))))
+    result = _cross_validate(selection, seed, weigh(np.arange(len(selection.sample))))
     if not shuffles:
         return result
     work.preview(result)
     weights = work.in_threads(
-        lambda rng: weigh(rng.permutation(len(study.sample))),
+        lambda rng: weigh(rng.permutation(len(selection.sample))),
         np.random.default_rng(seed).spawn(shuffles),
         "Refitting on shuffled classes",
     )
     return replace(result, shuffled=np.fromiter(weights, float))
 
 
-def _first_weight(preparation: Preparation, numbers: Floats, order: Patients) -> float:
+def _first_weight(preparation: Preparation, numbers: Floats, order: Positions) -> float:
     """The weight of y1 if the first patients in this order are the event class."""
-    study = preparation.study
-    groups = fit(preparation, study.sample[order], study.events, numbers[:, order]).groups
+    selection = preparation.selection
+    groups = fit(preparation, selection.sample[order], selection.events, numbers[:, order]).groups
     return groups[0].chain.weight if groups else 0.0
 
 
@@ -116,21 +123,21 @@ class _Fold:
     members: frozenset[int]
 
 
-def _cross_validate(study: Study, seed: int, weight: float) -> Validation:
-    from ceda_core.analysis.latent import yardsticks
+def _cross_validate(selection: Selection, seed: int, weight: float) -> CrossValidation:
+    from ceda_core.analysis.latent import baselines
 
     # Splitting in the table's order keeps the folds the same whichever class is the event.
-    order = np.argsort(study.sample)
-    drawn = yardsticks.folds(order < study.events, FOLDS, REPEATS, seed)
+    order = np.argsort(selection.sample)
+    drawn = baselines.folds(order < selection.events, FOLDS, REPEATS, seed)
     splits = [(np.sort(order[train]), order[test]) for train, test in drawn]
     folds = list(
-        work.in_threads(lambda s: _fold(study, *s), splits, "Testing on held-out patients")
+        work.in_threads(lambda s: _fold(selection, *s), splits, "Testing on held-out patients")
     )
     aucs, sensitivity, specificity = np.array([fold.scores for fold in folds]).T
     estimates = [_estimate(auc) for auc in aucs]
     hits, passes = sensitivity.mean(axis=1), specificity.mean(axis=1)
     # From the class sizes among all the patients, which a sample need not have.
-    true, false = hits * study.classes.sizes[0], (1 - passes) * study.classes.sizes[1]
+    true, false = hits * selection.classes.sizes[0], (1 - passes) * selection.classes.sizes[1]
     table = pd.DataFrame(
         {
             "auc": [estimate.value for estimate in estimates],
@@ -145,7 +152,7 @@ def _cross_validate(study: Study, seed: int, weight: float) -> Validation:
     )
     gains = {name: _estimate(aucs[0] - aucs[METHODS.index(name)]) for name in METHODS[2:]}
     sets = len({fold.members for fold in folds})
-    return Validation(table, gains, _stability(study, folds), sets, weight)
+    return CrossValidation(table, gains, _stability(selection, folds), sets, weight)
 
 
 def _estimate(by_fold: Floats) -> Estimate:
@@ -155,37 +162,39 @@ def _estimate(by_fold: Floats) -> Estimate:
     return Estimate(float(mean), float(mean - reach), float(mean + reach))
 
 
-def _stability(study: Study, folds: list[_Fold]) -> pd.DataFrame:
-    names = [(f.name, f.label) for f in study.numeric] + [("", "Category score")]
+def _stability(selection: Selection, folds: list[_Fold]) -> pd.DataFrame:
+    names = [(f.name, f.label) for f in selection.numeric] + [("", "Category score")]
     entered = Counter(member for fold in folds for member in sorted(fold.members))
     rows = [(*names[member], count) for member, count in entered.most_common()]
     return pd.DataFrame(rows, columns=["feature", "label", "folds"])
 
 
-def _fold(study: Study, train: Patients, test: Patients) -> _Fold:
-    """Fit and test. Both are positions in the study's sample, and `train` is in rising order."""
-    from ceda_core.analysis.latent import yardsticks
+def _fold(selection: Selection, train: Positions, test: Positions) -> _Fold:
+    """Fit and test. Both are positions in the sample, and `train` is in rising order."""
+    from ceda_core.analysis.latent import baselines
 
-    events, truth = int((train < study.events).sum()), test < study.events
-    train, test = study.sample[train], study.sample[test]
-    preparation = prepare_numbers(study, train)
+    events, truth = int((train < selection.events).sum()), test < selection.events
+    train, test = selection.sample[train], selection.sample[test]
+    preparation = prepare_numbers(selection, train)
     seen, unseen = preparation.numbers(train), preparation.numbers(test)
     fitted = fit(preparation, train, events, seen)
     old, new = fitted.inputs(train, seen), fitted.inputs(test, unseen)
     first = fitted.groups[0] if fitted.groups else None
     calls = (
         _calls(first, new),
-        _best_alone(_estimates(fitted, old), _estimates(fitted, new), events, study.guarded),
-        yardsticks.logistic(_design(study, train, seen), _design(study, test, unseen), events),
+        _best_alone(_estimates(fitted, old), _estimates(fitted, new), events, selection.guarded),
+        baselines.logistic(
+            _design(selection, train, seen), _design(selection, test, unseen), events
+        ),
         _best_alone(
             np.vstack([seen, *fitted.contributed(train)]),
             np.vstack([unseen, *fitted.contributed(test)]),
             events,
-            study.guarded,
+            selection.guarded,
         ),
     )
     members = frozenset(first.members if first else ())
-    return _Fold([yardsticks.accuracy(truth, *method) for method in calls], members)
+    return _Fold([baselines.accuracy(truth, *method) for method in calls], members)
 
 
 def _calls(group: Group | None, inputs: Floats) -> Calls:
@@ -195,7 +204,7 @@ def _calls(group: Group | None, inputs: Floats) -> Calls:
     return group.chain.towards_event(y), group.chain.predicts_event(y)
 
 
-def _estimates(fitted: Fit, inputs: Floats) -> Floats:
+def _estimates(fitted: FormulaFit, inputs: Floats) -> Floats:
     """The generalized estimate as the only row of an array."""
     values = [group.evaluate(inputs) for group in fitted.groups]
     votes = generalized_estimate([group.chain for group in fitted.groups], values)
@@ -209,6 +218,6 @@ def _best_alone(seen: Floats, unseen: Floats, events: int, guarded: bool) -> Cal
     return _calls(max(singles, key=lambda group: group.chain.weight, default=None), unseen)
 
 
-def _design(study: Study, patients: Patients, numbers: Floats) -> Floats:
-    dummies = (np.eye(len(f.levels))[f.codes[patients]] for f in study.nominal)
+def _design(selection: Selection, patients: Positions, numbers: Floats) -> Floats:
+    dummies = (np.eye(len(f.levels))[f.codes[patients]] for f in selection.nominal)
     return np.hstack([numbers.T, *dummies])

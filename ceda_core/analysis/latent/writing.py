@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ceda_core.cohort.formulas import spelled_levels
-from ceda_core.cohort.model import MISSING
+from ceda_core.columns.feature import MISSING
 from ceda_core.errors import CedaError
-from ceda_core.formula import CategoryScore, Cut, Formula, Input, Measure, Nominal
+from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measure, Nominal
+from ceda_core.stats.latent.chain import Cut
 
 Show = Callable[[float], str]
 CELL_LIMIT = 8192
@@ -14,7 +15,7 @@ CELL_LIMIT = 8192
 
 
 @dataclass(frozen=True)
-class Step:
+class FormulaStep:
     """One line of arithmetic. Columns stand in square brackets."""
 
     name: str
@@ -22,7 +23,7 @@ class Step:
     meaning: str
 
 
-def steps(formula: Formula, rounded: bool = False) -> list[Step]:
+def steps(formula: Formula, rounded: bool = False) -> list[FormulaStep]:
     """Every normalisation, product and mixture, in full precision unless `rounded` for reading."""
     show: Show = (lambda x: f"{x:.6g}") if rounded else repr
     times, minus = ("×", "−") if rounded else ("*", "-")
@@ -42,19 +43,19 @@ def steps(formula: Formula, rounded: bool = False) -> list[Step]:
         ranked = isinstance(given, Measure) and given.ranks is not None
         term = f"rank([{given.label}])" if ranked else f"[{given.label}]"
         name = f"u{at}" if chain.joins else formula.name
-        lines.append(Step(name, scaled(term, cut), f"{given.label}, rescaled"))
+        lines.append(FormulaStep(name, scaled(term, cut), f"{given.label}, rescaled"))
     so_far = "u1"
     for at, (join, factors) in enumerate(zip(chain.joins, chain.factors(), strict=True), start=1):
         new, label = f"u{at + 1}", formula.inputs[at].label
         if join.product and factors[2]:
             product = scaled(f"{so_far} {times} {new}", join.product)
-            lines.append(Step(f"p{at}", product, "Their product, rescaled"))
+            lines.append(FormulaStep(f"p{at}", product, "Their product, rescaled"))
         joined = f"{formula.inputs[0].label} joined with {label}" if at == 1 else f"{label} joined"
-        lines.append(Step(f"z{at}", signed(factors, (so_far, new, f"p{at}")), joined))
+        lines.append(FormulaStep(f"z{at}", signed(factors, (so_far, new, f"p{at}")), joined))
         last = at == len(chain.joins)
         so_far = formula.name if last else f"g{at}"
         meaning = "The result, rescaled" if last else "The formula so far, rescaled"
-        lines.append(Step(so_far, scaled(f"z{at}", join.result), meaning))
+        lines.append(FormulaStep(so_far, scaled(f"z{at}", join.result), meaning))
     return lines
 
 

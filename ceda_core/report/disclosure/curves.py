@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ceda_core.analysis.curves import MAX_CURVES, Curves, round_times
-from ceda_core.analysis.tables import risk_columns
-from ceda_core.cohort.timed import timed
+from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.survival.curves import MAX_CURVES, Curves, round_times
 from ceda_core.report.disclosure.ledger import Mask
 from ceda_core.report.disclosure.release import Release
+from ceda_core.responses.times.response import timed
 from ceda_core.stats.survival import curve
 
 _POINTS, _TICKS = 25, 7
@@ -47,7 +47,7 @@ def coarse_curves(
     table = pd.DataFrame({"name": names, **risk_columns(risks)}).iloc[kept]
     joined = pd.concat(rows, ignore_index=True).assign(censored=np.nan)
     joined = joined.round(dict.fromkeys(("risk", "risk_low", "risk_high"), _DECIMALS))
-    if not cohort.rows_are_patients:
+    if cohort.study.repeated:
         table, joined = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, joined))
     return Curves(
         table=table,

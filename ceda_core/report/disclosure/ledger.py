@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis.memberships import Words, packed
 from ceda_core.report.disclosure.span import Span
+from ceda_core.stats.counting.bitsets import Words, packed
 
 Mask = NDArray[np.bool_]
 DUST = 1e-9

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.analysis.memberships import definitions
-from ceda_core.analysis.outcomes import outcome_of
-from ceda_core.analysis.tables import Contingency, categorise, contingency, tabulate
-from ceda_core.cohort.model import MISSING, Cohort, Feature
+from ceda_core.analysis.factors.tables import Contingency, categorise, contingency
+from ceda_core.analysis.groups.memberships import definitions
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.report.disclosure.ledger import Ledger, Mask, small
 
 Detail = Literal["size", "risk", "outcomes"]
@@ -67,7 +67,7 @@ class Release:
     def _splits(self) -> dict[str, list[Mask]]:
         response, everyone = self.cohort.response, np.ones(self.cohort.n, bool)
         risk = [everyone] if response.adverse is None else [response.events, ~response.events]
-        seen = outcome_of(response).codes
+        seen = response.observed.codes
         outcomes = [*risk, *(seen == at for at in range(len(response.categories))), everyone]
         splits = {"size": [everyone], "risk": risk, "outcomes": outcomes}
         return {detail: list(map(self.placed, sets)) for detail, sets in splits.items()}
@@ -77,7 +77,7 @@ class Release:
         if not self.limit:
             return True
         if detail == "outcomes":
-            weights = tabulate(self.cohort.response, members.astype(np.intp), 2)[1]
+            weights = self.cohort.response.tabulate(members.astype(np.intp), 2)[1]
             if small(weights, self.limit).any():
                 return False
         placed = self.placed(members)

@@ -12,9 +12,9 @@ from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 from scipy.linalg.blas import dtpsv
 
-from ceda_core.analysis.memberships import Words, set_sizes
 from ceda_core.stats.compiled import kernel
-from ceda_core.stats.count_kernels import _popcount
+from ceda_core.stats.counting.bitsets import Words, set_sizes
+from ceda_core.stats.counting.kernels import popcount
 
 _NOTHING = 1e-4
 """Rounding error, in patients."""
@@ -95,7 +95,7 @@ def _shared(sets: NDArray, patients: NDArray) -> NDArray:
         for at in range(len(sets)):
             other, total = sets[at, occupied[0] : occupied[-1] + 1], 0
             for w in range(len(own)):
-                total += _popcount(own[w] & other[w])
+                total += popcount(own[w] & other[w])
             counts[at] = total
     return counts
 

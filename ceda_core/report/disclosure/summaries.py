@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.analysis.curves import survival_curves
-from ceda_core.analysis.effects import Effects
-from ceda_core.analysis.tables import contingency
-from ceda_core.analysis.validation import Validation
+from ceda_core.analysis.factors.tables import contingency
+from ceda_core.analysis.groups.validation import Validation
+from ceda_core.analysis.perspectives.effects import Effects
+from ceda_core.analysis.survival.curves import survival_curves
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.report.disclosure.curves import coarse_curves

@@ -6,7 +6,7 @@ Given a report's `release`, a sentence rests only on counts that its ledger admi
 from ceda_core.report.findings.about_cohort import cautions, overall
 from ceda_core.report.findings.about_factors import differences, factors
 from ceda_core.report.findings.about_groups import groups, held_out, no_groups
-from ceda_core.report.findings.parts import Evidence, Finding, Picture, Point, listed
+from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point
 from ceda_core.report.findings.searches import (
     HELD_OUT,
     admitted_top,
@@ -17,7 +17,7 @@ from ceda_core.report.findings.searches import (
 
 __all__ = [
     "HELD_OUT",
-    "Evidence",
+    "EvidenceLink",
     "Finding",
     "Picture",
     "Point",
@@ -28,7 +28,6 @@ __all__ = [
     "factors",
     "groups",
     "held_out",
-    "listed",
     "no_groups",
     "obstacle",
     "overall",

@@ -1,37 +1,33 @@
 """Which factors matter, and where they act differently."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from ceda_core.analysis.perspectives import Perspectives
-from ceda_core.analysis.ranking import Ranking
+from ceda_core import text
+from ceda_core.analysis.factors.ranking import Ranking
+from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.cohort.model import Cohort
-from ceda_core.report import words
 from ceda_core.report.disclosure.release import Release
-from ceda_core.report.findings.parts import (
-    Evidence,
-    Finding,
-    Point,
-    exact_risk,
-    listed,
-)
+from ceda_core.report.findings.parts import EvidenceLink, Finding, Point, exact_risk
 from ceda_core.report.findings.searches import REPEATS, obstacle
-from ceda_core.report.landscape import of_100
+from ceda_core.text import of_100
 
 MOST_FACTORS, MOST_PERSPECTIVES = 4, 2
+_listed = partial(text.listing, most=5, last=" and ")
 
 
 def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) -> Finding:
     """The factors that matter."""
-    title, evidence = "What matters", Evidence("The full ranking", "/factors", "Ranking")
+    title, evidence = "What matters", EvidenceLink("The full ranking", "/factors", "Ranking")
     if not ranking.permutations:
         return Finding(title, "No factor can be confirmed.", evidence, notes=(REPEATS,))
     rows: list[Any] = list(ranking.selected.itertuples())
     if not rows:
         note = (
-            f"None of the {words.counted(len(ranking.table), 'feature set')} tried stands out as a "
+            f"None of the {text.counted(len(ranking.table), 'feature set')} tried stands out as a "
             "factor by more than chance would explain. Weaker effects may still exist: more "
             "patients or fewer features would help to show them."
         )
@@ -41,12 +37,12 @@ def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) ->
     names = [ranking.name(row.features) for row in rows]
     headline = f"{names[0]} is the only confirmed factor."
     if len(rows) > 1:
-        headline = f"{names[0]} says most about the outcome, followed by {listed(names[1:3])}."
+        headline = f"{names[0]} says most about the outcome, followed by {_listed(names[1:3])}."
     release = release or Release.of(cohort)
     points = [_factor(release, ranking, row) for row in rows[:MOST_FACTORS]]
-    notes = [f"Also confirmed: {listed(names[MOST_FACTORS:])}."] if rows[MOST_FACTORS:] else []
+    notes = [f"Also confirmed: {_listed(names[MOST_FACTORS:])}."] if rows[MOST_FACTORS:] else []
     if repeats := [ranking.labels[name] for row in rows for name in row.repeated_by]:
-        notes.append(f"Linked too, but mostly repeating a stronger factor: {listed(repeats)}.")
+        notes.append(f"Linked too, but mostly repeating a stronger factor: {_listed(repeats)}.")
     return Finding(title, headline, evidence, points=tuple(points), notes=tuple(notes))
 
 
@@ -85,7 +81,7 @@ def _span(release: Release, features: Sequence[str]) -> tuple[str, str] | None:
 def differences(whole: Cohort, found: Perspectives | None) -> Finding:
     """Where the factors themselves act differently. `found` is None if nothing can be tested."""
     title = "Where the cohort differs"
-    evidence = Evidence("Suggested perspectives", "/perspectives", "Suggestions")
+    evidence = EvidenceLink("Suggested perspectives", "/perspectives", "Suggestions")
     if found is None:
         return Finding(title, "This cannot be tested yet.", notes=(str(obstacle(whole)),))
     if found.note:

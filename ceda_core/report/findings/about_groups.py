@@ -4,17 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from ceda_core.analysis.groups import Groups
-from ceda_core.analysis.validation import OTHER_WAY, REPLICATED, Validation
+from ceda_core import text
+from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.groups.validation import OTHER_WAY, REPLICATED, Validation
 from ceda_core.cohort.model import Cohort
-from ceda_core.report import words
-from ceda_core.report.findings.parts import Evidence, Finding, Picture, exact_risk, picture
+from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, exact_risk, picture
 from ceda_core.report.findings.searches import HELD_OUT, obstacle
-from ceda_core.report.landscape import of_100
+from ceda_core.text import of_100
 
 MOST_PICTURES = 2
 GROUPS_TITLE = "Who is at highest and lowest risk"
-_GROUPS = Evidence("Every confirmed group", "/groups", "Confirmed groups")
+_GROUPS = EvidenceLink("Every confirmed group", "/groups", "Confirmed groups")
 
 
 def no_groups(cohort: Cohort) -> Finding:
@@ -26,7 +26,7 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
     """The highest and lowest risks, among the rows of `top_groups`."""
     if found.table.empty:
         note = (
-            f"None of the {words.counted(found.tried, 'group')} tried differs by more than chance "
+            f"None of the {text.counted(found.tried, 'group')} tried differs by more than chance "
             "would explain. That does not show that all patients are at the same risk."
             if found.tried
             else "There are too few patients to test any group."
@@ -46,7 +46,7 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
             ends.append(f"{verb} to {of_100(rows[0].risk, rows[0].at_least)} of 100")
         elif not (found.table["direction"] == direction).any():
             notes.append(f"No group of {tone} risk is confirmed.")
-    counted = f"{words.counted(len(found.table), 'group')} of the {found.tried:,} tried"
+    counted = f"{text.counted(len(found.table), 'group')} of the {found.tried:,} tried"
     if found.rule == "adjusted":
         notes.append(f"{counted} passed a test that allows for the whole search.")
     else:
@@ -73,7 +73,7 @@ def held_out(validation: Validation | None) -> Finding:
     """Whether groups held among patients who had no part in finding them."""
     title, evidence = (
         "Whether it holds",
-        Evidence("The held-out check", "/landscape", "Does it hold?"),
+        EvidenceLink("The held-out check", "/landscape", "Does it hold?"),
     )
     method = f"The search was repeated on {1 - HELD_OUT:.0%} of the patients"
     if validation is None:
@@ -91,10 +91,10 @@ def held_out(validation: Validation | None) -> Finding:
         )
     if clear == len(verdicts):
         verdict = "held"
-    found, new = (words.number(100 * distance, 0) for distance in validation.distances)
+    found, new = (text.number(100 * distance, 0) for distance in validation.distances)
     notes = (
         f"{method}, and its groups were tried on the other {HELD_OUT:.0%}. Of "
-        f"the {words.counted(len(verdicts), 'group')} so found, {same:,} pointed the same way "
+        f"the {text.counted(len(verdicts), 'group')} so found, {same:,} pointed the same way "
         f"and {clear:,} clearly so.",
         f"On average their risk lay {found} points from the overall risk where they were found, "
         f"and {new} among the held-out patients.",

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ceda_core.report import words
-from ceda_core.report.landscape import of_100
-
-MOST_NAMES = 5
+from ceda_core import text
+from ceda_core.text import of_100
 
 
-class Evidence(NamedTuple):
+class EvidenceLink(NamedTuple):
     """Where in the dashboard a finding can be checked."""
 
     label: str
@@ -47,22 +45,16 @@ class Finding:
 
     title: str
     headline: str
-    evidence: Evidence | None = None
+    evidence: EvidenceLink | None = None
     pictures: tuple[Picture, ...] = ()
     points: tuple[Point, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
-    """Like "Age, Sex and 3 more"."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
 def exact_risk(row: Any) -> str:
     """A row's risk, with its interval, its events and its number of patients."""
-    risk = words.risk(row.risk, row.risk_low, row.risk_high, row.at_least)
-    return f"{risk}, from {words.events_in(row.events, row.n)} patients"
+    risk = text.risk(row.risk, row.risk_low, row.risk_high, row.at_least)
+    return f"{risk}, from {text.events_in(row.events, row.n)} patients"
 
 
 def picture(who: Sequence[str], risk: float, at_least: bool, detail: str, tone: Any) -> Picture:

@@ -1,14 +1,13 @@
 """The searches that findings rest on, and what can stand in their way."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from ceda_core import work
-from ceda_core.analysis.groups import major_categories
-from ceda_core.analysis.highlights import highlights
-from ceda_core.analysis.validation import Validation, validate
+from ceda_core.analysis.groups.categories import confirmed_groups
+from ceda_core.analysis.groups.extremes import highlights
+from ceda_core.analysis.groups.validation import Validation, validate
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.report.disclosure.ledger import small
@@ -24,16 +23,16 @@ REPEATS = (
 
 def obstacle(cohort: Cohort) -> str | None:
     """Why no group can be searched for among these patients, if none can."""
-    if cohort.repeats:
+    if cohort.study.untestable:
         return REPEATS
     if cohort.response.adverse is None:
         return f"Risks need a reference: the value of {cohort.response.label} that means no event."
     return None
 
 
-def top_groups(cohort: Cohort, **search: Any) -> pd.DataFrame:
+def top_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.DataFrame:
     """The most extreme groups, without near-duplicates."""
-    return highlights(cohort, work.reuse(major_categories, cohort, **search).table, _MOST_TOP)
+    return highlights(cohort, work.reuse(confirmed_groups, cohort, search=search).table, _MOST_TOP)
 
 
 def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
@@ -49,12 +48,12 @@ def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
     return top[~hidden]
 
 
-def check_held_out(cohort: Cohort, **search: Any) -> Validation | None:
+def check_held_out(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Validation | None:
     """The held-out check, or None if there is no group to check."""
-    if obstacle(cohort) or work.reuse(major_categories, cohort, **search).table.empty:
+    if obstacle(cohort) or work.reuse(confirmed_groups, cohort, search=search).table.empty:
         return None
     try:
-        checked = work.reuse(validate, cohort, share=HELD_OUT, **search)
+        checked = work.reuse(validate, cohort, share=HELD_OUT, search=search)
     except CedaError:
         return None
     return None if checked.checked.empty else checked

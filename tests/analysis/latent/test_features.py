@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import ceda_core as ceda
-from ceda_core.analysis.latent import study
-from ceda_core.analysis.latent.classes import two_classes
+from ceda_core.analysis.latent import selection
 from ceda_core.analysis.latent.features import fit_formulas
-from ceda_core.derivations import LatentFeature
+from ceda_core.analysis.latent.selection import two_classes
 from ceda_core.recipe import Categories
+from ceda_core.recipe.derivations import LatentFeature
 
 
 def fit(table, response="ill", **options):
@@ -163,8 +163,8 @@ def test_risk_against_reference_in_a_sub_collection(mixed):
 
 @pytest.mark.parametrize(("profile", "drawn"), [("guarded", 50), ("published", 37)])
 def test_a_large_table_is_sampled_and_screened_and_says_so(cancer, monkeypatch, profile, drawn):
-    monkeypatch.setattr(study, "WORK", 2_500)
-    monkeypatch.setattr(study, "ENOUGH_PATIENTS", 100)
+    monkeypatch.setattr(selection, "WORK", 2_500)
+    monkeypatch.setattr(selection, "ENOUGH_PATIENTS", 100)
     result = fit(cancer, "Diagnosis", profile=profile)
     assert f"random 100 of the 569 patients ({drawn} and {100 - drawn}" in result.notes[0]
     assert "Of 30 inputs, the 5 that separate best" in result.notes[1]

@@ -8,8 +8,9 @@ import ceda_core as ceda
 from ceda_core import work
 from ceda_core.analysis.latent.features import fit_formulas
 from ceda_core.analysis.latent.validation import validate_formulas
-from ceda_core.derivations import LatentFeature
+from ceda_core.cohort.study import RepeatedRows, Study
 from ceda_core.recipe import Categories
+from ceda_core.recipe.derivations import LatentFeature
 from ceda_core.report import latent as wording
 
 
@@ -84,8 +85,10 @@ def test_a_column_that_is_constant_in_some_folds(mixed):
 def test_what_cannot_be_validated_is_refused(mixed):
     with pytest.raises(ceda.CedaError, match=r"needs 5 in each class, but .* has 4 patients"):
         ceda.latent_features(mixed.assign(ill=(mixed.index % 60 == 59).astype(int)), "ill")
-    with pytest.raises(ceda.CedaError, match="several rows"):
-        validate_formulas(replace(ceda.prepare(mixed, "ill"), repeats="Some have several rows."))
+    with pytest.raises(ceda.CedaError, match="id repeats"):
+        validate_formulas(
+            replace(ceda.prepare(mixed, "ill"), study=Study(RepeatedRows("id", 20, 10)))
+        )
 
 
 def test_patients_chosen_by_a_derived_feature_get_formulas_but_no_validation(mixed):

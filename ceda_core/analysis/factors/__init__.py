@@ -1,0 +1,22 @@
+"""Which features and sets explain the response?"""
+
+from ceda_core.analysis.factors.expansion import expand
+from ceda_core.analysis.factors.increment import Increments, beyond
+from ceda_core.analysis.factors.noise import noise_check
+from ceda_core.analysis.factors.pairs import LINKED, Associations, associations, cross_table
+from ceda_core.analysis.factors.ranking import Ranking, rank
+from ceda_core.analysis.factors.tables import contingency
+
+__all__ = [
+    "LINKED",
+    "Associations",
+    "Increments",
+    "Ranking",
+    "associations",
+    "beyond",
+    "contingency",
+    "cross_table",
+    "expand",
+    "noise_check",
+    "rank",
+]

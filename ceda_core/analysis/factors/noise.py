@@ -1,0 +1,69 @@
+"""What would this feature set score by chance?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ceda_core import work
+from ceda_core.analysis import searching
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.inference.shuffles import conditional_entropies, shuffled_drops
+
+RANDOM_FEATURES = 200
+_AT_ONCE = 20
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseCheck:
+    """A set's CE beside the CEs that noise gives."""
+
+    labels: tuple[str, ...]
+    ce: float
+    shuffled: Floats
+    """The set's CE under shuffled responses."""
+    random: Floats
+    """The CE with a random feature in place of the last member."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every simulated `ce`, with its `null`."""
+        nulls = ["shuffled response"] * len(self.shuffled) + ["random feature"] * len(self.random)
+        return pd.DataFrame({"null": nulls, "ce": np.concatenate([self.shuffled, self.random])})
+
+
+def noise_check(cohort: Cohort, features: Sequence[str], seed: int = 0) -> NoiseCheck:
+    """Compare a set with shuffled responses, and its last member with 200 random features.
+
+    The random features have that member's levels, in the same proportions.
+    """
+    searching.require_patients(cohort)
+    searching.require_testable_rows(cohort)
+    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    if len(chosen) > 3:
+        raise CedaError(f"A ranked set has up to 3 features, not {len(chosen)}.")
+    *fixed, last = codes = [feature.codes for feature in chosen]
+    *fixed_levels, last_levels = levels = [len(feature.levels) for feature in chosen]
+    sample = cohort.response.sample(np.stack(codes), np.array(levels))
+    members = np.arange(len(chosen))[None]
+
+    def random_ces(start: int) -> Floats:
+        rng = np.random.default_rng([seed, start])
+        noisy = cohort.response.sample(
+            np.stack(fixed + [rng.permutation(last) for _ in range(_AT_ONCE)]),
+            np.array(fixed_levels + [last_levels] * _AT_ONCE),
+        )
+        sets = np.repeat(members, _AT_ONCE, axis=0)
+        sets[:, -1] += np.arange(_AT_ONCE)
+        return conditional_entropies(noisy, sets)
+
+    batches = range(0, RANDOM_FEATURES, _AT_ONCE)
+    return NoiseCheck(
+        labels=tuple(feature.label for feature in chosen),
+        ce=float(conditional_entropies(sample, members)[0]),
+        shuffled=sample.entropy - shuffled_drops(sample, members, searching.SHUFFLES, seed)[0],
+        random=np.concatenate(list(work.in_threads(random_ces, batches, "Trying random features"))),
+    )

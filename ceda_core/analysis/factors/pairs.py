@@ -1,0 +1,98 @@
+"""Which features go together, and so can stand in for each other?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ceda_core.analysis import searching
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.association import cluster_order, mutual_conditional_entropies
+from ceda_core.stats.counting.tables import all_sets
+
+LINKED = 0.97
+"""The published MCE at or below which two features are linked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """Every pair of features, closest first.
+
+    `table` has `features`, `mce` (0 if each fixes the other, 1 if they are unrelated) and
+    `p_value` (against independence, allowing for all pairs; missing if patients repeat).
+    """
+
+    table: pd.DataFrame
+    matrix: pd.DataFrame
+    """The MCEs, with similar features side by side."""
+    labels: dict[str, str]
+    constant: tuple[str, ...]
+    """Features that are left out because they take one value among these patients."""
+
+    def links(self, threshold: float = LINKED) -> pd.DataFrame:
+        """The pairs with an MCE up to `threshold`, less those that chance can explain.
+
+        Among a hundred patients, chance alone takes half of all four-level pairs below 0.97.
+        """
+        table = self.table
+        return table[(table["mce"] <= threshold) & ~(table["p_value"] > searching.ALPHA)]
+
+    def closest(self, most: int, to: str | None = None) -> list[str]:
+        """In the matrix's order, the `most` features nearest to one, or else to any other."""
+        matrix = self.matrix
+        distance = matrix[to].to_numpy() if to else np.partition(matrix, 1, axis=1)[:, 1]
+        return list(matrix.index[np.sort(np.argsort(distance, kind="stable")[:most])])
+
+
+@dataclass(frozen=True, eq=False)
+class CrossTable:
+    """Patients by the occupied levels of two features."""
+
+    table: pd.DataFrame
+    labels: tuple[str, ...]
+    """Of the rows' feature, then the columns'."""
+
+
+def associations(cohort: Cohort) -> Associations:
+    """Measure the mutual conditional entropy (MCE) of every pair of features."""
+    if cohort.n == 0:
+        raise CedaError(str(cohort.problem()))
+    cohort = cohort.without(f.name for f in cohort.features if f.derived)
+    constant = tuple(f.name for f in cohort.features if f.codes.min() == f.codes.max())
+    features = cohort.without(constant).features
+    if len(features) < 2:
+        raise CedaError("Fewer than two features vary among these patients, so there is no pair.")
+
+    codes = np.stack([f.codes for f in features])
+    mce, p_value = mutual_conditional_entropies(codes, np.array([len(f.levels) for f in features]))
+    names = np.array([f.name for f in features], object)
+    table = pd.DataFrame(
+        {
+            "features": list(zip(*names[all_sets(len(names), 2).T], strict=True)),
+            "mce": mce,
+            "p_value": np.nan if cohort.study.untestable else np.minimum(p_value * len(mce), 1),
+        }
+    ).sort_values("mce", kind="stable", ignore_index=True)
+    order, square = cluster_order(mce)
+    matrix = pd.DataFrame(square, list(names[order]), list(names[order]))
+    return Associations(table, matrix, {f.name: f.label for f in cohort.features}, constant)
+
+
+def cross_table(cohort: Cohort, features: Sequence[str]) -> CrossTable:
+    """The contingency table of two features."""
+    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    if len(chosen) != 2:
+        raise CedaError(f"Name two features, not {len(chosen)}.")
+    first, second = chosen
+    shape = len(first.levels), len(second.levels)
+    cell = np.ravel_multi_index((first.codes, second.codes), shape)
+    counts = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
+    table = pd.DataFrame(
+        counts, pd.Index(first.levels, name=first.name), pd.Index(second.levels, name=second.name)
+    )
+    return CrossTable(
+        table.iloc[np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts.any(axis=0))],
+        (first.label, second.label),
+    )

@@ -1,0 +1,221 @@
+"""Which features, pairs and triples explain the response?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import searching
+from ceda_core.analysis.factors import roles
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.counting.sample import Sample
+from ceda_core.stats.counting.tables import Indices, all_sets
+from ceda_core.stats.inference.shuffles import chance_of_sets, conditional_entropies
+
+Columns = dict[str, NDArray]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Feature sets, best first.
+
+    The columns of `table`:
+
+    - `features`, `order`: the set's members and their number.
+    - `ce`, `ce_drop`: the conditional entropy, and how far below the response's entropy it is.
+    - `sce_drop`, `added`: how far below its best subset the set is, and the member that lacks.
+    - `ecological`, `interacting`: the SCE-drop minus, and divided by, that member's own CE-drop.
+    - `adjusted_drop`: the CE-drop minus its mean under shuffled responses.
+    - `p_value`: allows for the whole search.
+    - `role`, `weakest`, `reason`: the verdict, the member it rests on, and why.
+
+    Without shuffles the figures from `adjusted_drop` on are missing, and the order is by `ce`.
+    """
+
+    table: pd.DataFrame
+    n: int
+    entropy: float
+    """H, the entropy of the response."""
+    max_order: int
+    permutations: int
+    labels: dict[str, str]
+    """What people call each feature."""
+    note: str | None = None
+    """A limit on what this ranking can show."""
+
+    @property
+    def least_p(self) -> float:
+        """The smallest p-value that this many shuffles can give."""
+        return self.max_order / (self.permutations + 1)
+
+    def name(self, features: Sequence[str]) -> str:
+        """A set in words."""
+        return " × ".join(self.labels[feature] for feature in features)
+
+    def row(self, features: tuple[str, ...]) -> pd.Series | None:
+        """The figures of one set, with its members in the cohort's order, if it was ranked."""
+        found = (i for i, other in enumerate(self.table["features"]) if other == features)
+        return None if (index := next(found, None)) is None else self.table.iloc[index]
+
+    def partners(self, features: Sequence[str], most: int) -> list[str]:
+        """The features that rank best when added to a set, or alone if that was not searched."""
+        base = set(features) if len(features) < self.max_order else set()
+        larger = self.table.loc[self.table["order"] == len(base) + 1, "features"]
+        added = (set(members).difference(features) for members in larger if base <= set(members))
+        return [names.pop() for names in islice(filter(None, added), most)]
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        """The major factors, then the interactions, less those that repeat a better row.
+
+        A factor repeats a stronger one if their pair is redundant and it keeps under half of its
+        adjusted drop there; the extra column `repeated_by` names such factors. A triple repeats an
+        interacting pair inside it.
+        """
+        table = self.table
+        majors, interactions = (table[table["role"] == role] for role in ("major", "interaction"))
+        alone = {f[0]: d for f, d in zip(majors["features"], majors["adjusted_drop"], strict=True)}
+        idle = table[(table["order"] == 2) & (table["role"] == "redundant")]
+        joint = dict(zip(map(frozenset, idle["features"]), idle["adjusted_drop"], strict=True))
+        repeats: dict[str, list[str]] = {}
+        for name, drop in alone.items():
+            gains = {
+                kept: joint.get(frozenset((name, kept)), np.inf) - alone[kept] for kept in repeats
+            }
+            if gains and min(gains.values()) < drop / 2:
+                repeats[min(gains, key=gains.__getitem__)].append(name)
+            else:
+                repeats[name] = []
+        pairs = {features for features in interactions["features"] if len(features) == 2}
+        chosen = [(name,) for name in repeats] + [
+            features
+            for features in interactions["features"]
+            if len(features) == 2 or pairs.isdisjoint(combinations(features, 2))
+        ]
+        kept = pd.concat([majors, interactions])
+        kept = kept[kept["features"].isin(chosen)]
+        others = [tuple(repeats[f[0]]) if len(f) == 1 else () for f in kept["features"]]
+        return kept.assign(repeated_by=pd.Series(others, kept.index, object))
+
+
+def rank(
+    cohort: Cohort,
+    max_order: int | None = None,
+    permutations: int | None = None,
+    seed: int = 0,
+    *,
+    alpha: float = searching.ALPHA,
+) -> Ranking:
+    """Rank every set of up to `max_order` features by how much it explains beyond chance.
+
+    `max_order=None` takes the highest order that is quick. `permutations` is 299 by default, or
+    as many as a smaller `alpha` needs; 0 gives the raw figures alone. On pure noise, at most
+    `alpha` of rankings give any set a role other than "chance".
+    """
+    cohort = searching.searchable(cohort)
+    orders = searching.orders_to_search(cohort, max_order)
+    if permutations is None:
+        permutations = searching.shuffles_for(alpha, len(orders))
+    if permutations < 0 or seed < 0:
+        raise CedaError("permutations and seed must be 0 or more.")
+    if cohort.study.untestable:
+        permutations = 0
+
+    evidence = searching.evidence_of(cohort)
+    sets = [all_sets(len(cohort.features), order) for order in orders]
+    figures = _raw_figures(evidence.sample, sets)
+    level = alpha / len(orders) * (1 + 1e-9)
+    for members, columns in zip(sets, figures, strict=True) if permutations else ():
+        chance = chance_of_sets(evidence.sample, members, columns["ce_drop"], permutations, seed)
+        p_value = chance.p_value
+        open_ = np.flatnonzero(p_value < 1 / len(orders))
+        checked = evidence.follow_up_check(members[open_]) * len(members)
+        p_value[open_] = np.maximum(p_value[open_], checked)
+        columns["adjusted_drop"] = columns["ce_drop"] - chance.mean_drop
+        columns["p_value"] = np.minimum(p_value * len(orders), 1)
+        work.report("Testing what each member adds", 1)
+        alone = figures[0]["adjusted_drop"]
+        verdicts = roles.judge(
+            evidence, members, p_value <= level, alone, level / len(members), seed
+        )
+        columns["role"], columns["weakest"] = verdicts.role, verdicts.weakest
+
+    return Ranking(
+        table=_table(cohort, sets, figures),
+        n=cohort.n,
+        entropy=evidence.sample.entropy,
+        max_order=len(orders),
+        permutations=permutations,
+        labels={feature.name: feature.label for feature in cohort.features},
+        note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
+    )
+
+
+def _too_little(n: int, permutations: int, level: float) -> str | None:
+    if permutations and (permutations + 1) * level < 1:
+        return f"{permutations} shuffles are too few for any set to beat chance."
+    if n < 2 * searching.MIN_GROUP:
+        return f"There are only {n} patients here, too few to tell most real factors from chance."
+    return None
+
+
+def _raw_figures(sample: Sample, sets: list[Indices]) -> list[Columns]:
+    figures: list[Columns] = []
+    subset_ce = np.array(sample.entropy)
+    for members in sets:
+        order = members.shape[1]
+        ce = conditional_entropies(sample, members)
+        best, added = np.full(len(members), np.inf), members[:, 0]
+        for position in reversed(range(order)):
+            without = subset_ce[tuple(members[:, k] for k in range(order) if k != position)]
+            added = np.where(without < best, members[:, position], added)
+            best = np.minimum(without, best)
+        drop, sce = sample.entropy - ce, np.maximum(best - ce, 0)
+        own: Floats = figures[0]["ce_drop"][added] if figures else np.full(len(ce), np.nan)
+        figures.append(
+            {
+                "order": np.full(len(ce), order),
+                "ce": ce,
+                "ce_drop": drop,
+                "sce_drop": sce,
+                "added": added,
+                "ecological": sce - own,
+                "interacting": sce / np.where(own > 1e-12, own, np.nan),
+            }
+        )
+        if order < len(sets):
+            subset_ce = np.empty((len(sample.levels),) * order)
+            subset_ce[tuple(members.T)] = ce
+    return figures
+
+
+def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.DataFrame:
+    columns = {key: np.concatenate([part[key] for part in figures]) for key in figures[0]}
+    size, names = len(columns["ce"]), np.array(cohort.names, object)
+    # Sets that tie but for rounding error keep their order, so that the smaller comes first.
+    # Folding that order into whole-number keys is several times quicker than a stable sort.
+    merit = np.rint(1e10 * columns.get("adjusted_drop", columns["ce_drop"])).astype(np.int64)
+    best_first = np.sort(np.arange(size) - merit * size) % size
+    table: dict[str, object] = {key: values[best_first] for key, values in columns.items()}
+    tuples = [np.fromiter(zip(*names[s.T].tolist(), strict=True), object, len(s)) for s in sets]
+
+    def named(key: str, categories: tuple[str, ...]) -> object:
+        codes = columns[key][best_first] if key in columns else np.full(size, -1)
+        return pd.Categorical.from_codes(codes, pd.Index(categories))
+
+    for key in ("adjusted_drop", "p_value"):
+        table.setdefault(key, np.full(size, np.nan))
+    table["added"] = named("added", cohort.names)
+    table["role"] = named("role", roles.ROLES)
+    table["weakest"] = named("weakest", cohort.names)
+    reason, distinct = pd.factorize(pd.Index(roles.reasons([f.label for f in cohort.features])))
+    if "role" in columns:
+        columns["reason"] = reason[columns["role"] * len(names) + columns["weakest"]]
+    table["reason"] = named("reason", tuple(distinct))
+    return pd.DataFrame({"features": np.concatenate(tuples)[best_first], **table}, copy=False)

@@ -1,0 +1,90 @@
+"""How does the response fall across the categories of some features?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.analysis import searching
+from ceda_core.analysis.results import risk_columns
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.entropy import conditional_entropy, entropy
+from ceda_core.stats.inference.risk import Risks
+
+
+@dataclass(frozen=True, eq=False)
+class Contingency:
+    """A contingency table with its entropies and risks."""
+
+    table: pd.DataFrame
+    """A row for each occupied category and a column for each response category; no totals."""
+    rows: pd.DataFrame
+    """For the same rows: `levels`, `n`, `ce` and `rescaled_ce` (divided by H). Once the response
+    has a reference, also `events`, `risk`, `risk_low` and `risk_high`."""
+    features: tuple[str, ...]
+    labels: tuple[str, ...]
+    entropy: float
+    """H, the entropy of the response."""
+    ce: float
+    overall: Risks | None
+    """The risk among all these patients, as one entry; None without a reference."""
+    risk_label: str
+
+
+def categorise(
+    cohort: Cohort, features: Sequence[str]
+) -> tuple[NDArray[np.intp], list[tuple[str, ...]]]:
+    """Each patient's category, and the levels of each occupied category in level order."""
+    category = np.zeros(cohort.n, np.intp)
+    levels: list[tuple[str, ...]] = [()]
+    for position in searching.positions(cohort, features):
+        feature = cohort.features[position]
+        size = len(feature.levels)
+        finer = category * size + feature.codes
+        occupied = np.bincount(finer) > 0
+        category = (np.cumsum(occupied) - 1)[finer]
+        levels = [(*levels[c // size], feature.levels[c % size]) for c in np.flatnonzero(occupied)]
+    return category, levels
+
+
+def ce_of(cohort: Cohort, features: Sequence[str]) -> float:
+    """The conditional entropy of the response given any number of features."""
+    category, levels = categorise(cohort, features)
+    return conditional_entropy(cohort.response.tabulate(category, len(levels)))
+
+
+def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
+    """Cross the categories of one or more features with the response."""
+    if cohort.n == 0:
+        raise CedaError(str(cohort.problem()))
+    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    names, response = tuple(f.name for f in chosen), cohort.response
+    category, levels = categorise(cohort, names)
+    counts = response.tabulate(category, len(levels))
+
+    index: pd.Index = pd.MultiIndex.from_tuples(levels, names=names)
+    if len(names) == 1:
+        index = index.get_level_values(0)
+    whole, row_ce = float(entropy(counts.sum(axis=0))), entropy(counts)
+    rows = {
+        "levels": levels,
+        "n": np.bincount(category),
+        "ce": row_ce,
+        "rescaled_ce": row_ce / whole if whole > 1e-12 else np.nan,
+    }
+    has_risk = response.adverse is not None
+    if has_risk:
+        rows |= risk_columns(response.risks(category, len(levels)))
+    return Contingency(
+        table=pd.DataFrame(counts, index, list(response.categories)),
+        rows=pd.DataFrame(rows, index),
+        features=names,
+        labels=tuple(f.label for f in chosen),
+        entropy=whole,
+        ce=conditional_entropy(counts),
+        overall=response.risk_of() if has_risk else None,
+        risk_label=response.risk_label,
+    )

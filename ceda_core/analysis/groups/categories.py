@@ -1,0 +1,178 @@
+"""Which combinations of levels mark high or low risk?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import searching
+from ceda_core.analysis.groups import screening
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
+from ceda_core.cohort.model import Cohort
+from ceda_core.stats.counting.entropy import against_rest
+from ceda_core.stats.inference import overlap
+from ceda_core.stats.inference.evidence import Contrast, Evidence
+from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.inference.shuffles import Candidates
+from ceda_core.stats.inference.stepwise import stepwise_groups
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Confirmed groups, strongest evidence first.
+
+    The columns of `table`:
+
+    - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words.
+    - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and its risk with a 95% interval.
+    - `at_least`: too few were followed to the horizon, so `risk` is only a lower bound.
+    - `direction`: "+" or "-" by its risk; "mix" if only the kind or timing of outcomes differs.
+    - `g`: the likelihood ratio of the group against the other patients.
+    - `overlap`: of its alternative and null distributions.
+    - `p_value`: allows for the whole search under the adjusted rule, not under the published ones.
+    """
+
+    table: pd.DataFrame
+    overall: Risks
+    """The risk among all these patients, as one entry."""
+    risk_label: str
+    rule: str
+    max_order: int
+    tried: int
+    least_p: float
+    """The smallest p-value that the simulations can give."""
+    note: str | None = None
+    """If there are no groups, why, and what to try."""
+
+
+def major_categories(
+    cohort: Cohort,
+    max_order: int | None = None,
+    rule: str = "adjusted",
+    seed: int = 0,
+    *,
+    max_overlap: float = 0.1,
+    alpha: float = searching.ALPHA,
+) -> Groups:
+    """Find the groups of up to `max_order` conditions whose outcomes reliably differ.
+
+    Under the "adjusted" rule at most `alpha` of analyses of noise report any group. "published"
+    extends groups stepwise while their overlap is at most `max_overlap`; "published-loose" does so
+    while p < `alpha` against the null alone. Neither of those allows for the search.
+    """
+    search = SearchOptions(max_order, rule, seed, max_overlap, alpha)
+    return work.reuse(confirmed_groups, cohort, search=search)
+
+
+def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Groups:
+    """What `major_categories` gives, for options that are gathered already."""
+    rule, seed, alpha = search.rule, search.seed, search.alpha
+    searched = searching.searchable(cohort)
+    searching.require_testable_rows(searched)
+    searched.response.require_risk()
+    orders = len(searching.orders_to_search(searched, search.max_order))
+    evidence = searching.evidence_of(searched)
+
+    def confirms(test: overlap.Overlap) -> bool:
+        return test.error <= search.max_overlap if rule == "published" else test.p_value < alpha
+
+    if rule == "adjusted":
+        screened = work.reuse(screening.screen, cohort, max_order=orders, seed=seed, alpha=alpha)
+        found = [_needed(searched, evidence, groups) for groups in screened.by_order]
+        tried, least_p = screened.tried, orders / (searching.shuffles_for(alpha, orders) + 1)
+    else:
+        stepped, tried = stepwise_groups(evidence.sample, orders, confirms, seed)
+        found = [(groups, _signs(searched, evidence, groups)) for groups in stepped]
+        least_p = 1 / (overlap.DRAWS + 1)
+
+    parts = [_table(searched, evidence, groups, signs, seed) for groups, signs in found]
+    table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
+    response = searched.response
+    note = _why_none(searched, tried) if table.empty else None
+    return Groups(
+        table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note
+    )
+
+
+def _contrast(cohort: Cohort, evidence: Evidence, groups: Candidates, keep: list[int]) -> Contrast:
+    """Each group against the rest of the larger group that has only its conditions at `keep`."""
+    own = evidence.scores.groups(groups.sets, groups.levels)
+    parents = evidence.scores.groups(groups.sets[:, keep], groups.levels[:, keep])
+    return evidence.contrast(own, parents, cohort.response.require_risk())
+
+
+def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
+    """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon to tell."""
+    risks = screening.risks_of(cohort, groups)
+    excess = risks.risk - cohort.response.risk_of().risk[0]
+    by_hazard = _contrast(cohort, evidence, groups, []).sign
+    return np.where(risks.at_least & (excess <= 0), by_hazard, np.sign(excess.round(12)))
+
+
+def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Candidates, NDArray]:
+    """The groups that need every one of their conditions, and their signs (0 for a mix).
+
+    A group must differ from the rest of each larger group made by dropping conditions. Each test
+    allows for all the conditions that could have stood in their place, or noise would ride on any
+    real factor.
+    """
+    order, conditions = groups.sets.shape[1], int(evidence.sample.levels.sum())
+    whole = _contrast(cohort, evidence, groups, [])
+    signed = whole.risk_p <= np.maximum(searching.ALPHA / conditions, whole.mix_p)
+    mixed = ~signed
+    for dropped in range(1, order):
+        level = searching.ALPHA / comb(conditions, dropped)
+        for keep in combinations(range(order), order - dropped):
+            parent = _contrast(cohort, evidence, groups, list(keep))
+            signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
+            mixed &= parent.mix_p <= level
+    kept = signed | mixed
+    groups, signs = groups.take(kept), (whole.sign * signed)[kept]
+    # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
+    return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0)
+
+
+def _table(
+    cohort: Cohort, evidence: Evidence, groups: Candidates, signs: NDArray, seed: int
+) -> pd.DataFrame:
+    totals = evidence.sample.totals
+    overlaps = work.in_threads(
+        lambda row: overlap.simulate(row, totals, seed).error,
+        list(groups.counts),
+        f"Simulating the reliability of groups of order {groups.sets.shape[1]}",
+    )
+    return screening.describe(cohort, groups).assign(
+        direction=pd.Series(np.array(["-", "mix", "+"])[signs.astype(int) + 1], dtype=str),
+        g=against_rest(groups.counts, totals),
+        overlap=np.fromiter(overlaps, float, len(signs)),
+        p_value=groups.p_value,
+    )
+
+
+def _why_none(cohort: Cohort, tried: int) -> str:
+    if cohort.n < 2 * searching.MIN_GROUP or not tried:
+        return (
+            f"There are only {cohort.n:,} patients here, too few to confirm a group (the default "
+            f"rule tests groups of {searching.MIN_GROUP} or more). Choose a larger sub-collection."
+        )
+    events = int(cohort.response.events.sum())
+    return (
+        f"None of the {tried:,} groups tried differs by more than chance would explain, with "
+        f"{events:,} events in {cohort.n:,} patients. Smaller differences may still exist: try a "
+        "larger sub-collection, fewer features or coarser bins."
+    )
+
+
+def group_reliability(
+    cohort: Cohort, features: Sequence[str], levels: Sequence[str], seed: int = 0
+) -> overlap.Overlap:
+    """The alternative and null distributions of one group's row entropy."""
+    searching.require_patients(cohort)
+    searching.require_testable_rows(cohort)
+    counts = cohort.response.tabulate(cohort.members(features, levels).astype(np.intp), 2)
+    return overlap.simulate(counts[1], counts.sum(axis=0), seed)

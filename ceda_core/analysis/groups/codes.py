@@ -1,0 +1,73 @@
+"""Which categories nearly fix the outcome?"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ceda_core import work
+from ceda_core.analysis import searching
+from ceda_core.analysis.groups import screening
+from ceda_core.cohort.model import Cohort
+from ceda_core.stats.counting.entropy import entropy
+
+MAX_ROW_CE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class CodeIds:
+    """Categories whose patients nearly all share one outcome, largest first.
+
+    `table` has the columns of a table of groups from `features` to `risk_high`, then `outcome`
+    (the category that they share), `ce`, `p_value`, `code` and `meaning` (the code spelled out).
+    """
+
+    table: pd.DataFrame
+
+
+def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> CodeIds:
+    """Give a code to each category with a row CE of at most 0.05 that also beats the shuffles.
+
+    Small categories often agree by chance, so a low CE alone earns no code. A code has three
+    parts, for the sub-collection, the conditions and the outcome, and is the same on every run.
+    """
+    searched = searching.searchable(cohort)
+    orders = len(searching.orders_to_search(searched, max_order))
+    screened = work.reuse(
+        screening.screen, cohort, max_order=orders, seed=seed, alpha=searching.ALPHA
+    )
+    categories = np.array(cohort.response.categories)
+    parts = []
+    for groups in screened.by_order:
+        pure = groups.take(entropy(groups.counts) <= MAX_ROW_CE)
+        outcome = pure.counts.argmax(axis=1)
+        table = screening.describe(searched, pure)
+        described = list(zip(table["conditions"], outcome, strict=True))
+        parts.append(
+            table.assign(
+                outcome=categories[outcome],
+                ce=entropy(pure.counts),
+                p_value=pure.p_value,
+                code=[f"{_tag(cohort.conditions, 3)}-{_tag(c, 8)}-Y{k}" for c, k in described],
+                meaning=[
+                    f"{cohort.title} | {'; '.join(c)} | {categories[k]}" for c, k in described
+                ],
+            )
+        )
+    table = pd.concat(parts).sort_values("n", ascending=False, kind="stable", ignore_index=True)
+    return CodeIds(table)
+
+
+def _tag(conditions: tuple[str, ...], length: int) -> str:
+    if not conditions:
+        return "ALL"
+    return hashlib.sha256(repr(sorted(conditions)).encode()).hexdigest()[:length].upper()
+
+
+def patients_of(cohort: Cohort, features: Sequence[str], levels: Sequence[str]) -> pd.DataFrame:
+    """A category's patients: their `row` of the table, from 1, and their `id` if there is one."""
+    members = cohort.members(features, levels)
+    patients = pd.DataFrame({"row": cohort.rows[members] + 1})
+    return patients if cohort.ids is None else patients.assign(id=cohort.ids[members])

@@ -1,0 +1,118 @@
+"""Which of the confirmed groups is each patient in?"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups.categories import confirmed_groups
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.bitsets import Words, packed, set_sizes
+
+MAX_GROUPS = 60
+"""More columns cannot be labelled. It also lets one 64-bit word hold a patient's memberships."""
+_CANDIDATES = 1_500
+_OVERLAP_SAMPLE = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """The groups that a landscape is made of, higher-risk ones first."""
+
+    table: pd.DataFrame
+    """Rows of `major_categories`."""
+    left_out: int
+    """Groups with a direction for which there was no room."""
+    note: str | None
+    """If there are no groups, why."""
+
+
+def shortlist(
+    cohort: Cohort, order: int | None = None, search: SearchOptions = DEFAULT_SEARCH
+) -> Shortlist:
+    """The groups with a direction, of one `order` or all: the strongest that overlap least."""
+    if order not in (None, 1, 2, 3):
+        raise CedaError(f"order must be 1, 2, 3 or None for all, not {order!r}.")
+    found = work.reuse(confirmed_groups, cohort, search=search)
+    signed = found.table[found.table["direction"] != "mix"]
+    wanted = signed if order is None else signed[signed["order"] == order]
+    higher, lower = (wanted[wanted["direction"] == sign] for sign in "+-")
+    sample = cohort.take(np.arange(0, cohort.n, cohort.n // _OVERLAP_SAMPLE + 1))
+    parts = [
+        _varied(sample, side, max(MAX_GROUPS // 2, MAX_GROUPS - len(other)))
+        for side, other in ((higher, lower), (lower, higher))
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    note = found.note
+    if table.empty and len(signed):
+        note = f"No confirmed group has exactly {order} condition{'s' * (order != 1)}. Show all."
+    elif table.empty and note is None:
+        note = "The confirmed groups differ in their mix of outcomes, but not in risk."
+    return Shortlist(table, len(wanted) - len(table), note)
+
+
+def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:
+    """Pick greedily by evidence, discounted by the Jaccard overlap with those already picked."""
+    if len(groups) <= room:
+        return groups
+    groups = groups.head(_CANDIDATES)
+    sets = patient_sets(cohort, groups)
+    strength = groups["g"].to_numpy(copy=True)
+    overlap, picked = np.zeros(len(groups)), []
+    for _ in range(room):
+        best = int(np.where(strength < 0, -1, strength * (1 - overlap) ** 4).argmax())
+        picked.append(best)
+        strength[best] = -1
+        overlap = np.maximum(overlap, likeness(sets, sets[best]))
+    return groups.iloc[sorted(picked)]
+
+
+def definitions(groups: pd.DataFrame) -> Iterable[tuple[Sequence[str], Sequence[str]]]:
+    """Each group's features and levels."""
+    return zip(groups["features"], groups["levels"], strict=True)
+
+
+def patient_sets(cohort: Cohort, groups: pd.DataFrame) -> Words:
+    """A row for each group, with a bit for each patient."""
+    conditions: dict[tuple[str, str], Words] = {}
+    sets = np.full((len(groups), -(-cohort.n // 64)), ~np.uint64(0))
+    for row, (features, levels) in zip(sets, definitions(groups), strict=True):
+        for name, level in zip(features, levels, strict=True):
+            if (name, level) not in conditions:
+                conditions[name, level] = packed(cohort.members([name], [level]))
+            row &= conditions[name, level]
+    return sets
+
+
+def likeness(sets: Words, one: Words) -> NDArray[np.float64]:
+    """Each set's Jaccard overlap with one: the patients in both, of those in either."""
+    return set_sizes(sets & one) / np.maximum(set_sizes(sets | one), 1)
+
+
+def patterns(cohort: Cohort, groups: pd.DataFrame) -> Words:
+    """A word for each patient, whose bit j says whether they are in group j."""
+    words = np.zeros(cohort.n, np.uint64)
+    for bit, (features, levels) in enumerate(definitions(groups)):
+        words |= cohort.members(features, levels).astype(np.uint64) << np.uint64(bit)
+    return words
+
+
+def unpacked(words: Words, groups: int) -> NDArray[np.uint8]:
+    """Patterns as rows of 0 and 1."""
+    octets = words.astype("<u8").view(np.uint8).reshape(-1, 8)
+    return np.unpackbits(octets, axis=1, count=groups, bitorder="little")
+
+
+def count_in(words: Words, columns: Iterable[int]) -> NDArray[np.uint8]:
+    """How many of some groups each patient is in."""
+    return np.bitwise_count(words & np.uint64(sum(1 << int(column) for column in columns)))
+
+
+def side(groups: pd.DataFrame, direction: str) -> NDArray[np.intp]:
+    """The positions of the groups with one direction."""
+    return np.flatnonzero(groups["direction"] == direction)

@@ -1,0 +1,139 @@
+"""Do the groups hold among patients who had no part in finding them?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis import searching
+from ceda_core.analysis.groups import memberships as members
+from ceda_core.analysis.groups.categories import Groups, confirmed_groups
+from ceda_core.analysis.groups.cross_fitting import ranks_within_outcome
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
+from ceda_core.analysis.results import risk_columns
+from ceda_core.cohort.alignment import Aligned, align
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.stats.counting.bitsets import packed
+from ceda_core.stats.inference.risk import Risks
+
+REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
+    "Replicated",
+    "Same direction",
+    "Did not hold",
+    "Cannot be checked",
+)
+_KEPT = ["features", "levels", "conditions", "order", "direction"]
+_RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Each group with a direction, where it was found and among new patients.
+
+    `table` has the group and its size and risk as in `major_categories`, the same among the new
+    patients (`new_n`, `new_events`, `new_risk`, `new_risk_low`, `new_risk_high`), and `verdict`:
+
+    - "Replicated": it differs from the other new patients in its direction, by a 95% interval.
+    - "Same direction": it differs that way, but the interval includes no difference.
+    - "Did not hold": its risk is equal, or differs the other way.
+    - "Cannot be checked": a column is missing, or too few were followed to tell the direction.
+    """
+
+    table: pd.DataFrame
+    overall: Risks
+    new_overall: Risks
+    risk_label: str
+    notes: tuple[str, ...]
+    new: Cohort
+    """The new patients."""
+
+    @property
+    def checked(self) -> pd.DataFrame:
+        """The groups that could be checked."""
+        return self.table[self.table["verdict"] != UNCHECKED]
+
+    @property
+    def same_direction(self) -> float:
+        """The share of those that point the same way among the new patients."""
+        return float((self.checked["verdict"] != OTHER_WAY).mean())
+
+    @property
+    def distances(self) -> tuple[float, float]:
+        """Their mean distance from the overall risk, in their direction: as found, and when new."""
+        groups = self.checked
+        sign = np.where(groups["direction"] == "+", 1, -1)
+        found = sign * (groups["risk"] - self.overall.risk[0])
+        new = sign * (groups["new_risk"] - self.new_overall.risk[0])
+        return float(found.mean()), float(new.mean())
+
+
+@with_search_keywords
+def validate(
+    cohort: Cohort,
+    other: Cohort | None = None,
+    *,
+    share: float = 0.3,
+    search: SearchOptions = DEFAULT_SEARCH,
+) -> Validation:
+    """Find groups, and evaluate them unchanged in `other` or in a held-out `share` of the cohort.
+
+    The cohort's bins and horizon are imposed on `other`, whose patients are left out, and counted
+    in `notes`, if the cohort has them too. `search` goes to `major_categories`.
+    """
+    if other is None:
+        if not 0 < share < 1:
+            raise CedaError(f"share must lie between 0 and 1, not {share!r}.")
+        rank = ranks_within_outcome(cohort, search.seed)
+        held = np.floor((rank + 1) * share) > np.floor(rank * share)
+        cohort, new = (
+            cohort.take(np.flatnonzero(~held)),
+            Aligned(cohort.take(np.flatnonzero(held)), ()),
+        )
+    else:
+        new = align(cohort, other)
+    return replicate(work.reuse(confirmed_groups, cohort, search=search), new)
+
+
+def replicate(groups: Groups, new: Aligned) -> Validation:
+    """Evaluate groups among patients who have the same levels."""
+    cohort = new.cohort
+    signed = groups.table[groups.table["direction"] != "mix"].reset_index(drop=True)
+    if signed.empty:
+        why = groups.note or "Those found differ in their mix of outcomes, but not in risk."
+        raise CedaError(
+            f"The search of {groups.overall.n[0]:,} patients left no group to check. {why}"
+        )
+    if problem := cohort.problem():
+        raise CedaError(f"The new patients cannot be used. {problem}")
+    searching.require_testable_rows(cohort)
+    usable = np.array([set(features) <= set(cohort.names) for features in signed["features"]])
+    sets, everyone = members.patient_sets(cohort, signed[usable]), packed(np.ones(cohort.n, bool))
+    inside, outside = map(cohort.response.risks_in, (sets, ~sets & everyone))
+    sign = np.where(signed["direction"][usable] == "+", 1, -1)
+    theirs = pd.DataFrame(risk_columns(inside), signed.index[usable]).add_prefix("new_")
+    table = signed[_KEPT + _RISK].join(theirs.assign(verdict=_verdicts(inside, outside, sign)))
+    table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0, "new_at_least": False})
+    table = table.astype({"new_n": int, "new_events": int, "new_at_least": bool})
+    return Validation(
+        table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes, cohort
+    )
+
+
+def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:
+    """By Newcombe's interval for a difference, which needs only the two risks' own intervals."""
+    gap = sign * (inside.risk - outside.risk)
+    margin = np.where(
+        sign > 0,
+        np.hypot(inside.risk - inside.low, outside.high - outside.risk),
+        np.hypot(inside.high - inside.risk, outside.risk - outside.low),
+    )
+    # A lower bound that lies below the other risk says nothing about which is the higher.
+    unknown = np.isnan(gap) | np.where(
+        inside.risk > outside.risk, outside.at_least, inside.at_least
+    )
+    return np.select(
+        [gap > margin, unknown, gap > 1e-12], [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY
+    )

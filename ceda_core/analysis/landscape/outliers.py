@@ -1,0 +1,112 @@
+"""Whose outcome is at odds with that of their neighbours in the landscape?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.landscape.clustering import landscape, risks_between
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.errors import CedaError
+
+KINDS = ("Typical", "Ill among the well", "Well among the ill")
+_LEAST_NEIGHBOURS, _LEAST_EXPECTED = 30, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Atypical:
+    """Atypical patients, the most surprising of each kind first."""
+
+    table: pd.DataFrame
+    """The columns of a `roster` but `cluster`, `kind`, and their neighbourhood's size and risk:
+    `neighbours`, `risk`, `risk_low` and `risk_high`."""
+    marks: Feature
+    """Each patient's position in `KINDS`."""
+    comparison: pd.DataFrame
+    """By `kind`, each `feature`'s most telling `condition`: its `share` among the atypical, and
+    its `typical_share` among their neighbours with the other outcome. Largest gaps come first."""
+    ill: int
+    well: int
+    low_risk: float
+    high_risk: float
+    """The neighbourhood risks at which an ill, and a well, patient becomes atypical."""
+
+
+@with_search_keywords
+def atypical(
+    cohort: Cohort,
+    order: int | None = None,
+    *,
+    contrast: float = 3,
+    branches: int = 4,
+    clusters: int = 8,
+    search: SearchOptions = DEFAULT_SEARCH,
+) -> Atypical:
+    """Find the ill where odds are `contrast` times lower than overall, and the well where higher.
+
+    Neighbourhoods are the finest clusters of the pooled landscape that each have 30 patients, and
+    enough to expect 10 events. The interval of one must also exclude the overall risk. A patient
+    censored before the horizon is neither ill nor well.
+    """
+    if contrast <= 1:
+        raise CedaError(f"contrast must be above 1, not {contrast!r}.")
+    land = work.reuse(
+        landscape, cohort, order=order, branches=branches, clusters=clusters, search=search
+    )
+    tree, overall = land.sections[0].tree, float(land.overall.risk[0])
+    enough = min(_LEAST_EXPECTED / max(overall, 1e-9), cohort.n / 10)
+    edges = np.append(tree.starts[tree.cut_by_size(max(int(enough), _LEAST_NEIGHBOURS))], cohort.n)
+    risks = risks_between(cohort, land.order, edges)
+    home = np.searchsorted(edges, land.positions, "right") - 1
+    low, high = (overall * k / (1 - overall + overall * k) for k in (1 / contrast, contrast))
+
+    ill = cohort.response.events
+    well = np.isin(cohort.response.observed.codes, cohort.response.well)
+    odd_ill = ill & ((risks.risk <= low) & (risks.high < overall))[home]
+    odd_well = well & ((risks.risk >= high) & (risks.low > overall))[home]
+    kind = (odd_ill + 2 * odd_well).astype(np.uint8)
+    patients = np.flatnonzero(kind)
+    surprise = np.where(odd_ill, risks.risk[home], -risks.risk[home])
+    patients = patients[np.lexsort((surprise[patients], kind[patients]))]
+    table = (
+        land.roster(patients)
+        .drop(columns="cluster")
+        .assign(
+            kind=np.array(KINDS)[kind[patients]],
+            neighbours=risks.n[home[patients]],
+            risk=risks.risk[home[patients]],
+            risk_low=risks.low[home[patients]],
+            risk_high=risks.high[home[patients]],
+            at_least=risks.at_least[home[patients]],
+        )
+    )
+    rows = [(KINDS[1], *row) for row in _gaps(cohort, home, odd_ill, well)]
+    rows += [(KINDS[2], *row) for row in _gaps(cohort, home, odd_well, ill)]
+    comparison = pd.DataFrame(
+        rows, columns=["kind", "feature", "condition", "share", "typical_share"]
+    )
+    marks = Feature("atypical", "Atypical", KINDS, kind)
+    return Atypical(table, marks, comparison, int(odd_ill.sum()), int(odd_well.sum()), low, high)
+
+
+def _gaps(
+    cohort: Cohort, home: NDArray[np.intp], odd: NDArray[np.bool_], typical: NDArray[np.bool_]
+) -> list[tuple[str, str, float, float]]:
+    """Compare like with like: a neighbourhood weighs as much as it has atypical patients."""
+    size = int(home.max()) + 1
+    odd_here, typical_here = (np.bincount(home[who], minlength=size) for who in (odd, typical))
+    weights = odd_here[home[typical]] / typical_here[home[typical]]
+    if not weights.any():
+        return []
+    rows = []
+    for feature in (f for f in cohort.features if not f.derived):
+        levels = len(feature.levels)
+        share = np.bincount(feature.codes[odd], minlength=levels) / odd.sum()
+        usual = np.bincount(feature.codes[typical], weights, levels) / weights.sum()
+        at = int((share - usual).argmax())
+        rows.append((feature.name, feature.describe(feature.levels[at]), share[at], usual[at]))
+    return sorted(rows, key=lambda row: row[3] - row[2])

@@ -1,0 +1,213 @@
+"""Who is like this patient, and what became of them? It describes the data; it is no diagnosis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups import memberships as members
+from ceda_core.analysis.groups.codes import code_ids
+from ceda_core.analysis.groups.cross_fitting import FOLDS, Fold, folds
+from ceda_core.analysis.landscape.clustering import Landscape, landscape
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
+from ceda_core.cohort.alignment import level_codes
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.split import select
+from ceda_core.columns.feature import Feature
+from ceda_core.errors import CedaError
+from ceda_core.stats.inference.risk import Risks
+
+LISTED = 10
+"""How many neighbours are listed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """One patient's place in a landscape."""
+
+    name: str
+    levels: dict[str, str]
+    """By feature, as far as they are known."""
+    table: pd.DataFrame
+    """The landscape's groups that they are in."""
+    undecided: int
+    """Groups that they may be in, depending on values that were not given."""
+    outcome: str | None
+    """None for a new patient."""
+    position: int
+    """From the top of the landscape; a new patient's is that of their nearest neighbour."""
+    cluster: str
+    neighbours: pd.DataFrame
+    """A `roster` of the nearest, with `distance`: the groups that only one of the two is in."""
+    risk: Risks | None
+    """Among similar patients, never counting this one. None if no fold gave a group."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """Looks patients up quickly, once the groups are known."""
+
+    cohort: Cohort
+    landscape: Landscape
+    folds: Sequence[Fold] | None
+    """None to take risks from the patients who chose the groups, which is optimistic."""
+
+    def find(self, id: object) -> Profile:
+        """The patient with this ID or, in a table without IDs, in this row counted from 1."""
+        place = locate(self.cohort, id)
+        return self._profile(levels_of(self.cohort, place), place)
+
+    def new(self, values: Mapping[str, object]) -> Profile:
+        """A patient with these levels or numbers, by feature. Features left out are unknown."""
+        levels = {name: _level(self.cohort.feature(name), value) for name, value in values.items()}
+        return self._profile(levels, None)
+
+    def _profile(self, levels: dict[str, str], place: int | None) -> Profile:
+        cohort, land = self.cohort, self.landscape
+        pattern, decided = _pattern(land.table, levels)
+        if not decided:
+            raise CedaError("These values decide none of the groups. Fill in more of them.")
+        distance = np.bitwise_count((land.patterns ^ pattern) & decided)
+        near = _nearest(np.arange(cohort.n), distance, place, LISTED)
+        unlike = np.zeros(len(near), np.intp)
+        for name, level in levels.items():
+            feature = cohort.feature(name)
+            unlike += feature.codes[near] != feature.levels.index(level)
+        near = near[np.lexsort((unlike, distance[near]))[:LISTED]]
+        anchor = near[:1] if place is None else np.array([place])
+        own = land.roster(anchor).iloc[0]
+        return Profile(
+            name="New patient" if place is None else cohort.patient_names(anchor)[0],
+            levels=levels,
+            table=land.table[members.unpacked(np.array([pattern]), len(land.table))[0] == 1],
+            undecided=len(land.table) - int(decided).bit_count(),
+            outcome=None if place is None else own["outcome"],
+            position=int(land.positions[anchor[0]]),
+            cluster=own["cluster"],
+            neighbours=land.roster(near).assign(distance=distance[near].astype(int)),
+            risk=self._risk(levels, place),
+        )
+
+    def _risk(self, levels: dict[str, str], place: int | None) -> Risks | None:
+        """Pool the nearest of each fold, as judged by the groups that were found without it."""
+        cohort, land = self.cohort, self.landscape
+        everyone = [Fold(np.arange(cohort.n), land.table, land.patterns)]
+        # More neighbours would narrow the interval, but pull a rare patient toward common ones.
+        wanted = int(np.clip(cohort.n // 100, 25, 100)) // (1 if self.folds is None else FOLDS)
+        similar = np.zeros(cohort.n, bool)
+        for fold in everyone if self.folds is None else self.folds:
+            pattern, decided = _pattern(fold.groups, levels)
+            if decided:
+                distance = np.bitwise_count((fold.patterns ^ pattern) & decided)
+                similar[_nearest(fold.patients, distance, place, wanted)] = True
+        return cohort.response.risk_of(similar) if similar.any() else None
+
+
+@with_search_keywords
+def patient_finder(
+    cohort: Cohort,
+    order: int | None = None,
+    *,
+    cross_fit: bool = True,
+    search: SearchOptions = DEFAULT_SEARCH,
+) -> Finder:
+    """Find the groups once, for any number of look-ups. `search` goes to `major_categories`."""
+    land = work.reuse(landscape, cohort, order=order, search=search)
+    return Finder(
+        cohort, land, work.reuse(folds, cohort, order=order, search=search) if cross_fit else None
+    )
+
+
+def locate(cohort: Cohort, id: object) -> int:
+    """A patient's place in the cohort. "Row 12" names the 12th row of any table."""
+    text, found = str(id).strip(), np.array([], np.intp)
+    if cohort.ids is not None and text:
+        found = np.flatnonzero(cohort.ids == text)
+        if not len(found):
+            ids = pd.Series(cohort.ids, dtype=str).str.lower().str.lstrip("0")
+            found = np.flatnonzero(ids == text.lower().lstrip("0")) if text.strip("0") else found
+    number = text.lower().removeprefix("row").strip()
+    by_row = cohort.ids is None or number != text.lower()
+    if not len(found) and by_row and number.isdecimal() and len(number) < 12:
+        found = np.flatnonzero(cohort.rows == int(number) - 1)
+    if len(found) == 1:
+        return int(found[0])
+    if len(found):
+        raise CedaError(f"Several patients match {text!r}. Type the ID exactly as in the file.")
+    where = f"with {cohort.title}" if cohort.conditions else "here"
+    hint = (
+        "Check the ID." if cohort.ids is not None else "This table has no IDs: give a row number."
+    )
+    raise CedaError(f"No patient {where} has the ID {text[:60]!r}. {hint}")
+
+
+def levels_of(cohort: Cohort, place: int) -> dict[str, str]:
+    """One patient's level of each feature."""
+    return {f.name: f.levels[f.codes[place]] for f in cohort.features}
+
+
+def _level(feature: Feature, value: object) -> str:
+    if feature.values is not None and isinstance(value, int | float | np.number):
+        if (code := level_codes(feature, np.array([value], float))[0]) >= 0:
+            return feature.levels[code]
+    elif str(value) in feature.levels:
+        return str(value)
+    raise CedaError(
+        f"{feature.label} cannot be {value!r}. Its levels are: {', '.join(feature.levels)}."
+    )
+
+
+def _pattern(groups: pd.DataFrame, levels: Mapping[str, str]) -> tuple[np.uint64, np.uint64]:
+    """The groups that these levels are in, and the groups that they decide either way."""
+    inside = decided = 0
+    for bit, (features, wanted) in enumerate(members.definitions(groups)):
+        met = [levels[f] == level for f, level in zip(features, wanted, strict=True) if f in levels]
+        if not all(met) or len(met) == len(features):
+            decided |= 1 << bit
+            inside |= all(met) << bit
+    return np.uint64(inside), np.uint64(decided)
+
+
+def _nearest(
+    patients: NDArray[np.intp], distance: NDArray[np.uint8], own: int | None, wanted: int
+) -> NDArray[np.intp]:
+    """At least `wanted` others. Ties are all taken, so the order of the file does not matter."""
+    others = patients != (-1 if own is None else own)
+    reach = np.searchsorted(np.cumsum(np.bincount(distance[others])), wanted)
+    return patients[others & (distance <= reach)]
+
+
+def patient_codes(
+    cohort: Cohort,
+    levels: Mapping[str, str],
+    perspectives: Sequence[Sequence[str]] = ((),),
+    max_order: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The code-IDs that these levels meet, in their own sub-collection of each perspective.
+
+    Each row has `subcollection`, `code` and `meaning`; where there is no code, `meaning` says why.
+    """
+    rows = []
+    for names in perspectives:
+        if not set(names) <= set(levels) & set(cohort.names):
+            continue
+        part = select(cohort, names, [levels[name] for name in names]) if names else cohort
+        try:
+            codes = work.reuse(code_ids, part, max_order=max_order, seed=seed).table
+        except CedaError as error:
+            rows.append((part.title, "", str(error)))
+            continue
+        meets = [tuple(map(levels.get, f)) == wanted for f, wanted in members.definitions(codes)]
+        own = codes[np.array(meets, bool)]
+        said = [
+            f"{' + '.join(c)}: nearly all are {y}"
+            for c, y in zip(own["conditions"], own["outcome"], strict=True)
+        ]
+        rows += [(part.title, *pair) for pair in zip(own["code"], said, strict=True)] or [
+            (part.title, "", "None of their categories nearly fixes the outcome.")
+        ]
+    return pd.DataFrame(rows, columns=["subcollection", "code", "meaning"])

@@ -1,0 +1,175 @@
+"""How does risk follow the numbers of higher-risk and lower-risk groups that a patient is in?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups import memberships as members
+from ceda_core.analysis.groups.cross_fitting import Fold, folds
+from ceda_core.analysis.landscape.clustering import Branch, Landscape, landscape
+from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
+from ceda_core.analysis.results import risk_columns
+from ceda_core.cohort.derived import count_feature, marked
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.errors import CedaError
+from ceda_core.stats.inference.risk import Risks
+
+_KINDS = {"+": "Higher-risk", "-": "Lower-risk"}
+_MOST_CUTS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A synthesised variable: the binned number of a branch's groups that a patient is in."""
+
+    name: str
+    branch: Branch
+    groups: pd.DataFrame
+    cuts: tuple[int, ...]
+
+    def feature(self, cohort: Cohort) -> Feature:
+        """The variable for any patients who have the groups' features, marked as derived."""
+        counts = np.bitwise_count(members.patterns(cohort, self.groups))
+        return marked(count_feature(self.name, counts, self.cuts))
+
+    def added_to(self, cohort: Cohort) -> Cohort:
+        """The cohort with this variable as one more feature."""
+        return replace(
+            cohort, features=(*cohort.without([self.name]).features, self.feature(cohort))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Synthesis:
+    """The odds table of two synthesised variables.
+
+    `table` has a row for each pair of levels, `higher` and `lower`, with `n`, `events`, `risk`,
+    `risk_low`, `risk_high`, `odds` and `relative_odds`. The last is the odds divided by the odds
+    of all these patients, which is no relative risk.
+    """
+
+    table: pd.DataFrame
+    higher: Variable | None
+    lower: Variable | None
+    """None if no group has that direction; its level in `table` is then "0 or more"."""
+    cross_fitted: bool
+    overall: Risks
+    risk_label: str
+    note: str | None
+
+
+@with_search_keywords
+def synthesise(
+    cohort: Cohort,
+    higher: str | None = None,
+    lower: str | None = None,
+    *,
+    higher_cuts: Sequence[int] | None = None,
+    lower_cuts: Sequence[int] | None = None,
+    cross_fit: bool = True,
+    order: int | None = None,
+    branches: int = 4,
+    search: SearchOptions = DEFAULT_SEARCH,
+) -> Synthesis:
+    """Cross a `higher`-risk and a `lower`-risk branch, by name; by default each whole side.
+
+    With `cross_fit`, every patient is placed by groups that were found without them, which only a
+    whole side allows: a smaller branch needs `cross_fit=False`. Cuts are the lower edges of every
+    bin of counts but the first.
+    """
+    land = work.reuse(landscape, cohort, order=order, branches=branches, search=search)
+    variables = _variable(land, "+", higher, higher_cuts), _variable(land, "-", lower, lower_cuts)
+    held = None
+    if cross_fit:
+        for variable in filter(None, variables):
+            _require_whole_side(land, variable.branch)
+        held = work.reuse(folds, cohort, order=order, search=search)
+    first, second = (_binned(cohort, land, variable, held) for variable in variables)
+    cell = first.codes.astype(np.intp) * len(second.levels) + second.codes
+    if held is not None:
+        placed = np.zeros(cohort.n, bool)
+        for fold in held:
+            placed[fold.patients] = True
+        cell[~placed] = -1
+    table = pd.DataFrame(list(product(first.levels, second.levels)), columns=["higher", "lower"])
+    risks, overall = cohort.response.risks(cell, len(table)), land.overall.risk[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        odds = risks.risk / (1 - risks.risk)
+        relative = odds / (overall / (1 - overall))
+    table = table.assign(**risk_columns(risks), odds=odds, relative_odds=relative)
+    return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held or ()))
+
+
+def _variable(
+    land: Landscape, direction: str, name: str | None, cuts: Sequence[int] | None
+) -> Variable | None:
+    choices, kind = land.choices(direction), _KINDS[direction]
+    if name is not None and name not in choices:
+        raise CedaError(
+            f"{name} is no {kind.lower()} branch. There are: {', '.join(choices) or 'none'}."
+        )
+    if not choices:
+        return None
+    if cuts is not None and len(cuts) > _MOST_CUTS:
+        raise CedaError(f"Give at most {_MOST_CUTS} cut points for the {kind.lower()} groups.")
+    branch = choices[name or next(iter(choices))]
+    if cuts is None:
+        cuts = _default_cuts(members.count_in(land.patterns, branch.columns))
+    groups = land.table.iloc[list(branch.columns)]
+    return Variable(f"{kind} groups in {branch.name}", branch, groups, tuple(sorted(set(cuts))))
+
+
+def _require_whole_side(land: Landscape, branch: Branch) -> None:
+    """A side means the same in every fold: all the groups of one direction. A part of it does not.
+
+    Matching a fold's groups to the part would let the held-out outcomes in, since they helped to
+    draw it. The same path in the fold's own tree keeps them out, but can lead to other groups.
+    """
+    whole = next(iter(land.choices(branch.direction).values()))
+    if branch.columns != whole.columns:
+        error = CedaError(
+            f"Branch {branch.name} has no held-out risks, because every patient's outcome helped "
+            f"to decide which groups are in it. Choose its whole side, {whole.name}, or take the "
+            "risks from the same patients, which is optimistic."
+        )
+        error.add_note("For risks from the same patients, pass cross_fit=False.")
+        raise error
+
+
+def _default_cuts(counts: NDArray[np.uint8]) -> list[int]:
+    """None, then the other patients in two parts of like size; three in a large cohort."""
+    below, parts = np.cumsum(np.bincount(counts)[1:]), 3 if len(counts) >= 1_000 else 2
+    if len(below) < 2:
+        return [1]
+    targets = below[-1] * np.arange(1, parts) / parts
+    return [1, *(int(np.abs(below[:-1] - target).argmin()) + 2 for target in targets)]
+
+
+def _binned(
+    cohort: Cohort, land: Landscape, variable: Variable | None, held: Sequence[Fold] | None
+) -> Feature:
+    if variable is None:
+        return count_feature("", np.zeros(cohort.n, np.intp), ())
+    counts = members.count_in(land.patterns, variable.branch.columns).astype(np.intp)
+    usual = counts.mean()
+    for fold in held or ():
+        own = members.count_in(fold.patterns, members.side(fold.groups, variable.branch.direction))
+        # Fewer patients confirm fewer groups, so a fold's counts are put on the landscape's scale.
+        scaled = np.rint(own * (usual / own.mean() if own.any() else 1.0))
+        counts[fold.patients] = np.maximum(scaled, own > 0)
+    return count_feature(variable.name, counts, variable.cuts)
+
+
+def _note(held: Sequence[Fold]) -> str | None:
+    if not (empty := sum(fold.groups.empty for fold in held)):
+        return None
+    return (
+        f"In {empty} of {len(held)} folds the other patients gave no group, so that fold's "
+        "patients count as in none. The groups are near the limit of what this data can show."
+    )

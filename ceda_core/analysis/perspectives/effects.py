@@ -1,0 +1,139 @@
+"""Does one feature act differently from one sub-collection to the next?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ceda_core.analysis import searching
+from ceda_core.analysis.perspectives.modification import outcome_of, scale_of, too_wide
+from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
+from ceda_core.analysis.results import risk_columns
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MAX_LEVELS, Feature
+from ceda_core.errors import CedaError, LimitError
+from ceda_core.stats.inference.risk import Z95
+from ceda_core.stats.models.modification import ProductTests
+from ceda_core.stats.models.regression import Design, fit
+
+MAX_CELLS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    """One feature's effect in each sub-collection, against its reference level.
+
+    `table` has a row for each `subcollection` and `level`: `n`, `events`, `risk`, `risk_low` and
+    `risk_high` of those patients; `reference_n`, `reference_events` and `reference_risk`; the odds
+    or hazard `ratio` with `ratio_low` and `ratio_high`; and a `note` on why a ratio is missing.
+    """
+
+    table: pd.DataFrame
+    label: str
+    reference: str
+    scale: str
+    """"odds" or "hazard"."""
+    statistic: float
+    df: int
+    p_value: float
+    """Against one effect in all sub-collections, for this feature alone. NaN if untestable."""
+    adjusted_for: tuple[str, ...]
+    note: str | None
+    """Why the other features are not in the model, if they are not."""
+    fixed: str
+    """What all these patients share, in words."""
+
+
+def effect_across(
+    cohort: Cohort, feature: str, perspective: Sequence[str], within: Within = None
+) -> Effects:
+    """Estimate a feature's effect in each sub-collection, and test the difference directly.
+
+    One model covers the patients `within` the perspective, with every other feature's main effect.
+    """
+    searching.require_testable_rows(cohort)
+    require_testable(cohort, feature)
+    require_testable(cohort, perspective)
+    divided = divide(cohort, perspective, within)
+    if feature not in divided.cohort.names:
+        raise CedaError("Choose a feature that is not part of the perspective.")
+    patients = searching.searchable(divided.cohort)
+    chosen, outcome = patients.feature(feature), outcome_of(patients.response)
+    present = np.unique(chosen.codes)
+    if len(present) < 2:
+        raise CedaError(f"{chosen.label} is the same for all these patients, so it has no effect.")
+    shape = len(divided.parts), len(chosen.levels)
+    if shape[0] > MAX_LEVELS or shape[0] * shape[1] > MAX_CELLS:
+        raise LimitError(
+            f"{shape[1]} levels in {shape[0]:,} sub-collections are too many to compare. Follow "
+            "one row of the perspective, or merge some levels."
+        )
+
+    titles = tuple(part.title for part in divided.parts)
+    parts = Feature("", "", titles, divided.part.astype(np.uint8))
+    others = patients.without([feature]).features
+    why = too_wide([parts, chosen, *others], outcome) if others else None
+    terms = [parts, chosen, *(() if why else others)]
+    codes, sizes = [f.codes for f in terms], [len(f.levels) for f in terms]
+    [test] = ProductTests(fit(Design.of(codes, sizes), outcome)).of(0, [1], level=1)
+
+    cell = divided.part * shape[1] + chosen.codes
+    model = fit(Design.of([cell, *codes[2:]], [shape[0] * shape[1], *sizes[2:]]), outcome)
+    reference = _reference(chosen, present)
+    part, level = (
+        a.ravel()
+        for a in np.meshgrid(range(shape[0]), present[present != reference], indexing="ij")
+    )
+    own, base = part * shape[1] + level, part * shape[1] + reference
+    risks = patients.response.risks(cell, shape[0] * shape[1])
+    scale = scale_of(patients.response)
+    reasons = np.select(
+        [risks.n == 0, risks.events == 0, (risks.events == risks.n) & (scale == "odds")],
+        ["no patients", "no events", "only events"],
+        "",
+    )
+    notes = [
+        next((f"{reasons[c]} at “{chosen.levels[c % shape[1]]}”" for c in pair if reasons[c]), "")
+        for pair in zip(own, base, strict=True)
+    ]
+    log_ratio = np.where(
+        np.array(notes) == "", model.coefficients[own] - model.coefficients[base], np.nan
+    )
+    covariance = model.covariance
+    margin = Z95 * np.sqrt(
+        covariance[own, own] + covariance[base, base] - 2 * covariance[own, base]
+    )
+    table = pd.DataFrame(
+        {
+            "subcollection": [titles[index] for index in part],
+            "level": [chosen.levels[index] for index in level],
+            **{name: values[own] for name, values in risk_columns(risks).items()},
+            "reference_n": risks.n[base],
+            "reference_events": risks.events[base],
+            "reference_risk": risks.risk[base],
+            "ratio": np.exp(log_ratio),
+            "ratio_low": np.exp(log_ratio - margin),
+            "ratio_high": np.exp(log_ratio + margin),
+            "note": notes,
+        }
+    )
+    return Effects(
+        table=table,
+        label=chosen.label,
+        reference=chosen.levels[reference],
+        scale=scale,
+        statistic=test.statistic,
+        df=test.df,
+        p_value=test.p_value,
+        adjusted_for=tuple(f.name for f in terms[2:]),
+        note=why and f"These effects are not adjusted for the other features: {why}.",
+        fixed=divided.fixed,
+    )
+
+
+def _reference(feature: Feature, present: np.ndarray) -> int:
+    """The first level, unless it is so rare that every ratio against it would be vague."""
+    counts = np.bincount(feature.codes)
+    rare = len(present) > 2 and counts[present[0]] < 0.1 * counts.max()
+    return int(counts.argmax() if rare else present[0])

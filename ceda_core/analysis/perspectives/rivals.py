@@ -1,0 +1,69 @@
+"""Does each of two perspectives add information beyond the other?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ceda_core.analysis import searching
+from ceda_core.analysis.factors.increment import beyond
+from ceda_core.analysis.factors.tables import categorise
+from ceda_core.analysis.perspectives.parts import require_testable
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MAX_LEVELS, Feature
+from ceda_core.errors import CedaError, LimitError
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """A row for each of two perspectives.
+
+    `table` has `features`, `label`, `subcollections` (occupied), `ce` and `ce_drop` of the
+    perspective alone, and what it adds within the other's sub-collections: `adjusted_gain`,
+    `p_value` (allowing for both tests) and `adds`.
+    """
+
+    table: pd.DataFrame
+    entropy: float
+
+
+def compare_perspectives(
+    cohort: Cohort, first: Sequence[str], second: Sequence[str], seed: int = 0
+) -> Rivals:
+    """Test each perspective among patients who are alike in the other. They may share features."""
+    searching.require_patients(cohort)
+    names = [
+        tuple(cohort.names[f] for f in searching.positions(cohort, p)) for p in (first, second)
+    ]
+    if set(names[0]) == set(names[1]):
+        raise CedaError("These two perspectives are the same. Choose other features for one.")
+    require_testable(cohort, names[0] + names[1])
+    fused = tuple(_fuse(cohort, str(index), members) for index, members in enumerate(names))
+    given = [beyond(replace(cohort, features=fused), [feature.name], seed) for feature in fused]
+    added = pd.concat([result.table for result in reversed(given)], ignore_index=True)
+    p_value = np.minimum(2 * added["p_value"], 1)
+    table = pd.DataFrame(
+        {
+            "features": names,
+            "label": [feature.label for feature in fused],
+            "subcollections": [result.categories for result in given],
+            "ce": [result.ce for result in given],
+            "ce_drop": [result.entropy - result.ce for result in given],
+            "adjusted_gain": added["adjusted_gain"],
+            "p_value": p_value,
+            "adds": p_value <= searching.ALPHA,
+        }
+    )
+    return Rivals(table, given[0].entropy)
+
+
+def _fuse(cohort: Cohort, name: str, members: Sequence[str]) -> Feature:
+    category, levels = categorise(cohort, members)
+    label = " × ".join(cohort.feature(member).label for member in members)
+    if len(levels) > MAX_LEVELS:
+        raise LimitError(
+            f"{label} has {len(levels):,} sub-collections; a comparison takes at most "
+            f"{MAX_LEVELS}. Use fewer features, or merge their levels."
+        )
+    return Feature(name, label, tuple(map(str, levels)), category.astype(np.uint8))

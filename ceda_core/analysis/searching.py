@@ -1,0 +1,105 @@
+"""What every search does first: check its input, and lay the cohort out for counting."""
+
+from collections.abc import Sequence
+from math import ceil, comb
+
+import numpy as np
+
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError, LimitError
+from ceda_core.limits import limits
+from ceda_core.stats.counting.sample import Sample
+from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.inference.evidence import Evidence
+
+ALPHA = 0.05
+"""The share of analyses of pure noise that may report a finding."""
+SHUFFLES = 299
+MIN_GROUP = 20
+"""The fewest patients in a group that the default rule tests."""
+TARGET_SECONDS = 20
+"""What the default order aims for, on two cores."""
+
+
+def require_patients(cohort: Cohort) -> None:
+    """Refuse a cohort whose response leaves nothing to explain."""
+    if problem := cohort.problem():
+        raise CedaError(problem)
+
+
+def searchable(cohort: Cohort) -> Cohort:
+    """The cohort without features made from its response, which are never fresh findings."""
+    require_patients(cohort)
+    cohort = cohort.without(f.name for f in cohort.features if f.derived)
+    if not cohort.features:
+        raise CedaError("No feature is left to search. Use more columns, or a smaller perspective.")
+    return cohort
+
+
+def require_testable_rows(cohort: Cohort) -> None:
+    """Refuse a cohort whose rows cannot be shuffled as independent patients."""
+    if cohort.study.untestable:
+        raise CedaError(cohort.study.untestable)
+
+
+def positions(cohort: Cohort, features: Sequence[str]) -> Indices:
+    """The numbers of some features, by name."""
+    names = [features] if isinstance(features, str) else list(features)
+    if not names or len(set(names)) < len(names):
+        raise CedaError(f"Name one or more different features, not {names}.")
+    return np.array([cohort.names.index(cohort.feature(name).name) for name in names], np.int64)
+
+
+def _arrays(cohort: Cohort) -> tuple[np.ndarray, Indices]:
+    codes = np.stack([f.codes for f in cohort.features]).astype(np.uint8, copy=False)
+    return codes, np.array([len(f.levels) for f in cohort.features], np.int64)
+
+
+def sample_of(cohort: Cohort) -> Sample:
+    """The cohort as arrays."""
+    return cohort.response.sample(*_arrays(cohort))
+
+
+def evidence_of(cohort: Cohort) -> Evidence:
+    """The cohort as arrays, with the tests that suit its response."""
+    return cohort.response.evidence(*_arrays(cohort))
+
+
+def _sets(features: int, order: int) -> int:
+    return sum(comb(features, k) for k in range(1, order + 1))
+
+
+def default_order(cohort: Cohort) -> int:
+    """The highest order whose search should take about `TARGET_SECONDS` or less.
+
+    It follows from the table's shape and not from a clock, so every machine picks the same one.
+    """
+    cohort = searchable(cohort)
+    sample = sample_of(cohort)
+    for order in (3, 2):
+        seconds = SHUFFLES * sum(sample.seconds(k) for k in range(2, order + 1)) / 2
+        if seconds <= TARGET_SECONDS and _sets(len(cohort.features), order) <= limits().sets:
+            return order
+    return 1
+
+
+def orders_to_search(cohort: Cohort, max_order: int | None) -> range:
+    """Orders 1 to `max_order`, as far as the cohort has features."""
+    if max_order is None:
+        max_order = default_order(cohort)
+    if max_order not in (1, 2, 3):
+        raise CedaError(f"max_order must be 1, 2 or 3, not {max_order!r}.")
+    features = len(cohort.features)
+    if (sets := _sets(features, max_order)) > limits().sets:
+        raise LimitError(
+            f"{features:,} features make {sets:,} sets up to order {max_order}, past the limit of "
+            f"{limits().sets:,}. Lower the order or use fewer features."
+        )
+    return range(1, min(max_order, features) + 1)
+
+
+def shuffles_for(alpha: float, orders: int) -> int:
+    """Enough shuffles that a finding can reach `alpha` once that is shared among the orders."""
+    if not 0 < alpha < 1:
+        raise CedaError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+    return max(SHUFFLES, ceil(orders / alpha - 1e-9) - 1)

@@ -1,0 +1,119 @@
+"""How does risk build up over time, in different patients?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.analysis.factors.tables import categorise
+from ceda_core.analysis.results import risk_columns
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.responses.times.response import timed
+from ceda_core.stats import survival
+from ceda_core.stats.survival import Curve, Floats
+
+MAX_CURVES = 12
+MAX_STEPS = 400
+"""About the most steps kept of a curve. Every kept one is exact."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Kaplan-Meier curves; Aalen-Johansen ones if there are competing events.
+
+    `table` has a row for each curve: `name`, `n`, `events`, `risk`, `risk_low`, `risk_high` (all
+    by the horizon) and `median`, the time by which half had the event. `steps` has `name`, `time`,
+    `n_at_risk`, `risk`, `risk_low`, `risk_high` and `censored`, the number censored at that time
+    (missing on a curve that was thinned to `MAX_STEPS`).
+    """
+
+    table: pd.DataFrame
+    steps: pd.DataFrame
+    at_risk: pd.DataFrame
+    """The numbers at risk: a row for each curve, a column for each of a few round times."""
+    p_value: float
+    """Of the log-rank test over all follow-up; NaN for one curve, or where it would mislead."""
+    left_out: int
+    """The smaller categories that have no curve and are not in the test."""
+    competing: bool
+    horizon: float
+    unit: str
+    event_name: str
+
+
+def survival_curves(
+    cohort: Cohort, features: Sequence[str] = (), levels: Sequence[str] | None = None
+) -> Curves:
+    """A curve for each category of `features`; with `levels`, for that group and for the rest."""
+    response = timed(cohort.response)
+    if cohort.n == 0:
+        raise CedaError(str(cohort.problem()))
+    features = [features] if isinstance(features, str) else features
+    group, names = _groups(cohort, features, levels)
+    sizes = np.bincount(group, minlength=len(names))
+    kept = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_CURVES, np.count_nonzero(sizes))])
+    position = np.full(len(names), -1)
+    position[kept] = np.arange(len(kept))
+    group, names = position[group], [names[at] for at in kept]
+    curves = [
+        survival.curve(response.time[group == at], response.status[group == at])
+        for at in range(len(names))
+    ]
+    table = pd.DataFrame({"name": names, **risk_columns(response.risks(group, len(names)))})
+    steps = pd.concat(map(_steps, names, curves), ignore_index=True)
+    if cohort.study.repeated:
+        # Several rows for a patient would make the intervals too narrow.
+        table, steps = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, steps))
+    derived = any(cohort.feature(name).derived for name in features)
+    ticks = round_times(max(km.times[-1] for km in curves), 8)
+    return Curves(
+        table=table.assign(median=[km.median() for km in curves]),
+        steps=steps,
+        at_risk=pd.DataFrame([km.followed(ticks) for km in curves], names, ticks),
+        p_value=np.nan if cohort.study.untestable or derived else survival.logrank(curves),
+        left_out=int(np.count_nonzero(sizes)) - len(kept),
+        competing=bool((response.status == survival.COMPETING).any()),
+        horizon=response.horizon,
+        unit=response.unit,
+        event_name=response.event_name,
+    )
+
+
+def _groups(
+    cohort: Cohort, features: Sequence[str], levels: Sequence[str] | None
+) -> tuple[NDArray[np.intp], list[str]]:
+    if not features:
+        return np.zeros(cohort.n, np.intp), [cohort.title]
+    if levels is not None:
+        names = [" + ".join(cohort.describe(features, levels)), "The other patients"]
+        return (~cohort.members(features, levels)).astype(np.intp), names
+    group, combinations = categorise(cohort, features)
+    return group, [" + ".join(cohort.describe(features, each)) for each in combinations]
+
+
+def _steps(name: str, km: Curve) -> pd.DataFrame:
+    risk, (low, high) = km.incidence(), km.band()
+    censored = -np.diff(km.n_at_risk, append=0) - km.n_events - km.n_competing
+    columns = {"time": km.times, "n_at_risk": km.n_at_risk, "risk": risk}
+    steps = pd.DataFrame(
+        {"name": name, **columns, "risk_low": low, "risk_high": high, "censored": censored}
+    )
+    if len(steps) <= MAX_STEPS:
+        return steps
+    # Along the curve's length, so that neither a steep start nor a flat tail is lost.
+    along = km.times / km.times[-1] + risk / (risk[-1] or 1)
+    return steps[np.diff(np.floor(along * MAX_STEPS / 2), append=np.inf) > 0].assign(
+        censored=np.nan
+    )
+
+
+def round_times(end: float, most: int) -> Floats:
+    """Up to `most` round times in equal steps, from 0 to no later than `end`."""
+    if end <= 0:
+        return np.zeros(1)
+    power = 10 ** np.floor(np.log10(end / most))
+    step = next(size * power for size in (1, 2, 5, 10, 20) if end / (size * power) < most)
+    return np.array([float(f"{k * step:.12g}") for k in range(int(end / step + 1e-9) + 1)])

@@ -1,0 +1,154 @@
+"""Put other patients into a cohort's own levels, so that its groups mean the same for them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.cohort.draft import column_names, make_draft, response_columns
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.shared import find_shared
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.columns.levels import make_levels
+from ceda_core.columns.vocabulary import fold
+from ceda_core.errors import CedaError
+from ceda_core.recipe import ColumnChoice, Recipe
+from ceda_core.text import counted, listing, number_text
+
+UNSEEN = "Not in the first data set"
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """Other patients with a cohort's features and levels, and what did not fit."""
+
+    cohort: Cohort
+    notes: tuple[str, ...]
+
+
+def frozen_recipe(
+    table: pd.DataFrame, recipe: Recipe, cohort: Cohort, second: pd.DataFrame
+) -> Recipe:
+    """The recipe for a `second` table, with all that `table` decided for `cohort` written out."""
+    names, present = set(column_names(table)), set(column_names(second))
+    needed = [*response_columns(recipe), *(rule.column for rule in recipe.filters)]
+    if lacking := [name for name in dict.fromkeys(needed) if name in names - present]:
+        raise CedaError(
+            f"The second file has no column {listing(lacking)}, which the response or a filter "
+            "needs. Give its columns the names that they have in the first."
+        )
+    patients, response = make_draft(table, recipe).patients, recipe.response
+    features = [f.name for f in cohort.features if not f.derived]
+    binned = response.category_columns if response else ()
+    columns = {name: ColumnChoice(use=False) for name in present} | {
+        name: recipe.column(name) for name in needed
+    }
+    for name in (*features, *binned):
+        choice = recipe.column(name)
+        levels = make_levels(patients.column(name), choice)
+        # A level with a name of its own is never pooled, however rare it is in the second table.
+        named = {} if levels.cuts else {part.text: part.level for part in levels.parts}
+        frozen = {"use": True, "cuts": levels.cuts, "level_labels": named | choice.level_labels}
+        columns[name] = choice.model_copy(update=frozen | {"label": levels.column.label})
+    gone = names - present
+    update = {
+        "columns": {name: choice for name, choice in columns.items() if name not in gone},
+        "response": response and cohort.response.frozen(response),
+        "patient_id": None if recipe.patient_id in gone else recipe.patient_id,
+        "derived": (),
+    }
+    return recipe.model_copy(update=update)
+
+
+def level_codes(feature: Feature, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The level of a numeric feature that each number falls in; −1 for one that has none."""
+    assert feature.values is not None
+    known = ~np.isnan(feature.values)
+    if feature.cuts is None:
+        own, first = np.unique(feature.values[known], return_index=True)
+        codes = np.append(feature.codes[known][first], -1)[
+            pd.Index(own).get_indexer(pd.Index(numbers))
+        ]
+    else:
+        # Lowered by a rounding error, so that 0.7 - 0.4 is not under a cut at 0.3.
+        edges = np.array(feature.cuts) - np.abs(feature.cuts) * 1e-14
+        unmerged = len(set(feature.levels) - {MISSING}) == len(edges) + 1
+        of_bin = np.arange(len(edges) + 1) if unmerged else np.full(len(edges) + 1, -1)
+        of_bin[np.searchsorted(edges, feature.values[known], "right")] = feature.codes[known]
+        codes = of_bin[np.searchsorted(edges, numbers, "right")]
+    blank = feature.levels.index(MISSING) if MISSING in feature.levels else -1
+    return np.where(np.isnan(numbers), blank, codes)
+
+
+def new_patients(cohort: Cohort, other: Cohort) -> Aligned:
+    """`other` without the patients who are also in `cohort`, and notes that count them."""
+    shared, notes = find_shared(cohort, other), []
+    ways = {"the same ID": shared.by_id, "identical values": shared.by_values}
+    how = " and ".join(f"{found.sum():,} by {way}" for way, found in ways.items() if found.any())
+    out = shared.by_id | shared.by_values
+    if other.n and out.all():
+        raise CedaError(
+            f"All {counted(other.n, 'patient')} of the second file are also in the first ({how}), "
+            "so no new patient is left. Use a file of other patients."
+        )
+    if out.any():
+        notes.append(
+            f"Left out {out.sum():,} of the second file's {counted(other.n, 'patient')} as also "
+            f"being in the first: {how}."
+        )
+    if shared.only_numbered:
+        notes.append(
+            "Both files number their rows. Kept as new: "
+            f"{counted(shared.only_numbered, 'patient')} with a number that the first file has "
+            "too, but with other values."
+        )
+    for step in other.records.exclusions if other.records else ():
+        notes.append(f"Left out {counted(step.rows, 'row')} of the second file: {step.reason}.")
+    return Aligned(other.take(np.flatnonzero(~out)) if out.any() else other, tuple(notes))
+
+
+def align(cohort: Cohort, other: Cohort) -> Aligned:
+    """Give `other` the cohort's bins, levels and horizon. A level unknown to it is `UNSEEN`.
+
+    Patients who are also in the cohort are left out.
+    """
+    wanted = [f for f in cohort.features if not f.derived]
+    new = new_patients(cohort, other)
+    other, features, notes = new.cohort, [], list(new.notes)
+    if lacking := [f.label for f in wanted if f.name not in other.names]:
+        if len(lacking) == len(wanted):
+            raise CedaError(f"The second file has none of the features: {listing(lacking)}.")
+        notes.append(
+            f"The second file lacks {listing(lacking, 12)}. "
+            "Groups that need a missing column cannot be checked."
+        )
+    for feature in (f for f in wanted if f.name in other.names):
+        theirs = other.feature(feature.name)
+        codes = _codes(feature, theirs)
+        if (unseen := codes < 0).any():
+            notes.append(
+                f"{feature.label} has levels that the first file lacks: "
+                f"{listing(_texts(theirs, unseen))}. Those {counted(int(unseen.sum()), 'patient')} "
+                "are in none of its groups."
+            )
+        known = np.where(unseen, len(feature.levels), codes).astype(np.uint8)
+        features.append(
+            replace(feature, levels=(*feature.levels, UNSEEN), codes=known, values=None)
+        )
+    response = cohort.response.matched(other.response)
+    return Aligned(replace(other, features=tuple(features), response=response), tuple(notes))
+
+
+def _codes(feature: Feature, theirs: Feature) -> NDArray[np.intp]:
+    position = {fold(level): at for at, level in enumerate(feature.levels)}
+    by_name = np.array([position.get(fold(level), -1) for level in theirs.levels])[theirs.codes]
+    if feature.values is None or theirs.values is None:
+        return by_name
+    return level_codes(feature, theirs.values)
+
+
+def _texts(feature: Feature, chosen: NDArray[np.bool_]) -> list[str]:
+    if feature.values is None:
+        return [feature.levels[code] for code in np.unique(feature.codes[chosen])]
+    return [MISSING if np.isnan(x) else number_text(x) for x in np.unique(feature.values[chosen])]

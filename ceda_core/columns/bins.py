@@ -1,0 +1,138 @@
+"""Choose and name the bins of a number. A bin includes its lower edge.
+
+Every function takes a column's ascending distinct values and their counts, so equal values are
+never split.
+"""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.columns.column import Floats
+from ceda_core.errors import CedaError
+
+Counts = NDArray[np.intp]
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits in (low, high]; of several, the nearest to the middle."""
+    if low < 0 <= high:
+        return 0.0
+    coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))
+    for digits in range(coarsest, coarsest + 16):
+        for candidate in (round(float(low + high) / 2, digits), round(float(high), digits)):
+            if low < candidate <= high:
+                return candidate
+    return float(high)
+
+
+def _cuts_before(values: Floats, starts: Sequence[int] | NDArray) -> tuple[float, ...]:
+    return tuple(roundest(values[at - 1], values[at]) for at in sorted(set(starts)))
+
+
+def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
+    below = np.cumsum(counts)[:-1]
+    if not len(below):
+        return []
+    total, cuts = counts.sum(), []
+    for part in range(1, bins):
+        miss = np.abs(below - total * part / bins)
+        # Half a percent of the patients may change bins for the sake of a rounder cut point.
+        near = np.flatnonzero(miss <= total * 0.02 / bins)
+        first, last = (near[0], near[-1]) if len(near) else (miss.argmin(),) * 2
+        cuts.append(roundest(values[first], values[last + 1]))
+    return cuts
+
+
+def quantiles(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
+    """Bins of equal size. A value that would overfill a bin gets one to itself."""
+    heavy = np.flatnonzero(counts > counts.sum() / bins)
+    edges = sorted({0, len(values), *heavy, *(heavy + 1)})
+    cuts = set(_cuts_before(values, edges[1:-1]))
+    rest = counts.sum() - counts[heavy].sum()
+    for start, end in pairwise(edges):
+        if start not in heavy:
+            share = round((bins - len(heavy)) * counts[start:end].sum() / rest)
+            cuts.update(_equal_shares(values[start:end], counts[start:end], share))
+    return tuple(sorted(cuts))
+
+
+def widths(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
+    """Bins of equal width, rounded to two digits of that width."""
+    width = float(values[-1] - values[0]) / bins
+    digits = 1 - math.floor(math.log10(width))
+    if width >= 1 and (values == np.floor(values)).all():
+        digits = min(digits, 0)
+    return tuple(sorted({round(float(values[0]) + width * at, digits) for at in range(1, bins)}))
+
+
+def gaps(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
+    """Bins that follow the data's clusters: the partition with the least variance within bins.
+
+    It is found exactly, by dynamic programming over at most 400 candidate edges: the widest gaps,
+    and evenly spread ranks for the stretches without any.
+    """
+    spread = np.searchsorted(np.cumsum(counts), np.linspace(0, counts.sum(), 300)[1:-1]) + 1
+    widest = np.argsort(np.diff(values), kind="stable")[-100:] + 1
+    edges = np.unique([0, *spread, *widest, len(values)])
+    # The outer hundredths are drawn in, so that one stray value does not take a bin.
+    inner = np.searchsorted(np.cumsum(counts), counts.sum() * np.array([0.01, 0.99]))
+    centred = (values.clip(*values[inner]) if inner[0] < inner[1] else values) - values[inner[0]]
+    centred = centred / (np.abs(centred).max() or 1)
+    size, total = (np.append(0, np.cumsum(x))[edges] for x in (counts, counts * centred))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gain = (total - total[:, None]) ** 2 / (size - size[:, None])
+    gain[np.tril_indices(len(edges))] = -np.inf
+
+    best, previous = gain[0], []
+    for _ in range(min(bins, len(edges) - 1) - 1):
+        options = best[:, None] + gain
+        previous.append(options.argmax(axis=0))
+        best = options.max(axis=0)
+    starts, end = [], len(edges) - 1
+    for choice in reversed(previous):
+        end = choice[end]
+        starts.append(edges[end])
+    return _cuts_before(values, starts)
+
+
+METHODS = {"quantiles": quantiles, "widths": widths, "gaps": gaps}
+
+
+def bin_names(cuts: Sequence[float], text: Callable[[float], str], whole: bool) -> list[str]:
+    """Plain names: "under 25", "25 to 29" (or "25 to under 30"), "30 or more"."""
+    if not cuts:
+        return ["any value"]
+    whole = whole and all(float(cut).is_integer() for cut in cuts)
+
+    def between(low: float, high: float) -> str:
+        if not whole:
+            return f"{text(low)} to under {text(high)}"
+        return text(low) if high - low == 1 else f"{text(low)} to {text(high - 1)}"
+
+    inner = [between(low, high) for low, high in pairwise(cuts)]
+    return [f"under {text(cuts[0])}", *inner, f"{text(cuts[-1])} or more"]
+
+
+def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
+    """Typed cut points. "2,5" is one number beside a semicolon, or in a decimal-comma file."""
+    commas_divide = decimal == "." and ";" not in text
+    if commas_divide and (unclear := re.search(r"(?<![\d.])\d,\d{3}(?![\d.])", text)):
+        raise CedaError(
+            f"Is {unclear[0]} one number or two? Leave its comma out, or put a space after it."
+        )
+    typed = re.split(r"[\s,]+" if commas_divide else r",?[\s;]+", text.strip(" ,;"))
+    cuts = []
+    for word in filter(None, typed):
+        try:
+            cuts.append(float(word.replace(",", ".").replace("−", "-")))
+        except ValueError:
+            cuts.append(math.nan)
+        # "10,000" would otherwise cut at 10 and at 0.
+        if not math.isfinite(cuts[-1]) or re.match(r"0\d", word):
+            raise CedaError(f"{text!r} is not a list of cut points. Type them as 25, 30.5, 1000.")
+    return tuple(sorted(set(cuts))) or None

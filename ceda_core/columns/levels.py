@@ -1,0 +1,171 @@
+"""From a column's values to a few named levels: bins, pooling, merging and order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.columns import bins
+from ceda_core.columns.column import Column, Note, as_number, spellings
+from ceda_core.columns.feature import MAX_LEVELS, MISSING, Feature
+from ceda_core.columns.values import FEW
+from ceda_core.columns.vocabulary import fold
+from ceda_core.errors import CedaError
+from ceda_core.recipe import ColumnChoice, Level
+from ceda_core.text import counted, listing, number_text
+
+OTHER = "Other"
+RARE = 5
+"""Among more than `FEW` categories, those with fewer patients than this are pooled."""
+DEFAULT_BINS = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    """A value or bin, before the user's names merge it with others."""
+
+    text: str
+    """Its own text, by which recipes refer to it."""
+    count: int
+    level: str
+    """The name of the level that it belongs to."""
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """How a column's values fall into levels."""
+
+    column: Column
+    names: tuple[str, ...]
+    """Without Missing."""
+    of_value: NDArray[np.intp]
+    """Each distinct value's level; `len(names)` for one that the user named Missing."""
+    parts: tuple[Part, ...]
+    cuts: tuple[float, ...] | None
+    notes: tuple[Note, ...]
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        """The rows in each level, then the missing rows."""
+        counts = np.bincount(self.of_value, self.column.counts, len(self.names) + 1).astype(np.intp)
+        counts[-1] += len(self.column.index) - self.column.filled
+        return counts
+
+    @property
+    def pooled(self) -> bool:
+        """Whether rare categories were put together."""
+        return bool(self.notes)
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The names, with Missing last if any row is."""
+        return (*self.names, MISSING) if self.counts[-1] else self.names
+
+    def codes(self) -> NDArray[np.uint8]:
+        """Each row's level."""
+        return np.append(self.of_value, len(self.names)).astype(np.uint8)[self.column.index]
+
+    def feature(self) -> Feature:
+        """The column as a feature of a cohort."""
+        column = self.column
+        values = column.numbers() if column.kind == "number" else None
+        cuts = self.cuts if column.kind == "number" else None
+        return Feature(column.name, column.label, self.shown, self.codes(), values, cuts)
+
+    def find(self, wanted: Level) -> int | None:
+        """The level with this name or, failing that, with this value of its own."""
+        keys = set(spellings(wanted))
+        if self.column.kind == "number":
+            keys |= {number_text(x) for key in keys if (x := as_number(key)) is not None}
+        named = [name for name in self.names if fold(name) in keys]
+        own = [p.level for p in self.parts if fold(p.text) in keys and p.level in self.names]
+        # A number in a script is the file's code, even where a label reads like another code.
+        found = named + own if isinstance(wanted, str) else own + named
+        return self.names.index(found[0]) if found else None
+
+
+def make_levels(column: Column, choice: ColumnChoice) -> Levels:
+    """Bin or pool a column's values, then apply the user's names and order."""
+    cuts = _cuts(column, choice)
+    notes: tuple[Note, ...] = ()
+    if cuts is not None:
+        part_of = np.searchsorted(cuts, _nudged(column.values), "right")
+        texts = _bin_texts(column, cuts, part_of, typed=choice.cuts is not None)
+    elif column.numeric or len(column.values) <= FEW:
+        part_of, texts = np.arange(len(column.values)), column.texts()
+    else:
+        part_of, texts, notes = _pooled(column, choice)
+
+    # A value that is spelled "Missing" must not be mistaken for the blanks.
+    default = {MISSING: f"{MISSING} (as recorded)"} | choice.level_labels
+    labels = [default.get(text, "").strip() or text for text in texts]
+    rank = {text: at for at, text in enumerate(choice.order)}
+    order = sorted(range(len(texts)), key=lambda at: rank.get(texts[at], len(rank)))
+    names = tuple(dict.fromkeys(labels[at] for at in order if labels[at] != MISSING))
+    if len(names) >= MAX_LEVELS:
+        raise CedaError(
+            f"{column.label} would have {len(names):,} levels; the most is {MAX_LEVELS - 1}. "
+            "Give it fewer cut points, or merge levels."
+        )
+    position = {name: at for at, name in enumerate((*names, MISSING))}
+    counts = np.bincount(part_of, column.counts, len(texts))
+    parts = tuple(Part(texts[at], int(counts[at]), labels[at]) for at in order)
+    of_part = np.array([position[label] for label in labels], np.intp)
+    return Levels(column, names, of_part[part_of], parts, cuts, notes)
+
+
+def _nudged(values: NDArray) -> NDArray:
+    """Lift values by a rounding error, so that 0.7 - 0.4 is not under a cut at 0.3."""
+    return values + np.abs(values) * 1e-14
+
+
+def _cuts(column: Column, choice: ColumnChoice) -> tuple[float, ...] | None:
+    if not column.numeric:
+        return None
+    if choice.cuts is not None:
+        return tuple(sorted(set(choice.cuts)))
+    asked = choice.binning is not None or choice.bins is not None
+    if len(column.values) <= (1 if asked else FEW):
+        return None
+    method = bins.METHODS[choice.binning or "quantiles"]
+    return method(_nudged(column.values), column.counts, choice.bins or DEFAULT_BINS)
+
+
+def _bin_texts(
+    column: Column, cuts: tuple[float, ...], part_of: NDArray, *, typed: bool
+) -> list[str]:
+    texts = bins.bin_names(
+        cuts, column.text if column.kind == "date" else number_text, column.whole
+    )
+    if column.kind == "date":
+        return [text.replace("under", "before").replace("or more", "or later") for text in texts]
+    if column.whole and cuts[:1] == (1,) and column.values.min(initial=0) == 0:
+        texts[0] = "0"
+    if not typed:
+        # The bin of a heavy value is named by that value.
+        for part in np.flatnonzero(np.bincount(part_of) == 1):
+            texts[part] = column.text(column.values[np.searchsorted(part_of, part)])
+    return texts
+
+
+def _pooled(column: Column, choice: ColumnChoice) -> tuple[NDArray, list[str], tuple[Note, ...]]:
+    counts = column.counts
+    kept = counts >= RARE
+    kept[np.argsort(-counts, kind="stable")[MAX_LEVELS - 2 :]] = False
+    if choice.level_labels:
+        kept |= np.array([text in choice.level_labels for text in column.values], bool)
+    texts = list(column.values[kept])
+    if (~kept).sum() < 2 and len(kept) < MAX_LEVELS:
+        return np.arange(len(kept)), column.texts(), ()
+    other = OTHER
+    while other.casefold() in map(fold, texts):
+        other += " (rare)"
+    pooled = [text[:40] for text in column.values[~kept][:50]]
+    more = f" and {(~kept).sum() - 50:,} more" if (~kept).sum() > 50 else ""
+    note = (
+        f"{counted((~kept).sum(), 'rare level')} ({counted(counts[~kept].sum(), 'patient')}) "
+        f"are pooled as {other}: {listing(pooled, 50)}{more}."
+    )
+    part_of = np.where(kept, np.cumsum(kept) - 1, len(texts))
+    return part_of, [*texts, other], (Note(note, column.name),)

@@ -1,0 +1,140 @@
+"""Numbers as people type them, and the codes that stand in for missing ones."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.columns.column import Floats
+from ceda_core.columns.vocabulary import narrow
+
+_TYPED = re.compile(
+    r"(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
+    r"(?P<digits>[-+]?(?:[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r" ?(?:[%$€£]|(?P<unit>[a-zA-Zµμ°][a-zA-Zµμ°/²23]*))?"
+)
+_SIDES = {"": 0, "<": -1, "≤": -1, ">": 1, "≥": 1}
+_THOUSANDS = {".": ",' ", ",": ".' "}
+_FORMS = {
+    decimal: re.compile(
+        rf"(?=.*\d)[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+)(?:[{decimal}]\d*)?(?:[eE].*)?"
+    )
+    for decimal, marks in _THOUSANDS.items()
+}
+_PLAIN = {decimal: str.maketrans(decimal, ".", marks) for decimal, marks in _THOUSANDS.items()}
+
+_HIGH_CODES = [7, 8, 9, 99.9, 999.9, 99.99, 999.99, 9999.9] + [
+    float(code)
+    for width in range(2, 9)
+    for code in ("7" * width, "8" * width, *("9" * (width - 1) + last for last in "789"))
+]
+_CODES = frozenset([*_HIGH_CODES, -1, *(-code for code in _HIGH_CODES)])
+
+
+@dataclass(frozen=True)
+class Typed:
+    """One entry for each text."""
+
+    numbers: Floats
+    """NaN where the text is no number."""
+    side: NDArray[np.integer]
+    """-1 for "<0.01", +1 for ">1700", else 0."""
+    padded: NDArray[np.bool_]
+    """Written with a leading zero, as codes are."""
+    unit: str
+    """A unit that was typed after the numbers."""
+
+
+def _read(digits: str, decimal: str) -> float:
+    if not _FORMS[decimal].fullmatch(digits):
+        return math.nan
+    return float(digits.translate(_PLAIN[decimal]))
+
+
+def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
+    """Read "1,250.5", "12%", "1 250" and "<0.01"; with `units`, also "70 kg".
+
+    "1,250" follows the decimal mark that the column's other values show, else the file's.
+    """
+    found = (_TYPED.fullmatch(narrow(text).replace("−", "-").replace("’", "'")) for text in texts)
+    parts = [match.groups("") if match else ("", "", "") for match in found]
+    usual, other = (
+        np.array([_read(digits, mark) for _, digits, _ in parts])
+        for mark in (decimal, "," if decimal == "." else ".")
+    )
+    if np.isfinite(other).sum() > np.isfinite(usual).sum():
+        usual, other = other, usual
+    numbers = np.where(np.isfinite(usual), usual, other)
+
+    named = {unit.lower(): unit for _, _, unit in parts if unit}
+    # Two units in one column cannot be compared, so neither is read.
+    shared = next(iter(named.values())) if units and len(named) == 1 else ""
+    if named and not shared:
+        numbers[[bool(unit) for _, _, unit in parts]] = np.nan
+    side = np.array([_SIDES[limit[:1]] for limit, _, _ in parts], int)
+    padded = np.array([digits[:1] == "0" and digits[1:2].isdigit() for _, digits, _ in parts], bool)
+    return Typed(numbers, side, padded & np.isfinite(numbers), shared)
+
+
+def beyond_limits(typed: Typed) -> Floats:
+    """The numbers, with each detection limit one step beyond every measured value."""
+    numbers, known = typed.numbers, np.isfinite(typed.numbers)
+    measured = numbers[known & (typed.side == 0)]
+    digits = next((d for d in range(9) if (numbers[known].round(d) == numbers[known]).all()), 9)
+    low = np.minimum(numbers, measured.min(initial=np.inf)) - 10.0**-digits
+    high = np.maximum(numbers, measured.max(initial=-np.inf)) + 10.0**-digits
+    return np.select([typed.side < 0, typed.side > 0], [low.round(9), high.round(9)], numbers)
+
+
+@dataclass(frozen=True)
+class Sentinels:
+    """Which of a column's distinct values look like codes for "not known"."""
+
+    certain: NDArray[np.bool_]
+    possible: NDArray[np.bool_]
+
+
+def is_missing_code(number: float) -> bool:
+    """Whether a number is one of those that are often written for "not known"."""
+    return number in _CODES
+
+
+def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
+    """Find codes such as 999 and -9 at the ends of a column's ascending values."""
+    certain, possible = np.zeros((2, len(values)), bool)
+    low, high = 0, len(values) - 1
+    while low < high and values[low] < 0 and values[low] in _CODES:
+        low += 1
+    while high > low and values[high] > 0 and values[high] in _CODES:
+        high -= 1
+    if high <= low:
+        return Sentinels(certain, possible)
+
+    # Work outwards, because a real 99 widens the range that 999 is compared with.
+    least, most = values[low], values[high]
+    for at in range(high + 1, len(values)):
+        gap, step = values[at] - most, (most - least) / (at - 1 - low)
+        nines = values[at] >= 99 and str(values[at]).startswith("99")
+        # A lone 77 may be the tail of a skewed count, and a 9 beside 0, 1, 2 is too close to call.
+        yes_no = high - low == 1 and counts[low : high + 1].sum() > 3
+        usual = nines or yes_no or (values[at] > 9 and (counts[at] > 1 or high - low < 12))
+        if usual and gap > 2 * (most - least) and values[at] > 2.5 * most:
+            certain[at:] = True
+            break
+        piled = counts[at] >= 5 and counts[at] > 4 * counts[max(low, at - 5) : at].max()
+        possible[at] = gap > 3 * step or (nines and (piled or gap > step))
+        most = values[at]
+    for at in range(low):
+        lone = least >= 0 and values[at] <= -77
+        certain[at] = values[at] < -1 and (lone or -values[at] > 1.5 * max(most, -2 * least))
+        possible[at] = least >= 0 and not certain[at] and high - low > 1
+
+    # Inside the range, a code shows only as a pile of equal values.
+    inside = values[: high + 1]
+    for at in np.flatnonzero((inside == 99) | (inside == 999) | (inside == 9999)).tolist():
+        around = np.delete(counts[max(at - 5, 0) : at + 6], min(at, 5))
+        possible[at] = counts[at] >= 5 and counts[at] > 4 * around.max()
+    return Sentinels(certain, possible)

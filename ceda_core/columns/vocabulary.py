@@ -1,0 +1,146 @@
+"""What the words in a column's values mean, where that is evident."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from natsort import natsort_keygen, ns
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split("|"))
+
+
+BLANK = _set("na|n/a|n.a.|#n/a|nan|<na>|null|#null!|#value!|#div/0!|#ref!|#num!|.|?")
+"""What programs and people write for an empty cell."""
+UNKNOWN = _set(
+    "unknown|unk|not known|missing|don't know|dont know|do not know|not sure|refused|no answer|"
+    "no data|not recorded|not reported|not available|not applicable|not assessed|not done|"
+    "not stated|not tested|not evaluable|pending|[not available]|[unknown]"
+)
+"""Answers that are a level of a feature, but say nothing about an outcome."""
+YES = _set("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sì|sim|tak|evet|да|是|はい")
+NO = _set(
+    "0|no|n|false|negative|neg|-|absent|unchecked|nein|nee|nej|non|não|nao|nie|hayır|нет|否|いいえ"
+)
+DEAD = _set("dead|died|death|deceased|expired")
+EVENT = (
+    YES
+    | DEAD
+    | _set("event|relapse|relapsed|recurred|recurrence|progressed|progression")
+    | _set("case|cases|malignant|abnormal")
+)
+NO_EVENT = NO | _set(
+    "none|never|neither|alive|living|survived|survivor|control|controls|healthy|normal|benign|"
+    "censored|censor|no event|event-free|event free|disease-free|disease free|diseasefree"
+)
+
+_SCALES = [
+    scale.split("|")
+    for scale in (
+        "no|none|absent|normal|trace|minimal|slight|very mild|mild|moderate|marked|severe|"
+        "very severe|extreme|critical",
+        "none|very low|low|normal|medium|mid|moderate|intermediate|average|elevated|high|very high",
+        "very poor|poor|fair|average|good|very good|excellent",
+        "never|rarely|seldom|occasionally|sometimes|often|frequently|usually|very often|always",
+        "never|yearly|monthly|weekly|daily",
+        "never|former|ex|past|previous|current",
+        "never smoker|never smoked|non-smoker|former smoker|formerly smoked|ex-smoker|"
+        "current smoker|smoker|smokes",
+        "strongly disagree|disagree|neutral|agree|strongly agree",
+        "underweight|normal|normal weight|healthy weight|overweight|obese|morbidly obese",
+        "none|small|medium|large",
+        "worse|same|unchanged|better|improved",
+        "none|primary|secondary|tertiary",
+        "infant|child|adolescent|young|adult|middle|middle-aged|old|elderly",
+        "mon|tue|wed|thu|fri|sat|sun",
+        "monday|tuesday|wednesday|thursday|friday|saturday|sunday",
+        "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
+        "january|february|march|april|may|june|july|august|september|october|november|december",
+    )
+]
+_ROMAN = {
+    numeral: str(value)
+    for value, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], 1)
+}
+_STAGE = re.compile(r"^((?:stage|grade|class|nyha|type) )?(ix|iv|vi{0,3}|i{1,3})(?=[abc]?\d?$)")
+_RANGE = re.compile(
+    r"(?:(?P<below><=?|≤|under|below|less than|up to)|(?P<above>>|over|above|more than)"
+    r"|>=|≥|[\[(])? ?(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)"
+)
+_CODE_PREFIX = re.compile(r"^\d+ ?[:=.,-] ?(?=[^\W\d])")
+_DENIAL = re.compile(r"(no|not|without)[ _-]|non")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+def fold(text: str) -> str:
+    """The form in which a word is the same whatever its case, spaces, encoding or full stop."""
+    text = " ".join(unicodedata.normalize("NFC", narrow(text)).split()).casefold()
+    return text[:-1] if text.endswith(".") and text[-3:-1].isalpha() else text
+
+
+def narrow(text: str) -> str:
+    """Full-width digits and letters as plain ones. NFKC would also turn 10³ into 103."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
+
+
+def gist(text: str) -> str:
+    """A value's word without the code before it: "1:DECEASED" gives "deceased"."""
+    return _CODE_PREFIX.sub("", fold(text))
+
+
+def is_event(word: str) -> bool:
+    """Whether a value's gist names an event, or several as "recurred/progressed" does."""
+    return EVENT.issuperset(re.split(" ?/ ?| or ", word))
+
+
+def denied(word: str) -> str | None:
+    """What a value's gist denies: "no stroke" gives "stroke"."""
+    return _DENIAL.sub("", word, 1).strip(" _-") if _DENIAL.match(word) else None
+
+
+def off_scale(gists: Sequence[str]) -> set[str]:
+    """The values beside three or more steps of a scale that starts from nothing."""
+    present = set(gists)
+    steps = max((present.intersection(scale) for scale in _SCALES), key=len)
+    rest = {word for word in present - steps - NO_EVENT if not is_event(word)}
+    return rest if len(steps) > 2 and steps & NO_EVENT else set()
+
+
+def no_event(texts: Sequence[str]) -> int | None:
+    """The position of the one value that evidently means "no event", if there is one."""
+    gists = [gist(text) for text in texts]
+    found = [at for at, word in enumerate(gists) if word in NO_EVENT]
+    if not found:
+        # "Non-small cell" is no reference, but "Nondemented" beside "Demented" is.
+        found = [
+            at for at, word in enumerate(gists) if word.startswith("no ") or denied(word) in gists
+        ]
+    # "N" beside "S", "E" and "W" is no answer to a question.
+    if len(found) != 1 or (gists[found[0]] == "n" and "y" not in gists):
+        return None
+    return found[0]
+
+
+def scale_order(texts: Sequence[str]) -> list[int]:
+    """Positions that sort categories by an evident scale, else naturally; unknowns come last."""
+    words = [fold(text) for text in texts]
+    known = {word for word in words if word not in UNKNOWN and word != "other"}
+    scale = next((scale for scale in _SCALES if known <= set(scale)), None)
+    stages = sum(bool(_STAGE.match(word)) for word in known) > len(known) / 2
+
+    def rank(at: int) -> tuple:
+        word = words[at]
+        if word not in known:
+            return 3, 0, 0, _natural(word)
+        if scale:
+            return 1, scale.index(word), 0, ()
+        if stages:
+            word = _STAGE.sub(lambda found: (found[1] or "") + _ROMAN[found[2]], word)
+        if found := _RANGE.match(word):
+            side = bool(found["above"]) - bool(found["below"])
+            return 1, float(found["number"].replace(",", "")), side, (_natural(word), word)
+        return 0 if word in NO_EVENT and len(word) > 1 else 2, 0, 0, (_natural(word), word)
+
+    return sorted(range(len(texts)), key=rank)

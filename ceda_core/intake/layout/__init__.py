@@ -1,0 +1,1 @@
+"""Finding the table among the cells of a text file or sheet."""

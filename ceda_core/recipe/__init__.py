@@ -1,0 +1,53 @@
+"""The recipe: every choice that leads from a file to a result, and its saved forms."""
+
+from ceda_core.recipe.choices import (
+    BLANK,
+    Categories,
+    Choice,
+    ColumnChoice,
+    Cuts,
+    Kind,
+    Level,
+    Meanings,
+    Onset,
+    Pin,
+    Reading,
+    Recipe,
+    ResponseChoice,
+    RowFilter,
+    Search,
+    Sharing,
+    TimeToEvent,
+    Values,
+    Visits,
+)
+from ceda_core.recipe.derivations import GroupCount, LatentFeature
+from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Nominal
+
+__all__ = [
+    "BLANK",
+    "Categories",
+    "CategoryScore",
+    "Choice",
+    "ColumnChoice",
+    "Cuts",
+    "Formula",
+    "GroupCount",
+    "Kind",
+    "LatentFeature",
+    "Level",
+    "Meanings",
+    "Measure",
+    "Nominal",
+    "Onset",
+    "Pin",
+    "Reading",
+    "Recipe",
+    "ResponseChoice",
+    "RowFilter",
+    "Search",
+    "Sharing",
+    "TimeToEvent",
+    "Values",
+    "Visits",
+]

@@ -1,0 +1,263 @@
+"""Every choice that leads from a file to a result, as one validated JSON value."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from ceda_core.recipe.derivations import Derived
+
+Level = str | int | float | bool
+Kind = Literal["number", "category", "date", "text"]
+BLANK = ""
+"""Stands for an empty cell among the values that are given a meaning."""
+
+
+def _plain_tuple(given: Any) -> Any:
+    """Let a script give one value for a list of one, and numpy values for plain ones."""
+    values = [given] if np.isscalar(given) else given
+    if not np.iterable(values):
+        return given
+    return tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+
+
+Values = Annotated[tuple[Level, ...], BeforeValidator(_plain_tuple)]
+Cuts = Annotated[tuple[float, ...], BeforeValidator(_plain_tuple)]
+
+
+class Choice(BaseModel):
+    """A part of a recipe. A field left at None is decided from the data."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Reading(Choice):
+    """How a file becomes a table."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    header_row: int | None = Field(default=None, ge=1)
+    """The row that holds the column names, counted from 1 as an editor or spreadsheet does."""
+
+
+class ColumnChoice(Choice):
+    """What the user said about one column."""
+
+    label: str | None = None
+    use: bool | None = None
+    kind: Kind | None = None
+    cuts: Cuts | None = None
+    """The lower edge of every bin but the first. They take precedence over `binning`."""
+    binning: Literal["quantiles", "widths", "gaps"] | None = None
+    bins: int | None = Field(default=None, ge=2, le=20)
+    """How many bins `binning` aims at."""
+    missing: Values | None = None
+    """The values that mean "not known", in place of those that would be assumed."""
+    day_first: bool | None = None
+    level_labels: dict[str, str] = {}
+    """The name to show for a level, by the level's own text ("0", "18 to 24").
+
+    Levels that are given the same name are merged.
+    """
+    order: tuple[str, ...] = ()
+    """Levels by their own text; the rest follow in their natural order."""
+
+
+_NO_CHOICE = ColumnChoice()
+
+
+class RowFilter(Choice):
+    """Keep the patients with one of `values`, or within the inclusive range, in a column."""
+
+    column: str
+    values: Values | None = None
+    low: float | date | None = None
+    high: float | date | None = None
+
+
+class Onset(Choice):
+    """An event that happens at the first visit where a column has one of `values`."""
+
+    column: str
+    values: Values = Field(min_length=1)
+    at: str | None = None
+    """A column with the exact age or date of the event, or of the last contact without it."""
+
+
+class Visits(Choice):
+    """How several rows for a patient become one."""
+
+    time: str | None = None
+    """The column that orders a patient's visits; None keeps the order of the file."""
+    keep: Literal["first", "last"] = "first"
+    summarise: tuple[str, ...] = ()
+    """Columns that gain a mean and a standard deviation over the visits."""
+    onset: Onset | None = None
+
+
+class Meanings(Choice):
+    """What the values of a response column mean. `BLANK` stands for an empty cell.
+
+    A value that is not named keeps its evident meaning. If it has none, and both events and their
+    absence are named, it is unknown.
+    """
+
+    event: Values = ()
+    no_event: Values = ()
+    unknown: Values = ()
+    """The patients with these values are left out and counted."""
+
+
+class Categories(Choice):
+    """A response of one categorical or binned column, or of several fused into one."""
+
+    columns: tuple[str, ...] = Field(min_length=1)
+    reference: Values | None = None
+    """The level of each column that means "no event"; "" leaves a column to its evident one."""
+    meanings: dict[str, Meanings] = {}
+    """By column, for values whose meaning is not evident or is not the evident one."""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that the response is made from."""
+        return self.columns
+
+    @property
+    def category_columns(self) -> tuple[str, ...]:
+        """Those of them whose levels are the response's categories."""
+        return self.columns
+
+    def named_values(self, column: str) -> tuple[Level, ...]:
+        """The values of a column that are given a meaning."""
+        said = self.meanings.get(column, Meanings())
+        return (*said.event, *said.no_event, *said.unknown)
+
+    def reference_of(self, column: str) -> Level:
+        """The level that is named as a column's reference, or ""."""
+        return dict(zip(self.columns, self.reference or (), strict=False)).get(column, "")
+
+    def with_columns(self, columns: tuple[str, ...]) -> "Categories":
+        """A response of other columns, with all that was said of those that stay."""
+        reference = self.reference and tuple(map(self.reference_of, columns))
+        meanings = {name: self.meanings[name] for name in columns if name in self.meanings}
+        return Categories(columns=columns, reference=reference or None, meanings=meanings)
+
+
+class TimeToEvent(Choice):
+    """A response that is the time until an event, censored for some patients."""
+
+    time: str
+    """The length of follow-up or, given `start`, the date or age at which it ended."""
+    status: str | None = None
+    """Without one, the event happened where `time` is filled, and `last_contact` is needed."""
+    event: Values | None = None
+    competing: Values = ()
+    censored: Values | None = None
+    unknown: Values = ()
+    """Status values whose patients are left out and counted."""
+    cuts: Cuts | None = None
+    """The upper edge of each time bin. The last is the horizon."""
+    horizon: float | None = Field(default=None, gt=0)
+    """Where the default cuts end. It is not used if `cuts` are given."""
+    unit: str | None = None
+    """The name of the unit; between dates one of days, weeks, months and years."""
+    start: str | None = None
+    last_contact: str | None = None
+    """The end of follow-up for the patients whose `time` is blank."""
+    drop_negative: bool = False
+    """Leave out the patients whose follow-up ends before it starts."""
+    event_name: str | None = None
+    """The words after "Risk of"."""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that the response is made from."""
+        named = (self.time, self.status, self.start, self.last_contact)
+        return tuple(dict.fromkeys(name for name in named if name is not None))
+
+    @property
+    def category_columns(self) -> tuple[str, ...]:
+        """None: the categories are stretches of time."""
+        return ()
+
+    def named_values(self, column: str) -> tuple[Level, ...]:
+        """The values of a column that are given a meaning."""
+        named = (*(self.event or ()), *self.competing, *(self.censored or ()), *self.unknown)
+        return named if column == self.status else ()
+
+    def reference_of(self, column: str) -> Level:
+        """Always "": a time has no reference level."""
+        return ""
+
+    def with_columns(self, columns: tuple[str, ...]) -> Categories:
+        """A response of these columns instead."""
+        return Categories(columns=columns)
+
+
+ResponseChoice = Categories | TimeToEvent
+
+
+class Search(Choice):
+    """How factors and groups are searched for."""
+
+    max_order: int | None = Field(default=None, ge=1, le=3)
+    rule: Literal["adjusted", "published", "published-loose"] = "adjusted"
+    max_overlap: float = Field(default=0.1, gt=0, lt=1)
+    seed: int = Field(default=0, ge=0)
+
+
+class Pin(Choice):
+    """A figure that the report draws again, from the data and without small counts."""
+
+    figure: Literal["table", "expansion", "risks", "groups", "reliability", "landscape", "curves"]
+    within: dict[str, str] = {}
+    """The sub-collection, as a level of each feature; empty for the whole cohort."""
+    features: tuple[str, ...] = ()
+    levels: tuple[str, ...] | None = None
+    """With `features`, one group."""
+    added: tuple[str, ...] = ()
+    """The features that an expansion adds."""
+    shares: bool = False
+    order: int | None = Field(default=None, ge=1, le=3)
+    """The number of conditions in a landscape's groups; None for all."""
+    clusters: int = Field(default=8, ge=1, le=20)
+    branches: int = Field(default=4, ge=2, le=8)
+
+
+class Sharing(Choice):
+    """What reports and summary downloads hold."""
+
+    hide_up_to: int = Field(default=10, ge=0, le=1000)
+    """Counts from 1 to this are hidden; 0 hides none."""
+    pins: tuple[Pin, ...] = Field(default=(), max_length=30)
+
+
+class Recipe(Choice):
+    """Every choice in an analysis. Columns are named as in the file."""
+
+    version: Literal[1] = 1
+    reading: Reading = Reading()
+    columns: dict[str, ColumnChoice] = {}
+    patient_id: str | Literal[False] | None = None
+    """The column that identifies a patient; False if every row is a different person."""
+    visits: Visits | None = None
+    filters: tuple[RowFilter, ...] = ()
+    response: ResponseChoice | None = None
+    derived: tuple[Derived, ...] = ()
+    """Features that were fitted to the response."""
+    perspective: tuple[str, ...] = ()
+    subcollection: tuple[str, ...] | None = None
+    """One level of each perspective feature, or None for the whole cohort."""
+    search: Search = Search()
+    sharing: Sharing = Sharing()
+
+    def column(self, name: str) -> ColumnChoice:
+        """What the user said about a column, which may be nothing."""
+        return self.columns.get(name, _NO_CHOICE)
+
+    def outcome_values(self, name: str) -> tuple[Level, ...]:
+        """The values of a column that the user gave a meaning in the response."""
+        return self.response.named_values(name) if self.response else ()

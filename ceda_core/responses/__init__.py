@@ -1,0 +1,5 @@
+"""What happened to each patient. A kind of outcome has a folder, with all that differs by kind."""
+
+from ceda_core.responses.base import OutcomeColumn, Response, Tally
+
+__all__ = ["OutcomeColumn", "Response", "Tally"]

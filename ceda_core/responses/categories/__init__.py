@@ -1,0 +1,1 @@
+"""A response that puts each patient in one category."""

@@ -1,0 +1,142 @@
+"""Jobs: analyses that run while a page polls, with progress, previews and Cancel."""
+
+import pkgutil
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeVar
+
+from ceda_core import work
+from ceda_core.cohort.model import Cohort
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Recipe
+from ceda_core.service.faults import Fault, explain, log
+from ceda_core.service.storage.cache import Shelf
+from ceda_core.service.storage.keys import result_key
+
+Result = TypeVar("Result")
+Scope = Literal["sub", "whole", "table"]
+
+THREADS = 64
+"""Far more than there are cores, so that a quick job runs beside long ones, not after them."""
+HELD_BACK = "Waiting for your other analyses to finish"
+"""The stage of a job whose visitor already runs as many as one may."""
+PATIENCE = 10.0
+"""Seconds without a poll after which a client no longer counts as waiting."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A computation as plain data."""
+
+    analysis: str
+    """An importable function, as "module:name"."""
+    source: str
+    """The demo's data key, or the upload's id."""
+    recipe: Recipe
+    scope: Scope
+    """What the analysis is given: the chosen sub-collection, the whole cohort, or the table."""
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a job has come."""
+
+    key: str
+    done: bool = False
+    value: Any = None
+    """The result if done, else the latest preview or None."""
+    error: CedaError | None = None
+    stage: str = ""
+    fraction: float = 0.0
+    version: int = 0
+    """Changes whenever `value` or `done` does."""
+
+
+class Jobs(Protocol):
+    """Runs each job once, however many clients ask, and for as long as one of them waits.
+
+    A client is one view in one visitor's tab, named "visitor/…". It can follow or leave only jobs
+    that it asked for.
+    """
+
+    def ask(self, job: Job, key: str, client: str, wait: float) -> Status:
+        """Start the job unless it is cached or running, and give it `wait` seconds to finish."""
+
+    def follow(self, key: str, client: str, wait: float) -> Status | None:
+        """The state of a job that `client` asked for, or None if it must ask again."""
+
+    def leave(self, client: str, keep: Collection[str] = ()) -> None:
+        """Stop waiting for all jobs but `keep`. Those that nobody else waits for stop."""
+
+    def sweep(self) -> None:
+        """Forget the jobs that nobody waits for."""
+
+    def drop(self, source: str) -> None:
+        """Stop and forget the jobs on one source."""
+
+    def health(self) -> dict[str, int]:
+        """Figures for a monitor. Raises `Fault` if no job could run."""
+
+    def close(self) -> None:
+        """Stop the jobs that this process runs."""
+
+
+class Run(work.Watcher):
+    """One job being computed. A subclass carries progress out and Cancel in."""
+
+    def __init__(self, job: Job, key: str, results: Shelf) -> None:
+        self.job, self.key, self.results = job, key, results
+
+    def perform(self, subject: Callable[[Job], object]) -> tuple[object, CedaError | None]:
+        """Compute and cache the result. Returns it, or the error to show."""
+        job, start = self.job, time.monotonic()
+
+        def compute() -> object:
+            self.check()
+            return pkgutil.resolve_name(job.analysis)(subject(job), **job.options)
+
+        value: object = None
+        error: CedaError | None = None
+        try:
+            with work.watched(self):
+                value, end = self.results.once(job.source, self.key, compute, self.check), "Ran"
+        except work.Cancelled:
+            error, end = Fault("The analysis was stopped before it finished."), "Stopped"
+        except Exception as raised:
+            # A copy, since the traceback's frames would keep the patients' data in memory.
+            shown = explain(raised)
+            error, end = rebuilt(type(shown), str(shown)), "Could not finish"
+        log.info("%s %s after %.2f s", end, job.analysis, time.monotonic() - start)
+        return value, error
+
+    def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
+        with work.watched(_Step(self)):
+            if not isinstance(cohort, Cohort):
+                return analysis(cohort, **options)
+            key = result_key(analysis, cohort.fingerprint, options)
+            return self.results.once(
+                self.job.source, key, lambda: analysis(cohort, **options), self.check
+            )
+
+
+def rebuilt(kind: type[CedaError], message: str) -> CedaError:
+    """An error from its type and message, whatever arguments the type takes."""
+    return kind.__new__(kind, message)
+
+
+class _Step(work.Watcher):
+    """Watches an analysis that a job builds on. Its previews are not of the job's type."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def check(self) -> None:
+        self._run.check()
+
+    def report(self, stage: str, fraction: float) -> None:
+        self._run.report(stage, fraction)
+
+    def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
+        return self._run.reuse(analysis, cohort, **options)

@@ -1,0 +1,1 @@
+"""Contingency tables of many feature sets at once, and their entropies."""

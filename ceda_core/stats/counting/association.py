@@ -1,0 +1,51 @@
+"""How closely features go together, whatever the response."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from ceda_core.stats.counting.entropy import Floats, xlogx_table
+from ceda_core.stats.counting.tables import Indices, PatientBits, PatientCounter, Tables, all_sets
+from ceda_core.stats.inference.deviance import gain_test
+from ceda_core.stats.inference.shuffles import scan
+
+OPTIMAL_ORDER_UP_TO = 400
+"""Past this many features, finding the best order of the tree's leaves takes too long."""
+
+
+def mutual_conditional_entropies(
+    codes: NDArray[np.uint8], levels: Indices
+) -> tuple[Floats, Floats]:
+    """The MCE of each pair in `all_sets`, and its p-value against independence.
+
+    Every feature must take at least two values.
+    """
+    n, pairs = codes.shape[1], all_sets(len(levels), 2)
+    counter = PatientCounter(PatientBits(codes, levels), np.arange(n), np.array([n]))
+    lookup = xlogx_table(n)
+
+    def entropies(tables: Tables) -> Floats:
+        return np.log(n) - np.add.reduceat(lookup[tables.counts[:, 0]], tables.offsets[:-1]) / n
+
+    def score(tables: Tables, chunk: Indices) -> tuple[Floats, Floats]:
+        width = levels[chunk[0, 1]]
+        layout = tables.counts.reshape(-1, width), tables.offsets // width, levels[chunk[:, :1]]
+        return entropies(tables), gain_test(*layout, 0, False, lookup)[1]
+
+    joint, p_value = np.empty((2, len(pairs)))
+    # Tables can be tested in one stack only if they are equally wide.
+    for width in np.unique(levels[1:]):
+        here = levels[pairs[:, 1]] == width
+        parts = zip(*scan(counter, pairs[here], score), strict=True)
+        joint[here], p_value[here] = map(np.concatenate, parts)
+    first, second = entropies(counter.tables(all_sets(len(levels), 1)))[pairs.T]
+    return np.clip(((joint - second) / first + (joint - first) / second) / 2, 0, 1), p_value
+
+
+def cluster_order(distances: Floats) -> tuple[Indices, Floats]:
+    """An order that puts close features side by side, and the square matrix in that order."""
+    square = squareform(distances)
+    optimal = len(square) <= OPTIMAL_ORDER_UP_TO
+    order = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=optimal))
+    return order, square[np.ix_(order, order)]

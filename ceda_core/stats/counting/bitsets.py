@@ -1,0 +1,123 @@
+"""The loops that lay patients out for `count_kernels`: a bitset of patients for every level.
+
+Levels are numbered through all the features, and `first` gives each feature's first number. Large
+arrays are made outside the kernels: numpy asks for large pages of memory, and numba does not.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe import numbers
+from numpy.typing import NDArray
+
+from ceda_core.stats.compiled import kernel
+
+Words = NDArray[np.uint64]
+
+_trailing_zeros: Any = numbers.trailing_zeros
+
+
+@kernel
+def level_marks(codes: NDArray, first: NDArray) -> NDArray:
+    """Each patient's levels as bits: row r has levels 64r to 64r + 63, a word for each patient."""
+    marks = np.zeros(((first[-1] + 63) // 64, codes.shape[1]), np.uint64)
+    for feature in range(len(codes)):
+        for row in range(first[feature] // 64, (first[feature + 1] + 63) // 64):
+            own, words, offset = codes[feature], marks[row], first[feature] - 64 * row
+            for i in range(len(own)):
+                bit = np.uint64(offset + own[i])  # Below the row, it wraps round to far above it.
+                words[i] |= np.uint64(bit < 64) << (bit & np.uint64(63))
+    return marks
+
+
+@kernel
+def _transpose(squares: NDArray) -> None:
+    """Mirror each column, 64 words of 64 bits, by swapping ever smaller quarters of it."""
+    half, low = 32, np.uint64(0xFFFFFFFF)
+    while half:
+        shift = np.uint64(half)
+        for row in range(64):
+            if not row & half:
+                upper, lower = squares[row], squares[row + half]
+                for w in range(len(upper)):
+                    swapped = ((upper[w] >> shift) ^ lower[w]) & low
+                    upper[w] ^= swapped << shift
+                    lower[w] ^= swapped
+        half //= 2
+        low ^= low << np.uint64(half)
+
+
+@kernel
+def pack(
+    marks: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, bits: NDArray
+) -> None:
+    """Fill `bits` with each level's bitset over `rows`, each segment of which starts a new word."""
+    size, words = bits.shape
+    begins, ends = np.empty(words, np.int64), np.empty(words, np.int64)
+    for m in range(len(starts) - 1):
+        for w in range(word_starts[m], word_starts[m + 1]):
+            begins[w] = starts[m] + 64 * (w - word_starts[m])
+            ends[w] = min(begins[w] + 64, starts[m + 1])
+    squares = np.empty((64, 32), np.uint64)
+    # Segments that hold the same patients are served together, while their marks are in the cache.
+    in_order = 32 * np.argsort(rows[np.minimum(begins[::32], len(rows) - 1)])
+    for row in range(len(marks)):
+        own = marks[row]
+        for start in in_order:
+            width = min(32, words - start)
+            squares[:] = 0
+            for w in range(width):
+                patients = rows[begins[start + w] : ends[start + w]]
+                for i in range(len(patients)):
+                    squares[i, w] = own[np.uint64(patients[i])]
+            _transpose(squares)
+            for level in range(min(64, size - 64 * row)):
+                source, target = squares[level], bits[64 * row + level, start:]
+                for w in range(width):
+                    target[w] = source[w]
+
+
+def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDArray:
+    """All `n` rows, then for each of `sizes`, that many in each shuffle, without repeats."""
+    rows = np.empty(n + sizes.sum() * shuffles, np.uint32)
+    rows[:n] = np.arange(n, dtype=np.uint32)
+    _draw(rows, n, sizes, shuffles, rng)
+    return rows
+
+
+@kernel
+def _draw(rows: NDArray, n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> None:
+    """Rows are drawn into a bitset, which stays in the cache and gives them back in order."""
+    one = np.uint64(1)
+    for shuffle in range(shuffles):
+        dealt, start = np.zeros((n + 63) // 64, np.uint64), n
+        for size in sizes:
+            before, left = dealt.copy(), size
+            while left:
+                row = np.uint64(np.int64(rng.random() * n))
+                w, bit = row >> np.uint64(6), one << (row & np.uint64(63))
+                left -= dealt[w] & bit == 0
+                dealt[w] |= bit
+            at = start + shuffle * size
+            for word in range(len(dealt)):
+                fresh = dealt[word] ^ before[word]
+                while fresh:
+                    rows[at] = 64 * word + np.int64(_trailing_zeros(fresh))
+                    fresh &= fresh - one
+                    at += 1
+            start += shuffles * size
+
+
+def packed(members: NDArray[np.bool_]) -> Words:
+    """A set of patients, one bit each."""
+    return np.packbits(np.pad(members, (0, -len(members) % 64))).view(np.uint64)
+
+
+def set_sizes(sets: Words) -> NDArray[np.int64]:
+    """The patients in each set."""
+    return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
+
+
+def patients_in(words: Words, n: int) -> NDArray[np.bool_]:
+    """Which of `n` patients a `packed` set holds."""
+    return np.unpackbits(words.view(np.uint8), count=n).view(bool)

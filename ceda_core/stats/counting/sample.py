@@ -1,0 +1,151 @@
+"""Patients and their response, ready to be counted as observed or with the response shuffled."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.stats.counting.bitsets import deal
+from ceda_core.stats.counting.entropy import Floats, entropy, shuffled_spreads, xlogx_table
+from ceda_core.stats.counting.tables import (
+    Counter,
+    Indices,
+    PatientBits,
+    PatientCounter,
+    WeightCounter,
+)
+
+
+class Sample(ABC):
+    """Features × patients codes, with a response in K categories."""
+
+    def __init__(self, codes: NDArray[np.uint8], levels: Indices, totals: NDArray) -> None:
+        self.codes, self.levels, self.totals = codes, levels, totals
+        self.n = codes.shape[1]
+        self.entropy = float(entropy(totals))
+        # Shuffles count the occupied categories but the largest, which is the remainder.
+        by_size = np.argsort(totals, kind="stable")
+        self._kept = by_size[totals[by_size] > 0]
+        self._counted = self._kept[:-1]
+
+    @cached_property
+    def lookup(self) -> Floats:
+        """x·log x for every possible count."""
+        return xlogx_table(self.n)
+
+    @property
+    def shuffled_totals(self) -> NDArray:
+        """The categories' sizes in the order that `shuffled` uses, the remainder last."""
+        return self.totals[self._kept]
+
+    @property
+    @abstractmethod
+    def observed(self) -> Counter:
+        """Counts the real response, a column for each category."""
+
+    @abstractmethod
+    def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
+        """Counts cell sizes in column 0, then each counted category in each shuffle."""
+
+    @abstractmethod
+    def batch(self, order: int) -> int:
+        """How many shuffles to count side by side. It depends on the data alone."""
+
+    @abstractmethod
+    def seconds(self, order: int) -> float:
+        """About how long one core takes over one shuffle of all sets of this order."""
+
+
+def _products(values: NDArray, order: int) -> float:
+    """The sum, over all sets of `order` values, of their product."""
+    sums = np.zeros(order + 1)
+    sums[0] = 1
+    for value in values:
+        sums[1:] += value * sums[:-1]
+    return float(sums[order])
+
+
+class CategorySample(Sample):
+    """Each patient is in one category."""
+
+    def __init__(
+        self, codes: NDArray[np.uint8], levels: Indices, response: NDArray[np.uint8], size: int
+    ) -> None:
+        super().__init__(codes, levels, np.bincount(response, minlength=size))
+        self.response = response
+
+    @cached_property
+    def _patients(self) -> PatientBits:
+        return PatientBits(self.codes, self.levels)
+
+    @cached_property
+    def observed(self) -> Counter:
+        rows = np.argsort(self.response, kind="stable")
+        return PatientCounter(self._patients, rows, self.totals)
+
+    def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
+        sizes = self.totals[self._counted]
+        rows = deal(self.n, sizes, shuffles, rng)
+        columns = np.concatenate([[self.n], np.repeat(sizes, shuffles)])
+        return PatientCounter(self._patients, rows, columns)
+
+    def batch(self, order: int) -> int:
+        rows = self.totals[self._counted].sum() * (4 + len(self.levels) + self.levels.sum() / 8)
+        pairs = 4 * len(self._counted) * _products(self.levels, 2) if order == 3 else 0
+        table = 4 * len(self._counted) * np.sort(self.levels)[-order:].prod()
+        # Each batch also counts all patients once, so a long table needs room for many shuffles.
+        return int(np.clip(max(128e6, 330 * self.n) // (rows + pairs + table), 1, 75))
+
+    def seconds(self, order: int) -> float:
+        words = self.totals[self._counted].sum() / 64
+        counting = _products(self.levels - 1, order) * (0.4 * words + 3 * len(self._counted))
+        return 1e-9 * (counting + 1.2 * len(self._kept) * _products(self.levels, order))
+
+
+class WeightSample(Sample):
+    """Each patient's weight is shared among the categories."""
+
+    def __init__(self, codes: NDArray[np.uint8], levels: Indices, weights: Floats) -> None:
+        super().__init__(codes, levels, weights.sum(axis=0))
+        self.weights = weights
+
+    @cached_property
+    def observed(self) -> Counter:
+        return WeightCounter(self.codes, self.levels, self.weights)
+
+    def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
+        return self._reordered(np.stack([rng.permutation(self.n) for _ in range(shuffles)], axis=1))
+
+    def shuffled_within(self, given: Indices, sets: Indices, shuffles: int, seed: int) -> Floats:
+        """The CE of each set (rows) in shuffles (columns) within the categories of `given`."""
+        strata = np.ravel_multi_index(tuple(self.codes[given]), self.levels[given])
+        strata = strata.astype(np.min_scalar_type(strata.max()))  # Small types sort in linear time.
+        in_order = np.argsort(strata, kind="stable")
+        rng, batch, spreads = np.random.default_rng(seed), self.batch(sets.shape[1]), []
+        for start in range(0, shuffles, batch):
+            orders = np.empty((self.n, min(batch, shuffles - start)), np.int64)
+            for order in orders.T:
+                mixed = rng.permutation(self.n)
+                order[in_order] = mixed[np.argsort(strata[mixed], kind="stable")]
+            counter = self._reordered(orders)
+            tables = (counter.tables(sets[chunk]) for chunk in counter.chunks(sets))
+            size = orders.shape[1]
+            spreads.append(
+                [shuffled_spreads(t.counts, t.offsets, size, self.lookup) for t in tables]
+            )
+        return np.hstack([np.vstack(parts) for parts in spreads]) / self.n
+
+    def _reordered(self, orders: Indices) -> Counter:
+        """Shuffle b gives patient i the response of patient `orders[i, b]`."""
+        columns = [self.weights[:, category].take(orders) for category in self._counted]
+        return WeightCounter(self.codes, self.levels, np.hstack([np.ones((self.n, 1)), *columns]))
+
+    def batch(self, order: int) -> int:
+        rows = self.n + np.sort(self.levels)[-order:].prod()
+        return int(np.clip(64e6 // (8 * rows * len(self._kept)), 1, 15))
+
+    def seconds(self, order: int) -> float:
+        sets = _products(np.ones(len(self.levels)), order)
+        cells = min(_products(self.levels, order), sets * self.n)
+        return 1e-9 * len(self._kept) * (0.3 * sets * self.n + 6 * cells)

@@ -1,0 +1,167 @@
+"""Contingency tables of many feature sets at once.
+
+`codes` is always features × patients (uint8) and `levels` gives each feature's number of levels.
+`sets` is an integer array with a row of one to three increasing feature numbers for each set.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.stats.counting import bitsets, kernels
+
+Indices = NDArray[np.int64]
+
+CHUNK_VALUES = 1 << 19
+"""Counts in one chunk of tables: small enough to stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The tables of several sets, stacked. A set's last feature varies fastest."""
+
+    counts: NDArray
+    """A row for every cell, occupied or not."""
+    offsets: Indices
+    """Set i has the rows from `offsets[i]` up to `offsets[i + 1]`."""
+
+    def __getitem__(self, index: int) -> NDArray:
+        return self.counts[self.offsets[index] : self.offsets[index + 1]]
+
+
+def all_sets(features: int, order: int) -> Indices:
+    """Every set of `order` features, in lexicographic order."""
+    sets = np.arange(features, dtype=np.int64)[:, None]
+    for _ in range(order - 1):
+        last = sets[:, -1]
+        later = features - 1 - last
+        added = np.arange(later.sum()) + np.repeat(last + 1 - np.cumsum(later) + later, later)
+        sets = np.column_stack([np.repeat(sets, later, axis=0), added])
+    return sets
+
+
+def starts_of(sizes: Sequence[int] | NDArray) -> Indices:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def cell_counts(levels: Indices, sets: Indices) -> Indices:
+    """The number of cells in each set's table."""
+    cells = np.ones(len(sets), np.int64)
+    for members in sets.T:
+        cells *= levels[members]
+    return cells
+
+
+def cell_levels(levels: Indices, sets: Indices, cells: Indices) -> Indices:
+    """The level of each member, for one cell of each set."""
+    found = np.empty_like(sets)
+    for position in reversed(range(sets.shape[1])):
+        cells, found[:, position] = np.divmod(cells, levels[sets[:, position]])
+    return found
+
+
+class Counter(ABC):
+    """Patients laid out for counting into `columns` columns."""
+
+    levels: Indices
+    columns: int
+
+    @abstractmethod
+    def _count(self, sets: Indices, offsets: Indices) -> NDArray: ...
+
+    def tables(self, sets: Indices) -> Tables:
+        """The table of each set."""
+        sets = np.ascontiguousarray(sets, np.int64)
+        offsets = starts_of(cell_counts(self.levels, sets))
+        return Tables(self._count(sets, offsets), offsets)
+
+    def chunks(self, sets: Indices, at_least: int = 1) -> list[slice]:
+        """Runs of `sets` whose tables are a convenient size."""
+        values = np.cumsum(cell_counts(self.levels, sets)) * self.columns
+        if not len(values):
+            return []
+        size = max(min(CHUNK_VALUES, values[-1] // at_least), 1)
+        ends = np.searchsorted(values, np.arange(size, values[-1], size), "right")
+        edges = np.unique([0, *ends, len(sets)]).tolist()
+        return [slice(start, end) for start, end in pairwise(edges)]
+
+    def groups(self, sets: Indices, levels: Indices) -> NDArray:
+        """One row of counts for each group: a set, and a level of each of its members."""
+        if sets.shape[1] == 0:
+            everyone = self.tables(np.zeros((1, 1), np.int64)).counts.sum(axis=0)
+            return np.tile(everyone, (len(sets), 1))
+        distinct, which = np.unique(sets, axis=0, return_inverse=True)
+        cell = np.zeros(len(sets), np.int64)
+        for members, level in zip(sets.T, levels.T, strict=True):
+            cell = cell * self.levels[members] + level
+        found = np.empty((len(sets), self.columns))
+        for chunk in self.chunks(distinct):
+            tables = self.tables(distinct[chunk])
+            here = np.flatnonzero((which >= chunk.start) & (which < chunk.stop))
+            found[here] = tables.counts[tables.offsets[which[here] - chunk.start] + cell[here]]
+        return found
+
+
+class PatientBits:
+    """What every `PatientCounter` of the same patients shares."""
+
+    def __init__(self, codes: NDArray[np.uint8], levels: Indices) -> None:
+        self.codes, self.levels, self.first = codes, levels, starts_of(levels)
+        self.marks = bitsets.level_marks(codes, self.first)
+
+
+class PatientCounter(Counter):
+    """Counts patients: column m holds the next `sizes[m]` of `rows`."""
+
+    def __init__(self, patients: PatientBits, rows: NDArray, sizes: Indices) -> None:
+        self.levels, self.columns, self._first = patients.levels, len(sizes), patients.first
+        self._codes, self._rows = patients.codes, rows.astype(np.uint32, copy=False)
+        words = (sizes + 63) // 64
+        # The vector loop takes 16 words a turn; empty words cost less than a scalar remainder.
+        words = np.where(words > 32, (words + 15) // 16 * 16, words)
+        starts, word_starts = starts_of(sizes), starts_of(words)
+        bits = np.empty((self._first[-1], word_starts[-1]), np.uint64)
+        bitsets.pack(patients.marks, self._rows, starts, word_starts, bits)
+        self._singles = kernels.count_singles(bits, word_starts)
+        self._segments = starts, bits, word_starts
+
+    @cached_property
+    def _taken(self) -> NDArray[np.uint8]:
+        """The codes of the rows, which only sets with too many cells for the bitsets need."""
+        return self._codes.take(self._rows, axis=1)
+
+    @cached_property
+    def _pairs(self) -> tuple[NDArray, Indices]:
+        sets = all_sets(len(self.levels), 2)
+        tables = self.tables(sets)
+        offset = np.zeros((len(self.levels),) * 2, np.int64)
+        offset[sets[:, 0], sets[:, 1]] = tables.offsets[:-1]
+        return tables.counts, offset
+
+    def _count(self, sets: Indices, offsets: Indices) -> NDArray:
+        if sets.shape[1] == 1:
+            shift = np.repeat(self._first[sets[:, 0]] - offsets[:-1], np.diff(offsets))
+            return self._singles[np.arange(offsets[-1]) + shift]
+        large = cell_counts(self.levels - 1, sets).max(initial=0) > kernels.MOST_BITSET_CELLS
+        taken = self._taken if large else np.empty((0, 0), np.uint8)
+        layout = sets, offsets, self.levels, self._first, taken, *self._segments
+        if sets.shape[1] == 2:
+            return kernels.count_pairs(*layout, self._singles)
+        return kernels.count_triples(*layout, *self._pairs)
+
+
+class WeightCounter(Counter):
+    """Sums the columns of `weights`, which has a row for each patient."""
+
+    def __init__(self, codes: NDArray[np.uint8], levels: Indices, weights: NDArray) -> None:
+        self.levels, self.columns = levels, weights.shape[1]
+        self._codes, self._weights = codes, np.ascontiguousarray(weights, np.float64)
+
+    def _count(self, sets: Indices, offsets: Indices) -> NDArray:
+        return kernels.sum_weights(sets, offsets, self.levels, self._codes, self._weights)

@@ -1,0 +1,1 @@
+"""Tests against chance, and risks with their intervals."""

@@ -1,0 +1,1 @@
+"""The search for short formulas that separate two classes."""

@@ -1,0 +1,1 @@
+"""Regression models, and the tests that rest on them."""

@@ -1,0 +1,139 @@
+"""Numbers and lists as people read them, the same in pages, figures and reports."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+UNDEFINED = "not estimable"
+SMALLEST_P = 0.001
+_RISK = ("risk", "risk_low", "risk_high", "at_least")
+
+
+def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
+    """A fixed number of decimals, with a true minus sign and never "−0.000"."""
+    if not defined(value):
+        return UNDEFINED
+    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float, decimals: int = 1, *, at_least: bool = False) -> str:
+    """Like "22.7%". Rounding never turns a few into none, or most into all."""
+    if not defined(share):
+        return UNDEFINED
+    if at_least:
+        return f"at least {percent(share, decimals)}"
+    shown, step = round(100 * share, decimals), 10**-decimals
+    if shown == 0 and share > 0:
+        return f"<{number(step, decimals)}%"
+    if shown == 100 and share < 1:
+        return f">{number(100 - step, decimals)}%"
+    return f"{number(100 * share, decimals)}%"
+
+
+def interval(low: float, high: float, decimals: int = 1) -> str:
+    """An interval of shares: "20.9% to 24.8%"."""
+    if not (defined(low) and defined(high)):
+        return UNDEFINED
+    return f"{percent(low, decimals)} to {percent(high, decimals)}"
+
+
+def risk(share: float, low: float, high: float, at_least: bool = False, decimals: int = 1) -> str:
+    """A risk with its interval: "22.7% (20.9% to 24.8%)"."""
+    if not defined(share):
+        return UNDEFINED
+    return f"{percent(share, decimals, at_least=at_least)} ({interval(low, high, decimals)})"
+
+
+def row_risk(row: Any, prefix: str = "", decimals: int = 1) -> str:
+    """The risk in one row of a result's table."""
+    share, low, high, at_least = (row[prefix + name] for name in _RISK)
+    return risk(share, low, high, at_least, decimals)
+
+
+def risks(table: Any, prefix: str = "") -> list[str]:
+    """The risk in each row of a result's table."""
+    return list(map(risk, *(table[prefix + name] for name in _RISK)))
+
+
+def events_in(events: float, n: float) -> str:
+    """What a risk rests on: "7 events in 41"."""
+    return f"{counted(events, 'event')} in {count(n)}"
+
+
+def p_value(value: float, undefined: str = "not tested") -> str:
+    """Like "0.32", "0.049", "<0.001"."""
+    if not defined(value):
+        return undefined
+    if value < SMALLEST_P:
+        return f"<{SMALLEST_P}"
+    return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
+def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str:
+    """A p-value from shuffles, which cannot go below `least`: "≤0.010" when it is there."""
+    text = p_value(value, undefined)
+    return f"≤{text}" if SMALLEST_P <= value <= least * (1 + 1e-9) else text
+
+
+def p_is(value: float) -> str:
+    """A p-value inside a sentence: "p = 0.32", "p < 0.001"."""
+    return f"p < {SMALLEST_P}" if value < SMALLEST_P else f"p = {p_value(value)}"
+
+
+def of_100(share: float, at_least: bool = False) -> str:
+    """A risk as a natural frequency, without "of 100". It never rounds a few to none."""
+    if at_least:
+        return f"at least {min(round(100 * share), 99)}"
+    if 0 < share < 0.005:
+        return "fewer than 1"
+    return "more than 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
+
+
+def defined(value: float | None) -> bool:
+    """Whether there is a finite number to show."""
+    return value is not None and math.isfinite(value)
+
+
+def count(value: float) -> str:
+    """Like "1,776"; a weighted count that is not whole keeps one decimal."""
+    if not defined(value):
+        return UNDEFINED
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def counted(value: float, noun: str, plural: str | None = None) -> str:
+    """Like "1 patient", "1,776 patients"."""
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def number_text(number: float) -> str:
+    """A number as a level's name: "1", not "1.0", and "0.3" for 0.1 + 0.2."""
+    if float(number).is_integer() and abs(number) < 1e18:
+        return str(int(number))
+    text = f"{number:.12g}"
+    return np.format_float_positional(float(text), trim="-") if "e" in text else text
+
+
+def in_sentence(label: str) -> str:
+    """A label as it reads after "Risk of". Acronyms and proper names keep their capitals."""
+    first = label.split(" ")[0]
+    ordinary = first.isalpha() and first.istitle() and len(first) > 2
+    return label[0].lower() + label[1:] if ordinary else label
+
+
+def listing(items: Iterable[object], most: int = 8, *, last: str = ", ") -> str:
+    """The first few items and how many more there are: "Age, Sex and 3 more".
+
+    `last` stands before the final item of a list that is complete.
+    """
+    shown = [str(item) for item in items]
+    if len(shown) > most:
+        shown, last = [*shown[:most], f"{len(shown) - most:,} more"], " and "
+    return last.join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the others as they are."""
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,1 @@
+"""Views and controls of analyses that several pages show."""

@@ -1,0 +1,32 @@
+"""Lists of the cohort's features, for a picker that is part of a page's layout.
+
+A picker that a live view drew would arrive after the views that follow it, and so have each of them
+rendered twice.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dash import Dash, Input, Output
+from dash.exceptions import PreventUpdate
+
+from ceda_core.columns import Feature
+from ceda_core.errors import CedaError
+from components.kit.live.state import STATE
+from components.kit.live.view import View
+
+
+def feature_options(features: Iterable[Feature]) -> list[dict[str, str]]:
+    """Features as the entries of a list."""
+    return [{"value": feature.name, "label": feature.label} for feature in features]
+
+
+def offer_features(app: Dash, id: str) -> None:
+    """Keep the features in this Select or MultiSelect. Mantine drops a choice that has gone."""
+
+    @app.callback(Output(id, "data"), Input(STATE, "data"))
+    def offer(state: Any) -> list[dict[str, str]]:
+        try:
+            return feature_options(View(state).cohort.features)
+        except CedaError:
+            raise PreventUpdate from None  # The page's views say what is wrong.

@@ -1,0 +1,1 @@
+"""Views that follow the recipe, and the edits that change it."""

@@ -1,0 +1,114 @@
+"""The one way to change the recipe. Every change made here can be undone from the header bar."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from dash import Dash, Input, Output, Patch, State, ctx, set_props
+from dash.exceptions import PreventUpdate
+from pydantic import BaseModel, ValidationError
+
+from ceda_core.cohort import subcollections
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Recipe
+from ceda_core.service.faults import DataGone, explain
+from ceda_core.service.workspace import workspace
+from components.kit.feedback import announce
+from components.kit.live.state import STATE
+from components.kit.live.view import NoData, View
+
+Model = TypeVar("Model", bound=BaseModel)
+Change = TypeVar("Change", bound=Callable[..., Recipe | None])
+
+
+def changed(choice: Model, **fields: Any) -> Model:
+    """A validated copy of a recipe, or of a part of one, with some fields replaced."""
+    return type(choice)(**{**dict(choice), **fields})
+
+
+def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
+    """Adopt the recipe that `change(view, *control values)` returns; None changes nothing.
+
+    A recipe that cannot work is refused with its message, and the open analysis stays.
+    """
+
+    def register(change: Change) -> Change:
+        def apply(*values: Any) -> Patch:
+            view = View(values[-1])
+            if not acted():
+                raise PreventUpdate
+            try:
+                _ = view.source
+                recipe = change(view, *values[:-1])
+                if recipe is None or recipe == view.recipe:
+                    raise PreventUpdate
+                patch = _patch(view.recipe, workable(view, recipe))
+                patch["edited"] = view.key  # The browser refuses it if other data is open by now.
+                return patch
+            except (PreventUpdate, NoData, DataGone):
+                # Controls are also rendered empty for missing data, which the page explains.
+                raise PreventUpdate from None
+            except ValidationError as error:
+                first = error.errors()[0]
+                announce(f"That choice is not valid ({first['loc'][0]}): {first['msg']}.")
+            except Exception as error:
+                announce(str(explain(error)))
+            # Touching the state renders the controls again, with the choice that still holds.
+            refusal = Patch()
+            refusal["refusals"] = values[-1].get("refusals", 0) + 1
+            return refusal
+
+        def press(*values: Any) -> None:
+            set_props(STATE, {"data": apply(*values)})
+
+        # A callback without an output is not called when its controls are merely rendered, which
+        # saves a request. Only an output, though, is dropped when a newer value overtakes it.
+        inputs = [*controls, State(STATE, "data")]
+        if all(c.component_property == "n_clicks" for c in controls if isinstance(c, Input)):
+            app.callback(*inputs, prevent_initial_call=True)(press)
+        else:
+            output = Output(STATE, "data", allow_duplicate=True)
+            app.callback(output, *inputs, prevent_initial_call=True)(apply)
+        return change
+
+    return register
+
+
+def acted() -> bool:
+    """False if Dash is calling only because a button that nobody has pressed was rendered."""
+    return any(
+        trigger["value"] or not trigger["prop_id"].endswith(".n_clicks")
+        for trigger in ctx.triggered
+        if trigger["prop_id"] != "."
+    )
+
+
+def workable(view: View, recipe: Recipe) -> Recipe:
+    """Raise if the recipe gives no cohort. Drop the parts of its perspective that have gone."""
+    space, source = workspace(), view.source.id
+    space.review(source, recipe)
+    if recipe.response is None:
+        return recipe
+    whole = space.whole(source, recipe)
+    if problem := whole.problem():
+        raise CedaError(problem)
+    names = tuple(name for name in recipe.perspective if name in whole.names)
+    subcollections(whole, names)  # Refuses a perspective with too many.
+    levels = recipe.subcollection or ()
+    fits = len(recipe.perspective) == len(names) == len(levels) > 0 and all(
+        level in whole.feature(name).levels for name, level in zip(names, levels, strict=True)
+    )
+    return changed(recipe, perspective=names, subcollection=levels if fits else None)
+
+
+def _patch(old: Recipe, new: Recipe) -> Patch:
+    """Only what changed, so that two quick edits to different things both take effect."""
+    before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
+    patch = Patch()
+    for field, value in after.items():
+        if field in ("columns", "search", "sharing") and before[field].keys() <= value.keys():
+            for name, choice in value.items():
+                if choice != before[field].get(name):
+                    patch["recipe"][field][name] = choice
+        elif value != before[field]:
+            patch["recipe"][field] = value
+    return patch

@@ -1,1 +1,0 @@
-"""The parts of the Report page, and the Pin button that other pages show."""

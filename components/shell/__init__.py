@@ -1,0 +1,1 @@
+"""The frame around every page: header, navigation and tour."""

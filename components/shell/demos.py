@@ -1,0 +1,85 @@
+"""One-click demos, and the offer of a built-in recipe for a known file."""
+
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, ctx, html, no_update
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+
+from ceda_core.demos import DEMOS, Demo, known_recipe
+from ceda_core.recipe import Recipe
+from ceda_core.service.web import address
+from ceda_core.service.workspace import DEMO
+from components.kit.blocks import button
+from components.kit.feedback import notice
+from components.kit.live.edits import acted, changed, edit
+from components.kit.live.state import STATE, URL, opened
+from components.kit.live.view import View
+
+LANDING = "/findings"
+"""Where a demo's card leads."""
+
+
+def demo_id(demo: Demo, place: str) -> dict[str, str]:
+    """The id of something that opens a demo when clicked. Only a "card" changes the page."""
+    return {"type": "demo", "demo": demo.key, "place": place}
+
+
+def demo_gallery() -> Component:
+    """A card for each demo. It needs no callback."""
+    credits = [html.Li([html.Strong(f"{d.title}. "), d.credit]) for d in DEMOS.values()]
+    return html.Div(
+        [
+            html.Div([_card(demo) for demo in DEMOS.values()], className="demos"),
+            html.Details(
+                [html.Summary("Sources and credits"), html.Ul(credits)], className="credits"
+            ),
+        ]
+    )
+
+
+def _card(demo: Demo) -> Component:
+    return html.Button(
+        [
+            html.Span("Simulated" if demo.simulated else "Real data", className="badge"),
+            html.Strong(demo.title),
+            html.Span(demo.summary, className="muted"),
+        ],
+        id=demo_id(demo, "card"),
+        type="button",
+        className="demo simulated" if demo.simulated else "demo",
+    )
+
+
+def recipe_offer(view: View) -> Component | None:
+    """Offer a known file's recipe until a response is chosen. The header bar shows this."""
+    known = None if view.recipe.response else known_recipe(view.table)
+    if known is None:
+        return None
+    return notice(
+        f"This looks like {known.title}. CEDA has its labels, bins, response and perspective.",
+        button("Use the built-in recipe", "known-recipe", kind="primary"),
+    )
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks behind every demo card and offer."""
+
+    @app.callback(
+        Output(STATE, "data", allow_duplicate=True),
+        Output(URL, "pathname"),
+        Input({"type": "demo", "demo": ALL, "place": ALL}, "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def open_demo(_clicks: list[int | None]) -> tuple[Any, Any]:
+        if not acted() or len(ctx.triggered) != 1:
+            raise PreventUpdate
+        clicked: Any = ctx.triggered_id
+        demo = DEMOS[clicked["demo"]]
+        path = address(LANDING) if clicked["place"] == "card" else no_update
+        return opened(DEMO + demo.key, demo.recipe), path
+
+    @edit(app, Input("known-recipe", "n_clicks"))
+    def use_known_recipe(view: View, _clicks: int) -> Recipe | None:
+        known = known_recipe(view.table)
+        return None if known is None else changed(known.recipe, reading=view.recipe.reading)

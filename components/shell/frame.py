@@ -1,0 +1,101 @@
+"""The frame around every page: navigation and header bar."""
+
+from collections.abc import Sequence
+
+import dash_mantine_components as dmc
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
+from dash.development.base_component import Component
+
+from ceda_core.service.web import address
+from components.kit.blocks import attributes
+from components.kit.download import DOWNLOAD
+from components.kit.feedback import message_bar
+from components.kit.live import later
+from components.kit.live.markup import packed
+from components.kit.live.state import STATE, TAB, stores
+from components.kit.page import Page
+from components.shell import demos, glossary, preload, router, tour
+from components.shell.header import bar
+from components.shell.tools import tools
+
+INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>
+{%metas%}<title>{%title%}</title>
+<link rel="icon" href="{%prefix%}/assets/logo.svg" type="image/svg+xml">{%css%}
+</head>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+</html>"""
+
+# The accent of assets/base.css in Mantine's ten shades.
+_TEAL = "#eaf6f5 #d3ecea #a9d9d5 #79c2bc #4ba9a2 #259089 #0f6f6a #0c5f5b #0a4f4c #073d3b"
+# Its dark theme's greys, from the text to the page behind the cards.
+_SLATE = "#e4ebee #c5d0d6 #a3b2bb #75858f #33424b #26343c #1b272e #162127 #0f171b #0a1013"
+_THEME = {
+    "primaryColor": "accent",
+    "primaryShade": {"light": 6, "dark": 3},
+    "colors": {"accent": _TEAL.split(), "dark": _SLATE.split()},
+    "fontFamily": "var(--font)",
+    "defaultRadius": 6,
+    "respectReducedMotion": True,
+    "components": {
+        # A closed list would otherwise be drawn with all its entries.
+        "Combobox": {"defaultProps": {"keepMounted": False}},
+        # A number out of range is refused. Mantine would put another in its place without a word.
+        "NumberInput": {"defaultProps": {"clampBehavior": "none"}},
+    },
+}
+
+
+def install(app: Dash, pages: Sequence[Page]) -> None:
+    """Give the app its layout, and the callbacks of the shell and of every page."""
+    app.layout = packed(_layout(pages))
+    app.clientside_callback(
+        ClientsideFunction("ceda", "restore"),
+        Output(STATE, "data"),
+        Output(TAB, "data"),
+        Input(STATE, "id"),
+    )
+    router.register(app, pages)
+    bar.register(app)
+    demos.register(app)
+    later.register(app)
+    for page in pages:
+        page.register(app)
+
+
+def _layout(pages: Sequence[Page]) -> Component:
+    brand = dcc.Link(
+        [html.Img(src=address("/assets/logo.svg"), alt=""), "CEDA"],
+        href=address("/"),
+        className="brand",
+    )
+    sidebar = html.Nav(
+        [
+            brand,
+            html.Ul(id="navigation"),
+            tools(),
+            html.P("Findings are associations, not causes."),
+        ],
+        className="sidebar",
+        **attributes(aria_label="Pages"),
+    )
+    content = html.Div([bar.layout(), html.Main(id="page", tabIndex=-1)], className="content")
+    skip = html.Button(
+        "Skip to the page", className="button skip", **attributes(data_action="skip")
+    )
+    return dmc.MantineProvider(
+        [
+            *stores(),
+            *router.stores(pages),
+            dcc.Download(id=DOWNLOAD),
+            skip,
+            html.Div(html.Div([sidebar, content], className="frame"), className="screen"),
+            tour.layout(),
+            glossary.layout(),
+            message_bar(),
+            preload.layout(),
+        ],
+        theme=_THEME,
+        defaultColorScheme="auto",
+    )

@@ -1,0 +1,34 @@
+"""The header bar's line of figures for the current choice."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from ceda_core import text
+from ceda_core.cohort import Cohort
+from ceda_core.responses import Tally
+
+
+def figure(value: float, noun: str) -> Component:
+    """A count in bold with its noun."""
+    return _span(Tally.of(value, noun))
+
+
+def figures(cohort: Cohort) -> list[Component]:
+    """Patients, events and risk."""
+    shown = [figure(cohort.n, cohort.study.unit)]
+    response = cohort.response
+    if cohort.n == 0 or response.adverse is None:
+        return shown
+    overall = response.risk_of()
+    risk: list[str | Component] = [
+        f"Risk of {response.risk_label}: ",
+        html.Strong(text.percent(overall.risk[0], at_least=overall.at_least[0])),
+    ]
+    # Several rows for a patient would make the interval too narrow.
+    if text.defined(overall.risk[0]) and not cohort.study.repeated:
+        risk.append(f" (95% interval {text.interval(overall.low[0], overall.high[0])})")
+    return [*shown, *map(_span, response.tallies), html.Span(risk)]
+
+
+def _span(tally: Tally) -> Component:
+    return html.Span([tally.before, html.Strong(tally.figure), tally.after], title=tally.hint)

@@ -1,0 +1,1 @@
+"""The Data page: open a table, and check that it was read rightly."""

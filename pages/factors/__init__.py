@@ -1,0 +1,1 @@
+"""Factors: which features and sets explain the response?"""

@@ -1,0 +1,147 @@
+"""One ranked set: its contingency heatmap, its CE-expansion and its null histogram."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, State, dcc, html
+from dash.development.base_component import Component
+
+from ceda_core.analysis.factors import contingency, expand, noise_check
+from ceda_core.analysis.groups import code_ids
+from ceda_core.plots.expansion import expansion_figure
+from ceda_core.plots.reliability import noise_figure
+from ceda_core.plots.tables import contingency_heatmap
+from ceda_core.plots.theme import SERIES
+from components.kit.analyses.pins import pin_button
+from components.kit.analyses.search import rank_options
+from components.kit.blocks import card
+from components.kit.download import Content, download, download_button, summary
+from components.kit.features import feature_options
+from components.kit.graph import graph
+from components.kit.grid import selected_key, selection
+from components.kit.live.area import live, live_area
+from components.kit.live.view import View
+from pages.factors.ranked import GRID, current_ranking
+
+ADDED = "factors-added"
+BASE = "factors-base"
+SUGGESTED = 3
+
+
+def layout() -> list[Component]:
+    """The three cards."""
+    cells = dmc.SegmentedControl(
+        id="factors-cells",
+        data=["Counts", "Row shares"],
+        value="Counts",
+        size="xs",
+        persistence=True,
+        persistence_type="session",
+    )
+    return [
+        card(
+            "Who has which outcome (contingency table)",
+            "Each row is one category of patients. Row CE is its uncertainty; ▲ is above and "
+            "▼ below the risk of all of them.",
+            live_area("factors-table"),
+            actions=[cells, download_button("factors-table-csv")],
+        ),
+        card(
+            "Where another feature sharpens the outcome (CE-expansion)",
+            "Each category splits into finer ones to its right. Below the line the outcome is more "
+            "certain than among all; ▲ and ▼ give the risk, size the patients, a ring a code-ID.",
+            live_area("factors-adding"),
+            live_area("factors-expansion"),
+        ),
+        card(
+            "Could it be chance?",
+            "A real factor leaves less uncertainty than noise: its line is left of both heaps.",
+            live_area("factors-noise"),
+        ),
+    ]
+
+
+def _chosen(view: View, rows: Any) -> tuple[str, ...]:
+    """The selected set; empty if there is none, or it belongs to an earlier choice of patients."""
+    features = (selected_key(rows) or ((),))[0]
+    return features if set(features) <= set(view.cohort.names) else ()
+
+
+def _weakest_last(view: View, features: tuple[str, ...]) -> tuple[str, ...]:
+    row = current_ranking(view).row(features)
+    if row is None:
+        return features
+    last = row["weakest"] if isinstance(row["weakest"], str) else row["added"]
+    return (*(name for name in features if name != last), last)
+
+
+def _prompt() -> Component:
+    return html.P("Choose a row of the ranking.", className="muted")
+
+
+def register(app: Dash) -> None:
+    """Add the cards' callbacks."""
+
+    @live(app, "factors-table", selection(GRID), Input("factors-cells", "value"))
+    def show_table(view: View, rows: Any, cells: str) -> Any:
+        if not (features := _chosen(view, rows)):
+            return _prompt()
+        figure = contingency_heatmap(view.result(contingency, features=features), cells != "Counts")
+        row, verdict = current_ranking(view).row(features), None
+        if row is not None and isinstance(row["role"], str):
+            verdict = html.P(
+                [html.Span(row["role"].capitalize(), className="badge"), " ", row["reason"]]
+            )
+        pin = pin_button(view, "table", features=features, shares=cells != "Counts")
+        return [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
+
+    @download(app, "factors-table-csv", State(GRID, "selectedRows", allow_optional=True))
+    def save_table(view: View, rows: Any) -> tuple[str, Content]:
+        return "contingency.csv", summary(view).contingency(_chosen(view, rows))
+
+    @live(app, "factors-adding", selection(GRID))
+    def show_added(view: View, rows: Any) -> list[Component] | None:
+        if not (features := _chosen(view, rows)):
+            return None
+        ordered = _weakest_last(view, features)
+        base = ordered[:-1] or ordered
+        suggested = dict.fromkeys(
+            [*ordered[len(base) :], *current_ranking(view).partners(base, SUGGESTED)]
+        )
+        picker = dmc.MultiSelect(
+            id=ADDED,
+            label="Added features",
+            data=feature_options(f for f in view.cohort.features if f.name not in base),
+            value=list(suggested)[:SUGGESTED],
+            maxValues=len(SERIES),
+            searchable=True,
+            size="xs",
+        )
+        # The plot follows these two and not the row, or it would first be drawn with old choices.
+        return [picker, dcc.Store(id=BASE, data=list(base))]
+
+    @live(
+        app,
+        "factors-expansion",
+        Input(BASE, "data", allow_optional=True),
+        Input(ADDED, "value", allow_optional=True),
+    )
+    def show_expansion(view: View, base: list[str] | None, added: list[str] | None) -> Any:
+        cohort = view.cohort
+        if not base or not set(base) <= set(cohort.names):
+            return _prompt()
+        added = [name for name in added or [] if name in cohort.names and name not in base]
+        result = view.result(expand, features=base, added=added)
+        testable = cohort.response.adverse is not None and not cohort.study.untestable
+        codes = view.partial(code_ids, **rank_options(view.recipe)) if testable else None
+        figure = expansion_figure(result, codes.table if codes else None)
+        pin = pin_button(view, "expansion", features=base, added=added)
+        return graph(figure, "CE-expansion", id="factors-dots", pin=pin)
+
+    @live(app, "factors-noise", selection(GRID))
+    def show_noise(view: View, rows: Any) -> Component:
+        if not (features := _chosen(view, rows)):
+            return _prompt()
+        ordered = _weakest_last(view, features)
+        check = view.result(noise_check, features=ordered, seed=view.recipe.search.seed)
+        return graph(noise_figure(check), "Null histogram", id="factors-null")

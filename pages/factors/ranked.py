@@ -1,0 +1,176 @@
+"""The ranked tables of feature sets."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Dash, Input, State
+from dash.development.base_component import Component
+
+from ceda_core import text
+from ceda_core.analysis.factors import Ranking, rank
+from components.kit.analyses.search import ORDERS, rank_options
+from components.kit.blocks import card, toolbar
+from components.kit.download import Content, download, download_button, summary
+from components.kit.features import offer_features
+from components.kit.grid import GridColumn, grid, selected_key
+from components.kit.live.area import live, live_area
+from components.kit.live.view import View
+
+GRID = "factors-grid"
+MOST_ROWS = 1500
+
+
+def entropy_text(value: float) -> str:
+    """An entropy or a drop, as the page's tables show it."""
+    return text.number(value, 5) if text.defined(value) else "–"
+
+
+def _ratio(value: float) -> str:
+    return text.number(value, 1) if text.defined(value) else "–"
+
+
+_SET = GridColumn("name", "Features", width=280)
+_ADJUSTED = GridColumn(
+    "adjusted_drop",
+    "Beyond chance (adjusted drop)",
+    entropy_text,
+    help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
+    width=120,
+)
+_RAW = [
+    GridColumn(
+        "ce",
+        "Uncertainty left (CE)",
+        entropy_text,
+        help="Conditional entropy; lower is better.",
+        width=105,
+    ),
+    GridColumn(
+        "ce_drop",
+        "Removed (CE-drop)",
+        entropy_text,
+        help="H minus CE. It favours many categories.",
+        width=90,
+    ),
+    GridColumn(
+        "sce_drop",
+        "Last step (SCE-drop)",
+        entropy_text,
+        help="The gain over the best subset.",
+        width=95,
+    ),
+]
+_P = GridColumn("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=75)
+_ROLE = GridColumn("verdict", "Role", help="Open a row to see the reason.", width=100)
+_PUBLISHED = [
+    GridColumn("ecological", "Ecological effect", entropy_text, help="Above 0 for pure noise too."),
+    GridColumn("interacting", "SCE-drop ÷ own drop", _ratio, help="Above 3 for pure noise too."),
+]
+
+
+def layout() -> Component:
+    """The card."""
+    orders = [{"value": str(order), "label": name} for order, name in ORDERS.items()]
+    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
+    controls = toolbar(
+        dmc.SegmentedControl(
+            id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", **keep
+        ),
+        dmc.Select(
+            id="factors-member",
+            value=None,
+            placeholder="With any feature",
+            searchable=True,
+            clearable=True,
+            clearButtonProps={"aria-label": "Clear"},
+            size="xs",
+            w=200,
+            **{"aria-label": "Only sets with this feature"},
+        ),
+        dmc.Switch(
+            id="factors-raw",
+            label="Ecological and interacting effects",
+            checked=False,
+            mb=6,
+            **keep,
+        ),
+    )
+    return card(
+        "Ranking",
+        "The top rows say most about the response. Choose a row to see its table and plots below.",
+        controls,
+        live_area("factors-ranked"),
+        actions=[download_button("factors-csv", "Download all sets")],
+    )
+
+
+def current_ranking(view: View) -> Ranking:
+    """The ranking or, while its shuffles run, the raw figures."""
+    options = rank_options(view.recipe)
+    return view.partial(rank, **options) or view.result(rank, **options, permutations=0)
+
+
+def register(app: Dash) -> None:
+    """Add the card's callbacks."""
+
+    offer_features(app, "factors-member")
+
+    @live(
+        app,
+        "factors-ranked",
+        Input("factors-order", "value"),
+        Input("factors-member", "value"),
+        Input("factors-raw", "checked"),
+        State(GRID, "selectedRows", allow_optional=True),
+    )
+    def show(view: View, order: str, member: str | None, raw: bool, chosen: Any) -> list[Any]:
+        ranking = current_ranking(view)
+        table = ranking.table
+        if order != "0":
+            table = table[table["order"] == int(order)]
+        if member in ranking.labels:
+            table = table.loc[[member in features for features in table["features"]]]
+        rows = _shown(ranking, table.head(MOST_ROWS), pending=bool(view.pending))
+        selected = selected_key(chosen)
+        if not selected or selected[0] not in set(rows["features"]):
+            # The top raw row may not stay on top, so nothing opens by itself until the end.
+            selected = None if view.pending or rows.empty else (rows["features"].iloc[0],)
+        columns = [_SET, _ADJUSTED, *_RAW, *(_PUBLISHED if raw else []), _P, _ROLE]
+        empty = f"The search stops at {ORDERS[ranking.max_order].lower()}."
+        return [
+            grid(
+                GRID, rows, columns, key=["features"], selected=selected, page_size=8, empty=empty
+            ),
+            dmc.Text(_footnote(ranking, len(table)), className="muted"),
+        ]
+
+    @download(app, "factors-csv")
+    def save(view: View) -> tuple[str, Content]:
+        return "ranking.csv", summary(view).uncounted(
+            view.result(rank, **rank_options(view.recipe)).table
+        )
+
+
+def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame:
+    untested = "testing…" if pending else "not tested"
+    return table.assign(
+        name=[ranking.name(features) for features in table["features"]],
+        p_text=[text.shuffled_p(p, ranking.least_p, untested) for p in table["p_value"]],
+        verdict=[
+            role.capitalize() if isinstance(role, str) else untested for role in table["role"]
+        ],
+    )
+
+
+def _footnote(ranking: Ranking, matching: int) -> str:
+    sentence = (
+        f"Uncertainty before any feature (H): {entropy_text(ranking.entropy)}. "
+        f"{text.counted(len(ranking.table), 'set')} ranked"
+    )
+    sentence += (
+        f" against {ranking.permutations} shuffles." if ranking.permutations else " by raw CE."
+    )
+    if matching > MOST_ROWS:
+        sentence += f" The best {MOST_ROWS:,} of {matching:,} are listed; the download has all."
+    return sentence

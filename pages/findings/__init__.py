@@ -1,0 +1,1 @@
+"""Findings: what should I take away?"""

@@ -1,0 +1,57 @@
+"""A finding as a card."""
+
+from typing import Any
+from urllib.parse import quote
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from ceda_core.report.findings import EvidenceLink, Finding, Picture
+from ceda_core.service.web import address
+from components.kit.blocks import attributes
+from components.kit.icons import icon
+
+
+def finding_card(finding: Finding, *more: Any) -> Component:
+    """The question, its answer and the way to its evidence."""
+    body: list[Any] = [html.P(finding.headline, className="headline")]
+    if finding.pictures:
+        body.append(html.Div(list(map(_picture, finding.pictures)), className="pictures"))
+    if finding.points:
+        entries = [
+            part
+            for point in finding.points
+            for part in (html.Dt(point.name), html.Dd([point.text, html.Small(point.detail)]))
+        ]
+        body.append(html.Dl(entries, className="points"))
+    if finding.notes:
+        body.append(html.Div(list(map(html.P, finding.notes)), className="remarks"))
+    head = [html.H2(finding.title), _link(finding.evidence) if finding.evidence else None]
+    return html.Section(
+        [html.Div(head, className="finding-head"), html.Div(body, className="finding-body"), *more],
+        className="card finding-card",
+    )
+
+
+def _link(evidence: EvidenceLink) -> Component:
+    """`assets/findings.js` opens the section that the address names."""
+    href = address(evidence.path) + (f"#{quote(evidence.section)}" if evidence.section else "")
+    return dcc.Link([evidence.label, icon("next")], href=href, className="button quiet evidence")
+
+
+def _picture(picture: Picture) -> Component:
+    rows, rest = divmod(picture.filled, 10)
+    dots = html.Div(
+        className="hundred",
+        style={"--rows": str(rows), "--rest": str(rest)},
+        role="img",
+        **attributes(aria_label=picture.text),
+    )
+    words = [
+        html.Strong(picture.title),
+        html.Ul(list(map(html.Li, picture.who))),
+        html.Small(picture.detail),
+    ]
+    return html.Div(
+        [dots, html.Div(words) if picture.who else None], className=f"picture tone-{picture.tone}"
+    )

@@ -1,0 +1,1 @@
+"""Groups: which combinations mark high or low risk?"""

@@ -1,0 +1,161 @@
+"""The confirmed groups, and the reliability of the chosen one."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, State, html
+from dash.development.base_component import Component
+
+from ceda_core import text
+from ceda_core.analysis.groups import Groups, confirmed_groups, group_reliability, highlights
+from ceda_core.plots import theme
+from ceda_core.plots.forest import groups_forest
+from ceda_core.plots.reliability import overlap_figure
+from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK, worded
+from components.kit.analyses.pins import pin_button
+from components.kit.analyses.search import group_options, order_notice
+from components.kit.blocks import card, toolbar
+from components.kit.download import Content, download, download_button, summary
+from components.kit.feedback import empty_state, notice
+from components.kit.graph import graph
+from components.kit.grid import GridColumn, grid, selected_key, selection
+from components.kit.live.area import live, live_area
+from components.kit.live.view import View
+
+GRID = "groups-grid"
+KEY = ["features", "levels"]
+MOST_ROWS = 1500
+
+COLUMNS = [
+    GROUP,
+    GridColumn("sign", "Direction", tone="direction", width=110),
+    *SIZE_AND_RISK,
+    GridColumn("overlap", "Overlap", text.number, help="Of the two distributions below.", width=75),
+    GridColumn("p_value", "p-value", shown="p_text", width=75),
+]
+_SIGNS = {"+": "▲ Higher risk", "-": "▼ Lower risk", "mix": "◆ Other mix"}
+
+
+def layout() -> list[Component]:
+    """The three cards."""
+    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
+    orders = {"0": "All", "1": "1 condition", "2": "2 conditions", "3": "3 conditions"}
+    signs = {"any": "Any direction", **_SIGNS}
+    filters = [
+        dmc.SegmentedControl(
+            id=id,
+            data=[{"value": k, "label": v} for k, v in options.items()],
+            value=next(iter(options)),
+            **keep,
+        )
+        for id, options in (("groups-order", orders), ("groups-sign", signs))
+    ]
+    return [
+        card(
+            "Highest and lowest risks",
+            "The most extreme confirmed groups, without near-duplicates. They were picked for "
+            "standing out, so in new patients expect risks a little nearer the line.",
+            live_area("groups-top"),
+            actions=[live_area("groups-search")],
+        ),
+        card(
+            "All confirmed groups",
+            "Strongest evidence first. “Other mix” means that the kind or timing of outcomes "
+            "differs, but not the risk. Choose a row to see how reliable it is.",
+            toolbar(*filters),
+            live_area("groups-list"),
+            actions=[download_button("groups-csv")],
+        ),
+        card(
+            "How reliable is this group?",
+            "The less the two heaps overlap, the more surely the group's uncertainty differs from "
+            "everyone's. A risk that mirrors everyone's (80% against 20%) overlaps all the same.",
+            live_area("groups-reliability"),
+        ),
+    ]
+
+
+def _groups(view: View) -> Groups:
+    return view.result(confirmed_groups, **group_options(view.recipe))
+
+
+def register(app: Dash) -> None:
+    """Add the cards' callbacks."""
+
+    @live(app, "groups-top")
+    def show_top(view: View) -> list[Any]:
+        groups = _groups(view)
+        parts: list[Any] = [order_notice(view)]
+        if groups.rule != "adjusted":
+            parts.append(notice(_UNADJUSTED, tone="warning"))
+        if groups.table.empty:
+            return [*parts, empty_state("No group is confirmed", groups.note or "", icon="groups")]
+        found = groups.table["direction"].value_counts()
+        counts = [
+            f"{found[d]:,} of {theme.DIRECTION_WORDS[d].lower()}" for d in _SIGNS if d in found
+        ]
+        parts.append(html.P(f"Confirmed among {groups.tried:,} groups tried: {', '.join(counts)}."))
+        top = highlights(view.cohort, groups.table)
+        if len(top):
+            figure = groups_forest(top, groups.overall.risk[0], groups.risk_label)
+            pin = pin_button(view, "groups")
+            parts.append(graph(figure, "Highest and lowest risks", id="groups-forest", pin=pin))
+        return parts
+
+    @live(
+        app,
+        "groups-list",
+        Input("groups-order", "value"),
+        Input("groups-sign", "value"),
+        State(GRID, "selectedRows", allow_optional=True),
+    )
+    def show_list(view: View, order: str, sign: str, chosen: Any) -> list[Any]:
+        groups = _groups(view)
+        table = groups.table
+        table = table[(table["order"] == int(order)) | (order == "0")]
+        table = table[(table["direction"] == sign) | (sign == "any")]
+        rows = worded(table.head(MOST_ROWS)).assign(
+            sign=lambda t: t["direction"].map(_SIGNS),
+            p_text=lambda t: [text.shuffled_p(p, groups.least_p) for p in t["p_value"]],
+        )
+        keys = list(zip(rows["features"], rows["levels"], strict=True))
+        selected = selected_key(chosen) if selected_key(chosen) in keys else next(iter(keys), None)
+        rest = f"The strongest {MOST_ROWS:,} of {len(table):,} are listed; the download has all."
+        return [
+            grid(
+                GRID, rows, COLUMNS, key=KEY, selected=selected, empty="No such group is confirmed."
+            ),
+            html.P(rest, className="muted") if len(table) > MOST_ROWS else None,
+        ]
+
+    @live(app, "groups-reliability", selection(GRID))
+    def show_reliability(view: View, chosen: Any) -> Any:
+        key, table = selected_key(chosen), _groups(view).table
+        row = next((r for r in table.itertuples() if (r.features, r.levels) == key), None)
+        if row is None:
+            return html.P("Choose a group in the table.", className="muted")
+        return _reliability(view, row)
+
+    @download(app, "groups-csv")
+    def save(view: View) -> tuple[str, Content]:
+        return "groups.csv", summary(view).groups(_groups(view).table)
+
+
+def _reliability(view: View, row: Any) -> list[Component]:
+    seed = view.recipe.search.seed
+    test = view.result(group_reliability, features=row.features, levels=row.levels, seed=seed)
+    return [
+        html.P([html.Strong(" + ".join(row.conditions)), f". Overlap {text.number(test.error)}."]),
+        graph(
+            overlap_figure(test, row.direction),
+            "Alternative and null distributions",
+            id="groups-overlap",
+            pin=pin_button(view, "reliability", features=row.features, levels=row.levels),
+        ),
+    ]
+
+
+_UNADJUSTED = (
+    "The published rules do not allow for the many groups tried, so some of these may be chance, "
+    "and they can miss a high-risk group whose uncertainty is the same as everyone's."
+)

@@ -1,0 +1,189 @@
+"""Do the groups hold in other patients, and how often do they come back?"""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import Dash, Input, Output, State, html
+from dash.development.base_component import Component
+
+from ceda_core import text
+from ceda_core.analysis.groups import (
+    REPLICATED,
+    Validation,
+    confirmed_groups,
+    replicate,
+    stability,
+    validate,
+)
+from ceda_core.cohort import Aligned, align, frozen_recipe
+from ceda_core.cohort import select as subcollection
+from ceda_core.errors import CedaError
+from ceda_core.plots.validation import validation_figure
+from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK
+from components.kit.analyses.search import group_options
+from components.kit.blocks import card, tile, tiles
+from components.kit.download import Content, download, download_button, summary
+from components.kit.feedback import notice
+from components.kit.graph import graph
+from components.kit.grid import GridColumn, grid
+from components.kit.live.area import live, live_area
+from components.kit.live.view import View
+from components.kit.second_file import SecondFile, second_file, second_file_control, second_file_key
+from pages.landscape.lists import DIRECTION, first_of, named
+from pages.landscape.settings import select
+
+_SECOND, _SOURCE = "landscape-second", "landscape-source"
+_SOURCES = {"0.3": "A held-out 30%", "0.5": "A held-out half", "file": "A second file"}
+_MOST_ROWS = 500
+_HELD = [
+    replace(GROUP, width=230),
+    DIRECTION,
+    GridColumn("risk", "Risk where found", shown="found_text", width=250),
+    GridColumn("new_risk", "Risk among new patients", shown="new_text", width=250),
+    GridColumn(
+        "verdict",
+        "Verdict",
+        width=125,
+        help="Replicated: it differs from the other new patients the same way, by a 95% interval.",
+    ),
+]
+
+
+def held_layout() -> Component:
+    """The card for held-out patients and a second file."""
+    return card(
+        "Does it hold?",
+        "Bins and groups are frozen, then tried on patients who had no part in finding them.",
+        html.Div(second_file_control(_SECOND), id="landscape-second-place", hidden=True),
+        live_area("landscape-held"),
+        actions=[
+            select(_SOURCE, "New patients", _SOURCES, "0.3"),
+            download_button("landscape-held-csv"),
+        ],
+    )
+
+
+def stability_layout() -> Component:
+    """The card for resampling and other bins."""
+    return card(
+        "How often does each group come back?",
+        "The search is run again on four fifths of the patients, and with numbers cut into other "
+        "bins. A group that seldom returns may be real, but its exact wording is not settled.",
+        live_area("landscape-stability"),
+        actions=[download_button("landscape-stability-csv")],
+    )
+
+
+def register(app: Dash) -> None:
+    """Add the callbacks."""
+
+    @app.callback(Output("landscape-second-place", "hidden"), Input(_SOURCE, "value"))
+    def hide(source: str) -> bool:
+        return source != "file"
+
+    @live(app, "landscape-held", Input(_SOURCE, "value"), second_file_key(_SECOND))
+    def held(view: View, source: str, arrived: Any) -> list[Any]:
+        result = _validation(view, source, arrived)
+        notes = [notice(note, tone="warning") for note in result.notes]
+        table = named(result.table.head(_MOST_ROWS))
+        table = table.assign(found_text=_risks(table, ""), new_text=_risks(table, "new_"))
+        listed = [
+            grid("landscape-held-grid", table, _HELD),
+            first_of(len(table), len(result.table)),
+        ]
+        if result.checked.empty:
+            return [*notes, notice("None of the groups can be checked in these patients."), *listed]
+        figure = graph(validation_figure(result), "Risks as found and among new patients")
+        return [*notes, _summary(result), figure, *listed]
+
+    @download(app, "landscape-held-csv", State(_SOURCE, "value"), State(f"{_SECOND}-key", "data"))
+    def save_held(view: View, source: str, arrived: Any) -> tuple[str, Content]:
+        return "validation.csv", summary(view).validation(_validation(view, source, arrived))
+
+    @live(app, "landscape-stability")
+    def stable(view: View) -> list[Any]:
+        result = view.result(stability, **group_options(view.recipe))
+        table = named(result.table.head(_MOST_ROWS))
+        columns = [
+            GROUP,
+            DIRECTION,
+            SIZE_AND_RISK[0],
+            _times("resampled", "Other samples", result.samples),
+        ]
+        if counts := result.bin_counts:
+            title = f"With {', '.join(map(str, counts))} bins"
+            columns.append(_times("rebinned", title, len(counts)))
+        total = text.counted(len(result.table), "group")
+        steady = int((result.table["resampled"] >= 0.8).sum())
+        return [
+            html.P(f"{steady:,} of {total} came back in at least 80% of the samples."),
+            None
+            if counts
+            else notice("No feature is a binned number, so there are no other bins to try."),
+            grid("landscape-stability-grid", table, columns),
+            first_of(len(table), len(result.table)),
+        ]
+
+    @download(app, "landscape-stability-csv")
+    def save_stable(view: View) -> tuple[str, Content]:
+        table = view.result(stability, **group_options(view.recipe)).table
+        return "stability.csv", summary(view).groups(table)
+
+
+def _times(name: str, title: str, runs: int) -> GridColumn:
+    return GridColumn(name, title, lambda share: f"{round(share * runs)} of {runs}", width=130)
+
+
+def _risks(table: pd.DataFrame, prefix: str) -> list[str]:
+    sizes = zip(table[f"{prefix}events"], table[f"{prefix}n"], strict=True)
+    return [
+        f"{risk}, {text.events_in(events, n)}" if n else "no patients"
+        for risk, (events, n) in zip(text.risks(table, prefix), sizes, strict=True)
+    ]
+
+
+def _validation(view: View, source: str, arrived: Any) -> Validation:
+    options = group_options(view.recipe)
+    if source != "file":
+        return view.result(validate, share=float(source), **options)
+    if (second := second_file(arrived)) is None:
+        raise CedaError("Upload other patients with the same columns. The open data set stays.")
+    if second.source.id == view.source.id:
+        raise CedaError("That is the open file. Upload one with other patients.")
+    return replicate(view.result(confirmed_groups, **options), _new_patients(view, second))
+
+
+def _new_patients(view: View, second: SecondFile) -> Aligned:
+    """The second file's patients who belong to the chosen sub-collection."""
+    recipe, whole = view.recipe, view.whole
+    frozen = frozen_recipe(view.table, recipe, whole, second.table)
+    try:
+        new = align(whole, second.cohort(frozen))
+    except CedaError as error:
+        raise CedaError(f"{second.title} cannot be used. {error}") from None
+    if recipe.subcollection is None:
+        return new
+    for name in recipe.perspective:
+        if name not in new.cohort.names:
+            raise CedaError(f"{second.title} has no column {name}, which the perspective needs.")
+    return Aligned(subcollection(new.cohort, recipe.perspective, recipe.subcollection), new.notes)
+
+
+def _summary(result: Validation) -> Component:
+    checked, (found, new) = result.checked, result.distances
+    replicated = int((checked["verdict"] == REPLICATED).sum())
+    sizes = f"Found in {result.overall.n[0]:,} patients, tried on {result.new_overall.n[0]:,}."
+    return tiles(
+        tile("Point the same way", text.percent(result.same_direction, 0), sizes),
+        tile(
+            "Replicated",
+            f"{replicated:,} of {len(checked):,}",
+            "Still beyond chance among the new patients.",
+        ),
+        tile(
+            "Mean distance from the overall risk",
+            f"{text.number(100 * new, 1)} points",
+            f"It was {text.number(100 * found, 1)} where they were found.",
+        ),
+    )

@@ -1,0 +1,1 @@
+"""The Latent features page: a short formula that separates two classes."""

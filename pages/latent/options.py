@@ -1,0 +1,126 @@
+"""The page's options, and the results that follow from them."""
+
+from copy import copy
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, State
+from dash.development.base_component import Component
+
+from ceda_core.analysis.latent import (
+    CrossValidation,
+    LatentFeatures,
+    fit_formulas,
+    validate_formulas,
+)
+from ceda_core.errors import CedaError
+from ceda_core.recipe import Recipe, TimeToEvent
+from components.kit.blocks import toolbar
+from components.kit.live.area import live, live_area
+from components.kit.live.edits import changed
+from components.kit.live.view import View
+
+_CONTROLS = (("latent-profile", "value"), ("latent-ranks", "checked"), ("latent-expected", "value"))
+INPUTS = tuple(Input(*control, allow_optional=True) for control in _CONTROLS)
+STATES = tuple(State(*control, allow_optional=True) for control in _CONTROLS)
+_KEPT: dict[str, Any] = {"persistence": True, "persistence_type": "session"}
+
+
+def layout() -> Component:
+    """The controls."""
+    profiles = [
+        {"value": "guarded", "label": "Short formulas (guarded)"},
+        {"value": "published", "label": "Any length (as published)"},
+    ]
+    return toolbar(
+        dmc.SegmentedControl(
+            id="latent-profile", data=profiles, value="guarded", size="xs", **_KEPT
+        ),
+        dmc.Switch(id="latent-ranks", label="Use ranks", checked=False, mb=6, **_KEPT),
+        live_area("latent-classes"),
+    )
+
+
+def _expectations(view: View) -> dict[str, str]:
+    """The labels of the columns that could hold expected survival, by name."""
+    if not isinstance(view.recipe.response, TimeToEvent):
+        return {}
+    columns = view.review.columns
+    return {c.name: c.label for c in columns if c.kind == "number" and c.role != "response"}
+
+
+def register(app: Dash) -> None:
+    """Offer expected survival where the response is a time."""
+
+    @live(app, "latent-classes")
+    def show(view: View) -> Component | None:
+        if not (columns := _expectations(view)):
+            return None
+        return dmc.Select(
+            id="latent-expected",
+            label="Compare survival with",
+            placeholder="The horizon",
+            data=[{"value": name, "label": f"Expected: {text}"} for name, text in columns.items()],
+            clearable=True,
+            searchable=True,
+            size="xs",
+            w=260,
+            persistence=view.key,
+            persistence_type="session",
+        )
+
+
+class Search:
+    """The search that the values of `INPUTS` or `STATES` ask for."""
+
+    def __init__(self, view: View, profile: str | None, ranks: bool, expected: str | None) -> None:
+        self.expected = expected if expected and expected in _expectations(view) else None
+        self.view = _following(view, _searched(view.recipe, self.expected))
+        self._options = {
+            "profile": profile or "guarded",
+            "expected": self.expected,
+            "ranks": bool(ranks),
+            "seed": view.recipe.search.seed,
+        }
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe of the searched cohort."""
+        return self.view.recipe
+
+    def fit(self) -> LatentFeatures:
+        """The formulas."""
+        return self.view.result(fit_formulas, scope="sub", **self._options)
+
+    def fit_if_any(self) -> LatentFeatures | None:
+        """The same, or None where the verdict at the top of the page already says why not."""
+        try:
+            return self.fit()
+        except CedaError:
+            return None
+
+    def validation(self) -> CrossValidation | None:
+        """Their validation, as far as it has got."""
+        return self.view.partial(validate_formulas, scope="sub", **self._options)
+
+
+def _searched(recipe: Recipe, expected: str | None) -> Recipe:
+    """The recipe with expected survival in the cohort, even if that column is no feature.
+
+    Derived features are dropped where they can be, so that adding one repeats no validation.
+    """
+    if expected is not None:
+        choice = changed(recipe.column(expected), use=True)
+        recipe = changed(recipe, columns=recipe.columns | {expected: choice})
+    splitting = recipe.perspective if recipe.subcollection else ()
+    derived = [spec for spec in recipe.derived if spec.name in splitting]
+    return changed(recipe, derived=derived, perspective=splitting)
+
+
+def _following(view: View, recipe: Recipe) -> View:
+    """A view of another recipe, whose jobs and progress are those of this one."""
+    twin = copy(view)
+    for cached in ("review", "whole", "chosen"):
+        vars(twin).pop(cached, None)
+    twin.recipe = recipe
+    return twin

@@ -1,0 +1,1 @@
+"""Where does the cohort differ, and how?"""

@@ -1,0 +1,1 @@
+"""Report: take it all away."""

@@ -1,0 +1,1 @@
+"""Survival: curves, the Cox model and censoring, for a time-to-event response."""

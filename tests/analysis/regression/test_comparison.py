@@ -1,0 +1,179 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.stats import chi2
+
+import ceda_core as ceda
+from ceda_core.analysis.regression import model
+from ceda_core.cohort.study import RepeatedRows, Study
+from ceda_core.demos import DEMOS
+from tests import cohorts
+
+TIMES = ceda.TimeToEvent(time="time", status="status")
+
+
+def simulated(n=400, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.normal(size=n), "arm": rng.choice(["a", "b", "c"], n)})
+    event = rng.exponential(np.exp(-0.6 * table["x"] - 0.7 * (table["arm"] == "c")))
+    end = rng.exponential(3, n)
+    return table.assign(time=np.minimum(event, end), status=(event <= end).astype(int))
+
+
+def plain_design(table):
+    return np.column_stack([table["x"], table["arm"] == "b", table["arm"] == "c"]).astype(float)
+
+
+def test_the_reference_cox_coefficients(data_dir):
+    cohort = ceda.prepare(
+        ceda.read_table(data_dir / "heart_failure.csv"),
+        ceda.TimeToEvent(time="time", status="DEATH_EVENT"),
+        ["age", "ejection_fraction", "serum_creatinine"],
+    )
+    table = ceda.regress(cohort).table
+    assert table["coefficient"].tolist() == pytest.approx([0.044164, -0.048876, 0.357834], abs=1e-6)
+    assert table["term"][0] == "per 10 more"
+    assert table["ratio"][0] == pytest.approx(np.exp(0.44164), rel=1e-5)
+
+
+def test_cox_with_ties_matches_a_plain_fit():
+    table = simulated().assign(time=lambda t: np.ceil(t["time"] * 5))
+    found = ceda.regress(ceda.prepare(table, TIMES))
+    plain = sm.PHReg(table["time"], plain_design(table), table["status"], ties="efron").fit()
+    assert found.table["term"].tolist()[1:] == ["b vs a", "c vs a"]
+    assert found.table["coefficient"].tolist() == pytest.approx(plain.params, abs=1e-6)
+    assert found.table["p_value"].tolist() == pytest.approx(plain.pvalues, rel=1e-2)
+    assert found.table["low"][2] == pytest.approx(np.exp(plain.conf_int()[2, 0]), rel=1e-4)
+    arms = plain.params[1:] @ np.linalg.solve(plain.cov_params()[1:, 1:], plain.params[1:])
+    assert found.features["p_value"][1] == pytest.approx(chi2.sf(arms, 2), rel=1e-2)
+
+
+def test_a_fused_response_gets_a_logistic_model_of_its_risk():
+    table = simulated().assign(early=lambda t: (t["time"] < 0.05).astype(int))
+    found = ceda.regress(ceda.prepare(table, ["status", "early"], ["x", "arm"]))
+    either = (table["status"] | table["early"]).to_numpy()
+    plain = sm.Logit(either, sm.add_constant(plain_design(table))).fit(disp=0)
+    assert (found.model, found.events) == ("Logistic", either.sum())
+    assert found.table["coefficient"].tolist() == pytest.approx(plain.params[1:], abs=1e-6)
+    assert found.table["p_value"].tolist() == pytest.approx(plain.pvalues[1:], rel=1e-2)
+
+
+def test_the_proportional_hazards_test_matches_a_loop_over_events():
+    table = simulated(150).assign(time=lambda t: np.ceil(t["time"] * 8))
+    found = ceda.regress(ceda.prepare(table, TIMES))
+    design, time, seen = plain_design(table), table["time"].to_numpy(), table["status"] == 1
+    hazard = np.exp(design @ found.table["coefficient"].to_numpy())
+    score, information, alive = np.zeros(6), np.zeros((6, 6)), 1.0
+    for now in np.unique(time[seen]):
+        both, tied = np.hstack([design, design * (1 - alive)]), (seen & (time == now)).to_numpy()
+        score += both[tied].sum(axis=0)
+        for gone in np.arange(tied.sum()) / tied.sum():
+            weights = hazard * (time >= now) * (1 - gone * tied)
+            score -= np.average(both, 0, weights)
+            information += np.cov(both.T, aweights=weights, ddof=0)
+        alive *= 1 - tied.sum() / (time >= now).sum()
+
+    def p_value(added):
+        kept = [0, 1, 2, *added]
+        test = score[kept] @ np.linalg.solve(information[np.ix_(kept, kept)], score[kept])
+        return chi2.sf(test, len(added))
+
+    expected = [p_value([3]), p_value([4, 5]), p_value([3, 4, 5])]
+    assert [*found.features["ph_p_value"], found.ph_p_value] == pytest.approx(expected, rel=1e-3)
+
+
+def test_crossing_hazards_are_marked():
+    rng = np.random.default_rng(0)
+    columns = cohorts.noise(rng, 400, [2, 2])
+    event = rng.exponential(size=400) ** np.where(columns["n0"], 2, 0.7)
+    table = ceda.compare(cohorts.timed(columns, event, 3, [0.5, 1, 2]), 1).table
+    assert table.set_index("feature")["drifts"].to_dict() == {"n0": True, "n1": False}
+
+
+def test_a_level_without_events_or_a_copy_spoils_only_its_own_term():
+    table = simulated().assign(twice=lambda t: 2 * t["x"])
+    table.loc[:14, ["arm", "status"]] = "d", 0
+    found = ceda.regress(ceda.prepare(table, TIMES, ["x", "arm", "twice"])).table
+    assert found["reason"].tolist() == ["", "", "", model.SEPARATED, model.ALIASED]
+    assert found[["ratio", "p_value"]][3:].isna().all(axis=None)
+    without = ceda.regress(ceda.prepare(table[15:], TIMES, ["x", "arm"])).table
+    assert found["coefficient"][:3].tolist() == pytest.approx(without["coefficient"], abs=1e-5)
+
+
+def test_complete_separation_is_not_estimable():
+    table = simulated().assign(status=lambda t: (t["x"] > 0).astype(int))
+    found = ceda.regress(ceda.prepare(table, "status", ["x", "arm"]))
+    assert "separate" in found.problem
+    assert found.table["p_value"].isna().all()
+
+
+@pytest.mark.parametrize(("events", "fitted"), [(14, False), (15, True)])
+@pytest.mark.parametrize("response", [TIMES, "status"])
+def test_five_events_are_needed_for_each_coefficient(events, fitted, response):
+    table = simulated().assign(status=lambda t: (t.index < events).astype(int))
+    result = ceda.compare(ceda.prepare(table, response, ["x", "arm"]), 1)
+    assert (result.table["agreement"] != "not estimable").all() == fitted
+    assert fitted or "needs 15 patients with the event" in result.regression.problem
+
+
+def test_missing_values_keep_their_patients_and_are_declared():
+    table = simulated()
+    table.loc[:59, "x"] = np.nan
+    found = ceda.regress(ceda.prepare(table, TIMES))
+    design = np.column_stack([plain_design(table.fillna(table["x"].mean())), table["x"].isna()])
+    plain = sm.PHReg(table["time"], design, table["status"], ties="efron").fit().params
+    assert (found.n, found.table["term"][1]) == (400, "missing vs known")
+    assert found.table["coefficient"].tolist() == pytest.approx(plain[[0, 3, 1, 2]], abs=1e-6)
+    assert any("missing value" in note for note in found.notes)
+
+
+def test_large_tables_are_bounded_and_say_how(monkeypatch):
+    cohort = ceda.prepare(simulated(1500), TIMES)
+    exact = ceda.regress(cohort).table["coefficient"]
+    monkeypatch.setattr(model, "MAX_EVENT_TIMES", 100)
+    tied = ceda.regress(cohort)
+    assert tied.table["coefficient"].tolist() == pytest.approx(exact, abs=0.005)
+    assert "leaving 100" in tied.notes[-1]
+    monkeypatch.setattr(model, "MAX_PATIENTS", 500)
+    assert "random 500 of 1,500" in " ".join(ceda.regress(cohort).notes)
+    monkeypatch.setattr(model, "MAX_PRODUCTS", 90)
+    assert "too many to fit" in ceda.regress(cohort).problem
+
+
+def test_repeated_rows_get_no_p_values():
+    cohort = replace(ceda.prepare(simulated(), TIMES), study=Study(RepeatedRows("id", 20, 10)))
+    result = ceda.compare(cohort)
+    assert result.regression.problem == cohort.study.untestable
+    assert result.table["p_value"].isna().all()
+
+
+def test_disagreements_are_marked():
+    rng = np.random.default_rng(0)
+    x, bend, hidden, noise = rng.normal(size=(4, 1500))
+    # `hidden` only blurs what is measured, so it says nothing alone and much beside it.
+    table = pd.DataFrame({"x": x + hidden, "hidden": hidden, "bend": bend, "noise": noise})
+    table["ill"] = cohorts.logistic(rng, x + 0.7 * bend**2 - 1.5)
+    found = ceda.compare(ceda.prepare(table, "ill"), 1).table.set_index("feature")["agreement"]
+    expected = {"x": "both", "hidden": "model only", "bend": "ceda only", "noise": "neither"}
+    assert found.to_dict() == expected
+
+
+def test_cox_misses_the_simulated_interaction():
+    demo = DEMOS["simulation-20"]
+    result = ceda.compare(ceda.build(demo.table(), demo.recipe), 2)
+    found = result.table[result.table["agreement"] != "neither"]
+    assert found.set_index("feature")["agreement"].to_dict() == {"V1": "both", "V7": "both"}
+    assert result.interactions == (("V2", "V3"),)
+
+
+def test_each_subcollection_has_its_own_model_or_its_reason():
+    table = simulated()
+    table.loc[table["arm"] == "b", "status"] = 0
+    cohort = ceda.prepare(table, TIMES, ["x", "arm"])
+    result = ceda.compare_parts(cohort, ["arm"], 1)
+    assert list(result.parts) == ["All patients", "arm: a", "arm: c"]
+    assert result.parts["arm: a"].regression.n == (table["arm"] == "a").sum()
+    assert "nothing to explain" in result.problems["arm: b"]
