@@ -3,14 +3,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# A file's tests stay in one process, so that they share its servers and fitted results.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test lint bench browser servers pins
+.PHONY: run check test lint bench browser servers pins
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
 
+# The quick tier: no browser, no cluster and no long simulation.
+check: lint
+	$(PYTEST) -m "not slow" --ignore tests/browser --ignore tests/cluster $(ARGS)
+
 test: browser servers
-	$(BIN)/python -m pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -18,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: browser servers .venv-peers/.ready
+bench: browser .venv-peers/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Sets $admin to what runs a command as root, or to nothing if that would need a password.

@@ -11,7 +11,7 @@ from ceda_core.analysis.landscape.bands import MAX_BANDS
 from ceda_core.plots.landscape import landscape_figure
 
 
-class _Remembering(work.Watcher):
+class _Cached(work.Watcher):
     """Keeps one cohort's results, as the dashboard's cache does."""
 
     def __init__(self, groups: object) -> None:
@@ -29,7 +29,7 @@ def measure() -> list[Row]:
     groups = ceda.major_categories(cohort)
 
     def draw() -> str:
-        with work.watched(_Remembering(groups)):
+        with work.watched(_Cached(groups)):
             land, marks = work.reuse(ceda.landscape, cohort), ceda.atypical(cohort).marks
         return str(landscape_figure(land.bands(marks=marks)).to_json())
 

@@ -1,14 +1,13 @@
-"""The server under load, on loopback: a lecture room, many uploads, and one worker against two.
+"""The server under load, on loopback: a lecture room, and many uploads.
 
 Chromium walks through the demos once, and each visitor then sends the requests that it sent.
 """
 
-import io
 import json
 import os
 import random
+import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,23 +15,18 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import requests
-from flask import Flask
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.harness import BRFSS, ROOT, Row, brfss_table
-from ceda_core.analysis.perspectives.subcollections import rank_subcollections
 from ceda_core.demos import known_recipe
 from ceda_core.recipe import Recipe, Search
-from ceda_core.service.settings import read_settings
-from ceda_core.service.workspace import Workspace
 
 VISITORS = 30
 SECONDS = 40
@@ -52,35 +46,25 @@ _IDLE = """() => {
 }"""
 
 
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 @contextmanager
-def _running(ready: str, *command: object, **settings: str) -> Iterator[int]:
-    """Give the process's id once it has printed `ready`. No setting of the user's reaches it."""
+def _dashboard(**settings: str) -> Iterator[tuple[str, int]]:
+    """Give a new server's address and process id. No setting of the user's reaches it."""
     plain = {name: value for name, value in os.environ.items() if not name.startswith("CEDA_")}
     with tempfile.NamedTemporaryFile("w") as log:
-        words = list(map(str, command))
+        words = [sys.executable, "app.py", "--no-browser", "--port", "0"]
         process = subprocess.Popen(words, cwd=ROOT, env=plain | settings, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + PATIENCE
-            while ready not in (printed := Path(log.name).read_text()):
+            while not (
+                link := re.search(r"running at (\S+)/\n", printed := Path(log.name).read_text())
+            ):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{words} did not start:\n{printed}")
                 time.sleep(0.1)
-            yield process.pid
+            yield link[1], process.pid
         finally:
             process.terminate()
             process.wait(PATIENCE)
-
-
-@contextmanager
-def _dashboard(**settings: str) -> Iterator[tuple[str, int]]:
-    command = sys.executable, "app.py", "--no-browser", "--port", (port := _free_port())
-    with _running("running at", *command, **settings) as pid:
-        yield f"http://127.0.0.1:{port}", pid
 
 
 class _Visitor:
@@ -250,48 +234,9 @@ def _uploads(factors: list[Callback]) -> list[Row]:
     ]
 
 
-def _search_parts(space: Workspace, source: str, seed: int, max_order: int) -> float:
-    recipe, start = _brfss_recipe(), time.perf_counter()
-    options = {"perspective": recipe.perspective, "max_order": max_order, "seed": seed}
-    status = space.ask(
-        source, recipe, rank_subcollections, "whole", options, client="bench", wait=PATIENCE
-    )
-    if status.error or not status.done:
-        raise RuntimeError(f"The search did not finish: {status.error}")
-    return time.perf_counter() - start
-
-
-def _workers() -> list[Row]:
-    """Each worker gets one thread, so that a core stands for a machine."""
-    with ExitStack() as stack:
-        folder, port = stack.enter_context(tempfile.TemporaryDirectory()), _free_port()
-        redis = "redis-server", "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", folder
-        stack.enter_context(_running("Ready to accept", *redis))
-        url = f"redis://127.0.0.1:{port}/0"
-        space = Workspace(
-            Flask(__name__), replace(read_settings(), redis_url=url, shared_folder=folder)
-        )
-        stack.callback(space.close)
-        source = space.add("bench", BRFSS.name, io.BytesIO(BRFSS.read_bytes())).id
-        settings = {"CEDA_REDIS_URL": url, "CEDA_SHARED_FOLDER": folder, "CEDA_THREADS": "1"}
-        times = []
-        for seed in (1, 2):
-            stack.enter_context(
-                _running("is ready", sys.executable, "app.py", "worker", **settings)
-            )
-            # Untimed, for the new worker to read the file.
-            _search_parts(space, source, seed, max_order=1)
-            times.append(_search_parts(space, source, seed, max_order=2))
-    return [
-        Row("Every sub-collection of BRFSS to order 2: one worker of one thread", times[0]),
-        Row("The same: two workers", times[1]),
-        Row("Two workers against one", times[0] / times[1], "×"),
-    ]
-
-
 def measure() -> list[Row]:
-    """All three."""
+    """Both loads."""
     with _dashboard() as (url, _):
         pages = _record(url)
         lecture = _lecture(url, pages)
-    return [*lecture, *_uploads(pages[DEMOS[0], "Factors"]), *_workers()]
+    return [*lecture, *_uploads(pages[DEMOS[0], "Factors"])]

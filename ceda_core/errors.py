@@ -20,4 +20,4 @@ class UnclearError(CedaError):
 
 
 class LimitError(CedaError):
-    """Input past one of the limits in `ceda_core.limits`."""
+    """Input past one of the limits in `ceda_core.settings`."""

@@ -4,14 +4,14 @@ Analyses call the functions here and know nothing of who runs them. In a script 
 watching, and the calls do the plain thing. The dashboard runs each job under a `Watcher`.
 """
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from ceda_core.settings import settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,17 +19,6 @@ Result = TypeVar("Result")
 
 class Cancelled(Exception):
     """Raised inside a computation that nobody wants any more."""
-
-
-@dataclass(frozen=True)
-class Parts:
-    """One analysis of several sub-collections of the cohort that a computation was given."""
-
-    analysis: Callable[..., object]
-    perspective: Sequence[str]
-    subcollections: Sequence[Sequence[str]]
-    """The levels of each."""
-    options: Mapping[str, Any]
 
 
 class Watcher:
@@ -47,9 +36,6 @@ class Watcher:
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
         """Return `analysis(cohort, **options)`, from a cache if there is one."""
         return analysis(cohort, **options)
-
-    def spread(self, parts: Parts) -> None:
-        """Let other workers, if there are any, start on results that will be reused."""
 
 
 _NOBODY = Watcher()
@@ -105,16 +91,6 @@ def reuse(analysis: Callable[..., Result], cohort: Any, **options: Any) -> Resul
     return _watcher.get().reuse(analysis, cohort, **options)
 
 
-def spread(parts: Parts) -> None:
-    """Say that each of these is about to be `reuse`d, in this order. It changes no result."""
-    _watcher.get().spread(parts)
-
-
-def thread_count() -> int:
-    """Threads that one computation may use: `CEDA_THREADS`, else the cores, up to 8."""
-    return int(os.environ.get("CEDA_THREADS") or min(os.cpu_count() or 1, 8))
-
-
 def in_threads(
     function: Callable[[Item], Result], items: Sequence[Item], stage: str | None = None
 ) -> Iterator[Result]:
@@ -123,7 +99,7 @@ def in_threads(
     `function` should release the GIL. Only a few items run ahead of the consumer, which bounds
     memory and the delay before a cancel takes effect.
     """
-    threads = min(thread_count(), len(items))
+    threads = min(settings().threads, len(items))
     results = _ahead(function, items, threads) if threads > 1 else map(function, items)
     for done, result in enumerate(results, start=1):
         if stage is None:

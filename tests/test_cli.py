@@ -94,7 +94,7 @@ def test_a_mistake_prints_one_line_with_its_cause(file, capsys, monkeypatch, com
 
 def test_the_dashboard_names_a_busy_port_and_a_missing_file(capsys, monkeypatch):
     monkeypatch.setattr("ceda_core.service.web.server.exit_on_signals", lambda: None)
-    monkeypatch.setattr("app.warm", lambda *_: None)
+    monkeypatch.setattr("pages.dashboard.warm", lambda *_: None)
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = str(busy.getsockname()[1])
         assert main(["--no-browser", "--port", port]) == 2

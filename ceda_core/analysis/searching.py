@@ -7,7 +7,7 @@ import numpy as np
 
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.limits import limits
+from ceda_core.settings import settings
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import Evidence
@@ -78,7 +78,7 @@ def default_order(cohort: Cohort) -> int:
     sample = sample_of(cohort)
     for order in (3, 2):
         seconds = SHUFFLES * sum(sample.seconds(k) for k in range(2, order + 1)) / 2
-        if seconds <= TARGET_SECONDS and _sets(len(cohort.features), order) <= limits().sets:
+        if seconds <= TARGET_SECONDS and _sets(len(cohort.features), order) <= settings().max_sets:
             return order
     return 1
 
@@ -90,10 +90,10 @@ def orders_to_search(cohort: Cohort, max_order: int | None) -> range:
     if max_order not in (1, 2, 3):
         raise CedaError(f"max_order must be 1, 2 or 3, not {max_order!r}.")
     features = len(cohort.features)
-    if (sets := _sets(features, max_order)) > limits().sets:
+    if (sets := _sets(features, max_order)) > settings().max_sets:
         raise LimitError(
             f"{features:,} features make {sets:,} sets up to order {max_order}, past the limit of "
-            f"{limits().sets:,}. Lower the order or use fewer features."
+            f"{settings().max_sets:,}. Lower the order or use fewer features."
         )
     return range(1, min(max_order, features) + 1)
 

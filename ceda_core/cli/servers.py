@@ -1,15 +1,18 @@
 """The commands that keep running: the dashboard, and a worker for it."""
 
 import argparse
+import gc
 import importlib
 import sys
 import threading
 import webbrowser
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from ceda_core.cli.console import Parser
 from ceda_core.errors import CedaError
+from ceda_core.settings import Settings, server_settings
 
 
 def _port(text: str) -> int:
@@ -37,26 +40,35 @@ def serve_parser() -> argparse.ArgumentParser:
 
 
 def _find_dashboard() -> None:
-    """Make `app`, `components` and `pages` importable."""
+    """Make `components` and `pages` importable."""
     package = Path(__file__).parents[1]
     installed = package / "_app"
     sys.path.insert(0, str(installed if installed.is_dir() else package.parent))
 
 
+def load_dashboard(chosen: Settings) -> Any:
+    """The dashboard's WSGI application."""
+    _find_dashboard()
+    # Imports make some 400,000 objects that last. Searching them for garbage would slow the start,
+    # and later hold up a click now and then.
+    gc.disable()
+    dashboard = importlib.import_module("pages.dashboard")
+    gc.freeze()
+    gc.enable()
+    return dashboard.create_app(chosen).server
+
+
 def _serve(args: argparse.Namespace) -> None:
     # Imported here, so that the other commands start without Flask.
-    from ceda_core.service.settings import read_settings, require_guard
     from ceda_core.service.web.routes import invite
     from ceda_core.service.web.server import exit_on_signals, serve
 
-    chosen = read_settings(token=args.token, demos_only=args.demos_only)
-    require_guard(chosen, args.host)
+    chosen = server_settings(token=args.token, demos_only=args.demos_only)
+    chosen.require_guard(args.host)
     if chosen.demos_only and args.file:
         raise CedaError("A server for the demos only cannot open a file. Leave one of them out.")
     exit_on_signals()
-    _find_dashboard()
-    create_app = importlib.import_module("app").create_app
-    server = create_app(token=args.token, demos_only=args.demos_only).server
+    server = load_dashboard(chosen)
     space = server.extensions["ceda"]
 
     def announce(port: int) -> None:

@@ -1,33 +1,33 @@
 """Refusing input that is past a limit."""
 
 from ceda_core.errors import LimitError
-from ceda_core.limits import limits
+from ceda_core.settings import settings
 
 
 def too_large() -> LimitError:
     """The refusal of a file that is, or would unpack to, more than the limit."""
     return LimitError(
-        f"unpacked, it is larger than the limit of {limits().megabytes:,} MB. "
+        f"unpacked, it is larger than the limit of {settings().max_megabytes:,} MB. "
         "Keep fewer rows or columns, or raise CEDA_MAX_MEGABYTES."
     )
 
 
 def check_bytes(size: int) -> None:
     """Refuse an unpacked size past the limit."""
-    if size > limits().bytes:
+    if size > settings().max_bytes:
         raise too_large()
 
 
 def check_shape(rows: int = 0, columns: int = 0) -> None:
     """Refuse a table with too many rows or columns."""
-    most = limits()
-    if rows > most.rows:
+    most = settings()
+    if rows > most.max_rows:
         raise LimitError(
-            f"it has more than the limit of {most.rows:,} rows. "
+            f"it has more than the limit of {most.max_rows:,} rows. "
             "Keep fewer rows, or raise CEDA_MAX_ROWS."
         )
-    if columns > most.columns:
+    if columns > most.max_columns:
         raise LimitError(
-            f"it has more than the limit of {most.columns:,} columns. "
+            f"it has more than the limit of {most.max_columns:,} columns. "
             "Keep fewer columns, or raise CEDA_MAX_COLUMNS."
         )

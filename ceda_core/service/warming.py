@@ -1,7 +1,6 @@
 """Work done at start, so that a demo's first click does not wait for it."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -97,9 +96,8 @@ def warm(server: Flask, plan: Plan) -> None:
             warmer.give_way()
 
     def warm_demos() -> None:
-        wanted = os.environ.get("CEDA_WARM") != "0"
         for demo in DEMOS.values():
-            warmer.warm(demo, plan(demo) if wanted else ())
+            warmer.warm(demo, plan(demo) if space.settings.warm else ())
 
     for task in (warm_up, warm_demos):
         threading.Thread(target=_logged, args=[task, space], name="ceda-warm", daemon=True).start()

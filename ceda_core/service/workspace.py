@@ -23,11 +23,11 @@ from ceda_core.service.faults import DataGone, Fault, explain, log
 from ceda_core.service.jobs.cluster import join_cluster
 from ceda_core.service.jobs.job import Job, Jobs, Scope, Status
 from ceda_core.service.jobs.threads import ThreadJobs
-from ceda_core.service.settings import Settings
-from ceda_core.service.storage.cache import Shelf
+from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.folders import OwnFolder, SharedFolder
 from ceda_core.service.storage.keys import analysis_name, digest, result_key
 from ceda_core.service.storage.uploads import Upload, Uploads
+from ceda_core.settings import Settings
 
 DEMO = "demo:"
 """Starts the data key of a demo."""
@@ -56,14 +56,14 @@ class Workspace:
     """Everything that one server holds. `source` is the only way from a data key to data."""
 
     def __init__(self, server: Flask, chosen: Settings) -> None:
-        server.extensions["ceda"] = self
+        server.extensions["ceda"], self.settings = self, chosen
         # Apart, so that a run of results never evicts the table that takes seconds to read.
         share = 0.3 * chosen.cache_megabytes
-        self._tables = Shelf(server, share, self._exists)
-        self._cohorts = Shelf(server, share, self._exists)
-        self.views = Shelf(server, 0.1 * chosen.cache_megabytes, self._exists)
+        self._tables = MemoryCache(server, share, self._exists)
+        self._cohorts = MemoryCache(server, share, self._exists)
+        self.views = MemoryCache(server, 0.1 * chosen.cache_megabytes, self._exists)
         """Finished views, as they are sent."""
-        self.results: Shelf
+        self.results: MemoryCache
         self.jobs: Jobs
         if chosen.redis_url:
             folder = SharedFolder(chosen.shared_folder)
@@ -71,7 +71,7 @@ class Workspace:
             self.results, self.jobs = join_cluster(server, chosen, folder, share, self._exists)
         else:
             self.uploads = Uploads(OwnFolder(), chosen)
-            self.results = Shelf(server, share, self._exists)
+            self.results = MemoryCache(server, share, self._exists)
             self.jobs = ThreadJobs(self.results, self.subject, chosen.visitor_jobs)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="ceda-sweep", daemon=True).start()
@@ -201,8 +201,8 @@ class Workspace:
                 self.jobs.drop(upload.id)
                 log.info("Removed an upload")
         finally:
-            for shelf in (self._tables, self._cohorts, self.results, self.views):
-                shelf.purge()
+            for cache in (self._tables, self._cohorts, self.results, self.views):
+                cache.purge()
 
     def sweep(self) -> None:
         """Delete idle uploads, abandoned jobs, and what is left of another process's removals."""

@@ -63,7 +63,7 @@ def button(
     kind: Literal["plain", "primary", "quiet"] = "plain",
     action: str | None = None,
 ) -> Component:
-    """A button for a callback on its `id`, or for an `action` in `assets/actions.js`."""
+    """A button for a callback on its `id`, or for an `action` in `assets/kit/actions.js`."""
     return html.Button(
         [draw_icon(icon) if icon else None, label],
         type="button",

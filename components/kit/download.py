@@ -43,7 +43,7 @@ def download(app: Dash, id: str, *controls: State) -> Callable[[Make], Make]:
 
     def register(make: Make) -> Make:
         # With an output, Dash would also call this whenever the button is rendered.
-        # By the last State, assets/presses.js knows a download, which no button need wait for.
+        # By the last State, assets/kit/presses.js knows a download, which no button need wait for.
         @app.callback(
             Input(id, "n_clicks"),
             State(STATE, "data"),

@@ -12,13 +12,12 @@ from dash.development.base_component import Component
 
 from ceda_core.cohort import Aligned, Cohort, new_patients
 from ceda_core.errors import CedaError
-from ceda_core.limits import limits
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.faults import DataGone
-from ceda_core.service.settings import settings
 from ceda_core.service.storage import too_large
 from ceda_core.service.web import DEMOS_ONLY, visitor
 from ceda_core.service.workspace import Source, workspace
+from ceda_core.settings import settings
 from components.kit.feedback import notice
 from components.kit.upload import UploadControl
 
@@ -51,9 +50,9 @@ class SecondFile:
 def second_file_control(id: str, hint: str = "Other patients, with the same columns") -> Component:
     """The upload control, and the store that it leaves the file's data key in."""
     upload = UploadControl(
-        id=id, into=f"{id}-key", hint=hint, maxBytes=limits().bytes, tooLarge=str(too_large())
+        id=id, into=f"{id}-key", hint=hint, maxBytes=settings().max_bytes, tooLarge=str(too_large())
     )
-    control = notice(DEMOS_ONLY) if settings().demos_only else upload
+    control = notice(DEMOS_ONLY) if workspace().settings.demos_only else upload
     return html.Div([control, dcc.Store(id=f"{id}-key")], className="second-file")
 
 

@@ -1,14 +1,14 @@
-"""The upload control. `assets/upload.js` draws it and streams the file to the server."""
+"""The upload control. `assets/kit/upload.js` draws it and streams the file to the server."""
 
 from collections.abc import Mapping
 
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from ceda_core.limits import limits
-from ceda_core.service.settings import settings
 from ceda_core.service.storage import too_large
 from ceda_core.service.web import DEMOS_ONLY
+from ceda_core.service.workspace import workspace
+from ceda_core.settings import settings
 from components.kit.blocks import button
 from components.kit.feedback import notice
 
@@ -32,13 +32,13 @@ class UploadControl(Component):
 
 def upload_control(choices: Mapping[str, tuple[str, Mapping[str, str]]]) -> Component:
     """The upload control, with the label and options of each part of a reading."""
-    if settings().demos_only:
+    if workspace().settings.demos_only:
         return notice(DEMOS_ONLY)
     return UploadControl(
         id="upload",
-        hint=f"CSV, Excel, SPSS, Stata, SAS or Parquet, up to {limits().megabytes:,} MB",
+        hint=f"CSV, Excel, SPSS, Stata, SAS or Parquet, up to {settings().max_megabytes:,} MB",
         choices=choices,
-        maxBytes=limits().bytes,
+        maxBytes=settings().max_bytes,
         tooLarge=str(too_large()),
     )
 

@@ -22,12 +22,12 @@ INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>
 {%metas%}<title>{%title%}</title>
-<link rel="icon" href="{%prefix%}/assets/logo.svg" type="image/svg+xml">{%css%}
+<link rel="icon" href="{%prefix%}/assets/shell/logo.svg" type="image/svg+xml">{%css%}
 </head>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
 
-# The accent of assets/base.css in Mantine's ten shades.
+# The accent of assets/kit/base.css in Mantine's ten shades.
 _TEAL = "#eaf6f5 #d3ecea #a9d9d5 #79c2bc #4ba9a2 #259089 #0f6f6a #0c5f5b #0a4f4c #073d3b"
 # Its dark theme's greys, from the text to the page behind the cards.
 _SLATE = "#e4ebee #c5d0d6 #a3b2bb #75858f #33424b #26343c #1b272e #162127 #0f171b #0a1013"
@@ -66,7 +66,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
 
 def _layout(pages: Sequence[Page]) -> Component:
     brand = dcc.Link(
-        [html.Img(src=address("/assets/logo.svg"), alt=""), "CEDA"],
+        [html.Img(src=address("/assets/shell/logo.svg"), alt=""), "CEDA"],
         href=address("/"),
         className="brand",
     )

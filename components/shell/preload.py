@@ -1,4 +1,4 @@
-"""A sample of what pages are made of, which `assets/preload.js` draws where nobody sees it."""
+"""A sample of what pages are made of, which `assets/shell/preload.js` draws out of sight."""
 
 from string import ascii_letters, digits
 from typing import Any

@@ -1,4 +1,4 @@
-"""Going from page to page, which `assets/router.js` does without asking the server.
+"""Going from page to page, which `assets/shell/router.js` does without asking the server.
 
 The browser has every page's layout. The server only says, for each new state, which pages are on
 offer and what stands in the way of any.

@@ -1,4 +1,4 @@
-"""The panel of the guided tour. `assets/tour.js` leads the way."""
+"""The panel of the guided tour. `assets/shell/tour.js` leads the way."""
 
 from dash import dcc, html
 from dash.development.base_component import Component

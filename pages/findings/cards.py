@@ -34,7 +34,7 @@ def finding_card(finding: Finding, *more: Any) -> Component:
 
 
 def _link(evidence: EvidenceLink) -> Component:
-    """`assets/findings.js` opens the section that the address names."""
+    """`assets/pages/findings.js` opens the section that the address names."""
     href = address(evidence.path) + (f"#{quote(evidence.section)}" if evidence.section else "")
     return dcc.Link([evidence.label, icon("next")], href=href, className="button quiet evidence")
 

@@ -31,7 +31,7 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.second_file import SecondFile, second_file, second_file_control, second_file_key
 from components.kit.upload import file_button
-from pages.latent.options import INPUTS, STATES, Search
+from pages.latent.options import INPUTS, STATES, LatentSearch
 from pages.latent.patients import who_columns
 
 LOADED = "latent-loaded"
@@ -60,7 +60,7 @@ def section() -> list[Component]:
     ]
 
 
-def _in_use(search: Search, loaded: str | None) -> SavedFormula | None:
+def _in_use(search: LatentSearch, loaded: str | None) -> SavedFormula | None:
     """The saved formula that is open, else y1."""
     if loaded:
         return load_formula(loaded)
@@ -89,7 +89,7 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-form", loaded, *INPUTS, State(_FIELDS, "value"), State(_FIELDS, "id"))
     def show_form(view: View, text: str | None, *values: Any) -> Any:
-        if not (saved := _in_use(Search(view, *values[:-2]), text)):
+        if not (saved := _in_use(LatentSearch(view, *values[:-2]), text)):
             return html.P("There is no formula here yet. Open a saved one.", className="muted")
         formula, entered = saved.formula, _entered(*values[-2:])
         fields = [_field(source, entered.get(source.column)) for source in formula.sources]
@@ -102,12 +102,12 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-answer", loaded, *INPUTS, Input(_FIELDS, "value"), State(_FIELDS, "id"))
     def show_answer(view: View, text: str | None, *values: Any) -> Any:
-        saved = _in_use(Search(view, *values[:-2]), text)
+        saved = _in_use(LatentSearch(view, *values[:-2]), text)
         return saved and _answer(saved.formula, _entered(*values[-2:]))
 
     @live(app, "latent-applied", second_file_key(_SECOND), loaded, *INPUTS)
     def show_applied(view: View, arrived: Any, text: str | None, *options: Any) -> Any:
-        search = Search(view, *options)
+        search = LatentSearch(view, *options)
         if not (file := second_file(arrived)) or not (saved := _in_use(search, text)):
             return None
         return _applied(file, saved, search)
@@ -116,7 +116,7 @@ def register(app: Dash) -> None:
         app, "latent-applied-csv", State(f"{_SECOND}-key", "data"), State(LOADED, "data"), *STATES
     )
     def save(view: View, arrived: Any, text: str | None, *options: Any) -> tuple[str, Content]:
-        file, saved = second_file(arrived), _in_use(Search(view, *options), text)
+        file, saved = second_file(arrived), _in_use(LatentSearch(view, *options), text)
         if not (file and saved):
             raise PreventUpdate
         return "formula-applied.csv", PatientLevel(saved.apply(file.table))
@@ -174,7 +174,7 @@ def _answer(formula: Formula, entered: dict[str, Any]) -> Any:
     return [notice(doubt, tone="warning") if scored["flags"] else None, figures]
 
 
-def _applied(file: SecondFile, saved: SavedFormula, search: Search) -> list[Any]:
+def _applied(file: SecondFile, saved: SavedFormula, search: LatentSearch) -> list[Any]:
     table, formula = saved.apply(file.table), saved.formula
     counts = [
         tile(f"On the side of “{name}”", text.count(int((table["side"] == name).sum())))
@@ -196,7 +196,7 @@ def _applied(file: SecondFile, saved: SavedFormula, search: Search) -> list[Any]
     ]
 
 
-def _accuracy(file: SecondFile, formula: Formula, table: pd.DataFrame, search: Search) -> str:
+def _accuracy(file: SecondFile, formula: Formula, table: pd.DataFrame, search: LatentSearch) -> str:
     recipe = search.recipe
     try:
         new = file.new_patients(search.view.whole, recipe)

@@ -27,7 +27,7 @@ from components.kit.grid import GridColumn, grid, selected_key, selection
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
-from pages.latent.options import INPUTS, STATES, Search
+from pages.latent.options import INPUTS, STATES, LatentSearch
 
 GRID = "latent-grid"
 _SELECTED = State(GRID, "selectedRows", allow_optional=True)
@@ -54,7 +54,7 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-formula", selection(GRID), *INPUTS)
     def show(view: View, rows: Any, *options: Any) -> Any:
-        if not (fit := Search(view, *options).fit_if_any()):
+        if not (fit := LatentSearch(view, *options).fit_if_any()):
             return None
         formula = save_formula(_chosen(fit, rows), view.recipe).formula
         plane = card(
@@ -67,7 +67,7 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-list", *INPUTS, _SELECTED)
     def show_list(view: View, *values: Any) -> Any:
-        if not (fit := Search(view, *values[:-1]).fit_if_any()):
+        if not (fit := LatentSearch(view, *values[:-1]).fit_if_any()):
             return None
         table = fit.table.assign(joined=fit.table["labels"].map(" → ".join))
         return card(
@@ -79,18 +79,20 @@ def register(app: Dash) -> None:
 
     @download(app, "latent-csv", *STATES)
     def save_list(view: View, *options: Any) -> tuple[str, Content]:
-        return "latent-features.csv", summary(view).uncounted(Search(view, *options).fit().table)
+        return "latent-features.csv", summary(view).uncounted(
+            LatentSearch(view, *options).fit().table
+        )
 
     @download(app, "latent-save", _SELECTED, *STATES)
     def save(view: View, rows: Any, *options: Any) -> tuple[str, bytes]:
-        formula = _chosen(Search(view, *options).fit(), rows)
+        formula = _chosen(LatentSearch(view, *options).fit(), rows)
         return f"formula-{formula.name}.json", save_formula(formula, view.recipe).to_json().encode()
 
     @edit(app, Input({"latent-add": ALL}, "n_clicks"), _SELECTED, *STATES)
     def add(view: View, clicks: list[int | None], rows: Any, *options: Any) -> Recipe | None:
         if not any(clicks):
             return None
-        formula = _chosen(Search(view, *options).fit(), rows)
+        formula = _chosen(LatentSearch(view, *options).fit(), rows)
         recipe, name = _adding(view, save_formula(formula, view.recipe).formula)
         if ctx.triggered_id["latent-add"] == "perspective":
             return changed(recipe, perspective=(name,), subcollection=None)

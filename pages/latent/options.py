@@ -70,7 +70,7 @@ def register(app: Dash) -> None:
         )
 
 
-class Search:
+class LatentSearch:
     """The search that the values of `INPUTS` or `STATES` ask for."""
 
     def __init__(self, view: View, profile: str | None, ranks: bool, expected: str | None) -> None:

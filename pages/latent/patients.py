@@ -18,7 +18,7 @@ from components.kit.graph import graph
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
-from pages.latent.options import INPUTS, STATES, Search
+from pages.latent.options import INPUTS, STATES, LatentSearch
 
 
 def section() -> list[Component]:
@@ -31,16 +31,16 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-patients", *INPUTS)
     def show(view: View, *options: Any) -> Any:
-        fit = Search(view, *options).fit_if_any()
+        fit = LatentSearch(view, *options).fit_if_any()
         return fit and [_anomalies(fit), columns(_estimate(fit), _compactness(fit))]
 
     @download(app, "latent-anomalies-csv", *STATES)
     def save(view: View, *options: Any) -> tuple[str, Content]:
-        return "anomalies.csv", PatientLevel(Search(view, *options).fit().anomalies)
+        return "anomalies.csv", PatientLevel(LatentSearch(view, *options).fit().anomalies)
 
     @download(app, "latent-scores-csv", *STATES)
     def save_scores(view: View, *options: Any) -> tuple[str, Content]:
-        fit = Search(view, *options).fit()
+        fit = LatentSearch(view, *options).fit()
         who = {"row": fit.scores.index + 1, "id": fit.ids}
         known = pd.DataFrame(who | {"class": np.where(fit.classes.event, *fit.classes.names)})
         return "latent-scores.csv", PatientLevel(known.join(fit.scores.reset_index(drop=True)))

@@ -17,7 +17,7 @@ from components.kit.graph import graph
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
-from pages.latent.options import INPUTS, STATES, Search
+from pages.latent.options import INPUTS, STATES, LatentSearch
 
 COLUMNS = [
     GridColumn("name", "Rule", width=200),
@@ -44,7 +44,7 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-verdict", *INPUTS)
     def show(view: View, *options: Any) -> Any:
-        search = Search(view, *options)
+        search = LatentSearch(view, *options)
         fit = search.fit()
         try:
             validation = search.validation()
@@ -54,17 +54,17 @@ def register(app: Dash) -> None:
 
     @live(app, "latent-checks", *INPUTS)
     def show_checks(view: View, *options: Any) -> Any:
-        search = Search(view, *options)
+        search = LatentSearch(view, *options)
         fit = search.fit_if_any()
         validation = fit and search.validation()
         return _checks(fit, validation) if fit and validation else None
 
     @download(app, "latent-checks-csv", *STATES)
     def save(view: View, *options: Any) -> Any:
-        validation = Search(view, *options).validation()
+        validation = LatentSearch(view, *options).validation()
         assert validation is not None
         table = validation.table.rename(index=wording.METHOD_NAMES)
-        sizes = Search(view, *options).fit().classes.sizes
+        sizes = LatentSearch(view, *options).fit().classes.sizes
         return "latent-validation.csv", summary(view).accuracies(table, sizes)
 
 

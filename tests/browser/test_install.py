@@ -115,7 +115,7 @@ def test_every_import_is_a_declared_dependency(from_wheel, cluster):
                 imported |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
-    outside = imported - sys.stdlib_module_names - {"app", "ceda_core", "components", "pages"}
+    outside = imported - sys.stdlib_module_names - {"ceda_core", "components", "pages"}
     allowed = [*DEPENDENCIES, *map(Requirement, CLUSTER if cluster else [])]
     declared = {canonicalize_name(dependency.name) for dependency in allowed}
     providers = packages_distributions()

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pages import PAGES
-from pages.survival import PAGE as survival
+from pages.survival.page import PAGE as survival
 
 
 class Chooser:

@@ -5,15 +5,16 @@ from types import SimpleNamespace
 
 from werkzeug.serving import make_server
 
-from app import create_app
 from ceda_core.demos import DEMOS
 from ceda_core.service.warming import Step, Warmer
+from ceda_core.settings import server_settings
+from pages.dashboard import create_app
 from pages.warming import first_views
 
 
 def test_the_pages_use_every_warmed_result_and_view(new_visitor, tmp_path, monkeypatch):
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
-    app, demo = create_app(warm_up=False), DEMOS["nhefs"]
+    app, demo = create_app(server_settings(), warm_up=False), DEMOS["nhefs"]
     space, results, views = app.server.extensions["ceda"], {}, set()
     plain_ask, plain_get = space.ask, space.views.get
 

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 from ceda_core import work
-from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 
 
@@ -48,9 +47,3 @@ def held(cohort, name):
 def built_on_held(cohort, name, number):
     _mark(f"{name} wanted")
     return work.reuse(held, cohort, name=name) + number
-
-
-def held_in_parts(cohort, name):
-    levels = [(level,) for level in cohort.feature("score").levels]
-    work.spread(work.Parts(held, ["score"], levels, {"name": name}))
-    return [work.reuse(held, select(cohort, "score", each), name=name) for each in levels]

@@ -20,9 +20,9 @@ from ceda_core.recipe import Categories, Recipe
 from ceda_core.service.faults import DataGone, Fault
 from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.cluster import link
-from ceda_core.service.settings import read_settings
 from ceda_core.service.workspace import Workspace
-from tests.cluster.analyses import built_on_held, failing, held, held_in_parts, nothing, size
+from ceda_core.settings import server_settings
+from tests.cluster.analyses import built_on_held, failing, held, nothing, size
 from tests.cluster.rig import PATIENCE, rigged, until
 
 RECIPE = Recipe(response=Categories(columns=["ill"]))
@@ -47,7 +47,7 @@ def web(rig, monkeypatch):
     def make(**env):
         for name, value in (rig.env | env).items():
             monkeypatch.setenv(name, value)
-        made.append(Workspace(Flask(__name__), read_settings()))
+        made.append(Workspace(Flask(__name__), server_settings()))
         return made[-1]
 
     yield make
@@ -146,14 +146,6 @@ def test_jobs_on_any_worker_share_one_step(rig, one, ask):
     values = [ask(one, built_on_held, name="step", number=number).value for number in range(6)]
     assert values == [90, 91, 92, 93, 94, 95]
     assert len(rig.marks("step")) == 1
-
-
-def test_subcollections_are_spread_across_workers(rig, one, ask):
-    ask(one, held_in_parts, wait=0, name="part")
-    until(lambda: len(set(rig.marks("part"))) == 2, "both workers to hold a part")
-    rig.release("part")
-    assert ask(one, held_in_parts, name="part").value == [18] * 5
-    assert len(rig.marks("part")) == 5
 
 
 def test_a_job_stops_when_the_last_client_leaves_and_can_be_run_again(rig, two, ask, start):

@@ -8,6 +8,7 @@ import redis
 from ceda_core.errors import CedaError
 from ceda_core.service.faults import Fault
 from ceda_core.service.jobs.cluster.link import OUTAGES, Link, reaching_redis
+from ceda_core.settings import server_settings
 from tests.cluster.rig import program, rigged
 
 PASSWORD = "not-for-strangers"
@@ -118,5 +119,6 @@ def test_the_address_cannot_weaken_the_check(secured, scheme, option, words):
 
 def test_celerys_own_variable_cannot_replace_the_address(secured, monkeypatch):
     monkeypatch.setenv("CELERY_BROKER_URL", secured.url("127.0.0.1", None))
+    monkeypatch.setenv("CEDA_REDIS_URL", secured.url("127.0.0.1", "ours"))
     with pytest.raises(CedaError, match="Unset CELERY_BROKER_URL"):
-        Link(secured.url("127.0.0.1", "ours"), "secret")
+        server_settings()

@@ -2,7 +2,8 @@ import tempfile
 
 import pytest
 
-from app import create_app
+from ceda_core.settings import server_settings
+from pages.dashboard import create_app
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def make_app(temp, monkeypatch):
     apps = []
 
     def make(**options):
-        apps.append(create_app(warm_up=False, **options))
+        apps.append(create_app(server_settings(**options), warm_up=False))
         return apps[-1]
 
     yield make

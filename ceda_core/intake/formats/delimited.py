@@ -22,8 +22,8 @@ from ceda_core.intake.formats.detection import EMPTY, SAVE_AS_TABLE
 from ceda_core.intake.layout.grid import Grid
 from ceda_core.intake.layout.tabulate import tabulate
 from ceda_core.intake.size import check_bytes, check_shape
-from ceda_core.limits import limits
 from ceda_core.recipe import Reading
+from ceda_core.settings import settings
 
 _SAMPLE_LINES = 40
 _SAMPLE_BYTES = 100_000
@@ -139,7 +139,7 @@ def _regular_grid(text: bytes, dialect: _Dialect) -> Grid | None:
     last = text[-_SAMPLE_BYTES:].splitlines()[-1]
     if dialect.spaced or dialect.escape or last.count(b'"') % 2:
         return None
-    if not 0 < width <= limits().columns:
+    if not 0 < width <= settings().max_columns:
         return None
     names = [str(position) for position in range(width)]
     try:

@@ -15,7 +15,7 @@ from ceda_core.intake.formats.precision import from_short, from_single
 from ceda_core.intake.formats.stored_dates import as_dates, date_unit, is_business_date
 from ceda_core.intake.layout.names import listed, tidy
 from ceda_core.intake.size import check_bytes, check_shape
-from ceda_core.limits import limits
+from ceda_core.settings import settings
 
 _READERS: dict[Format, Callable[..., Any]] = {
     Format.SPSS: pyreadstat.read_sav,
@@ -38,7 +38,7 @@ def read_statistical(data: bytes, package: Format) -> pd.DataFrame:
     row_bytes = max(1, sum(max(8, size) for size in about.variable_storage_width.values()))
     check_shape(about.number_rows or 0, about.number_columns)
     check_bytes((about.number_rows or 0) * row_bytes)
-    most_rows = min(limits().rows, limits().bytes // row_bytes)
+    most_rows = min(settings().max_rows, settings().max_bytes // row_bytes)
     stored, about = _call(package, data, row_limit=most_rows + 1, disable_datetime_conversion=True)
     check_bytes(len(stored) * row_bytes)
 

@@ -15,8 +15,8 @@ from ceda_core.intake.formats.detection import EMPTY, LOCKED, SAVE_AS_TABLE, ope
 from ceda_core.intake.layout.grid import Grid
 from ceda_core.intake.layout.tabulate import tabulate
 from ceda_core.intake.size import check_bytes, check_shape
-from ceda_core.limits import limits
 from ceda_core.recipe import Reading
+from ceda_core.settings import settings
 
 # Given bytes, the library reports a locked workbook as one of unknown format. The signs are the
 # stream that wraps a locked xlsx, and the password record that follows the first one of an xls.
@@ -55,7 +55,7 @@ def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
 
 
 def _run_reader(data: bytes, sheet: str | None) -> list[bytes]:
-    request = {"sheet": sheet, "memory": 3 * limits().bytes + 200_000_000}
+    request = {"sheet": sheet, "memory": 3 * settings().max_bytes + 200_000_000}
     done = subprocess.run(
         [sys.executable, "-P", str(Path(__file__).with_name("sheet_reader.py"))],
         input=json.dumps(request).encode() + b"\n" + data,
@@ -66,7 +66,7 @@ def _run_reader(data: bytes, sheet: str | None) -> list[bytes]:
         return done.stdout.splitlines()
     if re.search(rb"MemoryError|memory allocation", done.stderr):
         raise LimitError(
-            f"unpacked, its sheets are larger than the limit of {limits().megabytes:,} MB. "
+            f"unpacked, its sheets are larger than the limit of {settings().max_megabytes:,} MB. "
             "Delete stray cells far from the table, or save the sheet as CSV."
         )
     if _ENCRYPTED.search(data):

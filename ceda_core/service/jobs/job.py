@@ -11,7 +11,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import Fault, explain, log
-from ceda_core.service.storage.cache import Shelf
+from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.keys import result_key
 
 Result = TypeVar("Result")
@@ -86,7 +86,7 @@ class Jobs(Protocol):
 class Run(work.Watcher):
     """One job being computed. A subclass carries progress out and Cancel in."""
 
-    def __init__(self, job: Job, key: str, results: Shelf) -> None:
+    def __init__(self, job: Job, key: str, results: MemoryCache) -> None:
         self.job, self.key, self.results = job, key, results
 
     def perform(self, subject: Callable[[Job], object]) -> tuple[object, CedaError | None]:
@@ -112,7 +112,7 @@ class Run(work.Watcher):
         return value, error
 
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
-        with work.watched(_Step(self)):
+        with work.watched(_Nested(self)):
             if not isinstance(cohort, Cohort):
                 return analysis(cohort, **options)
             key = result_key(analysis, cohort.fingerprint, options)
@@ -126,7 +126,7 @@ def rebuilt(kind: type[CedaError], message: str) -> CedaError:
     return kind.__new__(kind, message)
 
 
-class _Step(work.Watcher):
+class _Nested(work.Watcher):
     """Watches an analysis that a job builds on. Its previews are not of the job's type."""
 
     def __init__(self, run: Run) -> None:

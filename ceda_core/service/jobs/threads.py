@@ -10,13 +10,13 @@ from ceda_core import work
 from ceda_core.errors import CedaError
 from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.job import HELD_BACK, THREADS, Job, Run, Status
-from ceda_core.service.storage.cache import Shelf, owner_of
+from ceda_core.service.storage.cache import MemoryCache, owner_of
 
 
 class _ThreadRun(Run):
     """One job under way, and the clients who wait for it."""
 
-    def __init__(self, job: Job, key: str, results: Shelf) -> None:
+    def __init__(self, job: Job, key: str, results: MemoryCache) -> None:
         super().__init__(job, key, results)
         self.clients: dict[str, float] = {}
         self.admitted = self.stopped = False
@@ -55,7 +55,7 @@ class _ThreadRun(Run):
 class ThreadJobs:
     """`Jobs` in a thread pool, of which one visitor may use `share` threads at once."""
 
-    def __init__(self, results: Shelf, subject: Callable[[Job], object], share: int) -> None:
+    def __init__(self, results: MemoryCache, subject: Callable[[Job], object], share: int) -> None:
         self._results, self._subject, self._share = results, subject, share
         self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="ceda-job")
         self._runs: dict[tuple[str, str], _ThreadRun] = {}

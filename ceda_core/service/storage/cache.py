@@ -70,12 +70,18 @@ class BoundedMemory(BaseCache):
             return list(self._entries)
 
 
+def backend(server: Flask, config: dict[str, Any]) -> Any:
+    """The backend of a new flask-caching cache, which jobs can use outside any request."""
+    with server.app_context():
+        return Cache(server, with_jinja2_ext=False, config=config).cache
+
+
 def owner_of(entry: str) -> str:
     """What an entry's name, or a client's, starts with."""
     return entry.partition("/")[0]
 
 
-class Shelf:
+class MemoryCache:
     """A cache that computes each key once, and keeps nothing for an owner who has gone."""
 
     def __init__(self, server: Flask, megabytes: float, exists: Callable[[str], bool]) -> None:
@@ -83,8 +89,7 @@ class Shelf:
             "CACHE_TYPE": f"{__name__}.{BoundedMemory.__name__}",
             "CACHE_OPTIONS": {"max_bytes": int(megabytes * 1e6)},
         }
-        cache = Cache(server, with_jinja2_ext=False, config=config)
-        self._backend: BoundedMemory = server.extensions["cache"][cache]
+        self._backend: BoundedMemory = backend(server, config)
         self._exists = exists
         self._computing: dict[str, threading.Event] = {}
         self._lock = threading.Lock()

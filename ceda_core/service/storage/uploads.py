@@ -19,11 +19,10 @@ from typing import IO
 from filelock import FileLock
 
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.limits import limits
 from ceda_core.service.faults import DataGone, log
-from ceda_core.service.settings import Settings
 from ceda_core.service.storage.folders import Folder
 from ceda_core.service.storage.keys import digest
+from ceda_core.settings import Settings, settings
 
 CHUNK = 1 << 20
 STALLED_SECONDS = 300
@@ -48,7 +47,7 @@ class Upload:
 def too_large() -> LimitError:
     """The refusal of a file past the limit."""
     return LimitError(
-        f"The file is larger than the limit of {limits().megabytes:,} MB. "
+        f"The file is larger than the limit of {settings().max_megabytes:,} MB. "
         "Remove rows or columns, or raise CEDA_MAX_MEGABYTES."
     )
 
@@ -212,7 +211,7 @@ def _megabytes(paths: Iterable[Path]) -> float:
 
 def _copy(stream: IO[bytes], path: Path) -> str:
     """Write the stream to a private file and return its hash."""
-    content, room = hashlib.sha256(), limits().bytes
+    content, room = hashlib.sha256(), settings().max_bytes
     path.touch(mode=0o600)
     with path.open("wb") as file:
         while chunk := stream.read(CHUNK):

@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, g, request
 
-from ceda_core.service.settings import Settings, is_loopback, settings
 from ceda_core.service.web.proxy import from_trusted_proxy, user_name
 from ceda_core.service.web.signin import require_token, set_cookie
+from ceda_core.service.workspace import workspace
+from ceda_core.settings import Settings, is_loopback
 
 VISITOR_COOKIE = "ceda_visitor"
 BROWSER_COOKIE = "ceda_browser"
@@ -71,7 +72,7 @@ def guard(server: Flask, chosen: Settings) -> None:
 
 def _refuse_other_names() -> Response | None:
     """Stops a site that points its own name at this server."""
-    name, chosen = urlsplit(f"//{request.host}").hostname or "", settings()
+    name, chosen = urlsplit(f"//{request.host}").hostname or "", workspace().settings
     if is_loopback(name) or name == chosen.hostname:
         return None
     if chosen.hostname:
@@ -117,7 +118,9 @@ def _remember_visitor(response: Response) -> Response:
         set_cookie(response, VISITOR_COOKIE, visitor())
     # Each new file renews it, so that it outlasts the file.
     due = request.endpoint in ("ceda.upload", "ceda.claim")
-    if not settings().demos_only and (due or request.cookies.get(BROWSER_COOKIE) != browser()):
+    if not workspace().settings.demos_only and (
+        due or request.cookies.get(BROWSER_COOKIE) != browser()
+    ):
         set_cookie(response, BROWSER_COOKIE, browser(), _BROWSER_SECONDS)
     return response
 

@@ -8,7 +8,8 @@ from flask import request
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from ceda_core.service.settings import Settings, settings
+from ceda_core.service.workspace import workspace
+from ceda_core.settings import Settings
 
 _TRUSTED = "ceda.trusted_proxy"
 
@@ -28,7 +29,7 @@ def mounted(application: WSGIApplication, chosen: Settings) -> WSGIApplication:
 
 def _is_trusted(peer: str, chosen: Settings) -> bool:
     try:
-        return any(ip_address(peer) in network for network in chosen.proxies)
+        return any(ip_address(peer) in network for network in chosen.trusted_proxy)
     except ValueError:
         return False
 
@@ -40,7 +41,7 @@ def from_trusted_proxy() -> bool:
 
 def user_name() -> str:
     """Who a trusted proxy says is signed in, or ""."""
-    header = settings().user_header
+    header = workspace().settings.user_header
     if not header or not from_trusted_proxy():
         return ""
     # WSGI reads a header's bytes as Latin-1.
@@ -50,9 +51,9 @@ def user_name() -> str:
 
 def address(path: str) -> str:
     """The link to one of CEDA's own paths, such as "/factors". Every link is made here."""
-    return settings().prefix + path
+    return workspace().settings.prefix + path
 
 
 def path_of(link: str) -> str:
     """The reverse of `address`."""
-    return link.rstrip("/").removeprefix(settings().prefix) or "/"
+    return link.rstrip("/").removeprefix(workspace().settings.prefix) or "/"

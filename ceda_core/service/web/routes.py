@@ -8,14 +8,13 @@ from pydantic import ValidationError
 from werkzeug.wrappers import Response as BaseResponse
 
 from ceda_core.errors import CedaError, UnclearError
-from ceda_core.limits import limits
 from ceda_core.recipe import Reading
 from ceda_core.service.faults import Fault
-from ceda_core.service.settings import settings
 from ceda_core.service.storage.uploads import too_large
 from ceda_core.service.web.access import browser, new_visitor, visitor
 from ceda_core.service.web.proxy import address
 from ceda_core.service.workspace import Workspace, workspace
+from ceda_core.settings import settings
 
 DEMOS_ONLY = "This server shows the demos only, and takes no files."
 routes = Blueprint("ceda", __name__)
@@ -26,9 +25,9 @@ _UNCLAIMED = "unclaimed:"
 @routes.post("/api/upload")
 def upload() -> Response | tuple[Response, int]:
     """Store the request's body and answer with its data key, or ask how it should be read."""
-    if settings().demos_only:
+    if workspace().settings.demos_only:
         return jsonify(error=DEMOS_ONLY), 403
-    if (request.content_length or 0) > limits().bytes:
+    if (request.content_length or 0) > settings().max_bytes:
         raise too_large()
     name = unquote(request.headers.get("X-File-Name", ""))[:200] or "The file"
     try:

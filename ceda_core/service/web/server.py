@@ -11,13 +11,12 @@ from flask import Flask, Response, jsonify
 from werkzeug.exceptions import HTTPException
 
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.limits import limits
 from ceda_core.service.faults import Fault, explain, start_logging
-from ceda_core.service.settings import Settings
 from ceda_core.service.web.access import guard
 from ceda_core.service.web.proxy import mounted
 from ceda_core.service.web.routes import routes
 from ceda_core.service.workspace import Workspace
+from ceda_core.settings import Settings, settings
 
 THREADS = 64
 """Requests handled at once. Most of them only wait briefly for a job."""
@@ -30,7 +29,6 @@ LARGEST_CALLBACK = 5_000_000
 def create_server(chosen: Settings) -> Flask:
     """A guarded server with a workspace, which is closed when the process ends."""
     server = Flask(__name__, static_folder=None)
-    server.config["CEDA"] = chosen
     if chosen.demos_only:
         server.config["MAX_CONTENT_LENGTH"] = LARGEST_CALLBACK
     server.wsgi_app = mounted(server.wsgi_app, chosen)  # type: ignore[assignment]
@@ -72,7 +70,7 @@ def serve(server: Flask, host: str, port: int, listening: Callable[[int], None])
             threads=THREADS,
             connection_limit=CONNECTIONS,
             asyncore_use_poll=True,
-            max_request_body_size=(server.config["MAX_CONTENT_LENGTH"] or limits().bytes) + 1,
+            max_request_body_size=(server.config["MAX_CONTENT_LENGTH"] or settings().max_bytes) + 1,
             # `mounted` decides whose forwarded headers count, under any WSGI server.
             clear_untrusted_proxy_headers=False,
             ident="CEDA",

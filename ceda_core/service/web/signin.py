@@ -6,8 +6,8 @@ from urllib.parse import quote, urlencode
 from flask import Response, jsonify, redirect, render_template_string, request
 from werkzeug.wrappers import Response as BaseResponse
 
-from ceda_core.service.settings import settings
 from ceda_core.service.web.proxy import address
+from ceda_core.service.workspace import workspace
 
 _LARGEST_FORM = 10_000
 # Self-contained, because the style sheets need the token too.
@@ -40,7 +40,7 @@ button { color: #fff; background: #0f6f6a; border-color: #0f6f6a; cursor: pointe
 
 def require_token() -> BaseResponse | tuple[Response, int] | None:
     """Let a request through if it has the token, or the cookie that the token earned."""
-    token = settings().token
+    token = workspace().settings.token
     proof = hmac.new(token.encode(), b"signed in", "sha256").hexdigest()
     # Cookies ignore ports, so two servers on one host need two names.
     cookie = f"ceda_access_{proof[:8]}"
@@ -86,7 +86,7 @@ def set_cookie(response: BaseResponse, name: str, value: str, seconds: int | Non
 
     Without `seconds`, it ends when the browser closes.
     """
-    path = settings().prefix or "/"
+    path = workspace().settings.prefix or "/"
     response.set_cookie(
         name,
         value,

@@ -19,7 +19,7 @@ from ceda_core.analysis.regression import (
     compare_parts,
     regress,
 )
-from ceda_core.plots.ratios import ratio_forest, ratio_text
+from ceda_core.plots.forest import terms_forest
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
@@ -106,7 +106,7 @@ def _ratios(terms: pd.DataFrame) -> str:
     if len(terms) > RATIOS_IN_CELL:
         low, high = (text.number(x, 2) for x in (terms["ratio"].min(), terms["ratio"].max()))
         return f"{len(terms)} ratios, from {low} to {high}"
-    texts = map(ratio_text, terms["ratio"], terms["low"], terms["high"])
+    texts = map(text.ratio, terms["ratio"], terms["low"], terms["high"])
     return "; ".join(
         f"{term}: {sentence}" for sentence, term in zip(texts, terms["term"], strict=True)
     )
@@ -145,7 +145,7 @@ def _beside(id: str, result: Comparison) -> list[Any]:
         GridColumn("p_value", f"p, {model.model}", text.p_value, width=95),
         GridColumn("verdict", "Found by", width=125),
     ]
-    if model.model == "Cox":
+    if model.has_time:
         help = "The proportional-hazards test. A small p-value means the ratio changes over time."
         columns.append(GridColumn("ph_p_value", "Constant ratio? (p)", shown="drift", help=help))
     if model.problem:
@@ -200,7 +200,7 @@ def _terms(id: str, model: Regression) -> list[Any]:
     clearest = known.nsmallest(IN_FOREST, "p_value").sort_index()
     size = f"{text.counted(model.n, 'patient')} and {text.counted(model.events, 'event')}."
     cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
-    texts = map(ratio_text, table["ratio"], table["low"], table["high"])
+    texts = map(text.ratio, table["ratio"], table["low"], table["high"])
     rows = table.assign(text=list(texts))
     columns = [
         GridColumn("label", "Feature"),
@@ -215,7 +215,7 @@ def _terms(id: str, model: Regression) -> list[Any]:
     ]
     return [
         html.P(" ".join([size, *model.notes, cut]), className="muted"),
-        graph(ratio_forest(clearest, model.ratio_name), f"{model.ratio_name}s")
+        graph(terms_forest(clearest, model.ratio_name), f"{model.ratio_name}s")
         if len(known)
         else None,
         grid(id, rows, columns),

@@ -1,4 +1,4 @@
-"""What waits until the reader may come to it. `assets/later.js` decides when that is."""
+"""What waits until the reader may come to it. `assets/kit/later.js` decides when that is."""
 
 from typing import Any
 

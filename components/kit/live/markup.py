@@ -1,4 +1,4 @@
-"""Plain HTML sent as data, for `assets/markup.js` to draw.
+"""Plain HTML sent as data, for `assets/kit/markup.js` to draw.
 
 Each change in Dash's store visits every component on screen, and a page makes hundreds of changes.
 An `html` component without an id can never be changed, so a run of them travels as one `Markup`.

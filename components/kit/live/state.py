@@ -1,4 +1,4 @@
-"""What the browser holds, and the components that hold it. `assets/state.js` keeps it."""
+"""What the browser holds, and the components that hold it. `assets/kit/state.js` keeps it."""
 
 from typing import Any
 

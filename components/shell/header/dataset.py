@@ -6,7 +6,6 @@ from dash.development.base_component import Component
 
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
-from ceda_core.service.settings import settings
 from ceda_core.service.web import address, user_name, visitor
 from ceda_core.service.workspace import workspace
 from components.kit.blocks import as_button, attributes, button, toolbar
@@ -38,7 +37,7 @@ def picker(view: View) -> Component:
             "Remove my data", leftSection=icon("remove"), **attributes(data_action="ask-to-remove")
         ),
     ]
-    if not settings().demos_only:
+    if not workspace().settings.demos_only:
         items += yours
     target = dmc.MenuTarget(
         html.Span([html.Span(title), icon("down")], id="dataset"),

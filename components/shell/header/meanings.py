@@ -17,17 +17,6 @@ from components.kit.live.view import View
 
 DIALOG, PROBLEM, OPENER, CHOICE = "meanings", "meanings-problem", "meanings-open", "meaning"
 MEANINGS = {"event": "Event", "no_event": "No event", "unknown": "Unknown"}
-_LINK = {
-    "position": "absolute",
-    "top": -4,
-    "right": 0,
-    "padding": "4px 4px 2px",
-    "border": 0,
-    "background": "none",
-    "color": "var(--accent)",
-    "font": "500 0.75rem/1.3 var(--font)",
-    "cursor": "pointer",
-}
 
 
 def opener(label: str) -> Component:
@@ -38,7 +27,7 @@ def opener(label: str) -> Component:
 def beside(picker: Component, outcomes: tuple[OutcomeColumn, ...]) -> Component:
     """The reference picker with the dialog and its button. Both follow the recipe."""
     link = html.Button(
-        "Values…", id={"type": OPENER, "place": "picker"}, type="button", style=_LINK
+        "Values…", id={"type": OPENER, "place": "picker"}, type="button", className="picker-link"
     )
     hint = "Say what each value means. Patients with an unknown outcome are left out and counted."
     answers = toolbar(

@@ -23,7 +23,13 @@ DIALOG, PROBLEM = "timed-dialog", "timed-problem"
 
 def beside(picker: Component, *, usable: bool) -> Component:
     """The response picker with the button that opens the dialog."""
-    opener = html.Button("Time to event…", id="timed-open", type="button", disabled=not usable)
+    opener = html.Button(
+        "Time to event…",
+        id="timed-open",
+        className="picker-link",
+        type="button",
+        disabled=not usable,
+    )
     return html.Div([picker, opener], className="timed-picker wide")
 
 

@@ -7,9 +7,9 @@ from flask import Flask
 
 from ceda_core.errors import CedaError
 from ceda_core.service.jobs.job import Jobs
-from ceda_core.service.settings import Settings
-from ceda_core.service.storage.cache import Shelf
+from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.folders import SharedFolder
+from ceda_core.settings import Settings
 
 
 def require_extra() -> None:
@@ -24,13 +24,13 @@ def join_cluster(
     folder: SharedFolder,
     megabytes: float,
     exists: Callable[[str], bool],
-) -> tuple[Shelf, Jobs]:
+) -> tuple[MemoryCache, Jobs]:
     """The results and jobs that all processes with this Redis and this folder share."""
     require_extra()
     from ceda_core.service.jobs.cluster.jobs import ClusterJobs
     from ceda_core.service.jobs.cluster.link import Link
-    from ceda_core.service.jobs.cluster.results import SharedShelf
+    from ceda_core.service.jobs.cluster.results import SharedCache
 
     link = Link(chosen.redis_url, folder.secret)
-    results = SharedShelf(server, megabytes, exists, link)
+    results = SharedCache(server, megabytes, exists, link)
     return results, ClusterJobs(link, results, chosen.visitor_jobs)

@@ -10,7 +10,7 @@ from ceda_core.service.jobs.cluster import link as links
 from ceda_core.service.jobs.cluster.board import Board, State
 from ceda_core.service.jobs.cluster.link import OUTAGES, Link, reaching_redis
 from ceda_core.service.jobs.job import HELD_BACK, Job, Status
-from ceda_core.service.storage.cache import Shelf, owner_of
+from ceda_core.service.storage.cache import MemoryCache, owner_of
 from ceda_core.service.storage.keys import digest
 
 RUN = "ceda.run"
@@ -24,7 +24,7 @@ _NO_WORKER = f"No worker is running this version of CEDA. Tell whoever runs the 
 class ClusterJobs:
     """`Jobs` on Celery workers, of which one visitor may occupy `share` threads at once."""
 
-    def __init__(self, link: Link, results: Shelf, share: int) -> None:
+    def __init__(self, link: Link, results: MemoryCache, share: int) -> None:
         self.link, self._board = link, Board(link)
         self._results, self._share = results, share
 

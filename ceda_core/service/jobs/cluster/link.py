@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import redis
+from cachelib.serializers import BaseSerializer
 from celery import Celery
 from itsdangerous import BadSignature, Signer
 from kombu.exceptions import OperationalError
@@ -36,15 +37,15 @@ def reaching_redis() -> Iterator[None]:
         ) from None
 
 
-class Seal:
+class Seal(BaseSerializer):
     """Pickles with a signature, so that access to Redis is not the power to run code."""
 
     def __init__(self, secret: str) -> None:
         self._signer = Signer(secret, digest_method=hashlib.sha256)
 
-    def dumps(self, value: object) -> bytes:
+    def dumps(self, value: object, protocol: int = 5) -> bytes:
         """The value as signed bytes."""
-        return self._signer.sign(pickle.dumps(value, protocol=5))
+        return self._signer.sign(pickle.dumps(value, protocol))
 
     def loads(self, signed: bytes | None) -> Any:
         """The value, or None unless the bytes are exactly as `dumps` gave them."""

@@ -6,21 +6,20 @@ from contextlib import suppress
 from typing import Any
 
 from flask import Flask
-from flask_caching import Cache
 from redis.exceptions import LockError, ResponseError
 from redis.lock import Lock
 
 from ceda_core import work
 from ceda_core.service.jobs.cluster import link as links
 from ceda_core.service.jobs.cluster.link import OUTAGES, Link, opened, reaching_redis
-from ceda_core.service.storage.cache import Shelf, Value, owner_of
+from ceda_core.service.storage.cache import MemoryCache, Value, backend, owner_of
 
 KEPT_SECONDS = 24 * 3600
 """Ends an entry even if no process is left to purge it."""
 
 
-class SharedShelf(Shelf):
-    """A shelf in Redis. What this process has fetched from it is also kept in memory.
+class SharedCache(MemoryCache):
+    """A cache in Redis. What this process has fetched from it is also kept in memory.
 
     A ledger lists "size entry" by age, to bound the bytes and to find an owner's entries.
     """
@@ -36,10 +35,9 @@ class SharedShelf(Shelf):
             "CACHE_REDIS_HOST": link.redis,
             "CACHE_KEY_PREFIX": self._prefix,
             "CACHE_DEFAULT_TIMEOUT": KEPT_SECONDS,
+            "CACHE_SERIALIZER": link.seal,
         }
-        cache = Cache(server, with_jinja2_ext=False, config=config)
-        self._shared = server.extensions["cache"][cache]
-        self._shared.serializer = link.seal
+        self._shared = backend(server, config)
         self._held: set[Lock] = set()
 
     def get(self, owner: str, key: str) -> Any:
@@ -59,7 +57,9 @@ class SharedShelf(Shelf):
     ) -> Value:
         """As for one process, but under a lock in Redis, which a dead worker loses."""
         entry = f"{owner}/{key}"
-        lock = self._entry_lock(entry)
+        lock = self._redis.lock(
+            f"{self._prefix}{entry}:lock", timeout=links.LEASE_MS / 1000, thread_local=False
+        )
         try:
             while (value := self._fetch(entry)) is None and not lock.acquire(blocking=False):
                 waiting()
@@ -79,11 +79,6 @@ class SharedShelf(Shelf):
         except OUTAGES:
             # Not a `CedaError`, which an analysis might take for a fact about its patients.
             raise work.Cancelled from None
-
-    def taken(self, owner: str, key: str) -> bool:
-        """Whether the value is stored or being computed."""
-        entry = f"{owner}/{key}"
-        return self._entry_lock(entry).locked() or self._shared.has(entry)
 
     def renew(self) -> None:
         """Keep the locks on what this process is computing."""
@@ -106,10 +101,6 @@ class SharedShelf(Shelf):
         owners = {owner_of(entry) for _, entry in lines}
         gone = {owner for owner in owners if not self._exists(owner)}
         self._delete([line for line in lines if owner_of(line[1]) in gone])
-
-    def _entry_lock(self, entry: str) -> Lock:
-        name = f"{self._prefix}{entry}:lock"
-        return self._redis.lock(name, timeout=links.LEASE_MS / 1000, thread_local=False)
 
     def _fetch(self, entry: str) -> Any:
         # Redis answers with an error if the key was overwritten with another type.

@@ -14,7 +14,6 @@ _REDUNDANT = {
     ("ssl_cert_reqs", "cert_required"),
     ("ssl_check_hostname", "true"),
 }
-_OTHER_BROKERS = ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL")
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,6 @@ def redis_address(url: str) -> RedisAddress:
     """Read CEDA_REDIS_URL. With rediss://, the certificate and its host name are always checked."""
     if not url.startswith(("redis://", "rediss://")):
         raise CedaError("CEDA_REDIS_URL must be like redis://:password@127.0.0.1:6379/0.")
-    for variable in _OTHER_BROKERS:
-        if os.environ.get(variable):
-            raise CedaError(f"Unset {variable}. Celery would use it in place of CEDA_REDIS_URL.")
     parts = urlsplit(url)
     options = dict(parse_qsl(parts.query))
     given = {name: options.pop(name) for name in list(options) if name.startswith("ssl")}

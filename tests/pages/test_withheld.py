@@ -3,10 +3,11 @@
 import pytest
 
 import ceda_core as ceda
-from app import create_app
 from ceda_core.demos import DEMOS
 from ceda_core.recipe.derivations import LatentFeature
+from ceda_core.settings import server_settings
 from components.kit.live.edits import changed
+from pages.dashboard import create_app
 from pages.landscape.settings import DEFAULTS
 from tests.views import body_of, request_for
 
@@ -19,7 +20,7 @@ def show(monkeypatch):
     """`show(view, recipe, controls)` gives the body of one of the dashboard's views, as text."""
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
     monkeypatch.setattr("components.kit.live.view.INLINE_SECONDS", 60)
-    app = create_app(warm_up=False)
+    app = create_app(server_settings(), warm_up=False)
 
     def show(view, recipe, controls):
         return body_of(app.server.test_client(), request_for(app, view, KEY, recipe, controls))

@@ -4,11 +4,12 @@ from contextlib import suppress
 import pytest
 from dash import Input, html
 
-from app import create_app
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe, Search
 from ceda_core.service.web.access import visitor
+from ceda_core.settings import server_settings
 from components.kit.live.area import live
+from pages.dashboard import create_app
 from tests.views import body_of, request_for
 
 
@@ -21,7 +22,7 @@ def show(monkeypatch):
     """`show(key, word)` gives the words that a new visitor gets. `show.renders` lists the work."""
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
     monkeypatch.setattr("components.kit.live.view.INLINE_SECONDS", 60)
-    app = create_app(warm_up=False)
+    app = create_app(server_settings(), warm_up=False)
 
     @live(app, "probe", Input("word", "value"), in_page=False)
     def render(view, word):

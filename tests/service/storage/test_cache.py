@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from flask import Flask
 
-from ceda_core.service.storage.cache import Shelf, weigh
+from ceda_core.service.storage.cache import MemoryCache, weigh
 from ceda_core.service.storage.keys import result_key
 
 
-def shelf(exists=lambda _: True):
-    return Shelf(Flask(__name__), 1, exists)
+def small_cache(exists=lambda _: True):
+    return MemoryCache(Flask(__name__), 1, exists)
 
 
 def analysis(cohort, order=3, names=()):
@@ -38,14 +38,14 @@ def test_weights_count_arrays_and_text():
 
 
 def test_the_least_recently_used_go_when_the_bytes_run_out():
-    cache = shelf()
+    cache = small_cache()
     for key in "abcad":
         cache.once("owner", key, lambda: np.zeros(300_000, np.uint8))
     assert [key for key in "abcd" if cache.get("owner", key) is not None] == ["a", "c", "d"]
 
 
 def test_eight_threads_share_one_computation():
-    cache, calls, all_waiting = shelf(), [], threading.Barrier(8)
+    cache, calls, all_waiting = small_cache(), [], threading.Barrier(8)
     waited = threading.local()
 
     def wait_once():
@@ -66,7 +66,7 @@ def test_eight_threads_share_one_computation():
 
 def test_a_value_finished_after_its_owner_left_is_not_kept():
     owners = {"owner"}
-    cache = shelf(owners.__contains__)
+    cache = small_cache(owners.__contains__)
 
     def compute():
         owners.clear()

@@ -1,4 +1,4 @@
-// Projector mode, which lasts as long as the tab. assets/projector.css does the enlarging.
+// Projector mode, which lasts as long as the tab. assets/shell/projector.css does the enlarging.
 (() => {
   const NAME = "ceda:projector";
   const root = document.documentElement;
