@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
+from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.text import counted, listing
 
 OutcomeMeaning = Literal["event", "no_event", "unknown"]
@@ -167,6 +168,31 @@ class Response(ABC):
     def _risks_of_each(self, members: Iterable[NDArray[np.bool_]]) -> Risks:
         each = [proportions(np.zeros(0), np.zeros(0)), *map(self.risk_of, members)]
         return Risks(*map(np.concatenate, zip(*(vars(r).values() for r in each), strict=True)))
+
+    # Models.
+
+    scale: ClassVar[str]
+    """What a model multiplies: "odds" or "hazard"."""
+    model_name: ClassVar[str]
+    has_time: ClassVar[bool] = False
+    """Whether a model's ratios can change over time."""
+
+    @abstractmethod
+    def likelihood(self, *, all_follow_up: bool = False) -> Likelihood:
+        """The likelihood of the outcome that risk counts, up to any horizon or past it."""
+
+    def likelihood_either_way(self) -> Likelihood | None:
+        """One for a test that needs no direction. None if even that needs a reference."""
+        return self.likelihood()
+
+    def contrasts(self) -> list[tuple[Indices, Likelihood]]:
+        """With several kinds of outcome, each against the reference: its patients and model."""
+        return []
+
+    @property
+    def model_notes(self) -> list[str]:
+        """What a model over all follow-up explains."""
+        return [f"The outcome is {self.risk_label}, against the reference."]
 
     # Each patient's own outcome.
 

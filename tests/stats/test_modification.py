@@ -5,8 +5,10 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
+from ceda_core.stats.models.likelihoods import Hazards, Odds
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.modification import ProductTests, clearest_difference
-from ceda_core.stats.models.regression import Design, Hazards, Odds, fit
 
 LEVELS = (2, 3, 4)
 
@@ -21,11 +23,15 @@ def patients():
     return codes, dummies, predictor
 
 
+def matrix(codes, levels=LEVELS):
+    return ModelMatrix.of(list(map(Indicators, codes, levels)))
+
+
 def contrasts(model):
     """Each level against its term's first, with standard errors."""
     rows = [
-        np.eye(model.design.size)[start + level] - np.eye(model.design.size)[start]
-        for start, size in zip(model.design.starts, LEVELS, strict=False)
+        np.eye(model.matrix.size)[start + level] - np.eye(model.matrix.size)[start]
+        for start, size in zip(model.matrix.starts, LEVELS, strict=False)
         for level in range(1, size)
     ]
     return rows @ model.coefficients, np.sqrt(np.diag(rows @ model.covariance @ np.transpose(rows)))
@@ -34,11 +40,11 @@ def contrasts(model):
 def test_odds_and_their_score_test_match_a_plain_logistic_model(patients):
     codes, dummies, predictor = patients
     events = np.random.default_rng(1).random(3000) < expit(predictor - 1)
-    model = fit(Design.of(codes, LEVELS), Odds(events))
+    model = fit(matrix(codes), Odds(events), ridge=FAINT_RIDGE)
     plain = sm.GLM(events, sm.add_constant(dummies), sm.families.Binomial()).fit()
     assert np.allclose(contrasts(model), [plain.params[1:], plain.bse[1:]], atol=1e-3)
 
-    [product] = ProductTests(model).of(0, [1], level=0)
+    [product] = ProductTests(model.matrix, model.likelihood).of(0, [1], level=0)
     statistic, _ = plain.score_test(exog_extra=dummies[:, :1] * dummies[:, 1:3])
     assert product.df == 2
     assert product.statistic * (1 + 6 / events.sum()) == pytest.approx(
@@ -50,13 +56,13 @@ def test_hazards_match_a_plain_cox_model_with_ties(patients):
     codes, dummies, predictor = patients
     rng = np.random.default_rng(2)
     time, events = np.ceil(30 * rng.exponential(np.exp(-predictor))), rng.random(3000) < 0.7
-    model = fit(Design.of(codes, LEVELS), Hazards(time, events))
-    plain = sm.PHReg(time, dummies, events, ties="breslow").fit()
+    model = fit(matrix(codes), Hazards(time, events), ridge=FAINT_RIDGE)
+    plain = sm.PHReg(time, dummies, events, ties="efron").fit()
     assert np.allclose(contrasts(model), [plain.params, plain.bse], atol=1e-3)
 
-    [product] = ProductTests(model).of(0, [1], level=0)
+    [product] = ProductTests(model.matrix, model.likelihood).of(0, [1], level=0)
     wider = np.hstack([dummies, dummies[:, :1] * dummies[:, 1:3]])
-    ratio = 2 * (sm.PHReg(time, wider, events, ties="breslow").fit().llf - plain.llf)
+    ratio = 2 * (sm.PHReg(time, wider, events, ties="efron").fit().llf - plain.llf)
     assert product.statistic == pytest.approx(ratio, rel=0.05)
 
 
@@ -64,9 +70,12 @@ def test_separation_copies_and_empty_levels_give_finite_fits_and_no_test():
     rng = np.random.default_rng(3)
     a, b = rng.integers(0, 2, (2, 400))
     for outcome in (Odds(a == 1), Hazards(rng.random(400) + (a == 0), a == 1)):
-        model = fit(Design.of([a, a, b], [2, 5, 2]), outcome)
+        model = fit(matrix([a, a, b], [2, 5, 2]), outcome, ridge=FAINT_RIDGE)
         assert np.isfinite(model.coefficients).all()
-        assert [product.df for product in ProductTests(model).of(0, [1, 2], 0.05)] == [0, 0]
+        assert [
+            product.df
+            for product in ProductTests(model.matrix, model.likelihood).of(0, [1, 2], 0.05)
+        ] == [0, 0]
 
 
 @pytest.mark.parametrize(

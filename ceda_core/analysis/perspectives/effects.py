@@ -7,27 +7,32 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.perspectives.modification import outcome_of, scale_of, too_wide
+from ceda_core.analysis.perspectives.modification import too_wide
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.terms import matrix_of, reference_level, term_of
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MAX_LEVELS, Feature
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.stats.inference.risk import Z95
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.modification import ProductTests
-from ceda_core.stats.models.regression import Design, fit
 
 MAX_CELLS = 400
 
 
-@dataclass(frozen=True, eq=False)
-class Effects:
+@dataclass(frozen=True, eq=False, repr=False)
+class Effects(Plotted):
     """One feature's effect in each sub-collection, against its reference level.
 
     `table` has a row for each `subcollection` and `level`: `n`, `events`, `risk`, `risk_low` and
     `risk_high` of those patients; `reference_n`, `reference_events` and `reference_risk`; the odds
     or hazard `ratio` with `ratio_low` and `ratio_high`; and a `note` on why a ratio is missing.
     """
+
+    shown = ("subcollection", "level", "n", "ratio", "ratio_low", "ratio_high")
 
     table: pd.DataFrame
     label: str
@@ -51,6 +56,20 @@ def effect_across(
     """Estimate a feature's effect in each sub-collection, and test the difference directly.
 
     One model covers the patients `within` the perspective, with every other feature's main effect.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        feature: The feature whose effect is compared.
+        perspective: The features that split the cohort into sub-collections.
+        within: A level for some features of the perspective, to follow one row of it.
+
+    Returns:
+        Its ratios in each sub-collection, and the `p_value` of their difference.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> effect_across(adults(), "Sex", ["Age"]).table["subcollection"].tolist()
+        ['Age: under 50', 'Age: 50 to 64', 'Age: 65 or more']
     """
     searching.require_testable_rows(cohort)
     require_testable(cohort, feature)
@@ -59,7 +78,7 @@ def effect_across(
     if feature not in divided.cohort.names:
         raise CedaError("Choose a feature that is not part of the perspective.")
     patients = searching.searchable(divided.cohort)
-    chosen, outcome = patients.feature(feature), outcome_of(patients.response)
+    chosen, likelihood = patients.feature(feature), patients.response.likelihood()
     present = np.unique(chosen.codes)
     if len(present) < 2:
         raise CedaError(f"{chosen.label} is the same for all these patients, so it has no effect.")
@@ -73,21 +92,22 @@ def effect_across(
     titles = tuple(part.title for part in divided.parts)
     parts = Feature("", "", titles, divided.part.astype(np.uint8))
     others = patients.without([feature]).features
-    why = too_wide([parts, chosen, *others], outcome) if others else None
+    why = too_wide([parts, chosen, *others], likelihood) if others else None
     terms = [parts, chosen, *(() if why else others)]
-    codes, sizes = [f.codes for f in terms], [len(f.levels) for f in terms]
-    [test] = ProductTests(fit(Design.of(codes, sizes), outcome)).of(0, [1], level=1)
+    [test] = ProductTests(matrix_of(terms), likelihood).of(0, [1], level=1)
 
     cell = divided.part * shape[1] + chosen.codes
-    model = fit(Design.of([cell, *codes[2:]], [shape[0] * shape[1], *sizes[2:]]), outcome)
-    reference = _reference(chosen, present)
+    held_equal = [term_of(other).code(other) for other in terms[2:]]
+    matrix = ModelMatrix.of([Indicators(cell, shape[0] * shape[1]), *held_equal])
+    model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
+    reference = reference_level(chosen, likelihood.events)
     part, level = (
         a.ravel()
         for a in np.meshgrid(range(shape[0]), present[present != reference], indexing="ij")
     )
     own, base = part * shape[1] + level, part * shape[1] + reference
     risks = patients.response.risks(cell, shape[0] * shape[1])
-    scale = scale_of(patients.response)
+    scale = patients.response.scale
     reasons = np.select(
         [risks.n == 0, risks.events == 0, (risks.events == risks.n) & (scale == "odds")],
         ["no patients", "no events", "only events"],
@@ -130,10 +150,3 @@ def effect_across(
         note=why and f"These effects are not adjusted for the other features: {why}.",
         fixed=divided.fixed,
     )
-
-
-def _reference(feature: Feature, present: np.ndarray) -> int:
-    """The first level, unless it is so rare that every ratio against it would be vague."""
-    counts = np.bincount(feature.codes)
-    rare = len(present) > 2 and counts[present[0]] < 0.1 * counts.max()
-    return int(counts.argmax() if rare else present[0])

@@ -10,15 +10,14 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis import searching
+from ceda_core.analysis.terms import matrix_of, too_few_events
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.responses.base import Response
-from ceda_core.responses.categories.response import CategoryResponse
-from ceda_core.responses.times.response import TimeResponse
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.modification import Product, ProductTests, clearest_difference
-from ceda_core.stats.models.regression import Design, Hazards, Odds, Outcome, fit
 
-EVENTS_PER_COEFFICIENT = 4
 MAX_COLUMNS = 700
 MAX_WORK = 1e11
 """Patients × features³, which the test of every pair costs: about half a minute."""
@@ -40,32 +39,11 @@ class Modifiers:
     """Why no pair could be tested."""
 
 
-def outcome_of(response: Response) -> Outcome:
-    """The hazard of the event up to the horizon, or the odds of the outcome that risk counts."""
-    if isinstance(response, TimeResponse):
-        return Hazards(np.minimum(response.time, response.horizon), response.events)
-    return Odds(response.events)
-
-
-def scale_of(response: Response) -> str:
-    """What a model of this response multiplies: "hazard" or "odds"."""
-    return "hazard" if isinstance(response, TimeResponse) else "odds"
-
-
-def design_of(features: Sequence[Feature]) -> Design:
-    """A term for each feature."""
-    return Design.of([f.codes for f in features], [len(f.levels) for f in features])
-
-
-def too_wide(features: Sequence[Feature], outcome: Outcome) -> str | None:
+def too_wide(features: Sequence[Feature], likelihood: Likelihood) -> str | None:
     """Why a model with all these features cannot be estimated, or None if it can."""
-    free = sum(np.count_nonzero(np.bincount(f.codes)) - 1 for f in features)
-    if outcome.informative < EVENTS_PER_COEFFICIENT * free:
-        counted = "events" if outcome.informative == outcome.events.sum() else "non-events"
-        return (
-            f"a model with every feature has {free:,} coefficients and needs "
-            f"{EVENTS_PER_COEFFICIENT * free:,} {counted}, but there are {outcome.informative:,}"
-        )
+    free = sum(int(np.count_nonzero(np.bincount(f.codes))) - 1 for f in features)
+    if lack := too_few_events(likelihood, free):
+        return f"a model with every feature has {free:,} coefficients, so it {lack}"
     if (levels := sum(len(f.levels) for f in features)) > MAX_COLUMNS:
         return f"the features have {levels:,} levels, and a model takes at most {MAX_COLUMNS}"
     return None
@@ -80,20 +58,20 @@ def modifiers(cohort: Cohort) -> Modifiers:
     cohort = searching.searchable(cohort)
     searching.require_testable_rows(cohort)
     features, response = cohort.features, cohort.response
-    outcome = _either_way(response)
-    if outcome is None:
+    likelihood = response.likelihood_either_way()
+    if likelihood is None:
         return _untested("no reference outcome is chosen", "Choose the one that means no event")
     if len(features) < 2:
         return _untested("there is only one feature", "Use more columns")
     if cohort.n * len(features) ** 3 > MAX_WORK:
         size = f"{len(features):,} features of {cohort.n:,} patients would take too long"
         return _untested(size, "Use fewer features")
-    if why := too_wide(features, outcome):
+    if why := too_wide(features, likelihood):
         return _untested(why, "Use fewer features or coarser bins")
 
     work.report("Fitting every feature's main effect", 0)
-    design = design_of(features)
-    tests, level = ProductTests(fit(design, outcome)), searching.ALPHA / comb(len(features), 2)
+    matrix = matrix_of(features)
+    tests, level = ProductTests(matrix, likelihood), searching.ALPHA / comb(len(features), 2)
     by_term = work.in_threads(
         lambda term: tests.of(term, range(term + 1, len(features)), level),
         range(len(features) - 1),
@@ -107,7 +85,7 @@ def modifiers(cohort: Cohort) -> Modifiers:
         return _untested("no two features share enough events", "Use coarser bins")
 
     found = tests.distinct(found, level) if len(found) > 1 else found
-    p_value = np.maximum([p.p_value for p in found], _by_kind(design, response, found)) * tried
+    p_value = np.maximum([p.p_value for p in found], _by_kind(matrix, response, found)) * tried
     rows = [
         _row(cohort, tests, product, p)
         for product, p in zip(found, p_value, strict=True)
@@ -117,38 +95,25 @@ def modifiers(cohort: Cohort) -> Modifiers:
     return Modifiers(table.sort_values("strength", ascending=False, ignore_index=True), tried)
 
 
-def _either_way(response: Response) -> Outcome | None:
-    """With two categories the test is the same whichever is the reference, so it needs none."""
-    if isinstance(response, CategoryResponse) and response.adverse is None:
-        return Odds(response.codes == 1) if len(response.categories) == 2 else None
-    return outcome_of(response)
-
-
 def _untested(why: str, advice: str) -> Modifiers:
     note = f"Whether effects differ between sub-collections cannot be estimated: {why}. {advice}."
     return Modifiers(pd.DataFrame(columns=COLUMNS), 0, note)
 
 
-def _by_kind(design: Design, response: Response, found: list[Product]) -> np.ndarray:
+def _by_kind(matrix: ModelMatrix, response: Response, found: list[Product]) -> np.ndarray:
     """Each pair's p-value in the kind of outcome where it is clearest; 0 if there is one kind.
 
     If one feature raises the odds of stroke and another those of heart disease, they do not add in
     the odds of the two together, though neither changes what the other does.
     """
-    if not found or not isinstance(response, CategoryResponse) or len(response.categories) < 3:
+    if not found or not (kinds := response.contrasts()):
         return np.zeros(len(found))
-    codes, counts = response.codes, np.bincount(response.codes, minlength=len(response.categories))
-    base = np.argmax(counts * ~response.require_risk())
-    kinds = [kind for kind in np.flatnonzero(counts).tolist() if kind != base]
     by_term = [
         (term, [p.terms[1] for p in own]) for term, own in groupby(found, lambda p: p.terms[0])
     ]
 
-    def test(kind: int) -> list[float]:
-        rows = np.flatnonzero((codes == base) | (codes == kind))
-        tests = ProductTests(
-            fit(Design(design.columns[rows], design.starts), Odds(codes[rows] == kind))
-        )
+    def test(kind: tuple[np.ndarray, Likelihood]) -> list[float]:
+        tests = ProductTests(matrix.take(kind[0]), kind[1])
         return [product.p_value for pairs in by_term for product in tests.of(*pairs, level=0)]
 
     each = np.array(list(work.in_threads(test, kinds, "Checking each kind of outcome")))

@@ -10,16 +10,17 @@ import pandas as pd
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.ranking import rank
-from ceda_core.analysis.perspectives.modification import Modifiers, modifiers, scale_of
+from ceda_core.analysis.perspectives.modification import Modifiers, modifiers
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 
 MAX_SUGGESTED_PARTS = 60
 """A perspective with more sub-collections than this is too much to read."""
 
 
-@dataclass(frozen=True, eq=False)
-class Perspectives:
+@dataclass(frozen=True, eq=False, repr=False)
+class Perspectives(Result):
     """Single features and pairs as perspectives, best first.
 
     The columns of `table`:
@@ -33,6 +34,8 @@ class Perspectives:
     Perspectives in which every member modifies an effect lead. Then come those in which every
     member adds to the drop, then the rest; each by `adjusted_drop` plus `modification`.
     """
+
+    shown = ("features", "adjusted_drop", "modified", "suggested")
 
     table: pd.DataFrame
     modifiers: Modifiers
@@ -59,7 +62,21 @@ class _Change(NamedTuple):
 
 
 def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Perspectives:
-    """Rank features and pairs by how far risk, and other features' effects, differ across them."""
+    """Rank features and pairs by how far risk, and other features' effects, differ across them.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: 1 or 2. None takes pairs, unless the table is too wide for that.
+        seed: Fixes the random draws.
+
+    Returns:
+        The perspectives, best first, each with the features whose effect differs across it.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> perspectives(adults(), max_order=1).table["features"][0]
+        ('Age',)
+    """
     if max_order is None:
         max_order = min(2, searching.default_order(cohort))
     if max_order not in (1, 2):
@@ -99,7 +116,7 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
     merit = table["adjusted_drop"] + table["modification"]
     table = table.iloc[np.lexsort((-merit, -table["tier"]))].drop(columns="tier")
     labels = ranking.labels
-    return Perspectives(table.reset_index(drop=True), found, scale_of(cohort.response), labels)
+    return Perspectives(table.reset_index(drop=True), found, cohort.response.scale, labels)
 
 
 def _reason(changes: list[_Change], modified: int, role: str, *, tested: bool) -> str:

@@ -1,26 +1,29 @@
 """What does one conventional model with all the features say?"""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.regression.terms import MIN_EVENTS, Term, terms_of
+from ceda_core.analysis.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.cohort.model import Cohort
-from ceda_core.responses.times.response import TimeResponse
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.display import Plotted
 from ceda_core.stats.inference.risk import Z95
-from ceda_core.stats.models import cox as models
-from ceda_core.stats.survival import COMPETING, EVENT, Floats
+from ceda_core.stats.models.fitting import Fit, fit
+from ceda_core.stats.models.likelihoods import Flags, Likelihood
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.survival import Floats
 
 MAX_PATIENTS = 300_000
 MAX_CELLS = 12e6
 MAX_PRODUCTS = 6e8
 """Patients × coefficients bounds memory, and patients × coefficients² bounds time."""
-MAX_EVENT_TIMES = 2_000
-"""statsmodels walks through the distinct event times one by one, in every step of a fit."""
 
 ALIASED = "It repeats other terms of the model."
 SEPARATED = "It separates those with the event from those without, so its ratio has no bound."
@@ -28,8 +31,8 @@ CONSTANT = "It does not vary among these patients."
 _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 
 
-@dataclass(frozen=True, eq=False)
-class Regression:
+@dataclass(frozen=True, eq=False, repr=False)
+class Regression(Plotted):
     """A Cox model for a time-to-event response, else a logistic model of risk.
 
     `table` has a row for each term: `feature`, `label`, `term`, `marks_missing`, `coefficient` (per
@@ -40,10 +43,14 @@ class Regression:
     terms together), `ph_p_value` (against proportional hazards) and `reason`.
     """
 
+    shown = ("label", "term", "ratio", "low", "high", "p_value")
+
     table: pd.DataFrame
     features: pd.DataFrame
     model: str
     ratio_name: str
+    has_time: bool
+    """Whether ratios can change over time, so that proportional hazards are checked."""
     n: int
     events: int
     notes: tuple[str, ...]
@@ -56,46 +63,95 @@ class Regression:
 def regress(cohort: Cohort, seed: int = 0) -> Regression:
     """Fit one model with every feature: measurements as straight lines, the rest by level.
 
-    `seed` matters only for a table so large that a random sample of it is fitted.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        seed: Matters only for a table so large that a random sample of it is fitted.
+
+    Returns:
+        A logistic model, or a Cox model for a time to an event.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> regress(adults()).ratio_name
+        'Odds ratio'
     """
     cohort = searching.searchable(cohort)
-    response = cohort.response
-    timed = isinstance(response, TimeResponse)
-    events = response.status == EVENT if isinstance(response, TimeResponse) else response.events
-    terms = terms_of(cohort, events)
-    size = max(len(terms), 1)
-    most = int(min(MAX_PATIENTS, MAX_CELLS / size, MAX_PRODUCTS / size**2))
-    rows = np.arange(cohort.n)
-    if problem := cohort.study.untestable or _too_few(events, len(terms), timed):
+    likelihood = cohort.response.likelihood(all_follow_up=True)
+    events = likelihood.events
+    # Marks of missing values come last, so that they give way first.
+    terms = [term for feature in cohort.features for term in _coefficients(feature, events)]
+    terms.sort(key=lambda term: term.is_missing)
+    if problem := cohort.study.untestable or _too_few(likelihood, len(terms)):
         return _unfitted(cohort, terms, events, problem)
+    most = int(min(MAX_PATIENTS, MAX_CELLS / len(terms), MAX_PRODUCTS / len(terms) ** 2))
+    rows = np.arange(cohort.n)
     if cohort.n > most:
         rows = np.sort(np.random.default_rng(seed).choice(cohort.n, most, replace=False))
-        if _too_few(events[rows], len(terms), timed):
+        likelihood = cohort.response.take(rows).likelihood(all_follow_up=True)
+        if _too_few(likelihood, len(terms)):
             problem = f"{len(terms):,} coefficients are too many to fit. Use fewer features."
             return _unfitted(cohort, terms, events, problem)
-    try:
-        return _fitted(cohort, terms, rows, events[rows])
-    except models.FailedFit:
+    work.report("Fitting the regression", 0)
+    # The intercept is column 0. Cox's likelihood has no use for it, and leaves it aliased.
+    columns = [np.ones((len(rows), 1)), *(term.column(rows) for term in terms)]
+    model = fit(ModelMatrix.of(columns), likelihood)
+    if not model.converged or (model.unbounded[1:].any() and not model.usable[1:].any()):
         problem = "The fit did not converge: some features may separate the outcomes completely."
         return _unfitted(cohort, terms, events, problem)
+    return _fitted(cohort, terms, model)
 
 
-def _too_few(events: NDArray[np.bool_], coefficients: int, timed: bool) -> str | None:
+class _Coefficient(NamedTuple):
+    """A level against the reference level, or a number as a straight line."""
+
+    feature: Feature
+    words: str
+    level: int | None = None
+    spread: float = 1
+    """The difference in a number over which its column rises by 1."""
+    step: float = 1
+    """The difference in a number that its ratio is given for."""
+
+    @property
+    def is_missing(self) -> bool:
+        return self.level is not None and self.feature.levels[self.level] == MISSING
+
+    def column(self, rows: NDArray[np.intp]) -> NDArray:
+        if self.level is not None:
+            return self.feature.codes[rows, None] == self.level
+        return np.asarray(term_of(self.feature, df=1).code(self.feature.take(rows)))[:, :1]
+
+
+def _coefficients(feature: Feature, events: Flags) -> list[_Coefficient]:
+    term = term_of(feature, df=1)
+    present = {int(code): feature.levels[code] for code in np.unique(feature.codes)}
+    if isinstance(term, LevelTerm):
+        base = reference_level(feature, events)
+        names = {code: "missing" if name == MISSING else name for code, name in present.items()}
+        return [
+            _Coefficient(feature, f"{name} vs {names[base]}", code)
+            for code, name in names.items()
+            if base in names and code != base
+        ]
+    missing = [_Coefficient(feature, "missing vs known", max(present))] * term.marks_missing
+    if len(term.knots) < 2:
+        return missing
+    values = numbers(feature)
+    step = 10.0 ** round(np.log10(np.nanstd(values)))
+    step = step if (values % 1 > 0).any() else max(step, 1)
+    words = f"per {step:,.10g} more"
+    return [_Coefficient(feature, words, None, np.ptp(term.knots), step), *missing]
+
+
+def _too_few(likelihood: Likelihood, coefficients: int) -> str | None:
     if not coefficients:
         return "No feature varies among these patients."
-    count, what = int(events.sum()), "with the event"
-    if not timed and count > len(events) / 2:
-        count, what = len(events) - count, "without the event"
-    if count >= MIN_EVENTS * coefficients:
-        return None
-    return (
-        f"It needs {MIN_EVENTS * coefficients:,} patients {what} ({MIN_EVENTS} a coefficient) "
-        f"and has {count:,}. Use fewer features."
-    )
+    lack = too_few_events(likelihood, coefficients)
+    return lack and f"It {lack}. Use fewer features."
 
 
 def _unfitted(
-    cohort: Cohort, terms: list[Term], events: NDArray[np.bool_], problem: str | None
+    cohort: Cohort, terms: list[_Coefficient], events: Flags, problem: str | None
 ) -> Regression:
     """The result's frame, with every figure missing."""
     table = pd.DataFrame(
@@ -105,74 +161,48 @@ def _unfitted(
     features = pd.DataFrame(
         {"feature": cohort.names, "label": [feature.label for feature in cohort.features]}
     ).assign(p_value=np.nan, ph_p_value=np.nan, reason=problem)
-    timed = isinstance(cohort.response, TimeResponse)
-    model, ratio = ("Cox", "Hazard ratio") if timed else ("Logistic", "Odds ratio")
-    count = int(events.sum())
-    return Regression(table, features, model, ratio, len(events), count, (), problem=problem)
+    response = cohort.response
+    kind = response.model_name, f"{response.scale.capitalize()} ratio", response.has_time
+    return Regression(table, features, *kind, len(events), int(events.sum()), (), problem=problem)
 
 
-def _fitted(
-    cohort: Cohort, terms: list[Term], rows: NDArray[np.intp], events: NDArray[np.bool_]
-) -> Regression:
-    design = np.empty((len(rows), len(terms)), order="F")
-    for at, term in enumerate(terms):
-        design[:, at] = term.column(rows)
-    spreads = models.standardise(design)
-    response, notes = cohort.response, _notes(cohort, terms, len(rows))
-    if isinstance(response, TimeResponse):
-        time = response.time[rows]
-        if len(np.unique(time[events])) > MAX_EVENT_TIMES:
-            time = models.coarsen(time, events, MAX_EVENT_TIMES)
-            notes.append(f"Neighbouring event times are tied, leaving {MAX_EVENT_TIMES:,}.")
-        fit = models.cox(design, time, events)
-    else:
-        fit = models.logistic(design, events)
-    if not fit.usable.any() and fit.unbounded.any():
-        raise models.FailedFit
-
-    blocks, reasons = zip(*(_tested(terms, fit, name) for name in cohort.names), strict=True)
-    drift = np.full(len(blocks) + 1, np.nan)
-    if isinstance(response, TimeResponse):
-        tested = [*blocks, np.concatenate(blocks)]
-        drift = models.proportional_hazards(design, time, events, fit, tested)
-    frame = _unfitted(cohort, terms, events, None)
+def _fitted(cohort: Cohort, terms: list[_Coefficient], model: Fit) -> Regression:
+    blocks, reasons = zip(*(_tested(terms, model, name) for name in cohort.names), strict=True)
+    drift = model.drift([*blocks, np.concatenate(blocks)])
+    frame = _unfitted(cohort, terms, model.likelihood.events, None)
     features = frame.features.assign(
-        p_value=[fit.wald(block) for block in blocks], ph_p_value=drift[:-1], reason=reasons
+        p_value=[model.wald(block) for block in blocks], ph_p_value=drift[:-1], reason=reasons
     )
-    table = frame.table.assign(**_figures(terms, fit, spreads), reason=_reasons(fit))
+    table = frame.table.assign(**_figures(terms, model), reason=_reasons(model)[1:])
     by_feature = np.argsort([cohort.names.index(term.feature.name) for term in terms], stable=True)
     table = table.iloc[by_feature].reset_index(drop=True)
+    notes = _notes(cohort, terms, frame.n)
     return replace(frame, table=table, features=features, notes=(*notes,), ph_p_value=drift[-1])
 
 
-def _reasons(fit: models.Fit) -> NDArray:
-    return np.select([fit.aliased, fit.unbounded], [ALIASED, SEPARATED], "")
+def _reasons(model: Fit) -> NDArray:
+    return np.select([model.aliased, model.unbounded], [ALIASED, SEPARATED], "")
 
 
-def _tested(terms: list[Term], fit: models.Fit, name: str) -> tuple[NDArray[np.intp], str]:
+def _tested(terms: list[_Coefficient], model: Fit, name: str) -> tuple[NDArray[np.intp], str]:
     """The columns that a feature's test covers and, if there are none, why."""
     own = [at for at, term in enumerate(terms) if term.feature.name == name]
-    columns = np.array([at for at in own if not terms[at].is_missing] or own, np.intp)
-    usable = columns[fit.usable[columns]]
-    return usable, "" if len(usable) else _reasons(fit)[columns[0]] if own else CONSTANT
+    columns = 1 + np.array([at for at in own if not terms[at].is_missing] or own, np.intp)
+    usable = columns[model.usable[columns]]
+    return usable, "" if len(usable) else _reasons(model)[columns[0]] if own else CONSTANT
 
 
 @np.errstate(over="ignore")
-def _figures(terms: list[Term], fit: models.Fit, spreads: Floats) -> dict[str, Floats]:
-    beta = np.where(fit.usable, fit.coefficients, np.nan) / spreads
-    error = np.sqrt(np.where(fit.usable, np.diag(fit.covariance), np.nan)) / spreads
-    step = np.array([term.step for term in terms])
+def _figures(terms: list[_Coefficient], model: Fit) -> dict[str, Floats]:
+    spread, step = np.array([(term.spread, term.step) for term in terms]).T
+    beta = np.where(model.usable, model.coefficients, np.nan)[1:] / spread
+    error = np.sqrt(np.where(model.usable, np.diag(model.covariance), np.nan))[1:] / spread
     ratios = (np.exp(step * (beta + side * Z95 * error)) for side in (0, -1, 1))
     return dict(zip(_FIGURES, (beta, *ratios, 2 * ndtr(-np.abs(beta / error))), strict=True))
 
 
-def _notes(cohort: Cohort, terms: list[Term], fitted: int) -> list[str]:
-    response = cohort.response
-    notes = [f"The outcome is {response.risk_label}, against the reference."]
-    if isinstance(response, TimeResponse):
-        notes = ["The model uses all follow-up, also after the horizon."]
-        if COMPETING in response.status:
-            notes.append("A competing event ends the time at risk: ratios are cause-specific.")
+def _notes(cohort: Cohort, terms: list[_Coefficient], fitted: int) -> list[str]:
+    notes = cohort.response.model_notes
     if any(term.level is None for term in terms):
         notes.append("Measurements enter as straight lines, without their bins.")
     if any(term.is_missing for term in terms):

@@ -17,6 +17,7 @@ from ceda_core.stats.counting.sample import CategorySample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import CategoryEvidence
 from ceda_core.stats.inference.risk import Risks, proportions
+from ceda_core.stats.models.likelihoods import Likelihood, Odds
 from ceda_core.text import capitalised
 
 
@@ -34,6 +35,9 @@ class CategoryResponse(Response):
     """The adverse categories in words."""
     read_as: tuple[OutcomeColumn, ...] = ()
     """What each column's values were taken to mean, in the whole cohort."""
+
+    scale = "odds"
+    model_name = "Logistic"
 
     def require_risk(self) -> NDArray[np.bool_]:
         if self.question:
@@ -97,6 +101,23 @@ class CategoryResponse(Response):
 
     def risks_of_rows(self, table: NDArray, members: Iterable[NDArray[np.bool_]]) -> Risks:
         return proportions(table[:, self.require_risk()].sum(axis=1), table.sum(axis=1))
+
+    def likelihood(self, *, all_follow_up: bool = False) -> Odds:
+        return Odds(self.events)
+
+    def likelihood_either_way(self) -> Odds | None:
+        if self.adverse is None:
+            return Odds(self.codes == 1) if len(self.names) == 2 else None
+        return self.likelihood()
+
+    def contrasts(self) -> list[tuple[Indices, Likelihood]]:
+        if len(self.names) < 3:
+            return []
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        base = np.argmax(counts * ~self.require_risk())
+        kinds = [kind for kind in np.flatnonzero(counts) if kind != base]
+        pairs = (np.flatnonzero((self.codes == base) | (self.codes == kind)) for kind in kinds)
+        return [(rows, Odds(self.codes[rows] != base)) for rows in pairs]
 
     @property
     def observed(self) -> Feature:

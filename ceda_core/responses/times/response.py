@@ -19,6 +19,7 @@ from ceda_core.stats.counting.sample import WeightSample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import TimeEvidence
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.models.likelihoods import Hazards
 from ceda_core.text import capitalised, count, counted, defined
 
 
@@ -41,6 +42,10 @@ class TimeResponse(Response):
     event_name: str = "the event"
     competing: bool = False
     """Whether the whole cohort has competing events, so that sub-collections share categories."""
+
+    scale = "hazard"
+    model_name = "Cox"
+    has_time = True
 
     @property
     def horizon(self) -> float:
@@ -140,6 +145,16 @@ class TimeResponse(Response):
             self.time, self.status, self.cuts, competing=self.competing
         )
         return TimeEvidence(self.sample(codes, levels), scores)
+
+    def likelihood(self, *, all_follow_up: bool = False) -> Hazards:
+        return Hazards(self.time, self.status == survival.EVENT if all_follow_up else self.events)
+
+    @property
+    def model_notes(self) -> list[str]:
+        notes = ["The model uses all follow-up, also after the horizon."]
+        if survival.COMPETING in self.status:
+            notes.append("A competing event ends the time at risk: ratios are cause-specific.")
+        return notes
 
     @property
     def observed(self) -> Feature:

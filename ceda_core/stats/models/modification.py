@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.models.regression import RIDGE, Model, fit
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 
 LEAST_INFORMATION = 1.0
 """Contrasts with less variance than about one expected event gives are not tested."""
@@ -48,15 +49,14 @@ class Product:
 class ProductTests:
     """Score tests that share one fit. A test needs only three-way tables of the fit's weights."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        design, point = model.design, model.point
+    def __init__(self, matrix: ModelMatrix, likelihood: Likelihood) -> None:
+        self._model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
         # Under hazards this leaves out the shape of the baseline, which errs towards caution.
-        self._gram = design.gram(point.weights)
-        self._inverse = np.linalg.inv(self._gram + RIDGE * np.eye(design.size))
+        self._gram = matrix.gram(self._model.at.weights)
+        self._inverse = np.linalg.inv(self._gram + FAINT_RIDGE * np.eye(matrix.size))
         # Many coefficients for few events overfit, and spread both statistics by about this much.
-        free = int(np.count_nonzero(np.diag(self._gram))) - len(design.levels)
-        self._spread = 1 + free / max(model.outcome.informative, 1)
+        free = int(np.count_nonzero(np.diag(self._gram))) - matrix.columns.shape[1]
+        self._spread = 1 + free / max(likelihood.informative, 1)
 
     def of(self, term: int, others: Sequence[int], level: float) -> list[Product]:
         """Test one term's product with each of some others.
@@ -64,23 +64,23 @@ class ProductTests:
         In a sparse table the score test's tail is too light. There, a p-value below `level` must
         also hold in the likelihood ratio of a second fit.
         """
-        design, weights = self._model.design, self._model.point.weights
-        codes = design.codes(term)
-        grams = np.zeros((design.levels[term], design.size, design.size))
+        matrix, weights = self._model.matrix, self._model.at.weights
+        codes = matrix.codes(term)
+        grams = np.zeros((matrix.widths[term], matrix.size, matrix.size))
         # The largest level's table is what the others leave over, which saves most of the work.
         *smaller, largest = np.argsort(np.bincount(codes))
         for code in smaller:
-            grams[code] = design.gram(weights, np.flatnonzero(codes == code))
-        grams[largest] = np.maximum(self._gram - grams.sum(axis=0), 0)
+            grams[code] = matrix.gram(weights, np.flatnonzero(codes == code))
+        grams[largest] = self._gram - grams.sum(axis=0)
         return [self._test(term, other, grams, level) for other in others]
 
     def _test(self, term: int, other: int, grams: Floats, level: float) -> Product:
-        model, design = self._model, self._model.design
-        cross = grams[:, design.span(other)].reshape(-1, design.size)
-        weights = cross[:, design.span(term)].sum(axis=1).reshape(len(grams), -1)
+        model, matrix = self._model, self._model.matrix
+        cross = grams[:, matrix.span(other)].reshape(-1, matrix.size)
+        weights = cross[:, matrix.span(term)].sum(axis=1).reshape(len(grams), -1).clip(0)
         kept = _best_filled(weights)
         cell = self._cells((term, other))
-        score = np.bincount(cell, model.point.residuals, weights.size)[kept]
+        score = np.bincount(cell, model.at.residuals, weights.size)[kept]
         absorbed = cross[kept] @ self._inverse
         roots = _inverse_roots(np.diag(weights.ravel()[kept]) - absorbed @ cross[kept].T)
         step, df = roots @ (score @ roots), roots.shape[1]
@@ -90,7 +90,7 @@ class ProductTests:
         if sparse and BEYOND_DOUBT < chdtrc(df, statistic) <= level:
             statistic = min(statistic, self._likelihood_ratio((term, other), weights))
         main = model.coefficients - step @ absorbed
-        effects = np.add.outer(main[design.span(term)], main[design.span(other)])
+        effects = np.add.outer(main[matrix.span(term)], main[matrix.span(other)])
         effects.ravel()[kept] += step
         p_value = float(chdtrc(df, statistic)) if df else np.nan
         reach = np.abs(step[weights.ravel()[kept] >= LEAST_INFORMATION]).max(initial=0)
@@ -104,38 +104,38 @@ class ProductTests:
         if product.reach <= SMALL_STEP:
             return product.effects, product.weights
         larger = self._with_product(product.terms, product.weights)
-        design, kept = larger.design, _best_filled(product.weights)
+        matrix, kept = larger.matrix, _best_filled(product.weights)
         first, second, cells = (
-            larger.coefficients[design.span(term)]
-            for term in (*product.terms, len(design.levels) - 1)
+            larger.coefficients[matrix.span(term)]
+            for term in (*product.terms, len(matrix.widths) - 1)
         )
         joint = np.full(product.weights.size, cells[-1])
         joint[kept] = cells[:-1]
-        weights = np.bincount(self._cells(product.terms), larger.point.weights, joint.size)
+        weights = np.bincount(self._cells(product.terms), larger.at.weights, joint.size)
         shape = product.weights.shape
         effects = np.add.outer(first, second) + joint.reshape(shape)
         return effects, weights.astype(float).reshape(shape)
 
     def _cells(self, terms: tuple[int, int]) -> Indices:
-        design = self._model.design
-        return design.codes(terms[0]) * design.levels[terms[1]] + design.codes(terms[1])
+        matrix = self._model.matrix
+        return matrix.codes(terms[0]) * matrix.widths[terms[1]] + matrix.codes(terms[1])
 
-    def _term(self, terms: tuple[int, int], weights: Floats) -> tuple[NDArray[np.uint8], int]:
+    def _term(self, terms: tuple[int, int], weights: Floats) -> Indicators:
         """A product as codes and their number. The last code stands for every cell left out."""
         kept = _best_filled(weights)
         place = np.full(weights.size, len(kept), np.uint8)
         place[kept] = np.arange(len(kept))
-        return place[self._cells(terms)], len(kept) + 1
+        return Indicators(place[self._cells(terms)], len(kept) + 1)
 
-    def _with_product(self, terms: tuple[int, int], weights: Floats) -> Model:
+    def _with_product(self, terms: tuple[int, int], weights: Floats) -> Fit:
         model = self._model
-        design = model.design.plus([self._term(terms, weights)])
-        start = np.pad(model.coefficients, (0, design.size - model.design.size))
-        return fit(design, model.outcome, start)
+        matrix = model.matrix.plus([self._term(terms, weights)])
+        start = np.pad(model.coefficients, (0, matrix.size - model.matrix.size))
+        return fit(matrix, model.likelihood, ridge=FAINT_RIDGE, start=start)
 
     def _likelihood_ratio(self, terms: tuple[int, int], weights: Floats) -> float:
         larger, model = self._with_product(terms, weights), self._model
-        return max(2 * (larger.point.log_likelihood - model.point.log_likelihood), 0) / self._spread
+        return max(2 * (larger.at.log_likelihood - model.at.log_likelihood), 0) / self._spread
 
     def distinct(self, products: Sequence[Product], level: float) -> list[Product]:
         """The products that still reach `level` beside every clearer one, in their given order.
@@ -143,15 +143,15 @@ class ProductTests:
         If smoking matters more in the young, so does all that goes with smoking, until smoking's
         own product is allowed for. Each product keeps the weaker of its two results.
         """
-        model, main = self._model, self._model.design.size
+        model, main = self._model, self._model.matrix.size
         clearest = sorted(products, key=lambda p: -_clarity(p.statistic, p.df))[:MAX_PRODUCTS]
         columns = np.cumsum([min(p.weights.size, MAX_CELLS) for p in clearest])
         clearest = clearest[: np.searchsorted(columns, MAX_PRODUCT_COLUMNS)]
-        design = model.design.plus([self._term(p.terms, p.weights) for p in clearest])
-        gram, score = design.gram(model.point.weights), design.sums(model.point.residuals)
+        matrix = model.matrix.plus([self._term(p.terms, p.weights) for p in clearest])
+        gram, score = matrix.gram(model.at.weights), matrix.sums(model.at.residuals)
         variance = gram - gram[:, :main] @ self._inverse @ gram[:main]
-        first = len(model.design.levels)
-        left = {p.terms: design.span(term) for term, p in enumerate(clearest, start=first)}
+        first = len(model.matrix.widths)
+        left = {p.terms: matrix.span(term) for term, p in enumerate(clearest, start=first)}
         passed: dict[tuple[int, int], tuple[float, int]] = {}
         while left:
             roots = {terms: _inverse_roots(variance[span, span]) for terms, span in left.items()}

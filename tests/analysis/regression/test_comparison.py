@@ -132,11 +132,6 @@ def test_missing_values_keep_their_patients_and_are_declared():
 
 def test_large_tables_are_bounded_and_say_how(monkeypatch):
     cohort = ceda.prepare(simulated(1500), TIMES)
-    exact = ceda.regress(cohort).table["coefficient"]
-    monkeypatch.setattr(model, "MAX_EVENT_TIMES", 100)
-    tied = ceda.regress(cohort)
-    assert tied.table["coefficient"].tolist() == pytest.approx(exact, abs=0.005)
-    assert "leaving 100" in tied.notes[-1]
     monkeypatch.setattr(model, "MAX_PATIENTS", 500)
     assert "random 500 of 1,500" in " ".join(ceda.regress(cohort).notes)
     monkeypatch.setattr(model, "MAX_PRODUCTS", 90)

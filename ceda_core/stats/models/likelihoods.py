@@ -1,0 +1,148 @@
+"""The logistic likelihood and Cox's, as functions of a linear predictor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.survival import Floats, chi_square
+
+Flags = NDArray[np.bool_]
+TIMES_AT_ONCE = 4096
+"""How many risk sets are held in memory together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A likelihood at one linear predictor, with each patient's score and information."""
+
+    predictor: Floats
+    log_likelihood: float
+    residuals: Floats
+    """Observed minus expected events."""
+    weights: Floats
+
+
+class Likelihood(ABC):
+    """What a model explains."""
+
+    events: Flags
+
+    @property
+    def informative(self) -> int:
+        """The count that limits how many coefficients can be estimated."""
+        return int(self.events.sum())
+
+    @abstractmethod
+    def at(self, predictor: Floats) -> Evaluation:
+        """The likelihood at a linear predictor."""
+
+    def absorbed(self, matrix: ModelMatrix, at: Evaluation) -> Floats | float:
+        """What an unknown baseline takes from X'WX. The rest is the coefficients' information."""
+        return 0.0
+
+    def drift(
+        self, matrix: ModelMatrix, at: Evaluation, covariance: Floats, blocks: Sequence[Indices]
+    ) -> Floats:
+        """For each block of columns, the p-value against its ratios being constant over time."""
+        return np.full(len(blocks), np.nan)
+
+
+class Odds(Likelihood):
+    """An event that happened or did not."""
+
+    def __init__(self, events: Flags) -> None:
+        self.events = events
+
+    @property
+    def informative(self) -> int:
+        return int(min(self.events.sum(), (~self.events).sum()))
+
+    def at(self, predictor: Floats) -> Evaluation:
+        risk = expit(predictor)
+        height = -np.logaddexp(0, np.where(self.events, -predictor, predictor)).sum()
+        return Evaluation(predictor, float(height), self.events - risk, risk * (1 - risk))
+
+
+class Hazards(Likelihood):
+    """Cox's partial likelihood, with Efron's ties. Weights are patients' expected events."""
+
+    def __init__(self, time: Floats, events: Flags) -> None:
+        self.events = events
+        times = np.unique(time[events])
+        # Slots count event times from the last, so a patient is at risk in their own and all
+        # after it. A further slot holds those who left before the first event.
+        self._slots = len(times) + 1
+        self._slot = len(times) - np.searchsorted(times, time, "right")
+        self._by_slot = np.argsort(self._slot, kind="stable")
+        self._at = np.sort(self._slot[events])
+        # The j-th of d tied events meets a risk set that has lost j/d of each of them.
+        place = np.arange(len(self._at)) - np.searchsorted(self._at, self._at)
+        self._gone = place / np.bincount(self._at)[self._at]
+
+    def _per_slot(self, of_events: Floats | None = None) -> Floats:
+        return np.bincount(self._at, of_events, self._slots).astype(float)
+
+    def _risk_sets(self, predictor: Floats) -> tuple[Floats, Floats]:
+        """Each patient's relative hazard, and the total that each event meets."""
+        hazards = np.exp(np.maximum(predictor - predictor.max(), -600))
+        present = np.cumsum(np.bincount(self._slot, hazards))
+        tied = np.bincount(self._slot, hazards * self.events)
+        return hazards, present[self._at] - self._gone * tied[self._at]
+
+    def _met(self, jumps: Floats) -> Floats:
+        """Each patient's sum of the events' jumps, as far as they were at risk."""
+        whole = np.cumsum(self._per_slot(jumps)[::-1])[::-1]
+        return whole[self._slot] - self.events * self._per_slot(jumps * self._gone)[self._slot]
+
+    def at(self, predictor: Floats) -> Evaluation:
+        hazards, totals = self._risk_sets(predictor)
+        height = np.log(hazards[self.events]).sum() - np.log(totals).sum()
+        expected = hazards * self._met(1 / totals)
+        return Evaluation(predictor, float(height), self.events - expected, expected)
+
+    def absorbed(self, matrix: ModelMatrix, at: Evaluation, factor: Floats | float = 1) -> Floats:
+        """The sum over events of `factor` times the outer product of the risk set's mean row."""
+        hazards, totals = self._risk_sets(at.predictor)
+        present, of_events = np.cumsum(np.bincount(self._slot, hazards)), hazards * self.events
+        share = factor * (present[self._at] / totals) ** 2
+        a, b, c = (self._per_slot(share * self._gone**power)[:, None] for power in range(3))
+        out, later = np.zeros((matrix.size, matrix.size)), np.zeros(matrix.size)
+        for first in range(0, self._slots - 1, TIMES_AT_ONCE):
+            some = slice(first, min(first + TIMES_AT_ONCE, self._slots - 1))
+            ends = np.searchsorted(self._slot, [first, some.stop], sorter=self._by_slot)
+            rows = self._by_slot[slice(*ends)]
+            slots = Indicators(self._slot - first, some.stop - first)
+            sums = later + np.cumsum(matrix.sums_by(slots, hazards, rows), axis=0)
+            later, means = sums[-1], sums / present[some, None]
+            tied = matrix.sums_by(slots, of_events, rows) / present[some, None]
+            out += means.T @ (a[some] * means - b[some] * tied)
+            out += tied.T @ (c[some] * tied - b[some] * means)
+        return out
+
+    @np.errstate(all="ignore")
+    def drift(
+        self, matrix: ModelMatrix, at: Evaluation, covariance: Floats, blocks: Sequence[Indices]
+    ) -> Floats:
+        """Grambsch and Therneau's score test, on the Kaplan-Meier scale of time."""
+        hazards, totals = self._risk_sets(at.predictor)
+        staying = 1 - self._per_slot() / np.cumsum(np.bincount(self._slot, minlength=self._slots))
+        clock = 1 - np.append(np.cumprod(staying[:0:-1])[::-1], 1)
+        clock -= clock[self._at].mean()
+
+        def information(factor: Floats) -> Floats:
+            gram = matrix.gram(hazards * self._met(factor / totals))
+            return gram - self.absorbed(matrix, at, factor)
+
+        when = clock[self._at]
+        score = matrix.sums(clock[self._slot] * self.events - hazards * self._met(when / totals))
+        cross = information(when)
+        variance = information(when**2) - cross @ covariance @ cross.T
+        if not np.isfinite(variance).all() or self._slots <= 2:
+            return np.full(len(blocks), np.nan)
+        return np.array([chi_square(score[b], variance[np.ix_(b, b)]) for b in blocks])
