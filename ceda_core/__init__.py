@@ -19,6 +19,7 @@ from ceda_core.analysis.landscape import (
     synthesise,
 )
 from ceda_core.analysis.latent import latent_features, load_formula, save_formula
+from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.perspectives import (
     compare_perspectives,
     effect_across,
@@ -39,14 +40,16 @@ from ceda_core.cohort.build import build
 from ceda_core.cohort.split import split
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake import read_table
-from ceda_core.recipe import Recipe, TimeToEvent
-from ceda_core.report import load_recipe, make_report, save_recipe
+from ceda_core.recipe import Recipe, TimeToEvent, load_recipe, save_recipe
+from ceda_core.report import make_report
+from ceda_core.report.findings import findings
 
 __all__ = [
     "CedaError",
     "Cohort",
     "LimitError",
     "Recipe",
+    "SearchOptions",
     "TimeToEvent",
     "associations",
     "atypical",
@@ -62,6 +65,7 @@ __all__ = [
     "cross_table",
     "effect_across",
     "expand",
+    "findings",
     "follow_up",
     "interactions",
     "landscape",

@@ -11,9 +11,9 @@ from ceda_core.cli.console import Parser, tell
 from ceda_core.cohort.build import build
 from ceda_core.cohort.review import Review, review
 from ceda_core.errors import CedaError
+from ceda_core.recipe import Origin
 from ceda_core.report.compose import chosen, make_report
 from ceda_core.report.exports import csv_text
-from ceda_core.report.reproduce import Origin
 from ceda_core.text import counted
 
 

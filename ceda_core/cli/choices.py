@@ -1,7 +1,6 @@
 """From the arguments that analyses share to a table and its recipe."""
 
 import argparse
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,16 +9,16 @@ from typing import Any
 import pandas as pd
 
 from ceda_core.cli.console import tell
+from ceda_core.cohort import check_recipe
+from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
-from ceda_core.recipe import Categories, Meanings, Reading, Recipe, TimeToEvent
-from ceda_core.report.reproduce import Origin, read_recipe
+from ceda_core.recipe import Categories, Meanings, Origin, Reading, Recipe, TimeToEvent, read_recipe
 
 
 def _cuts(text: str) -> tuple[float, ...]:
-    with suppress(ValueError):
-        cuts = tuple(map(float, text.split(",")))
-        if all(map(math.isfinite, cuts)):
+    with suppress(CedaError):
+        if cuts := parse_cuts(text.replace(",", " "), "."):
             return cuts
     raise argparse.ArgumentTypeError(f"{text!r} is not a list of times such as 30,90,180")
 
@@ -71,7 +70,7 @@ def opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     else:
         saved = read_recipe(args.recipe)
         table, recipe = read_table(args.file, saved.recipe.reading), saved.recipe
-        for remark in saved.check(table, Origin.of(args.file)):
+        for remark in check_recipe(saved, table, Origin.of(args.file)):
             tell(remark)
     search = recipe.search.model_copy(update=given(args, "max_order", "seed"))
     return table, recipe.model_copy(update={"search": search})

@@ -6,6 +6,7 @@ from ceda_core.cohort.derived import freeze_groups
 from ceda_core.cohort.draft import patients_before_response, response_columns
 from ceda_core.cohort.filters import describe
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.recipe_check import check_recipe
 from ceda_core.cohort.review import ColumnReview, Review
 from ceda_core.cohort.split import Subcollection, select, subcollections
 from ceda_core.cohort.visits import onset_response
@@ -17,6 +18,7 @@ __all__ = [
     "Review",
     "Subcollection",
     "align",
+    "check_recipe",
     "describe",
     "freeze_groups",
     "frozen_recipe",

@@ -1,16 +1,19 @@
 """Put other patients into a cohort's own levels, so that its groups mean the same for them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort.draft import column_names, make_draft, response_columns
+from ceda_core.cohort.draft import column_names, make_draft, read_all, response_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.shared import find_shared
+from ceda_core.columns.column import Column
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.columns.levels import make_levels
+from ceda_core.columns.rule import LevelRule
 from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Recipe
@@ -61,24 +64,26 @@ def frozen_recipe(
     return recipe.model_copy(update=update)
 
 
-def level_codes(feature: Feature, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The level of a numeric feature that each number falls in; −1 for one that has none."""
-    assert feature.values is not None
-    known = ~np.isnan(feature.values)
-    if feature.cuts is None:
-        own, first = np.unique(feature.values[known], return_index=True)
-        codes = np.append(feature.codes[known][first], -1)[
-            pd.Index(own).get_indexer(pd.Index(numbers))
-        ]
-    else:
-        # Lowered by a rounding error, so that 0.7 - 0.4 is not under a cut at 0.3.
-        edges = np.array(feature.cuts) - np.abs(feature.cuts) * 1e-14
-        unmerged = len(set(feature.levels) - {MISSING}) == len(edges) + 1
-        of_bin = np.arange(len(edges) + 1) if unmerged else np.full(len(edges) + 1, -1)
-        of_bin[np.searchsorted(edges, feature.values[known], "right")] = feature.codes[known]
-        codes = of_bin[np.searchsorted(edges, numbers, "right")]
-    blank = feature.levels.index(MISSING) if MISSING in feature.levels else -1
-    return np.where(np.isnan(numbers), blank, codes)
+def levels_in(table: pd.DataFrame, rules: Mapping[str, LevelRule]) -> dict[str, NDArray[np.intp]]:
+    """Each row's level of each feature, by the features' own rules; −1 where it has none."""
+    place = {name: at for at, name in enumerate(column_names(table, allow_empty=True))}
+    made: dict[str, Column] = {}
+    if absent := [name for name in rules if name not in place]:
+        # The halves of a blood pressure, and checkbox questions, are made from other columns.
+        boxes = {box: ColumnChoice(label=text) for n in absent for box, text in rules[n].boxes}
+        made = read_all(table, Recipe(columns=boxes)).columns if len(table) else {}
+        lacking = [name for name in absent if name not in made]
+        if lacking := lacking or [box for box in boxes if box not in place]:
+            raise CedaError(
+                f"The table lacks what the groups need: {listing(lacking, 20)}. "
+                "Give its columns exactly these names."
+            )
+    return {
+        name: rule.of_cells(table.iloc[:, place[name]], table.attrs.get("decimal"))
+        if name in place
+        else rule.of_column(made[name])
+        for name, rule in rules.items()
+    }
 
 
 def new_patients(cohort: Cohort, other: Cohort) -> Aligned:
@@ -141,11 +146,10 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
 
 
 def _codes(feature: Feature, theirs: Feature) -> NDArray[np.intp]:
+    if feature.rule and feature.rule.kind == "number" and theirs.values is not None:
+        return feature.rule.of_numbers(theirs.values)
     position = {fold(level): at for at, level in enumerate(feature.levels)}
-    by_name = np.array([position.get(fold(level), -1) for level in theirs.levels])[theirs.codes]
-    if feature.values is None or theirs.values is None:
-        return by_name
-    return level_codes(feature, theirs.values)
+    return np.array([position.get(fold(level), -1) for level in theirs.levels])[theirs.codes]
 
 
 def _texts(feature: Feature, chosen: NDArray[np.bool_]) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
@@ -21,9 +20,21 @@ Named = Level | Sequence[Level] | Mapping[str, Level | Sequence[Level]]
 
 
 def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
-    """The whole cohort. The recipe's perspective is applied afterwards, by `select`.
+    """Make the whole cohort that a recipe describes.
 
     While a question about the response's values is open, whatever needs risks raises it.
+
+    Args:
+        table: A row for each patient, as from `read_table`.
+        recipe: Every choice. Its perspective and its search are left to the caller.
+
+    Returns:
+        The cohort.
+
+    Example:
+        >>> from ceda_core.demos import DEMOS
+        >>> build(DEMOS["nhefs"].table(), DEMOS["nhefs"].recipe).n
+        1629
     """
     _require_response(recipe)
     return cohort_of(Assessment(table, recipe))
@@ -50,15 +61,24 @@ def prepare(
 ) -> Cohort:
     """Make a cohort from a table with a row for each patient.
 
-    `response` is a column, several columns to fuse, or a `TimeToEvent`. `features` are always
-    used; without them, every usable column is. `bins` gives cut points by column, each the lower
-    edge of a bin. `reference` is the level that means "no event", one for each response column.
-    `event`, `no_event` and `unknown` name values whose meaning is not evident, for every response
-    column or by column; "" stands for a blank. Patients with an unknown outcome are left out.
+    Args:
+        table: A row for each patient, as from `read_table`.
+        response: A column, several columns to fuse, or a `TimeToEvent`.
+        features: These are always used. None takes every usable column.
+        bins: Cut points by column, each the lower edge of a bin. Without them a number with over 12
+            values gets four quantile bins.
+        reference: The level that means "no event", for each response column.
+        event: Values that are events, for every response column or by column; "" is a blank.
+        no_event: Values that are not, in the same form.
+        unknown: Values whose patients are left out and counted, in the same form.
 
-    >>> table = pd.DataFrame({"BMI": [22, 27, 31, 35], "stroke": ["No", "No", "Yes", "Yes"]})
-    >>> prepare(table, "stroke", bins={"BMI": [25, 30]}).feature("BMI").levels
-    ('under 25', '25 to 29', '30 or more')
+    Returns:
+        The cohort.
+
+    Example:
+        >>> table = pd.DataFrame({"BMI": [22, 27, 31, 35], "stroke": ["No", "No", "Yes", "Yes"]})
+        >>> prepare(table, "stroke", bins={"BMI": [25, 30]}).feature("BMI").levels
+        ('under 25', '25 to 29', '30 or more')
     """
     named = {"event": event, "no_event": no_event, "unknown": unknown}
     said = {meaning: values for meaning, values in named.items() if values is not None}
@@ -110,11 +130,12 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     patients = draft.patients
     features = [assessed.levels(name).feature() for name in used]
     features += derived_features(patients, assessed.recipe)
-    ids = None
-    if draft.patient_id is not None:
-        column = patients.column(draft.patient_id)
-        ids = np.array([*column.texts(), ""], object)[column.index]
     records = records_of(draft, assessed.verdicts)
     return Cohort(
-        tuple(features), draft.response, patients.rows, ids, study=draft.study, records=records
+        tuple(features),
+        draft.response,
+        patients.rows,
+        draft.ids,
+        study=draft.study,
+        records=records,
     )

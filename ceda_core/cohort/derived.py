@@ -16,8 +16,9 @@ from ceda_core.columns.column import Column
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.columns.levels import make_levels
 from ceda_core.columns.rows import Patients
+from ceda_core.columns.rule import bin_of
 from ceda_core.errors import CedaError
-from ceda_core.recipe import ColumnChoice, Recipe
+from ceda_core.recipe import Recipe
 from ceda_core.recipe.derivations import Condition, GroupCount
 
 
@@ -42,7 +43,7 @@ def count_feature(name: str, counts: NDArray[np.integer], cuts: Sequence[int]) -
     if min(cuts, default=1) < 1:
         raise CedaError(f"The cut points of {name} must be whole numbers from 1 up.")
     names = [str(a) if b == a + 1 else f"{a} to {b - 1}" for a, b in pairwise(edges)]
-    codes = np.searchsorted(edges[1:], counts, "right").astype(np.uint8)
+    codes = bin_of(counts, edges[1:]).astype(np.uint8)
     return Feature(name, name, (*names, f"{edges[-1]} or more"), codes)
 
 
@@ -69,16 +70,12 @@ def _meets(column: Column, condition: Condition) -> NDArray[np.bool_]:
         wanted = set(condition.values)
         inside = np.array([text in wanted for text in column.texts()], bool)
     elif column.numeric:
-        inside = np.isin(_bin_of_value(column, condition.cuts), condition.bins)
+        inside = np.isin(bin_of(column.values, sorted(set(condition.cuts))), condition.bins)
     else:
         raise CedaError(
             f"A derived feature needs {column.label} as a number. Remove that feature first."
         )
     return np.append(inside, condition.missing)[column.index]
-
-
-def _bin_of_value(column: Column, cuts: tuple[float, ...]) -> NDArray[np.intp]:
-    return make_levels(column, ColumnChoice(cuts=cuts)).of_value
 
 
 def freeze_groups(
@@ -91,11 +88,11 @@ def freeze_groups(
     def freeze(name: str, level: str) -> Condition:
         column = patients.column(name)
         levels = make_levels(column, recipe.column(name))
-        inside = levels.of_value == levels.shown.index(level)
+        inside = np.equal(levels.rule().levels, levels.shown.index(level))
         if levels.cuts is None:
             values = tuple(np.array(column.texts(), object)[inside])
             return Condition(column=name, values=values, missing=level == MISSING)
-        bins = tuple(np.unique(_bin_of_value(column, levels.cuts)[inside]).tolist())
+        bins = tuple(np.flatnonzero(inside).tolist())
         return Condition(column=name, cuts=levels.cuts, bins=bins, missing=level == MISSING)
 
     return tuple(tuple(map(freeze, features, levels)) for features, levels in groups)

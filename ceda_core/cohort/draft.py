@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ceda_core.cohort.filters import apply_filters
 from ceda_core.cohort.study import Study
@@ -47,6 +48,14 @@ class Draft:
         )
 
     @property
+    def ids(self) -> NDArray[np.object_] | None:
+        """Each patient's identifier as text, if the table has one."""
+        if self.patient_id is None:
+            return None
+        column = self.patients.column(self.patient_id)
+        return np.array([*column.texts(), ""], object)[column.index]
+
+    @property
     def study(self) -> Study:
         """What the table and the recipe say of the study."""
         if self.patient_id is None:
@@ -54,13 +63,13 @@ class Draft:
         return Study(repeated_rows(self.patients.column(self.patient_id)))
 
 
-def column_names(table: pd.DataFrame) -> list[str]:
+def column_names(table: pd.DataFrame, *, allow_empty: bool = False) -> list[str]:
     """A table's column names as text, once it is clear that it has patients."""
     if not isinstance(table, pd.DataFrame):
         raise CedaError(
             f"The table must be a DataFrame, not {type(table).__name__}: read it first."
         )
-    if table.empty:
+    if table.empty and not allow_empty:
         raise CedaError("The table has no patients: it needs a header and at least one row.")
     names = pd.Index([str(name) for name in table.columns])
     if names.has_duplicates:

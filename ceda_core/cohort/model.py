@@ -7,19 +7,22 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.cohort.study import Study
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.responses.base import Response
+from ceda_core.text import counted
 
 if TYPE_CHECKING:
     from ceda_core.cohort.records import Records
 
 
-@dataclass(frozen=True, eq=False)
-class Cohort:
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort(Result):
     """A set of patients, or one sub-collection of them."""
 
     features: tuple[Feature, ...]
@@ -114,9 +117,17 @@ class Cohort:
         parts: list[object] = [self.rows, self.conditions, self.study, *self.response.content()]
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in self.features:
-            parts += [(f.name, f.label, f.levels, f.cuts, f.derived), f.codes, f.values]
+            parts += [(f.name, f.label, f.levels, f.cuts, f.derived, f.rule), f.codes, f.values]
         digest = hashlib.sha256()
         for part in parts:
             is_array = isinstance(part, np.ndarray)
             digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
         return digest.hexdigest()
+
+    def _heading(self) -> str:
+        size = f"{counted(self.n, self.study.unit)}, {counted(len(self.features), 'feature')}"
+        return f"Cohort ({self.title}): {size}, response {self.response.label}"
+
+    def _preview(self) -> pd.DataFrame:
+        levels = [", ".join(feature.levels) for feature in self.features]
+        return pd.DataFrame({"feature": self.names, "levels": levels})

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import pdtrc
 
+from ceda_core.cells import as_number
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import Recorded
-from ceda_core.columns.column import as_number
 from ceda_core.columns.vocabulary import fold
 from ceda_core.text import number_text
 
@@ -104,7 +104,7 @@ def _paired(ours: Recorded, our_rows: Codes, theirs: Recorded, their_rows: Codes
 
 
 def _value_keys(values: NDArray) -> NDArray:
-    numbers = (as_number(value) for value in values)
+    numbers = (as_number(str(value)) for value in values)
     keys = (fold(v) if x is None else f"{x:.7g}" for v, x in zip(values, numbers, strict=True))
     return np.array(list(keys), object)
 

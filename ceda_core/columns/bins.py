@@ -12,7 +12,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cells import as_number
 from ceda_core.columns.column import Floats
+from ceda_core.columns.vocabulary import narrow
 from ceda_core.errors import CedaError
 
 Counts = NDArray[np.intp]
@@ -126,13 +128,11 @@ def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
             f"Is {unclear[0]} one number or two? Leave its comma out, or put a space after it."
         )
     typed = re.split(r"[\s,]+" if commas_divide else r",?[\s;]+", text.strip(" ,;"))
-    cuts = []
+    cuts = set()
     for word in filter(None, typed):
-        try:
-            cuts.append(float(word.replace(",", ".").replace("−", "-")))
-        except ValueError:
-            cuts.append(math.nan)
+        cut = as_number(narrow(word), "," if "," in word else ".")
         # "10,000" would otherwise cut at 10 and at 0.
-        if not math.isfinite(cuts[-1]) or re.match(r"0\d", word):
+        if cut is None or math.isinf(cut) or re.match(r"0\d", word):
             raise CedaError(f"{text!r} is not a list of cut points. Type them as 25, 30.5, 1000.")
-    return tuple(sorted(set(cuts))) or None
+        cuts.add(cut)
+    return tuple(sorted(cuts)) or None

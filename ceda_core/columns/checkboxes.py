@@ -45,7 +45,8 @@ def _combined(name: str, boxes: list[Column], options: list[str], recipe: Recipe
     unasked = np.all([box.index < 0 for box in boxes], axis=0)
     index = recode(np.where(unasked, -1, pattern), np.argsort(order))
     label = recipe.column(name).label or name
-    column = Column(name, label, "category", index, np.array(texts, object))
+    named = tuple((box.name, option) for box, option in zip(boxes, options, strict=True))
+    column = Column(name, label, "category", index, np.array(texts, object), boxes=named)
     return column.keeping(column.counts > 0)
 
 

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cells import as_number
 from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Kind, Level
@@ -57,6 +58,10 @@ class Column:
     """The checkbox question that it is one box of."""
     voided: NDArray[np.bool_] | None = None
     """The rows that are missing although the file has a value in them, if there are any."""
+    boxes: tuple[tuple[str, str], ...] = ()
+    """For a checkbox question: the column of each box, and the name of its option."""
+    decimal: str = "."
+    """The decimal mark by which numbers that were typed as text are read."""
 
     @property
     def numeric(self) -> bool:
@@ -159,14 +164,6 @@ def from_numbers(name: str, label: str, numbers: Floats, aside: str | None = Non
     """A column of one number for each row."""
     index, values = sorted_numbers(np.arange(len(numbers)), numbers)
     return Column(name, label, "number", index, values, aside=aside)
-
-
-def as_number(text: str) -> float | None:
-    """The number in a plain text, if it is one."""
-    try:
-        return float(text)
-    except ValueError:
-        return None
 
 
 def spellings(value: Level) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.columns.rule import LevelRule
+
 MISSING = "Missing"
 MAX_LEVELS = 100
 """Most levels in a feature. It keeps a three-feature table within a million cells."""
@@ -29,6 +31,8 @@ class Feature:
     """The lower edge of every bin but the first, if the numbers were binned."""
     derived: bool = False
     """Made from the response, so never a fresh finding and never given a p-value."""
+    rule: LevelRule | None = None
+    """How cells become these levels, if the feature is a column of a table."""
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """The feature for some of the patients, with the same levels."""

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cells import as_number
 from ceda_core.columns import bins
-from ceda_core.columns.column import Column, Note, as_number, spellings
+from ceda_core.columns.column import Column, Note, spellings
 from ceda_core.columns.feature import MAX_LEVELS, MISSING, Feature
+from ceda_core.columns.rule import LevelRule, bin_of, nudged
 from ceda_core.columns.values import FEW
 from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
@@ -44,6 +46,9 @@ class Levels:
     parts: tuple[Part, ...]
     cuts: tuple[float, ...] | None
     notes: tuple[Note, ...]
+    choice: ColumnChoice
+    of_part: NDArray[np.intp]
+    """The level of each bin, or of each value that is left after pooling."""
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -66,12 +71,34 @@ class Levels:
         """Each row's level."""
         return np.append(self.of_value, len(self.names)).astype(np.uint8)[self.column.index]
 
+    def rule(self) -> LevelRule:
+        """What was decided here, in a form that applies to any cells."""
+        column, binned = self.column, self.cuts is not None
+        blank = len(self.names) if self.counts[-1] else -1
+        levels = (self.of_part if binned else self.of_value).tolist()
+        asked = (text for note in column.notes if note.ask == "kind" for text in note.values)
+        return LevelRule(
+            kind=column.kind,
+            cuts=self.cuts,
+            values=() if binned else tuple(column.values.tolist()),
+            levels=tuple(level if level < len(self.names) else blank for level in levels),
+            blank=blank,
+            missing=(*(self.choice.missing or ()), *column.missing_codes),
+            strays=(*column.strays, *asked) if column.numeric else (),
+            limits=tuple((text, float(number)) for number, text in column.spelled.items()),
+            boxes=column.boxes,
+            decimal=column.decimal,
+            day_first=column.day_first,
+        )
+
     def feature(self) -> Feature:
         """The column as a feature of a cohort."""
         column = self.column
         values = column.numbers() if column.kind == "number" else None
         cuts = self.cuts if column.kind == "number" else None
-        return Feature(column.name, column.label, self.shown, self.codes(), values, cuts)
+        return Feature(
+            column.name, column.label, self.shown, self.codes(), values, cuts, rule=self.rule()
+        )
 
     def find(self, wanted: Level) -> int | None:
         """The level with this name or, failing that, with this value of its own."""
@@ -90,7 +117,7 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
     cuts = _cuts(column, choice)
     notes: tuple[Note, ...] = ()
     if cuts is not None:
-        part_of = np.searchsorted(cuts, _nudged(column.values), "right")
+        part_of = bin_of(column.values, cuts)
         texts = _bin_texts(column, cuts, part_of, typed=choice.cuts is not None)
     elif column.numeric or len(column.values) <= FEW:
         part_of, texts = np.arange(len(column.values)), column.texts()
@@ -112,12 +139,7 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
     counts = np.bincount(part_of, column.counts, len(texts))
     parts = tuple(Part(texts[at], int(counts[at]), labels[at]) for at in order)
     of_part = np.array([position[label] for label in labels], np.intp)
-    return Levels(column, names, of_part[part_of], parts, cuts, notes)
-
-
-def _nudged(values: NDArray) -> NDArray:
-    """Lift values by a rounding error, so that 0.7 - 0.4 is not under a cut at 0.3."""
-    return values + np.abs(values) * 1e-14
+    return Levels(column, names, of_part[part_of], parts, cuts, notes, choice, of_part)
 
 
 def _cuts(column: Column, choice: ColumnChoice) -> tuple[float, ...] | None:
@@ -129,7 +151,7 @@ def _cuts(column: Column, choice: ColumnChoice) -> tuple[float, ...] | None:
     if len(column.values) <= (1 if asked else FEW):
         return None
     method = bins.METHODS[choice.binning or "quantiles"]
-    return method(_nudged(column.values), column.counts, choice.bins or DEFAULT_BINS)
+    return method(nudged(column.values), column.counts, choice.bins or DEFAULT_BINS)
 
 
 def _bin_texts(

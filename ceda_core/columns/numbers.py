@@ -1,6 +1,5 @@
 """Numbers as people type them, and the codes that stand in for missing ones."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,23 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cells import OTHER_MARK, as_number, number_pattern
 from ceda_core.columns.column import Floats
 from ceda_core.columns.vocabulary import narrow
 
 _TYPED = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
-    r"(?P<digits>[-+]?(?:[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    f"(?P<digits>{number_pattern('.')}|{number_pattern(',')})"
     r" ?(?:[%$€£]|(?P<unit>[a-zA-Zµμ°][a-zA-Zµμ°/²23]*))?"
 )
 _SIDES = {"": 0, "<": -1, "≤": -1, ">": 1, "≥": 1}
-_THOUSANDS = {".": ",' ", ",": ".' "}
-_FORMS = {
-    decimal: re.compile(
-        rf"(?=.*\d)[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+)(?:[{decimal}]\d*)?(?:[eE].*)?"
-    )
-    for decimal, marks in _THOUSANDS.items()
-}
-_PLAIN = {decimal: str.maketrans(decimal, ".", marks) for decimal, marks in _THOUSANDS.items()}
 
 _HIGH_CODES = [7, 8, 9, 99.9, 999.9, 99.99, 999.99, 9999.9] + [
     float(code)
@@ -48,22 +40,16 @@ class Typed:
     """A unit that was typed after the numbers."""
 
 
-def _read(digits: str, decimal: str) -> float:
-    if not _FORMS[decimal].fullmatch(digits):
-        return math.nan
-    return float(digits.translate(_PLAIN[decimal]))
-
-
 def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
     """Read "1,250.5", "12%", "1 250" and "<0.01"; with `units`, also "70 kg".
 
     "1,250" follows the decimal mark that the column's other values show, else the file's.
     """
-    found = (_TYPED.fullmatch(narrow(text).replace("−", "-").replace("’", "'")) for text in texts)
+    found = (_TYPED.fullmatch(narrow(text)) for text in texts)
     parts = [match.groups("") if match else ("", "", "") for match in found]
     usual, other = (
-        np.array([_read(digits, mark) for _, digits, _ in parts])
-        for mark in (decimal, "," if decimal == "." else ".")
+        np.array([as_number(digits, mark, grouped=True) for _, digits, _ in parts], float)
+        for mark in (decimal, OTHER_MARK[decimal])
     )
     if np.isfinite(other).sum() > np.isfinite(usual).sum():
         usual, other = other, usual

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ceda_core.cells import EMPTY_NUMBERS, MISSING_WORDS, NO_NUMBER
 from ceda_core.columns import dates, names, numbers
 from ceda_core.columns.column import Column, Note, recode, sorted_numbers
 from ceda_core.columns.negatives import find_negatives
-from ceda_core.columns.vocabulary import BLANK, UNKNOWN, fold, narrow, scale_order
+from ceda_core.columns.vocabulary import fold, narrow, scale_order
 from ceda_core.recipe import ColumnChoice, Level, Recipe
 from ceda_core.text import counted, listing, number_text
 
@@ -18,8 +19,6 @@ FEW = 12
 """A number with up to this many values keeps them as levels."""
 _SORTED = 5000
 """More distinct texts than this are identifiers or prose, and get a plain alphabetical order."""
-_BLANK_CELL = BLANK | {"", "-", "--", "–", "—", "none"}
-_NO_NUMBER = _BLANK_CELL | UNKNOWN | {"nd", "inf", "-inf"}
 _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
@@ -41,7 +40,7 @@ def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decima
     elif column.numeric or len(column.values) > _SORTED:
         return column
     else:
-        blank = np.array([text.casefold() in BLANK for text in column.values], bool)
+        blank = np.array([text.casefold() in MISSING_WORDS for text in column.values], bool)
         blank &= ~column.matches(meant) if blank.any() else False
     column = column.without(blank)
     codes = listing(column.missing_codes)
@@ -66,7 +65,9 @@ def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decim
     except TypeError:
         # Cells that hold lists or other unhashable objects.
         index, distinct = pd.factorize(series.astype("str"))
-    raw = Column(name, label, "text", index.astype(np.int32), np.empty(len(distinct)))
+    raw = Column(
+        name, label, "text", index.astype(np.int32), np.empty(len(distinct)), decimal=decimal
+    )
     dtype = distinct.dtype
     if dtype.kind == "M":
         column = _numeric(raw, dates.days_since_1970(distinct), "date")
@@ -144,7 +145,7 @@ def _understood(
     """Texts as dates, numbers or categories."""
     kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
     step = max(len(texts) // 200, 1)
-    sample = [text for text in texts[::step] if text.casefold() not in _NO_NUMBER]
+    sample = [text for text in texts[::step] if text.casefold() not in NO_NUMBER]
     dated = sum(dates.looks_like_date(text) for text in sample)
     if kind == "date" or (choice.kind is None and dated > len(sample) / 2):
         return _as_dates(raw, texts, choice.day_first)
@@ -152,7 +153,8 @@ def _understood(
     numeric = sum(bool(_NUMBER_START.match(narrow(text))) for text in sample)
     if kind == "number" or (kind is None and numeric > max(len(sample) / 2, FEW * coded)):
         typed = numbers.parse(texts.tolist(), decimal, units=kind == "number" or len(texts) > FEW)
-        stray = np.isnan(typed.numbers) & [text.casefold() not in _NO_NUMBER for text in texts]
+        worded = np.array([text.casefold() not in NO_NUMBER for text in texts], bool)
+        stray = np.isnan(typed.numbers) & worded
         if kind is None and _are_codes(raw, typed):
             raw = raw.noting("Leading zeros mark its values as codes, so they are not binned.")
         elif kind is None and any(len(text) > 15 and text.isdecimal() for text in sample):
@@ -206,7 +208,7 @@ def _noting_unread(
     if not unread.any():
         return column
     rows = counted(raw.counts[unread].sum(), "row")
-    strays = tuple(text for text in texts[unread][:50] if text.casefold() not in _BLANK_CELL)
+    strays = tuple(text for text in texts[unread][:50] if text.casefold() not in EMPTY_NUMBERS)
     shown = listing((text[:40] for text in texts[unread]), 5)
     voided = np.append(unread, False)[raw.index]
     return replace(column, strays=strays, voided=voided).noting(

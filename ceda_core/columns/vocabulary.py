@@ -6,31 +6,20 @@ from collections.abc import Sequence
 
 from natsort import natsort_keygen, ns
 
+from ceda_core.cells import UNKNOWN_ANSWERS, words
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split("|"))
-
-
-BLANK = _set("na|n/a|n.a.|#n/a|nan|<na>|null|#null!|#value!|#div/0!|#ref!|#num!|.|?")
-"""What programs and people write for an empty cell."""
-UNKNOWN = _set(
-    "unknown|unk|not known|missing|don't know|dont know|do not know|not sure|refused|no answer|"
-    "no data|not recorded|not reported|not available|not applicable|not assessed|not done|"
-    "not stated|not tested|not evaluable|pending|[not available]|[unknown]"
-)
-"""Answers that are a level of a feature, but say nothing about an outcome."""
-YES = _set("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sì|sim|tak|evet|да|是|はい")
-NO = _set(
+YES = words("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sì|sim|tak|evet|да|是|はい")
+NO = words(
     "0|no|n|false|negative|neg|-|absent|unchecked|nein|nee|nej|non|não|nao|nie|hayır|нет|否|いいえ"
 )
-DEAD = _set("dead|died|death|deceased|expired")
+DEAD = words("dead|died|death|deceased|expired")
 EVENT = (
     YES
     | DEAD
-    | _set("event|relapse|relapsed|recurred|recurrence|progressed|progression")
-    | _set("case|cases|malignant|abnormal")
+    | words("event|relapse|relapsed|recurred|recurrence|progressed|progression")
+    | words("case|cases|malignant|abnormal")
 )
-NO_EVENT = NO | _set(
+NO_EVENT = NO | words(
     "none|never|neither|alive|living|survived|survivor|control|controls|healthy|normal|benign|"
     "censored|censor|no event|event-free|event free|disease-free|disease free|diseasefree"
 )
@@ -125,13 +114,13 @@ def no_event(texts: Sequence[str]) -> int | None:
 
 def scale_order(texts: Sequence[str]) -> list[int]:
     """Positions that sort categories by an evident scale, else naturally; unknowns come last."""
-    words = [fold(text) for text in texts]
-    known = {word for word in words if word not in UNKNOWN and word != "other"}
+    folded = [fold(text) for text in texts]
+    known = {word for word in folded if word not in UNKNOWN_ANSWERS and word != "other"}
     scale = next((scale for scale in _SCALES if known <= set(scale)), None)
     stages = sum(bool(_STAGE.match(word)) for word in known) > len(known) / 2
 
     def rank(at: int) -> tuple:
-        word = words[at]
+        word = folded[at]
         if word not in known:
             return 3, 0, 0, _natural(word)
         if scale:

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ceda_core.intake.numbers import MISSING_MARKS, Spellings, assume_decimal, file_decimal, parse
+from ceda_core.cells import MISSING_MARKS
+from ceda_core.intake.numbers import Spellings, assume_decimal, file_decimal, parse
 
 _LARGEST_EXACT = 2**53
 

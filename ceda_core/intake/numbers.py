@@ -8,21 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ceda_core.cells import OTHER_MARK, SPACING, number_pattern
 from ceda_core.errors import CedaError
-
-_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?")
-MISSING_MARKS = frozenset(("", ".", "na", "n/a", "nan", "null", *_SPREADSHEET_ERRORS))
-
-_SPACING = "[ \u00a0\u202f\u2009'’]"
-_SIGN = "[-+−]?"
-_OTHER = {".": ",", ",": "."}
-
-
-def _grammar(decimal: str) -> str:
-    """A number with this decimal mark. A leading zero makes a code, as in 038.9."""
-    groups = "|".join(rf"(?:{mark}\d{{3}})+" for mark in (f"[{_OTHER[decimal]}]", _SPACING))
-    whole = rf"0|[1-9]\d*|[1-9]\d{{0,2}}(?:{groups})"
-    return rf"^{_SIGN}(?:(?:{whole})(?:[{decimal}]\d+)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?$"
 
 
 def _matches(values: pa.Array, pattern: str) -> np.ndarray:
@@ -38,8 +25,8 @@ class Spellings:
 
     @cached_property
     def fits(self) -> dict[str, np.ndarray]:
-        """For each decimal mark, which values are numbers with it."""
-        return {mark: _matches(self.values, _grammar(mark)) for mark in _OTHER}
+        """For each decimal mark, which values are numbers with it. 038.9 is a code."""
+        return {m: _matches(self.values, f"^{number_pattern(m, loose=False)}$") for m in OTHER_MARK}
 
     @cached_property
     def numeric(self) -> bool:
@@ -49,7 +36,7 @@ class Spellings:
     @cached_property
     def shown(self) -> set[str]:
         """The decimal marks that some value leaves in no doubt, as 0,435 and 1.234,5 do."""
-        return {mark for mark in _OTHER if (self.fits[mark] & ~self.fits[_OTHER[mark]]).any()}
+        return {m for m, other in OTHER_MARK.items() if (self.fits[m] & ~self.fits[other]).any()}
 
     @cached_property
     def maybe_choices(self) -> bool:
@@ -116,7 +103,7 @@ def parse(column: Spellings, decimal: str, stated: bool) -> np.ndarray | None:
             comma |= column.doubtful(".")
         swapped = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
         text = pc.replace_substring(pc.if_else(comma, swapped, text), "−", "-")
-        text = pc.replace_substring_regex(text, rf"^\+|,|{_SPACING}", "")
+        text = pc.replace_substring_regex(text, rf"^\+|,|[{SPACING}]", "")
     if _matches(text, r"^-?\d{1,18}$").all():
         return pc.cast(text, pa.int64()).to_numpy()
     numbers = pc.cast(text, pa.float64()).to_numpy()

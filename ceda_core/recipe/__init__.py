@@ -23,6 +23,14 @@ from ceda_core.recipe.choices import (
 )
 from ceda_core.recipe.derivations import GroupCount, LatentFeature
 from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Nominal
+from ceda_core.recipe.saved import (
+    Origin,
+    SavedRecipe,
+    load_recipe,
+    parse_recipe,
+    read_recipe,
+    save_recipe,
+)
 
 __all__ = [
     "BLANK",
@@ -40,14 +48,20 @@ __all__ = [
     "Measure",
     "Nominal",
     "Onset",
+    "Origin",
     "Pin",
     "Reading",
     "Recipe",
     "ResponseChoice",
     "RowFilter",
+    "SavedRecipe",
     "Search",
     "Sharing",
     "TimeToEvent",
     "Values",
     "Visits",
+    "load_recipe",
+    "parse_recipe",
+    "read_recipe",
+    "save_recipe",
 ]

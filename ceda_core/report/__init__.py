@@ -5,28 +5,16 @@ from ceda_core.report.document import Report
 from ceda_core.report.exports import csv_bytes, readable
 from ceda_core.report.figures import Drawn
 from ceda_core.report.landscape import one_risk, overview
-from ceda_core.report.reproduce import (
-    Origin,
-    SavedRecipe,
-    load_recipe,
-    parse_recipe,
-    save_recipe,
-    script,
-)
+from ceda_core.report.reproduce import script
 
 __all__ = [
     "Drawn",
-    "Origin",
     "Report",
-    "SavedRecipe",
     "csv_bytes",
-    "load_recipe",
     "make_report",
     "one_risk",
     "overview",
-    "parse_recipe",
     "readable",
-    "save_recipe",
     "script",
     "within",
 ]

@@ -13,13 +13,12 @@ from ceda_core.cohort.review import review
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, Pin, Recipe, TimeToEvent
+from ceda_core.recipe import Categories, Origin, Pin, Recipe, TimeToEvent
 from ceda_core.report import findings, methods, tables
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import hiding
 from ceda_core.report.document import Report
 from ceda_core.report.figures import draw
-from ceda_core.report.reproduce import Origin
 
 _FACTOR_FIGURES = 2
 
@@ -28,7 +27,23 @@ _FACTOR_FIGURES = 2
 def make_report(
     table: pd.DataFrame, recipe: Recipe | TimeToEvent | str, origin: Origin | None = None
 ) -> Report:
-    """Analyse a table by a recipe, or for a response with every default. `save` writes a file."""
+    """Analyse a table, and gather everything into one report.
+
+    Args:
+        table: A row for each patient, as from `read_table`.
+        recipe: Every choice, or just the response.
+        origin: The file that the table came from, for the report to name.
+
+    Returns:
+        The report, whose `save` writes a page or a workbook.
+
+    Example:
+        >>> import ceda_core as ceda
+        >>> from ceda_core.demos import DEMOS
+        >>> table = DEMOS["nhanes"].table()[["Stroke", "Age", "Sex"]]
+        >>> make_report(table, "Stroke").title
+        'Stroke: All patients'
+    """
     if not isinstance(recipe, Recipe):
         recipe = Recipe(
             response=Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe

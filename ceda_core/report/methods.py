@@ -13,9 +13,8 @@ from ceda_core.analysis.groups.categories import Groups
 from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.analysis.searching import ALPHA, MIN_GROUP
 from ceda_core.cohort.model import Cohort
-from ceda_core.recipe import Recipe
+from ceda_core.recipe import Origin, Recipe
 from ceda_core.report.findings import HELD_OUT
-from ceda_core.report.reproduce import Origin
 from ceda_core.report.tables import Table
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "numba", "plotly")

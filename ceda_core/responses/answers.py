@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ceda_core.cells import MISSING_WORDS, UNKNOWN_ANSWERS, as_number
 from ceda_core.columns import vocabulary
-from ceda_core.columns.column import as_number
 from ceda_core.columns.levels import Levels
 from ceda_core.columns.numbers import is_missing_code
 from ceda_core.columns.values import FEW
@@ -94,9 +94,7 @@ def _gists(texts: Sequence[str]) -> list[str]:
 
 def is_placeholder(gist: str) -> bool:
     """Whether a value says nothing about an outcome, whatever stands beside it."""
-    return (
-        gist in vocabulary.UNKNOWN or gist in vocabulary.BLANK or bool(_PLACEHOLDER.fullmatch(gist))
-    )
+    return gist in UNKNOWN_ANSWERS or gist in MISSING_WORDS or bool(_PLACEHOLDER.fullmatch(gist))
 
 
 def _pair(gists: list[str]) -> tuple[set[str], set[str]]:

@@ -7,9 +7,11 @@ from dash import Dash, Input, Output, State, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from ceda_core.cohort import check_recipe
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
-from ceda_core.report import Origin, SavedRecipe, parse_recipe, script
+from ceda_core.recipe import Origin, SavedRecipe, parse_recipe
+from ceda_core.report import script
 from ceda_core.report.findings import obstacle
 from ceda_core.service.faults import explain
 from ceda_core.service.workspace import DEMO, workspace
@@ -92,5 +94,7 @@ def _loaded(state: Any, saved: SavedRecipe) -> tuple[dict[str, Any], list[str]]:
         name = f" ({saved.origin.name})" if saved.origin else ""
         raise CedaError(f"A recipe holds no rows. Open its table{name} first, on the Data page.")
     view = View({"key": key})
-    remarks = saved.check(workspace().table(view.source.id, saved.recipe.reading), origin(view))
+    remarks = check_recipe(
+        saved, workspace().table(view.source.id, saved.recipe.reading), origin(view)
+    )
     return opened(key, workable(view, saved.recipe)), remarks

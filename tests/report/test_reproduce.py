@@ -5,11 +5,12 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.cli import main
+from ceda_core.cohort import check_recipe
 from ceda_core.demos import DEMOS
-from ceda_core.recipe import ColumnChoice, RowFilter, Search
+from ceda_core.recipe import ColumnChoice, Origin, RowFilter, SavedRecipe, Search, parse_recipe
 from ceda_core.report.compose import chosen
 from ceda_core.report.exports import csv_text
-from ceda_core.report.reproduce import Origin, SavedRecipe, parse_recipe, script
+from ceda_core.report.reproduce import script
 from tests.report.wards import AWKWARD, RECIPES, ward
 
 CHOICES = {
@@ -64,13 +65,15 @@ def test_a_demo_script_needs_no_file():
 def test_other_data_gets_a_notice_and_missing_columns_are_named():
     table, origin = ward(), Origin(name="a.csv", sha256="a")
     saved = SavedRecipe(origin=origin, columns=tuple(table), recipe=RECIPES["binary"])
-    assert saved.check(table, Origin(name="renamed.csv", sha256="a")) == []
-    other, lacking = saved.check(table.drop(columns="site"), Origin(name="a.csv", sha256="b"))
+    assert check_recipe(saved, table, Origin(name="renamed.csv", sha256="a")) == []
+    other, lacking = check_recipe(
+        saved, table.drop(columns="site"), Origin(name="a.csv", sha256="b")
+    )
     assert "other data (a.csv)" in other and lacking.endswith("had: site.")
     with pytest.raises(
         ceda.CedaError, match=r"died, sex and site\. It cannot do without died and sex"
     ):
-        saved.check(table.drop(columns=["died", "sex", "site"]), origin)
+        check_recipe(saved, table.drop(columns=["died", "sex", "site"]), origin)
 
 
 @pytest.mark.parametrize(

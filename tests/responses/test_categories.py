@@ -9,8 +9,7 @@ from ceda_core.analysis.latent.selection import two_classes
 from ceda_core.cli import main
 from ceda_core.cohort.review import review
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, ColumnChoice, Meanings, Onset, Visits
-from ceda_core.report.reproduce import parse_recipe
+from ceda_core.recipe import Categories, ColumnChoice, Meanings, Onset, Visits, parse_recipe
 
 
 def table_of(counts):

@@ -1,7 +1,7 @@
 """Which combinations of levels mark high or low risk?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from math import comb
 
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import screening
+from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.stats.counting.entropy import against_rest
 from ceda_core.stats.inference import overlap
 from ceda_core.stats.inference.evidence import Contrast, Evidence
@@ -22,8 +24,8 @@ from ceda_core.stats.inference.shuffles import Candidates
 from ceda_core.stats.inference.stepwise import stepwise_groups
 
 
-@dataclass(frozen=True, eq=False)
-class Groups:
+@dataclass(frozen=True, eq=False, repr=False)
+class Groups(Plotted):
     """Confirmed groups, strongest evidence first.
 
     The columns of `table`:
@@ -37,6 +39,8 @@ class Groups:
     - `p_value`: allows for the whole search under the adjusted rule, not under the published ones.
     """
 
+    shown = ("conditions", "direction", "n", "events", "risk", "risk_low", "risk_high")
+
     table: pd.DataFrame
     overall: Risks
     """The risk among all these patients, as one entry."""
@@ -48,6 +52,16 @@ class Groups:
     """The smallest p-value that the simulations can give."""
     note: str | None = None
     """If there are no groups, why, and what to try."""
+    rules: GroupRules = field(default_factory=GroupRules, repr=False)
+
+    def members(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Which rows of any table are in which group.
+
+        `table` needs the columns of the groups' features, and no response. They are read and binned
+        as the cohort's were, and a value that the cohort never had is in no group. The result is
+        boolean, with the index of `table` and a column for each row of `.table`.
+        """
+        return self.rules.members(self.table, table)
 
 
 def major_categories(
@@ -61,9 +75,24 @@ def major_categories(
 ) -> Groups:
     """Find the groups of up to `max_order` conditions whose outcomes reliably differ.
 
-    Under the "adjusted" rule at most `alpha` of analyses of noise report any group. "published"
-    extends groups stepwise while their overlap is at most `max_overlap`; "published-loose" does so
-    while p < `alpha` against the null alone. Neither of those allows for the search.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        rule: "adjusted" allows for the whole search. "published" extends groups stepwise while
+            their overlap is at most `max_overlap`, and "published-loose" while p < `alpha` against
+            the null alone. Neither of those allows for the search.
+        seed: Fixes the random draws.
+        max_overlap: The largest overlap that the "published" rule confirms.
+        alpha: The share of analyses of pure noise that may report a finding.
+
+    Returns:
+        The confirmed groups, strongest evidence first.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> major_categories(adults(), max_order=1).table["conditions"][0]
+        ('Age: under 50',)
     """
     search = SearchOptions(max_order, rule, seed, max_overlap, alpha)
     return work.reuse(confirmed_groups, cohort, search=search)
@@ -94,8 +123,9 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
     response = searched.response
     note = _why_none(searched, tried) if table.empty else None
+    rules = GroupRules.of(searched, table)
     return Groups(
-        table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note
+        table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note, rules
     )
 
 

@@ -16,6 +16,8 @@ from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_searc
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns import bins
 from ceda_core.columns.feature import Feature
+from ceda_core.columns.rule import bin_of
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.bitsets import set_sizes
 
@@ -23,14 +25,16 @@ _LARGE = 20_000
 """Beyond this many patients a search takes seconds, and five samples are the default."""
 
 
-@dataclass(frozen=True, eq=False)
-class Stability:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Result):
     """The groups of `major_categories`, with how often each was found again.
 
     `table` adds `resampled`, the share of samples in which the group came back with its direction;
     `rebinned`, the share of bin counts under which it did; and `bins_<count>` for each count.
     `rebinned` is NaN if no feature is a binned number.
     """
+
+    shown = ("conditions", "direction", "resampled", "rebinned")
 
     table: pd.DataFrame
     samples: int
@@ -48,6 +52,20 @@ def stability(
     """Search again in `samples` of four fifths of the patients, and with other numbers of bins.
 
     Samples are drawn without replacement: a bootstrap's repeated patients would pass for evidence.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        samples: How many samples to search. None takes 20, or 5 of a large cohort.
+        bin_counts: The other numbers of bins to try.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        The groups, with how often each was found again.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> float(stability(adults(), samples=2, max_order=1).table["resampled"][0])
+        1.0
     """
     samples = (FOLDS if cohort.n > _LARGE else 4 * FOLDS) if samples is None else samples
     if samples < 1 or not all(2 <= count <= 20 for count in bin_counts):
@@ -84,9 +102,9 @@ def _rebinned(feature: Feature, count: int) -> Feature:
         return feature
     known = ~np.isnan(feature.values)
     cuts = bins.quantiles(*np.unique(feature.values[known], return_counts=True), count)
-    codes = np.where(known, np.searchsorted(cuts, feature.values, "right"), len(cuts) + 1)
+    codes = np.where(known, bin_of(feature.values, cuts), len(cuts) + 1)
     levels = tuple(map(str, range(codes.max() + 1)))
-    return replace(feature, levels=levels, codes=codes.astype(np.uint8), cuts=cuts)
+    return replace(feature, levels=levels, codes=codes.astype(np.uint8), cuts=cuts, rule=None)
 
 
 def _matched(

@@ -13,20 +13,23 @@ from ceda_core.analysis.groups.codes import code_ids
 from ceda_core.analysis.groups.cross_fitting import FOLDS, Fold, folds
 from ceda_core.analysis.landscape.clustering import Landscape, landscape
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
-from ceda_core.cohort.alignment import level_codes
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import select
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.text import counted
 
 LISTED = 10
 """How many neighbours are listed."""
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile(Result):
     """One patient's place in a landscape."""
+
+    shown = ("conditions", "direction", "n", "risk")
 
     name: str
     levels: dict[str, str]
@@ -45,9 +48,12 @@ class Profile:
     risk: Risks | None
     """Among similar patients, never counting this one. None if no fold gave a group."""
 
+    def _heading(self) -> str:
+        return f"{self.name}, in cluster {self.cluster} and {counted(len(self.table), 'group')}"
 
-@dataclass(frozen=True, eq=False)
-class Finder:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Finder(Result):
     """Looks patients up quickly, once the groups are known."""
 
     cohort: Cohort
@@ -105,6 +111,12 @@ class Finder:
                 similar[_nearest(fold.patients, distance, place, wanted)] = True
         return cohort.response.risk_of(similar) if similar.any() else None
 
+    def _heading(self) -> str:
+        return f"Finder among {counted(self.cohort.n, 'patient')}: use .find(id) or .new(values)"
+
+    def _preview(self) -> pd.DataFrame:
+        return pd.DataFrame()
+
 
 @with_search_keywords
 def patient_finder(
@@ -114,7 +126,22 @@ def patient_finder(
     cross_fit: bool = True,
     search: SearchOptions = DEFAULT_SEARCH,
 ) -> Finder:
-    """Find the groups once, for any number of look-ups. `search` goes to `major_categories`."""
+    """Find the groups once, for any number of look-ups.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        order: Use only the groups with this many conditions. None takes them all.
+        cross_fit: Whether each patient is placed by groups that were found without them.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        A finder, whose `find` takes an ID and whose `new` takes a new patient's values.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> patient_finder(adults(), max_order=1).new({"Age": 70}).levels
+        {'Age': '65 or more'}
+    """
     land = work.reuse(landscape, cohort, order=order, search=search)
     return Finder(
         cohort, land, work.reuse(folds, cohort, order=order, search=search) if cross_fit else None
@@ -150,8 +177,12 @@ def levels_of(cohort: Cohort, place: int) -> dict[str, str]:
 
 
 def _level(feature: Feature, value: object) -> str:
-    if feature.values is not None and isinstance(value, int | float | np.number):
-        if (code := level_codes(feature, np.array([value], float))[0]) >= 0:
+    if (
+        feature.rule
+        and feature.rule.kind == "number"
+        and isinstance(value, int | float | np.number)
+    ):
+        if (code := feature.rule.of_numbers(np.array([value], float))[0]) >= 0:
             return feature.levels[code]
     elif str(value) in feature.levels:
         return str(value)
@@ -187,9 +218,23 @@ def patient_codes(
     max_order: int | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """The code-IDs that these levels meet, in their own sub-collection of each perspective.
+    """The code-IDs that a patient meets, in their own sub-collection of each perspective.
 
-    Each row has `subcollection`, `code` and `meaning`; where there is no code, `meaning` says why.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        levels: The patient's level of each feature, as far as it is known.
+        perspectives: The features of each perspective. An empty one is the whole cohort.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        seed: Fixes the random draws.
+
+    Returns:
+        Rows of `subcollection`, `code` and `meaning`. Without a code, `meaning` says why.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> patient_codes(adults(), {"Age": "65 or more"})["code"].tolist()
+        ['']
     """
     rows = []
     for names in perspectives:

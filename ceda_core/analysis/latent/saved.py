@@ -1,40 +1,24 @@
 """A formula away from its cohort: saved as a file, and worked out for new patients."""
 
 from collections.abc import Iterator, Mapping
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field, ValidationError
 
 from ceda_core.analysis.latent.selection import two_classes
 from ceda_core.cohort.draft import column_names, make_draft
 from ceda_core.cohort.formulas import source_values
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
-from ceda_core.recipe import ColumnChoice, Level, Recipe, Visits
+from ceda_core.recipe import ColumnChoice, Recipe
 from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Values
-from ceda_core.stats.latent.chain import Constants
+from ceda_core.recipe.formula_file import FormulaFile
 from ceda_core.text import listing, number_text
 
-MAX_BYTES = 20_000_000
 
-
-class SavedFormula(Constants):
-    """A formula and how its columns are read. It holds constants, and no patient's row."""
-
-    format: Literal["ceda-formula"] = "ceda-formula"
-    version: Literal[1] = 1
-    formula: Formula
-    missing: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
-    """The codes that the user said mean "not known", by column."""
-    patient_id: str | None = None
-    visits: Visits | None = None
-
-    def to_json(self) -> str:
-        """The file's text. Numbers keep their full precision."""
-        return self.model_dump_json(indent=1)
+class SavedFormula(FormulaFile):
+    """A formula's file, which can score a table."""
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         """Each patient's `row` (from 1), `id`, `value`, `side` and any `flags`."""
@@ -60,15 +44,27 @@ class SavedFormula(Constants):
                 "Give its columns exactly these names."
             )
         scored = score(self.formula, source_values(self.formula, patients))
-        ids = None
-        if draft.patient_id is not None:
-            column = patients.column(draft.patient_id)
-            ids = np.array([*column.texts(), ""], object)[column.index]
-        return pd.DataFrame({"row": patients.rows + 1, "id": ids}).join(scored)
+        return pd.DataFrame({"row": patients.rows + 1, "id": draft.ids}).join(scored)
 
 
 def save_formula(formula: Formula, recipe: Recipe | None = None) -> SavedFormula:
-    """A formula that stands alone. Pass the cohort's `recipe`, if it was built from one."""
+    """Make a formula stand alone, so that it can be stored and used on other patients.
+
+    Args:
+        formula: One of the `formulas` of `latent_features`.
+        recipe: The recipe that the cohort was built from, if there was one.
+
+    Returns:
+        The formula, whose `to_json` gives its text.
+
+    Example:
+        >>> import ceda_core as ceda
+        >>> from ceda_core.demos import DEMOS
+        >>> cells = DEMOS["breast-cancer"].table().iloc[:, [0, 1, 4, -1]]
+        >>> found = ceda.latent_features(cells, "Diagnosis", validate=False)
+        >>> save_formula(found.formulas[0]).version
+        1
+    """
     if recipe is None:
         return SavedFormula(formula=formula)
 
@@ -93,22 +89,24 @@ def save_formula(formula: Formula, recipe: Recipe | None = None) -> SavedFormula
 
 
 def load_formula(text: str | bytes) -> SavedFormula:
-    """Read what `SavedFormula.to_json` wrote."""
-    if len(text) > MAX_BYTES:
-        raise CedaError("This file is too large to be a saved formula.")
-    try:
-        return SavedFormula.model_validate_json(text)
-    except ValidationError as error:
-        places = [".".join(map(str, fault["loc"])) for fault in error.errors()]
-        absent = [fault["loc"] for fault in error.errors() if fault["type"] == "missing"]
-        if {"", "format"} & set(places) or ("formula",) in absent:
-            raise CedaError(
-                "This is not a saved formula. Choose a file that Save formula made."
-            ) from None
-        if "version" in places:
-            raise CedaError("This formula comes from another version of CEDA.") from None
-        reason = error.errors()[0]["msg"]
-        raise CedaError(f"The saved formula is damaged at {places[0]}: {reason}.") from None
+    """Read what `SavedFormula.to_json` wrote.
+
+    Args:
+        text: The JSON.
+
+    Returns:
+        The formula, whose `apply` scores any table that has its columns.
+
+    Example:
+        >>> import ceda_core as ceda
+        >>> from ceda_core.demos import DEMOS
+        >>> cells = DEMOS["breast-cancer"].table().iloc[:, [0, 1, 4, -1]]
+        >>> found = ceda.latent_features(cells, "Diagnosis", validate=False)
+        >>> saved = ceda.save_formula(found.formulas[0]).to_json()
+        >>> len(load_formula(saved).apply(cells))
+        569
+    """
+    return SavedFormula.from_json(text)
 
 
 def score(formula: Formula, values: Values) -> pd.DataFrame:

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from ceda_core.cells import MISSING_MARKS
 from ceda_core.errors import CedaError
 from ceda_core.intake.layout.grid import Grid, equals
 from ceda_core.intake.layout.header import COMMENT, filled, is_value, numeric_columns
 from ceda_core.intake.layout.names import row_list
-from ceda_core.intake.numbers import MISSING_MARKS
 
 _TAIL_ROWS = 60
 _MOST_GAPS = 20

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ceda_core.cells import MISSING_MARKS
 from ceda_core.errors import CedaError
-from ceda_core.intake.numbers import MISSING_MARKS
 
 Row = list[str]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceda_core.cells import UNKNOWN_ANSWERS
 from ceda_core.columns import vocabulary
 from ceda_core.columns.column import Column, Note, recode
 from ceda_core.columns.levels import Levels, make_levels
@@ -31,9 +32,7 @@ def known_outcomes(column: Column, meant: tuple[Level, ...] = ()) -> Column:
     """An outcome of "Unknown" is missing, unless the user gave it a meaning."""
     if column.numeric:
         return column
-    unknown = np.array(
-        [vocabulary.gist(text) in vocabulary.UNKNOWN for text in column.values], bool
-    )
+    unknown = np.array([vocabulary.gist(text) in UNKNOWN_ANSWERS for text in column.values], bool)
     unknown &= ~column.matches(meant)
     if unknown.any():
         shown = listing(column.values[unknown])

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cells import as_number
 from ceda_core.columns import names, vocabulary
-from ceda_core.columns.column import Column, as_number
+from ceda_core.columns.column import Column
 from ceda_core.columns.values import FEW
 from ceda_core.errors import CedaError
 from ceda_core.recipe import BLANK, ColumnChoice, Level, TimeToEvent
