@@ -62,6 +62,16 @@ def events_in(events: float, n: float) -> str:
     return f"{counted(events, 'event')} in {count(n)}"
 
 
+def ratio(value: float, low: float, high: float) -> str:
+    """A ratio with its interval: "1.56 (1.31 to 1.85)"."""
+    if not defined(value):
+        return UNDEFINED
+    shown = (
+        "<0.01" if x < 0.005 else ">999" if x > 999 else number(x, 2) for x in (value, low, high)
+    )
+    return "{} ({} to {})".format(*shown)
+
+
 def p_value(value: float, undefined: str = "not tested") -> str:
     """Like "0.32", "0.049", "<0.001"."""
     if not defined(value):

@@ -60,7 +60,20 @@ def _part(cohort: Cohort, names: Sequence[str], levels: Sequence[str], rows: NDA
 
 
 def split(cohort: Cohort, names: str | Sequence[str]) -> dict[tuple[str, ...], Cohort]:
-    """The occupied sub-collections in level order, with the cohort's bins and without `names`."""
+    """Divide a cohort into the sub-collections of a perspective.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        names: The features that split it.
+
+    Returns:
+        By its levels, each occupied sub-collection, with the cohort's bins and without `names`.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> list(split(adults(), ["Sex"]))
+        [('Female',), ('Male',)]
+    """
     names = _distinct(names)
     combinations, cell = _cells(cohort, names)
     ends = np.cumsum(np.bincount(cell, minlength=len(combinations)))

@@ -10,7 +10,6 @@ from ceda_core.analysis.survival.endings import FollowUp
 from ceda_core.analysis.survival.sensitivity import Sensitivity
 from ceda_core.plots import theme
 from ceda_core.plots.curves import time_title
-from ceda_core.responses.times.response import TimeResponse
 
 _ENDS = {
     "event": ("Event", theme.ACCENT),
@@ -19,9 +18,9 @@ _ENDS = {
 }
 
 
-def times_histogram(result: FollowUp, response: TimeResponse) -> go.Figure:
+def times_histogram(result: FollowUp) -> go.Figure:
     """One panel for each way that follow-up ends, on one time axis."""
-    table = result.table
+    table, response = result.table, result.response
     ends = [end for end in _ENDS if table[end].any()]
     figure = theme.figure(
         80 + 130 * len(ends),
@@ -77,11 +76,11 @@ def _heatmap(
     )
 
 
-def redistribution_heatmap(result: FollowUp, response: TimeResponse) -> go.Figure:
+def redistribution_heatmap(result: FollowUp) -> go.Figure:
     """The weights of a few patients, whatever the size of the cohort."""
     shares = result.weights.to_numpy()
     names = [
-        theme.escape(f"{_ENDS[ended][0]} at {response.about(time)}")
+        theme.escape(f"{_ENDS[ended][0]} at {result.response.about(time)}")
         for time, ended in zip(result.examples["time"], result.examples["ended"], strict=True)
     ]
     seen = result.examples["ended"] != "censored"

@@ -1,6 +1,7 @@
-"""Risks with their intervals, one to a row."""
+"""Risks and ratios with their intervals, one to a row."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from ceda_core import text
 from ceda_core.plots import theme
+
+_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 
 
 def signs(rows: pd.DataFrame, overall: float) -> list[str]:
@@ -51,34 +54,78 @@ def interval_trace(
     )
 
 
+def forest(
+    trace: go.Scatter,
+    names: Sequence[str],
+    notes: Sequence[str],
+    axis: dict[str, Any],
+    reference: float,
+    *,
+    lines: int = 1,
+) -> go.Figure:
+    """An `interval_trace` between its rows' names and notes, with a rule at `reference`.
+
+    A name may take up to `lines` lines.
+    """
+    left = [theme.wrap(name, 62 if lines == 1 else 52, lines) for name in names]
+    right = [theme.wrap(note, 64, 1) for note in notes]
+    figure = theme.figure(
+        84 + (18 + 10 * lines) * len(names),
+        showlegend=False,
+        margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 50},
+        xaxis=axis,
+        yaxis=theme.named_axis(left, downwards=True, ticklabelstandoff=10),
+        yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),
+    )
+    figure.add_trace(trace)
+    # An axis is drawn only if a trace uses it.
+    figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
+    return figure.add_shape(theme.rule(x=reference))
+
+
+def ratio_forest(
+    ratios: NDArray, names: Sequence[str], notes: Sequence[str], title: str
+) -> go.Figure:
+    """Rows of a ratio and its interval, on a logarithmic axis that ends at 0.01 and 100."""
+    ratio, low, high = np.clip(ratios.astype(float), 0.01, 100).T
+    ends = np.log10([np.nanmin([*low, 0.7]), np.nanmax([*high, 1.6])])
+    ticks = _TICKS if ends[1] - ends[0] < 1.5 else (0.01, 0.1, 1, 10, 100)
+    axis = {
+        "type": "log",
+        "range": ends + np.array([-0.04, 0.04]),
+        "tickvals": ticks,
+        "ticktext": [f"{tick:g}" for tick in ticks],
+        "title": {"text": theme.wrap(title, 70, 2)},
+    }
+    directions = np.select([low > 1, high < 1], ["+", "-"], "mix").tolist()
+    hovers = [theme.hover(row) for row in zip(names, notes, strict=True)]
+    return forest(interval_trace(ratio, low, high, directions, hovers), names, notes, axis, 1)
+
+
+def terms_forest(terms: pd.DataFrame, ratio_name: str) -> go.Figure:
+    """Estimable rows of `Regression.table`."""
+    names = [f"{label}: {term}" for label, term in zip(terms["label"], terms["term"], strict=True)]
+    ratios = terms[["ratio", "low", "high"]].to_numpy()
+    title = f"{ratio_name} (95% interval): above 1 is higher risk"
+    return ratio_forest(ratios, names, [text.ratio(*row) for row in ratios], title)
+
+
 def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
     """Some rows of a table of groups, from the highest risk down, against the overall risk."""
     groups = groups.sort_values("risk", ascending=False, kind="stable")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
     sizes = list(map(text.events_in, groups["events"], groups["n"]))
     notes = [f"{risk}, {size}" for risk, size in zip(text.risks(groups), sizes, strict=True)]
-    left, right = [theme.wrap(name, 52, 2) for name in names], list(map(theme.escape, notes))
     most = float(np.nanmax([*groups["risk_high"], overall]))
-    figure = theme.figure(
-        80 + 38 * len(names),
-        showlegend=False,
-        margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 50},
-        xaxis={
-            "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
-            "tickformat": ".0%",
-            # A marker on the very edge could not be pointed at.
-            "range": [-0.025 * most, 1.04 * most],
-        },
-        yaxis=theme.named_axis(left, downwards=True, ticklabelstandoff=10),
-        yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),
-    )
+    axis = {
+        "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
+        "tickformat": ".0%",
+        # A marker on the very edge could not be pointed at.
+        "range": [-0.025 * most, 1.04 * most],
+    }
     hovers = [theme.hover([*c, size]) for c, size in zip(groups["conditions"], sizes, strict=True)]
-    figure.add_trace(risk_trace(groups, list(groups["direction"]), hovers))
-    # An axis is drawn only if a trace uses it.
-    figure.add_scatter(x=[np.nan], y=[0], yaxis="y2", hoverinfo="skip")
-    figure.add_shape(theme.rule(x=overall))
+    trace = risk_trace(groups, list(groups["direction"]), hovers)
     label = f"All these patients: {theme.escape(text.percent(overall))}"
-    figure.add_annotation(
+    return forest(trace, names, notes, axis, overall, lines=2).add_annotation(
         x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
     )
-    return figure

@@ -7,10 +7,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 import xlsxwriter
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ceda_core import text
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.report.figures import Drawn
 from ceda_core.report.findings import Finding
@@ -20,8 +22,8 @@ _MOST_COLUMNS = 6
 """Columns of numbers that fit across a printed page."""
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
     """Sentences, tables and figures, none of which holds a hidden count."""
 
     title: str
@@ -76,13 +78,21 @@ class Report:
         yield from (f"{table.title}: {table.note}" for table in self.tables if table.note)
 
     def save(self, path: str | Path) -> None:
-        """Write the workbook if the name ends in .xlsx, and otherwise the page."""
+        """Write the page or the workbook, as the name ends in .html or in .xlsx."""
         path = Path(path)
-        content = self.workbook() if path.suffix.lower() == ".xlsx" else self.html().encode()
+        if (ending := path.suffix.lower()) not in (".html", ".htm", ".xlsx"):
+            raise CedaError(f"{path} must end in .html for the report, or in .xlsx for its tables.")
+        content = self.workbook() if ending == ".xlsx" else self.html().encode()
         try:
             path.write_bytes(content)
         except OSError as error:
             raise CedaError(f"{path} cannot be written: {error.strerror}.") from None
+
+    def _heading(self) -> str:
+        return f"Report: {self.title}"
+
+    def _preview(self) -> pd.DataFrame:
+        return pd.DataFrame({"finding": [f.headline for f in self.findings]})
 
 
 def _add_sheet(book: Any, table: Table) -> None:

@@ -41,7 +41,7 @@ def register(app: Dash) -> None:
 
     @live(app, "survival-times")
     def show_times(view: View) -> Component:
-        figure = times_histogram(view.result(follow_up), timed(view.cohort.response))
+        figure = times_histogram(view.result(follow_up))
         return graph(figure, "Event and censoring times", id="survival-times-figure")
 
     @live(app, "survival-weights")
@@ -54,7 +54,7 @@ def register(app: Dash) -> None:
                 f"Censored before {horizon}, and so shared: {text.count(result.lost)} of "
                 f"{text.counted(view.cohort.n, 'patient')}."
             )
-        figure = redistribution_heatmap(result, response)
+        figure = redistribution_heatmap(result)
         return [
             html.P(f"{sentence} Each row is one patient, as an example, and adds up to 100%."),
             graph(figure, "Redistribution weights", id="survival-weights-figure"),

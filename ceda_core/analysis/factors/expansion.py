@@ -8,11 +8,14 @@ import pandas as pd
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.tables import Contingency, contingency
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 
 
-@dataclass(frozen=True, eq=False)
-class Expansion:
+@dataclass(frozen=True, eq=False, repr=False)
+class Expansion(Plotted):
     """The categories of a feature set, and the finer ones that each added feature makes."""
+
+    shown = ("features", "levels", "n", "rescaled_ce", "risk")
 
     base: Contingency
     finer: tuple[Contingency, ...]
@@ -29,7 +32,21 @@ class Expansion:
 
 
 def expand(cohort: Cohort, features: Sequence[str], added: Sequence[str]) -> Expansion:
-    """Split the categories of `features` by each of `added` in turn."""
+    """Split the categories of `features` by each of `added` in turn.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: The names of the features.
+        added: The features to add, one at a time.
+
+    Returns:
+        The contingency table of `features`, and a finer one for each added feature.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> len(expand(adults(), ["Age"], added=["Sex"]).table)
+        9
+    """
     searching.require_patients(cohort)
     base = contingency(cohort, features)
     return Expansion(base, tuple(contingency(cohort, [*base.features, name]) for name in added))

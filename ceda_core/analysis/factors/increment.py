@@ -10,13 +10,14 @@ import pandas as pd
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.tables import ce_of, contingency
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Result
 from ceda_core.errors import CedaError, LimitError
 
 MAX_CATEGORIES = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class Increments:
+@dataclass(frozen=True, eq=False, repr=False)
+class Increments(Result):
     """Features by what they add to the given ones, best first.
 
     `table` has `features` (one name), `ce` (with the given features), `gain` (the fall in CE),
@@ -35,7 +36,21 @@ class Increments:
 
 
 def beyond(cohort: Cohort, given: Sequence[str], seed: int = 0) -> Increments:
-    """Rank every other feature by what it explains among patients who are alike in `given`."""
+    """Rank every other feature by what it explains among patients who are alike in `given`.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        given: The features that are already known to matter.
+        seed: Fixes the random draws.
+
+    Returns:
+        The other features by what they add, best first.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> beyond(adults(), ["Age"]).table["features"][0]
+        ('Diabetes',)
+    """
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)
     base = contingency(cohort, given)

@@ -9,6 +9,7 @@ import pandas as pd
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.inference.shuffles import conditional_entropies, shuffled_drops
@@ -17,8 +18,8 @@ RANDOM_FEATURES = 200
 _AT_ONCE = 20
 
 
-@dataclass(frozen=True, eq=False)
-class NoiseCheck:
+@dataclass(frozen=True, eq=False, repr=False)
+class NoiseCheck(Plotted):
     """A set's CE beside the CEs that noise gives."""
 
     labels: tuple[str, ...]
@@ -39,6 +40,20 @@ def noise_check(cohort: Cohort, features: Sequence[str], seed: int = 0) -> Noise
     """Compare a set with shuffled responses, and its last member with 200 random features.
 
     The random features have that member's levels, in the same proportions.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: A set of up to three features, with the one in doubt last.
+        seed: Fixes the random draws.
+
+    Returns:
+        The set's CE beside the CEs that noise gives.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> check = noise_check(adults(), ["Age"])
+        >>> bool(check.ce < check.shuffled.min())
+        True
     """
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)

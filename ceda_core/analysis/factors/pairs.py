@@ -8,6 +8,7 @@ import pandas as pd
 
 from ceda_core.analysis import searching
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.association import cluster_order, mutual_conditional_entropies
 from ceda_core.stats.counting.tables import all_sets
@@ -16,8 +17,8 @@ LINKED = 0.97
 """The published MCE at or below which two features are linked."""
 
 
-@dataclass(frozen=True, eq=False)
-class Associations:
+@dataclass(frozen=True, eq=False, repr=False)
+class Associations(Plotted):
     """Every pair of features, closest first.
 
     `table` has `features`, `mce` (0 if each fixes the other, 1 if they are unrelated) and
@@ -46,8 +47,8 @@ class Associations:
         return list(matrix.index[np.sort(np.argsort(distance, kind="stable")[:most])])
 
 
-@dataclass(frozen=True, eq=False)
-class CrossTable:
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossTable(Plotted):
     """Patients by the occupied levels of two features."""
 
     table: pd.DataFrame
@@ -56,7 +57,19 @@ class CrossTable:
 
 
 def associations(cohort: Cohort) -> Associations:
-    """Measure the mutual conditional entropy (MCE) of every pair of features."""
+    """Measure the mutual conditional entropy (MCE) of every pair of features.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+
+    Returns:
+        Every pair of features, closest first, and their matrix.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> len(associations(adults()).table)
+        10
+    """
     if cohort.n == 0:
         raise CedaError(str(cohort.problem()))
     cohort = cohort.without(f.name for f in cohort.features if f.derived)
@@ -81,7 +94,20 @@ def associations(cohort: Cohort) -> Associations:
 
 
 def cross_table(cohort: Cohort, features: Sequence[str]) -> CrossTable:
-    """The contingency table of two features."""
+    """The contingency table of two features.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: The feature of the rows, then that of the columns.
+
+    Returns:
+        The patients in each pair of levels.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> cross_table(adults(), ["Sex", "BMI"]).table.shape
+        (2, 4)
+    """
     chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
     if len(chosen) != 2:
         raise CedaError(f"Name two features, not {len(chosen)}.")

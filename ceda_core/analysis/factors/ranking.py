@@ -12,6 +12,7 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors import roles
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.sample import Sample
@@ -21,8 +22,8 @@ from ceda_core.stats.inference.shuffles import chance_of_sets, conditional_entro
 Columns = dict[str, NDArray]
 
 
-@dataclass(frozen=True, eq=False)
-class Ranking:
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking(Plotted):
     """Feature sets, best first.
 
     The columns of `table`:
@@ -37,6 +38,8 @@ class Ranking:
 
     Without shuffles the figures from `adjusted_drop` on are missing, and the order is by `ce`.
     """
+
+    shown = ("features", "ce", "ce_drop", "adjusted_drop", "p_value", "role")
 
     table: pd.DataFrame
     n: int
@@ -114,9 +117,22 @@ def rank(
 ) -> Ranking:
     """Rank every set of up to `max_order` features by how much it explains beyond chance.
 
-    `max_order=None` takes the highest order that is quick. `permutations` is 299 by default, or
-    as many as a smaller `alpha` needs; 0 gives the raw figures alone. On pure noise, at most
-    `alpha` of rankings give any set a role other than "chance".
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        permutations: The number of shuffles: 299, or as many as a smaller `alpha` needs. 0 gives
+            the raw figures alone.
+        seed: Fixes the random draws.
+        alpha: The share of analyses of pure noise that may report a finding.
+
+    Returns:
+        The sets, best first, each with its p-value and role.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> rank(adults(), max_order=1).table["features"][0]
+        ('Age',)
     """
     cohort = searching.searchable(cohort)
     orders = searching.orders_to_search(cohort, max_order)

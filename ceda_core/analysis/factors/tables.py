@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from ceda_core.analysis import searching
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import conditional_entropy, entropy
 from ceda_core.stats.inference.risk import Risks
 
 
-@dataclass(frozen=True, eq=False)
-class Contingency:
+@dataclass(frozen=True, eq=False, repr=False)
+class Contingency(Plotted):
     """A contingency table with its entropies and risks."""
 
     table: pd.DataFrame
@@ -57,7 +58,20 @@ def ce_of(cohort: Cohort, features: Sequence[str]) -> float:
 
 
 def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
-    """Cross the categories of one or more features with the response."""
+    """Cross the categories of one or more features with the response.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: The names of the features.
+
+    Returns:
+        The counts in `table`, and each row's entropy and risk in `rows`.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> contingency(adults(), ["Sex"]).rows["n"].tolist()
+        [2715, 2532]
+    """
     if cohort.n == 0:
         raise CedaError(str(cohort.problem()))
     chosen = [cohort.features[position] for position in searching.positions(cohort, features)]

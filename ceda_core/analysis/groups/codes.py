@@ -11,18 +11,21 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import screening
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Result
 from ceda_core.stats.counting.entropy import entropy
 
 MAX_ROW_CE = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class CodeIds:
+@dataclass(frozen=True, eq=False, repr=False)
+class CodeIds(Result):
     """Categories whose patients nearly all share one outcome, largest first.
 
     `table` has the columns of a table of groups from `features` to `risk_high`, then `outcome`
     (the category that they share), `ce`, `p_value`, `code` and `meaning` (the code spelled out).
     """
+
+    shown = ("code", "conditions", "outcome", "n")
 
     table: pd.DataFrame
 
@@ -32,6 +35,20 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
 
     Small categories often agree by chance, so a low CE alone earns no code. A code has three
     parts, for the sub-collection, the conditions and the outcome, and is the same on every run.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        seed: Fixes the random draws.
+
+    Returns:
+        The coded categories, largest first.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> sorted(set(code_ids(adults()).table["outcome"]))
+        ['No']
     """
     searched = searching.searchable(cohort)
     orders = len(searching.orders_to_search(searched, max_order))

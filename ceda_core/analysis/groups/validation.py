@@ -15,6 +15,7 @@ from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_searc
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.alignment import Aligned, align
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.bitsets import packed
 from ceda_core.stats.inference.risk import Risks
@@ -29,8 +30,8 @@ _KEPT = ["features", "levels", "conditions", "order", "direction"]
 _RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
 
 
-@dataclass(frozen=True, eq=False)
-class Validation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Plotted):
     """Each group with a direction, where it was found and among new patients.
 
     `table` has the group and its size and risk as in `major_categories`, the same among the new
@@ -41,6 +42,8 @@ class Validation:
     - "Did not hold": its risk is equal, or differs the other way.
     - "Cannot be checked": a column is missing, or too few were followed to tell the direction.
     """
+
+    shown = ("conditions", "risk", "new_n", "new_risk", "verdict")
 
     table: pd.DataFrame
     overall: Risks
@@ -78,10 +81,22 @@ def validate(
     share: float = 0.3,
     search: SearchOptions = DEFAULT_SEARCH,
 ) -> Validation:
-    """Find groups, and evaluate them unchanged in `other` or in a held-out `share` of the cohort.
+    """Find groups, and evaluate them unchanged among patients who had no part in finding them.
 
-    The cohort's bins and horizon are imposed on `other`, whose patients are left out, and counted
-    in `notes`, if the cohort has them too. `search` goes to `major_categories`.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        other: New patients, who get the cohort's bins and horizon. Those whom the cohort has too
+            are left out, and counted in `notes`. None holds out a share of the cohort.
+        share: The share to hold out.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        Each group where it was found and among the new patients, with a verdict.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> validate(adults(), max_order=1).table["verdict"][0]
+        'Replicated'
     """
     if other is None:
         if not 0 < share < 1:

@@ -8,10 +8,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 
 if TYPE_CHECKING:
@@ -32,8 +34,8 @@ class Strip:
     """Bands × levels."""
 
 
-@dataclass(frozen=True, eq=False)
-class Bands:
+@dataclass(frozen=True, eq=False, repr=False)
+class Bands(Plotted):
     """Neighbouring patients, merged into bands with true heights."""
 
     landscape: Landscape
@@ -50,6 +52,11 @@ class Bands:
     """Patients who must show however few they are: those past the first level."""
     names: list[str] | None
     """Who the bands are, once each is one patient."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each band's positions, from `start` to before `stop`."""
+        return pd.DataFrame({"start": self.edges[:-1], "stop": self.edges[1:]})
 
 
 def bands_of(

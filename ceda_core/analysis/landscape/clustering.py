@@ -19,6 +19,7 @@ from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_searc
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats import clustering
 from ceda_core.stats.clustering import Indices, Tree
@@ -48,9 +49,11 @@ class Section:
     tree: Tree
 
 
-@dataclass(frozen=True, eq=False)
-class Landscape:
+@dataclass(frozen=True, eq=False, repr=False)
+class Landscape(Plotted):
     """Patients × groups, both in the order of their trees. A position counts from the top."""
+
+    shown = ("branch", "conditions", "direction", "n", "risk")
 
     table: pd.DataFrame
     """A row for each column, from the left: those of `major_categories`, and `branch`."""
@@ -123,10 +126,25 @@ def landscape(
     clusters: int = 8,
     search: SearchOptions = DEFAULT_SEARCH,
 ) -> Landscape:
-    """Cluster the confirmed groups of one `order` (None for all), and the patients by them.
+    """Cluster the confirmed groups, and the patients by the groups that they are in.
 
-    Patients are pooled, or clustered within each response category. `search` goes to
-    `major_categories`. Without any group there is no landscape, and the error says why.
+    Without any group there is no landscape, and the error says why.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        order: Use only the groups with this many conditions. None takes them all.
+        by_response: Whether to cluster patients within each outcome, and not pooled.
+        branches: How many branches the tree of groups is cut into, from 2 to 8.
+        clusters: About how many clusters of patients to make, from 1 to 20.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        The groups, the patients' memberships and their clusters.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> len(landscape(adults(), clusters=4).clusters)
+        4
     """
     if not (2 <= branches <= MAX_BRANCHES and 1 <= clusters <= MAX_CLUSTERS):
         raise CedaError(f"Ask for 2 to {MAX_BRANCHES} branches and 1 to {MAX_CLUSTERS} clusters.")

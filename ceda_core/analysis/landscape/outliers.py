@@ -11,15 +11,18 @@ from ceda_core.analysis.landscape.clustering import landscape, risks_between
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 
 KINDS = ("Typical", "Ill among the well", "Well among the ill")
 _LEAST_NEIGHBOURS, _LEAST_EXPECTED = 30, 10
 
 
-@dataclass(frozen=True, eq=False)
-class Atypical:
+@dataclass(frozen=True, eq=False, repr=False)
+class Atypical(Result):
     """Atypical patients, the most surprising of each kind first."""
+
+    shown = ("patient", "outcome", "kind", "neighbours", "risk")
 
     table: pd.DataFrame
     """The columns of a `roster` but `cluster`, `kind`, and their neighbourhood's size and risk:
@@ -51,6 +54,22 @@ def atypical(
     Neighbourhoods are the finest clusters of the pooled landscape that each have 30 patients, and
     enough to expect 10 events. The interval of one must also exclude the overall risk. A patient
     censored before the horizon is neither ill nor well.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        order: Use only the groups with this many conditions. None takes them all.
+        contrast: How many times lower or higher the odds around a patient must be.
+        branches: How many branches the tree of groups is cut into, from 2 to 8.
+        clusters: About how many clusters of patients to make, from 1 to 20.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        The atypical patients, and how they differ from their neighbours.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> atypical(adults(), max_order=1).table["kind"].iloc[0]
+        'Ill among the well'
     """
     if contrast <= 1:
         raise CedaError(f"contrast must be above 1, not {contrast!r}.")

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.text import counted
 
 if TYPE_CHECKING:
     from ceda_core.analysis.landscape.clustering import Branch, Landscape
@@ -22,8 +24,8 @@ _TRAITS = 5
 _LEAST_GAP = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
+@dataclass(frozen=True, eq=False, repr=False)
+class Block(Result):
     """Neighbouring rows of a landscape, or those of them who are in a group of one branch."""
 
     patients: NDArray[np.intp]
@@ -42,6 +44,12 @@ class Block:
     higher: float
     lower: float
     """The mean number of higher-risk, and of lower-risk, groups that they are in."""
+
+    def _heading(self) -> str:
+        return f"Block of {counted(len(self.patients), 'patient')}"
+
+    def _preview(self) -> pd.DataFrame:
+        return self.traits
 
 
 def block_of(land: Landscape, start: int, stop: int, branch: str | None) -> Block:

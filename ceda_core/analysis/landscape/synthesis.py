@@ -17,6 +17,7 @@ from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.derived import count_feature, marked
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.inference.risk import Risks
 
@@ -45,8 +46,8 @@ class Variable:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Synthesis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Synthesis(Plotted):
     """The odds table of two synthesised variables.
 
     `table` has a row for each pair of levels, `higher` and `lower`, with `n`, `events`, `risk`,
@@ -77,11 +78,27 @@ def synthesise(
     branches: int = 4,
     search: SearchOptions = DEFAULT_SEARCH,
 ) -> Synthesis:
-    """Cross a `higher`-risk and a `lower`-risk branch, by name; by default each whole side.
+    """Cross the numbers of higher-risk and of lower-risk groups that each patient is in.
 
-    With `cross_fit`, every patient is placed by groups that were found without them, which only a
-    whole side allows: a smaller branch needs `cross_fit=False`. Cuts are the lower edges of every
-    bin of counts but the first.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        higher: The name of a higher-risk branch. None takes the whole side.
+        lower: The same for lower risk. A part of a side needs `cross_fit=False`.
+        higher_cuts: The lower edge of every bin of counts but the first.
+        lower_cuts: The same for the lower-risk groups.
+        cross_fit: Whether each patient is placed by groups that were found without them.
+        order: Use only the groups with this many conditions. None takes them all.
+        branches: How many branches the tree of groups is cut into, from 2 to 8.
+        search: How groups are found. Its fields can also be given as keywords: `seed=1`.
+
+    Returns:
+        The odds table, and its two synthesised variables.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> odds = synthesise(adults(), higher_cuts=[1], lower_cuts=[1], max_order=1)
+        >>> odds.table["higher"].tolist()
+        ['0', '0', '1 or more', '1 or more']
     """
     land = work.reuse(landscape, cohort, order=order, branches=branches, search=search)
     variables = _variable(land, "+", higher, higher_cuts), _variable(land, "-", lower, lower_cuts)

@@ -15,6 +15,7 @@ from ceda_core.analysis.latent.validation import CrossValidation, validate_formu
 from ceda_core.analysis.latent.writing import formula_text
 from ceda_core.cohort.build import prepare
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Level, TimeToEvent
 from ceda_core.recipe.formula import Formula, Profile
@@ -28,9 +29,11 @@ _BLOCK = 5_000
 """Patients who are scored at once, which bounds the memory on a wide table."""
 
 
-@dataclass(frozen=True, eq=False)
-class LatentFeatures:
+@dataclass(frozen=True, eq=False, repr=False)
+class LatentFeatures(Plotted):
     """Formulas with their training figures. Only `validation` says how good they are."""
+
+    shown = ("name", "features", "weight", "threshold")
 
     table: pd.DataFrame
     """A row for each formula, best first: `name`, `features` (in the order joined), `labels`,
@@ -80,9 +83,27 @@ def latent_features(
 ) -> LatentFeatures:
     """Join a table's columns into short formulas that separate two classes.
 
-    `response`, `features` and `reference` are those of `prepare`. With a time-to-event response,
-    `expected` names a column of expected survival, and the event class is those who fell short of
-    it. `ranks` replaces each number by its rank, which tames extreme values.
+    Args:
+        table: A row for each patient, as from `read_table`.
+        response: As in `prepare`.
+        profile: "guarded", or "published" for the criterion as published.
+        validate: Whether to cross-validate, and to refit on shuffled classes.
+        features: As in `prepare`.
+        reference: As in `prepare`.
+        expected: With a time to an event, a column of expected survival. The event class is then
+            those who fell short of it.
+        ranks: Whether to replace each number by its rank, which tames extreme values.
+        seed: Fixes the random draws.
+
+    Returns:
+        The formulas, best first. Their `auc` is cross-validated.
+
+    Example:
+        >>> import ceda_core as ceda
+        >>> from ceda_core.demos import DEMOS
+        >>> cells = DEMOS["breast-cancer"].table().iloc[:, [0, 1, 4, -1]]
+        >>> ceda.latent_features(cells, "Diagnosis").auc > 0.9
+        True
     """
     cohort = prepare(table, response, features, reference=reference)
     unused = [str(name) for name in table.columns if str(name) not in cohort.names]

@@ -20,6 +20,7 @@ from ceda_core.analysis.latent.fitting import (
 )
 from ceda_core.analysis.latent.selection import Selection, make_selection
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.recipe.formula import Profile
 from ceda_core.stats.latent.chain import Chain, Floats
@@ -43,8 +44,8 @@ class Estimate:
     high: float
 
 
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Result):
     """Cross-validated figures. Everything is refitted in each fold."""
 
     table: pd.DataFrame

@@ -13,6 +13,7 @@ from ceda_core.analysis.options import RULES
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.overlap import Overlap, simulate
@@ -21,8 +22,8 @@ MAX_PANELS = 160
 MEMBERS = ("first", "second")
 
 
-@dataclass(frozen=True, eq=False)
-class Interactions:
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions(Plotted):
     """A panel for each joint category of two features in each sub-collection.
 
     The columns of `table`:
@@ -36,6 +37,8 @@ class Interactions:
     - `extra`: the features that give extra information over the other one, under the rule.
     - `note`: why a panel has no distributions or no test.
     """
+
+    shown = ("subcollection", "levels", "n", "risk", "extra")
 
     table: pd.DataFrame
     overlaps: tuple[Overlap | None, ...]
@@ -63,6 +66,23 @@ def interactions(
     A feature gives extra information in a panel if that category differs from the other patients
     who share its level of the other feature. The "adjusted" rule tests this at 5% over all panels.
     "published" asks for an overlap of at most `max_overlap`, "published-loose" for p < 0.05.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: The two features.
+        perspective: The features that split the cohort into sub-collections.
+        within: A level for some features of the perspective, to follow one row of it.
+        rule: "adjusted", "published" or "published-loose", as in `major_categories`.
+        seed: Fixes the random draws.
+        max_overlap: The largest overlap that the "published" rule confirms.
+
+    Returns:
+        A panel for each of their joint categories in each sub-collection.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> len(interactions(adults(), ["Sex", "BMI"]).table) >= 6
+        True
     """
     if rule not in RULES:
         raise CedaError(f"rule must be one of {', '.join(RULES)}, not {rule!r}.")

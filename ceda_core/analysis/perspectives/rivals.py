@@ -12,17 +12,20 @@ from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.perspectives.parts import require_testable
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MAX_LEVELS, Feature
+from ceda_core.display import Result
 from ceda_core.errors import CedaError, LimitError
 
 
-@dataclass(frozen=True, eq=False)
-class Rivals:
+@dataclass(frozen=True, eq=False, repr=False)
+class Rivals(Result):
     """A row for each of two perspectives.
 
     `table` has `features`, `label`, `subcollections` (occupied), `ce` and `ce_drop` of the
     perspective alone, and what it adds within the other's sub-collections: `adjusted_gain`,
     `p_value` (allowing for both tests) and `adds`.
     """
+
+    shown = ("label", "ce_drop", "adjusted_gain", "p_value", "adds")
 
     table: pd.DataFrame
     entropy: float
@@ -31,7 +34,22 @@ class Rivals:
 def compare_perspectives(
     cohort: Cohort, first: Sequence[str], second: Sequence[str], seed: int = 0
 ) -> Rivals:
-    """Test each perspective among patients who are alike in the other. They may share features."""
+    """Test each perspective among patients who are alike in the other. They may share features.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        first: The features of one perspective.
+        second: Those of the other.
+        seed: Fixes the random draws.
+
+    Returns:
+        A row for each, with what it adds to the other.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> compare_perspectives(adults(), ["Age"], ["Sex"]).table["adds"].tolist()
+        [True, True]
+    """
     searching.require_patients(cohort)
     names = [
         tuple(cohort.names[f] for f in searching.positions(cohort, p)) for p in (first, second)

@@ -14,6 +14,7 @@ from ceda_core.analysis.perspectives.parts import Within, divide
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import select
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import entropy
 
@@ -23,8 +24,8 @@ MAX_SEARCHED = 100
 DROP_COLUMNS = ["levels", "feature", "adjusted_drop", "share", "rank", "p_value", "major"]
 
 
-@dataclass(frozen=True, eq=False)
-class SubcollectionRankings:
+@dataclass(frozen=True, eq=False, repr=False)
+class SubcollectionRankings(Plotted):
     """Every sub-collection of a perspective, in level order, empty ones too.
 
     The columns of `table`:
@@ -37,6 +38,8 @@ class SubcollectionRankings:
     `drops` has a row for each `feature` in each searched sub-collection: `adjusted_drop`, its
     `share` of H, `rank`, `p_value` (allowing for every sub-collection) and `major`.
     """
+
+    shown = ("levels", "n", "events", "risk", "factors")
 
     table: pd.DataFrame
     drops: pd.DataFrame
@@ -64,7 +67,19 @@ def rank_subcollections(
 ) -> SubcollectionRankings:
     """Rank feature sets in each sub-collection. All of them together share one 5% of error.
 
-    `max_order=None` searches pairs, or single features if the table is too wide for that.
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        perspective: The features that split the cohort into sub-collections.
+        max_order: From 1 to 3. None takes pairs, unless the table is too wide for that.
+        seed: Fixes the random draws.
+
+    Returns:
+        Each sub-collection's size, risk and factors.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> rank_subcollections(adults(), ["Sex"]).table["levels"].tolist()
+        [('Female',), ('Male',)]
     """
     searching.require_patients(cohort)
     names = tuple(cohort.names[position] for position in searching.positions(cohort, perspective))

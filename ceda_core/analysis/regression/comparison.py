@@ -12,6 +12,7 @@ from ceda_core.analysis.regression.model import Regression, regress
 from ceda_core.analysis.searching import ALPHA
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import split
+from ceda_core.display import Plotted, Result
 from ceda_core.errors import CedaError, LimitError
 
 BOTH, CEDA_ONLY, MODEL_ONLY, NEITHER, UNKNOWN = (
@@ -24,14 +25,16 @@ BOTH, CEDA_ONLY, MODEL_ONLY, NEITHER, UNKNOWN = (
 MAX_PARTS = 60
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Plotted):
     """The order-1 ranking beside a regression, in the ranking's order.
 
     `table` has a row for each feature: `feature`, `label`; from the ranking `ce`, `adjusted_drop`,
     `ceda_p_value`, `role`; from the model `p_value`, `ph_p_value`, `reason`; then `drifts` (its
     hazard ratio changes over time) and `agreement`. Both verdicts allow for the number of features.
     """
+
+    shown = ("label", "ceda_p_value", "p_value", "agreement")
 
     table: pd.DataFrame
     regression: Regression
@@ -44,7 +47,22 @@ class Comparison:
 
 
 def compare(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Comparison:
-    """Set each feature's place in the ranking beside its p-value in a model with all of them."""
+    """Set each feature's place in the ranking beside its p-value in a model with all of them.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        seed: Fixes the random draws.
+
+    Returns:
+        A row for each feature, with both verdicts.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> compare(adults()).table["agreement"][0]
+        'both'
+    """
     fitted = work.reuse(regress, cohort, seed=seed)
     ranking = work.reuse(rank, cohort, max_order=max_order, seed=seed)
     singles = ranking.table[ranking.table["order"] == 1]
@@ -69,19 +87,43 @@ def compare(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Comp
     return Comparison(table, fitted, labels, ranking.least_p, level)
 
 
-@dataclass(frozen=True, eq=False)
-class Comparisons:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparisons(Result):
     """A comparison in the whole cohort and in each sub-collection, by title."""
+
+    shown = ("subcollection", "label", "ceda_p_value", "p_value", "agreement")
 
     parts: dict[str, Comparison]
     problems: dict[str, str]
     """Why the others have none."""
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows of every comparison, each with its `subcollection`."""
+        tables = [part.table.assign(subcollection=title) for title, part in self.parts.items()]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
 
 def compare_parts(
     cohort: Cohort, perspective: Sequence[str], max_order: int | None = None, seed: int = 0
 ) -> Comparisons:
-    """`compare` for the cohort and for each sub-collection alone."""
+    """`compare` for the cohort and for each sub-collection alone.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        perspective: The features that split the cohort into sub-collections.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        seed: Fixes the random draws.
+
+    Returns:
+        A comparison for each title, and why the others have none.
+
+    Example:
+        >>> from ceda_core.examples import adults
+        >>> list(compare_parts(adults(), ["Sex"]).parts)
+        ['All patients', 'Sex: Female', 'Sex: Male']
+    """
     cohorts = split(cohort, perspective).values()
     if len(cohorts) > MAX_PARTS:
         raise LimitError(

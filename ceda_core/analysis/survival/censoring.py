@@ -8,6 +8,7 @@ import pandas as pd
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.ranking import Ranking, rank
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.responses.times import censoring
 from ceda_core.responses.times.response import timed
@@ -21,8 +22,8 @@ RESPONSES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class CensoringTable:
+@dataclass(frozen=True, eq=False, repr=False)
+class CensoringTable(Plotted):
     """Patients by censoring time (rows) and event time (columns).
 
     One of the two is never seen, and is filled in as if they were independent. The table is
@@ -38,7 +39,21 @@ class CensoringTable:
 
 
 def censoring_table(cohort: Cohort, seed: int = 0) -> CensoringTable:
-    """Redistribute the censored over event times, and the events over censoring times."""
+    """Redistribute the censored over event times, and the events over censoring times.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        seed: Fixes the random draws.
+
+    Returns:
+        Patients by censoring time and event time. It tests nothing.
+
+    Example:
+        >>> from ceda_core.examples import simulated_memory_clinic
+        >>> cohort = simulated_memory_clinic()
+        >>> round(float(censoring_table(cohort).table.sum().sum()))
+        903
+    """
     searching.require_patients(cohort)
     event = timed(cohort.response)
     loss = censoring.loss_response(event)
@@ -67,8 +82,22 @@ def rank_censoring(
 ) -> Ranking:
     """Rank feature sets against censoring, in place of the event.
 
-    `response` is "loss" (the time to censoring before the horizon), "status" (censored or not) or
-    "joint" (the event-time bin and the censoring-time bin together).
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        response: "loss" (the time to censoring before the horizon), "status" (censored or not) or
+            "joint" (the bins of event time and of censoring time together).
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        seed: Fixes the random draws.
+
+    Returns:
+        As from `rank`.
+
+    Example:
+        >>> from ceda_core.examples import simulated_memory_clinic
+        >>> cohort = simulated_memory_clinic()
+        >>> len(rank_censoring(cohort, max_order=1).table)
+        4
     """
     if response not in RESPONSES:
         raise CedaError(f"response must be one of {', '.join(RESPONSES)}, not {response!r}.")

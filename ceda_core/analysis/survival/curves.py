@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.responses.times.response import timed
 from ceda_core.stats import survival
@@ -20,8 +21,8 @@ MAX_STEPS = 400
 """About the most steps kept of a curve. Every kept one is exact."""
 
 
-@dataclass(frozen=True, eq=False)
-class Curves:
+@dataclass(frozen=True, eq=False, repr=False)
+class Curves(Plotted):
     """Kaplan-Meier curves; Aalen-Johansen ones if there are competing events.
 
     `table` has a row for each curve: `name`, `n`, `events`, `risk`, `risk_low`, `risk_high` (all
@@ -29,6 +30,8 @@ class Curves:
     `n_at_risk`, `risk`, `risk_low`, `risk_high` and `censored`, the number censored at that time
     (missing on a curve that was thinned to `MAX_STEPS`).
     """
+
+    shown = ("name", "n", "events", "risk", "risk_low", "risk_high", "median")
 
     table: pd.DataFrame
     steps: pd.DataFrame
@@ -47,7 +50,22 @@ class Curves:
 def survival_curves(
     cohort: Cohort, features: Sequence[str] = (), levels: Sequence[str] | None = None
 ) -> Curves:
-    """A curve for each category of `features`; with `levels`, for that group and for the rest."""
+    """Estimate how risk builds up over time.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        features: Each of their categories gets a curve. Without any, all patients get one.
+        levels: A level of each feature, for one curve of that group and one of the rest.
+
+    Returns:
+        The curves, their numbers at risk and a log-rank test.
+
+    Example:
+        >>> from ceda_core.examples import simulated_memory_clinic
+        >>> cohort = simulated_memory_clinic()
+        >>> survival_curves(cohort, ["Sex"]).table["name"].tolist()
+        ['Sex: Female', 'Sex: Male']
+    """
     response = timed(cohort.response)
     if cohort.n == 0:
         raise CedaError(str(cohort.problem()))

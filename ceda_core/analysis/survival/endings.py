@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ceda_core.analysis import searching
 from ceda_core.analysis.survival.curves import round_times
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.responses.times.censoring import lost_early
 from ceda_core.responses.times.response import TimeResponse, timed
 from ceda_core.stats.survival import CENSORED, COMPETING, EVENT
@@ -18,8 +19,8 @@ BARS = 50
 EXAMPLES = 12
 
 
-@dataclass(frozen=True, eq=False)
-class FollowUp:
+@dataclass(frozen=True, eq=False, repr=False)
+class FollowUp(Plotted):
     """How follow-up ended."""
 
     table: pd.DataFrame
@@ -32,10 +33,24 @@ class FollowUp:
     """How many were censored before the horizon."""
     median: float
     """The median follow-up by reverse Kaplan-Meier; NaN if it is not reached."""
+    response: TimeResponse
 
 
 def follow_up(cohort: Cohort) -> FollowUp:
-    """Count the ends of follow-up over time, and pick patients who show the redistribution."""
+    """Count the ends of follow-up over time, and pick patients who show the redistribution.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+
+    Returns:
+        A histogram of how follow-up ended, and a few patients' weights.
+
+    Example:
+        >>> from ceda_core.examples import simulated_memory_clinic
+        >>> cohort = simulated_memory_clinic()
+        >>> list(follow_up(cohort).table)
+        ['start', 'end', 'event', 'competing', 'censored']
+    """
     searching.require_patients(cohort)
     response = timed(cohort.response)
     lost = lost_early(response)
@@ -47,6 +62,7 @@ def follow_up(cohort: Cohort) -> FollowUp:
         weights=pd.DataFrame(response.weights[rows], columns=[*response.categories]),
         lost=int(lost.sum()),
         median=response.median_follow_up,
+        response=response,
     )
 
 

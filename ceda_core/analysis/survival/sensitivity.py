@@ -13,6 +13,7 @@ from ceda_core.analysis.factors.tables import contingency
 from ceda_core.analysis.groups.categories import major_categories
 from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.cohort.model import Cohort
+from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.responses.times.censoring import require_loss
 from ceda_core.responses.times.response import TimeResponse, timed
@@ -26,8 +27,8 @@ _DESCRIBED = ["features", "levels", "conditions", "direction", "n"]
 HOLDS, HOLDS_IF_ALIKE, REVERSES, UNKNOWN = "holds", "holds if alike", "reverses", "not estimable"
 
 
-@dataclass(frozen=True, eq=False)
-class Sensitivity:
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity(Plotted):
     """Risks at the horizon, as point estimates, under dependent censoring.
 
     `table` has a row for each top finding: `features`, `levels`, `conditions`, `direction`, `n`;
@@ -39,6 +40,8 @@ class Sensitivity:
     - "holds if alike": at every tau, so long as group and rest share it.
     - "reverses": at some shared tau.
     """
+
+    shown = ("conditions", "direction", "n", "lost", "verdict")
 
     table: pd.DataFrame
     taus: tuple[float, ...]
@@ -55,7 +58,26 @@ def censoring_sensitivity(
     max_overlap: float = 0.1,
     taus: Sequence[float] = TAUS,
 ) -> Sensitivity:
-    """Estimate the risks of the top groups and major factors again, at each Kendall's tau."""
+    """Estimate the risks of the top groups and major factors again, at each Kendall's tau.
+
+    Args:
+        cohort: The patients, from `prepare`, `build` or `split`.
+        max_order: The most features in a set, from 1 to 3. None takes the highest order that is
+            quick.
+        rule: "adjusted", "published" or "published-loose", as in `major_categories`.
+        seed: Fixes the random draws.
+        max_overlap: The largest overlap that the "published" rule confirms.
+        taus: Kendall's taus between event and censoring times. Above 0, the censored fared worse.
+
+    Returns:
+        Each top finding's risks, and whether its direction holds.
+
+    Example:
+        >>> from ceda_core.examples import simulated_memory_clinic
+        >>> cohort = simulated_memory_clinic()
+        >>> censoring_sensitivity(cohort, max_order=1).taus
+        (-0.5, -0.25, 0.0, 0.25, 0.5)
+    """
     response = timed(cohort.response)
     taus = tuple(sorted({round(float(tau), 3) for tau in taus}))
     if not taus or not all(abs(tau) <= MAX_TAU for tau in taus):

@@ -6,6 +6,7 @@ Given a report's `release`, a sentence rests only on counts that its ledger admi
 from ceda_core.report.findings.about_cohort import cautions, overall
 from ceda_core.report.findings.about_factors import differences, factors
 from ceda_core.report.findings.about_groups import groups, held_out, no_groups
+from ceda_core.report.findings.gathered import findings
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point
 from ceda_core.report.findings.searches import (
     HELD_OUT,
@@ -26,6 +27,7 @@ __all__ = [
     "check_held_out",
     "differences",
     "factors",
+    "findings",
     "groups",
     "held_out",
     "no_groups",

@@ -9,14 +9,14 @@ from ceda_core.report.findings.searches import obstacle
 from ceda_core.text import of_100
 
 
-def overall(cohort: Cohort, flow: Flow, release: Release | None = None) -> Finding:
+def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = None) -> Finding:
     """Who was analysed, and their risk."""
     release = release or Release.of(cohort)
     response, evidence = cohort.response, EvidenceLink("How the data was read", "/")
     title, who = "Who was analysed", text.counted(cohort.n, cohort.study.unit)
     if cohort.conditions:
         who += f" ({cohort.title})"
-    notes = [_left_out(flow, release.limit)] if flow.exclusions else []
+    notes = [_left_out(flow, release.limit)] if flow and flow.exclusions else []
     if response.adverse is None:
         headline = f"{who} were analysed for {response.label}."
         return Finding(title, headline, evidence, notes=(*notes, str(obstacle(cohort))))

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ceda_core import text
+from ceda_core.analysis.factors import contingency
 from ceda_core.analysis.factors.ranking import Ranking
 from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.cohort.model import Cohort
@@ -24,7 +25,7 @@ def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) ->
     title, evidence = "What matters", EvidenceLink("The full ranking", "/factors", "Ranking")
     if not ranking.permutations:
         return Finding(title, "No factor can be confirmed.", evidence, notes=(REPEATS,))
-    rows: list[Any] = list(ranking.selected.itertuples())
+    rows = _stated(ranking)
     if not rows:
         note = (
             f"None of the {text.counted(len(ranking.table), 'feature set')} tried stands out as a "
@@ -32,8 +33,6 @@ def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) ->
             "patients or fewer features would help to show them."
         )
         return Finding(title, "No factor is confirmed.", evidence, notes=(note,))
-    # An interaction counts for what it adds, or a strong member would carry it to the top.
-    rows.sort(key=lambda row: -min(row.adjusted_drop, row.sce_drop))
     names = [ranking.name(row.features) for row in rows]
     headline = f"{names[0]} is the only confirmed factor."
     if len(rows) > 1:
@@ -44,6 +43,30 @@ def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) ->
     if repeats := [ranking.labels[name] for row in rows for name in row.repeated_by]:
         notes.append(f"Linked too, but mostly repeating a stronger factor: {_listed(repeats)}.")
     return Finding(title, headline, evidence, points=tuple(points), notes=tuple(notes))
+
+
+def _stated(ranking: Ranking) -> list[Any]:
+    """An interaction counts for what it adds, or a strong member would carry it to the top."""
+    rows: list[Any] = list(ranking.selected.itertuples())
+    return sorted(rows, key=lambda row: -min(row.adjusted_drop, row.sce_drop))
+
+
+def factor_table(cohort: Cohort, ranking: Ranking) -> pd.DataFrame:
+    """The factors that `factors` states, with their levels of `lower` and `higher` risk."""
+    rows = []
+    for row in _stated(ranking):
+        ends = None if obstacle(cohort) else _ends(contingency(cohort, row.features).rows)
+        rows.append((row.features, *((end.levels for end in ends) if ends else ((), ()))))
+    return pd.DataFrame(rows, columns=["features", "lower", "higher"])
+
+
+def _ends(rows: pd.DataFrame) -> tuple[Any, Any] | None:
+    """Judged by the near end of its interval, a handful of patients is seldom the extreme."""
+    if (rows := rows.dropna(subset="risk")).empty:
+        return None
+    ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
+    low, high = ends.itertuples()
+    return (low, high) if ends["risk"].iloc[0] < ends["risk"].iloc[1] else None
 
 
 def _factor(release: Release, ranking: Ranking, row: Any) -> Point:
@@ -62,15 +85,9 @@ def _factor(release: Release, ranking: Ranking, row: Any) -> Point:
 def _span(release: Release, features: Sequence[str]) -> tuple[str, str] | None:
     """From the lowest risk among some categories to the highest, roughly and exactly."""
     table = None if obstacle(release.cohort) else release.merged(features, "risk")
-    if table is None or (rows := table.rows.dropna(subset="risk")).empty:
+    if table is None or (ends := _ends(table.rows)) is None:
         return None
-    # Judged by the near end of its interval, a handful of patients is seldom the extreme.
-    ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
-    low: Any
-    high: Any
-    low, high = ends.itertuples()
-    if low.risk >= high.risk:
-        return None
+    low, high = ends
     return (
         f"Risk runs from {of_100(low.risk, low.at_least)} of 100 ({low.levels[0]}) to "
         f"{of_100(high.risk, high.at_least)} of 100 ({high.levels[0]}).",

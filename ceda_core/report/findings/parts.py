@@ -50,6 +50,14 @@ class Finding:
     points: tuple[Point, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """Everything that its card says, as plain text."""
+        lines = [self.title, self.headline]
+        lines += [f"{p.title}: {'; '.join(p.who)}. {p.detail}." for p in self.pictures if p.who]
+        lines += [f"{p.name}: {p.text} {p.detail}".strip() for p in self.points]
+        return "\n".join([*lines, *self.notes])
+
 
 def exact_risk(row: Any) -> str:
     """A row's risk, with its interval, its events and its number of patients."""

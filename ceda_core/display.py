@@ -1,0 +1,64 @@
+"""How results show themselves in a terminal and in a notebook."""
+
+import html
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pandas as pd
+
+from ceda_core.text import counted
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_TEXT_ROWS, _HTML_ROWS = 5, 10
+
+
+class Result:
+    """Shows a heading and the first rows of a `table`. A dataclass needs `repr=False` for it."""
+
+    shown: ClassVar[tuple[str, ...]] = ()
+    """The columns that matter most; by default the first few."""
+
+    def _preview(self) -> pd.DataFrame:
+        return getattr(self, "table")  # noqa: B009  # A field in some results, a property in others.
+
+    def _heading(self) -> str:
+        return f"{type(self).__name__}: {counted(len(self._preview()), 'row')} in .table"
+
+    def _head(self, rows: int) -> pd.DataFrame:
+        table = self._preview().head(rows)
+        columns = [name for name in self.shown if name in table]
+        return (table[columns] if columns else table.iloc[:, :7]).map(_cell)
+
+    def __repr__(self) -> str:
+        head = self._head(_TEXT_ROWS)
+        rows = "" if head.empty else f"\n{head.to_string(max_colwidth=40)}"
+        return f"{self._heading()}{rows}"
+
+    def _repr_html_(self) -> str:
+        head = self._head(_HTML_ROWS)
+        rows = "" if head.empty else head.to_html(border=0)
+        return f"<p><b>{html.escape(self._heading())}</b></p>{rows}"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, tuple):
+        return " + ".join(map(_cell, value))
+    if isinstance(value, float):
+        return "–" if pd.isna(value) else f"{value:.4g}" if abs(value) < 1e3 else f"{value:,.0f}"
+    return str(value)
+
+
+class Plotted(Result):
+    """A result that has a figure."""
+
+    def plot(self, **options: Any) -> "Figure":
+        """Its Plotly figure. `options` go to the function in `ceda_core.plots` that draws it."""
+        return figure_of(self, **options)
+
+
+@singledispatch
+def figure_of(result: Plotted, **options: Any) -> "Figure":
+    """Draws a result, by the function that `ceda_core.plots.results` registers for its type."""
+    raise NotImplementedError(type(result).__name__)

@@ -1,0 +1,81 @@
+"""The figure that each result's `plot` draws."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from ceda_core.analysis.factors.pairs import Associations
+from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.landscape.clustering import Landscape
+from ceda_core.analysis.regression.comparison import Comparison
+from ceda_core.analysis.regression.model import Regression
+from ceda_core.display import figure_of
+from ceda_core.errors import CedaError
+from ceda_core.plots import (
+    associations,
+    censoring,
+    curves,
+    effects,
+    expansion,
+    forest,
+    interactions,
+    landscape,
+    latent,
+    perspectives,
+    ranking,
+    reliability,
+    synthesis,
+    tables,
+    validation,
+)
+
+# Each is registered for the type of its first argument.
+for _draw in (
+    associations.cross_heatmap,
+    censoring.censoring_heatmap,
+    censoring.sensitivity_figure,
+    censoring.times_histogram,
+    curves.curves_figure,
+    effects.effects_forest,
+    expansion.expansion_figure,
+    interactions.joint_risks_figure,
+    landscape.landscape_figure,
+    latent.plane,
+    perspectives.risks_figure,
+    ranking.ranking_figure,
+    reliability.noise_figure,
+    synthesis.odds_figure,
+    tables.contingency_heatmap,
+    validation.validation_figure,
+):
+    figure_of.register(_draw)
+
+
+@figure_of.register
+def _associations(result: Associations, most: int = 60) -> go.Figure:
+    return associations.mce_heatmap(result, result.closest(most))
+
+
+@figure_of.register
+def _groups(result: Groups, most: int = 5) -> go.Figure:
+    higher, lower = (result.table[result.table["direction"] == sign] for sign in "+-")
+    top = pd.concat([higher.nlargest(most, "risk_low"), lower.nsmallest(most, "risk_high")])
+    return forest.groups_forest(top, result.overall.risk[0], result.risk_label)
+
+
+@figure_of.register
+def _landscape(result: Landscape, **options: Any) -> go.Figure:
+    return landscape.landscape_figure(result.bands(**options))
+
+
+@figure_of.register
+def _regression(result: Regression) -> go.Figure:
+    if result.problem:
+        raise CedaError(f"The model is not estimable, so it has no figure. {result.problem}")
+    return forest.terms_forest(result.table.dropna(subset="ratio"), result.ratio_name)
+
+
+@figure_of.register
+def _comparison(result: Comparison) -> go.Figure:
+    return _regression(result.regression)
