@@ -5,6 +5,7 @@ import numpy as np
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.groups.categories import major_categories
 from ceda_core.analysis.perspectives.modification import modifiers
+from ceda_core.analysis.regression.model import regress
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.responses.categories.response import CategoryResponse
@@ -25,4 +26,5 @@ def warm_up() -> None:
         rank(cohort)
         major_categories(cohort)
         modifiers(cohort)
+        regress(cohort)
     group_columns(np.array(bits, float), events=80, guarded=True, most=len(bits))
