@@ -28,9 +28,10 @@ def require_patients(cohort: Cohort) -> None:
 
 
 def searchable(cohort: Cohort) -> Cohort:
-    """The cohort without features made from its response, which are never fresh findings."""
+    """The cohort without what is never a fresh finding: covariates, and derived features."""
     require_patients(cohort)
-    cohort = cohort.without(f.name for f in cohort.features if f.derived)
+    held = [covariate.name for covariate in cohort.study.covariates]
+    cohort = cohort.without(f.name for f in cohort.features if f.derived or f.name in held)
     if not cohort.features:
         raise CedaError("No feature is left to search. Use more columns, or a smaller perspective.")
     return cohort
@@ -40,6 +41,15 @@ def require_testable_rows(cohort: Cohort) -> None:
     """Refuse a cohort whose rows cannot be shuffled as independent patients."""
     if cohort.study.untestable:
         raise CedaError(cohort.study.untestable)
+
+
+def require_unadjusted(cohort: Cohort, what: str) -> None:
+    """Refuse an adjusted cohort, for an analysis that has no way to hold covariates equal."""
+    if cohort.study.covariates:
+        raise CedaError(
+            f"{what} cannot be adjusted for {cohort.study.adjusted_for}. To see it, adjust for "
+            "nothing, or split the patients by a perspective instead."
+        )
 
 
 def positions(cohort: Cohort, features: Sequence[str]) -> Indices:

@@ -1,11 +1,13 @@
 """Build the cohort that a recipe describes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
 
+from ceda_core.cohort.adjustment import require_usable
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.draft import is_used
@@ -55,6 +57,7 @@ def prepare(
     bins: Mapping[str, Sequence[float]] | None = None,
     reference: Level | Sequence[Level] | None = None,
     *,
+    adjust: str | Iterable[str] | None = None,
     event: Named | None = None,
     no_event: Named | None = None,
     unknown: Named | None = None,
@@ -68,6 +71,7 @@ def prepare(
         bins: Cut points by column, each the lower edge of a bin. Without them a number with over 12
             values gets four quantile bins.
         reference: The level that means "no event", for each response column.
+        adjust: Covariates that every comparison holds equal. They are never findings themselves.
         event: Values that are events, for every response column or by column; "" is a blank.
         no_event: Values that are not, in the same form.
         unknown: Values whose patients are left out and counted, in the same form.
@@ -83,6 +87,7 @@ def prepare(
     named = {"event": event, "no_event": no_event, "unknown": unknown}
     said = {meaning: values for meaning, values in named.items() if values is not None}
     recipe = _recipe(response, bins or {}, reference, said)
+    recipe = recipe.model_copy(update={"adjust": () if adjust is None else as_names(adjust)})
     assessed = Assessment(table, recipe)
     _require_finished(assessed)
     if question := assessed.draft.unanswered:
@@ -128,7 +133,12 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     draft = assessed.draft
     assert draft.response is not None
     patients = draft.patients
-    features = [assessed.levels(name).feature() for name in used]
+    covariates = _covariates(assessed)
+    features = [assessed.levels(name).feature() for name in dict.fromkeys([*used, *covariates])]
+    held = tuple(feature for name in covariates for feature in features if feature.name == name)
+    study = replace(draft.study, covariates=held)
+    if held:
+        require_usable(study, draft.response)
     features += derived_features(patients, assessed.recipe)
     records = records_of(draft, assessed.verdicts)
     return Cohort(
@@ -136,6 +146,22 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
         draft.response,
         patients.rows,
         draft.ids,
-        study=draft.study,
+        study=study,
         records=records,
     )
+
+
+def _covariates(assessed: Assessment) -> list[str]:
+    """The columns to adjust for. One that is named is used, whatever its role would be."""
+    names = []
+    for name in dict.fromkeys(assessed.recipe.adjust):
+        try:
+            column = assessed.draft.patients.column(name)
+        except CedaError as error:
+            raise CedaError(f"Cannot adjust for {name}. {error}") from None
+        role = assessed.verdicts[column.name].role
+        if role == "response" or column.name == assessed.draft.patient_id:
+            part = "is part of the response" if role == "response" else "identifies the patient"
+            raise CedaError(f"{column.label} {part}, so it cannot be adjusted for.")
+        names.append(column.name)
+    return names

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ceda_core.cohort.adjustment import too_few_to_adjust
 from ceda_core.cohort.study import Study
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Result
@@ -92,6 +93,7 @@ class Cohort(Result):
             features=tuple(feature.take(rows) for feature in self.features),
             response=self.response.take(rows),
             rows=self.rows[rows],
+            study=self.study.take(rows),
             ids=None if self.ids is None else self.ids[rows],
         )
 
@@ -109,14 +111,15 @@ class Cohort(Result):
         """Why this cohort cannot be analysed, or None if it can."""
         if self.n == 0:
             return f"There are no patients with {self.title}. Choose another sub-collection."
-        return self.response.problem()
+        return self.response.problem() or too_few_to_adjust(self.study, self.response)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything that a result depends on."""
-        parts: list[object] = [self.rows, self.conditions, self.study, *self.response.content()]
+        parts: list[object] = [self.rows, self.conditions, *self.response.content()]
+        parts += [self.study.untestable, len(self.study.covariates)]
         parts.append(None if self.ids is None else "\0".join(self.ids))
-        for f in self.features:
+        for f in (*self.features, *self.study.covariates):
             parts += [(f.name, f.label, f.levels, f.cuts, f.derived, f.rule), f.codes, f.values]
         digest = hashlib.sha256()
         for part in parts:

@@ -1,8 +1,13 @@
 """What is known of how a cohort's rows came about, which every analysis must follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from ceda_core.text import counted
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.columns.feature import Feature
+from ceda_core.text import counted, listing
 
 
 @dataclass(frozen=True)
@@ -22,13 +27,24 @@ class RepeatedRows:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
     """The parts of a study. The defaults describe a plain sample of independent patients."""
 
     repeated: RepeatedRows | None = None
     selected_by_response: bool = False
     """Whether the patients were chosen by a feature that was derived from their response."""
+    covariates: tuple[Feature, ...] = ()
+    """What every comparison holds equal."""
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """The study of some of the patients."""
+        return replace(self, covariates=tuple(each.take(rows) for each in self.covariates))
+
+    @property
+    def adjusted_for(self) -> str:
+        """The covariates in words: "Age and Sex", or "" without any."""
+        return listing((each.label for each in self.covariates), last=" and ")
 
     @property
     def unit(self) -> str:

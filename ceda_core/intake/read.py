@@ -22,18 +22,27 @@ def read_table(
 ) -> pd.DataFrame:
     """Read the table in a text, spreadsheet, SPSS, Stata, SAS or Parquet file, packed or not.
 
-    The format is told from the content. `reading` overrides what would be assumed, and `name`
-    is what messages call the file.
-
     A column is numeric if it holds only plain numbers, blanks and marks such as "NA". Other text
     stays as typed, with blanks missing. Stored dates are datetimes, and labelled values are
-    categoricals in the order of their codes.
+    categoricals in the order of their codes. A file that holds no table or is ambiguous raises
+    `CedaError`, and one that is too large `LimitError`.
 
-    `table.attrs` says how the file was read: `notes` (what was assumed), `labels` (by column),
-    `sheets`, `sheet`, `encoding`, `delimiter`, `decimal` and `header_row`.
+    Args:
+        path: The file, whose format is told from its content.
+        reading: Overrides what would be assumed.
+        name: What messages call the file.
 
-    Raises `CedaError` if the file holds no table or is ambiguous, and `LimitError` if it is too
-    large.
+    Returns:
+        The table. Its `attrs` say how the file was read: `notes` (what was assumed), `labels` (by
+        column), `sheets`, `sheet`, `encoding`, `delimiter`, `decimal` and `header_row`.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "patients.csv")
+        ...     _ = path.write_text("age;bmi\\n61;27,5\\n48;31,2\\n")
+        ...     read_table(path)["bmi"].tolist()
+        [27.5, 31.2]
     """
     file = Path(path).expanduser()
     refusal = f"Cannot read {name or file.name or file}"

@@ -246,6 +246,8 @@ class Recipe(Choice):
     visits: Visits | None = None
     filters: tuple[RowFilter, ...] = ()
     response: ResponseChoice | None = None
+    adjust: tuple[str, ...] = ()
+    """The covariates that every comparison holds equal."""
     derived: tuple[Derived, ...] = ()
     """Features that were fitted to the response."""
     perspective: tuple[str, ...] = ()

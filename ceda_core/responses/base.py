@@ -18,7 +18,11 @@ from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
+from ceda_core.stats.models.fitting import FAINT_RIDGE
 from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.models.risks import RiskModel
+from ceda_core.stats.survival import Floats
 from ceda_core.text import counted, listing
 
 OutcomeMeaning = Literal["event", "no_event", "unknown"]
@@ -180,6 +184,14 @@ class Response(ABC):
     @abstractmethod
     def likelihood(self, *, all_follow_up: bool = False) -> Likelihood:
         """The likelihood of the outcome that risk counts, up to any horizon or past it."""
+
+    @abstractmethod
+    def risk_model(self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE) -> RiskModel:
+        """A model of the risk itself. The matrix needs a term of indicators, for the intercept."""
+
+    def stages(self) -> list[tuple[Indices, Likelihood]]:
+        """The response as independent steps, each with its patients. The first decides risk."""
+        return [(np.arange(len(self.events)), self.likelihood())]
 
     def likelihood_either_way(self) -> Likelihood | None:
         """One for a test that needs no direction. None if even that needs a reference."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ceda_core as ceda
-from ceda_core.analysis.terms import matrix_of, reference_level, term_of
+from ceda_core.cohort.terms import matrix_of, reference_level, term_of
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.stats.models.fitting import fit
 

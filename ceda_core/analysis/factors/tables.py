@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ceda_core.analysis import searching
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.standardising import adjusted_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
@@ -24,7 +25,8 @@ class Contingency(Plotted):
     """A row for each occupied category and a column for each response category; no totals."""
     rows: pd.DataFrame
     """For the same rows: `levels`, `n`, `ce` and `rescaled_ce` (divided by H). Once the response
-    has a reference, also `events`, `risk`, `risk_low` and `risk_high`."""
+    has a reference, also `events`, `risk`, `risk_low` and `risk_high`; under adjustment, also
+    `adjusted`, `adjusted_low`, `adjusted_high`, `expected_events` and `observed_over_expected`."""
     features: tuple[str, ...]
     labels: tuple[str, ...]
     entropy: float
@@ -33,6 +35,8 @@ class Contingency(Plotted):
     overall: Risks | None
     """The risk among all these patients, as one entry; None without a reference."""
     risk_label: str
+    adjusted_for: str = ""
+    """The covariates in words."""
 
 
 def categorise(
@@ -92,6 +96,7 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
     has_risk = response.adverse is not None
     if has_risk:
         rows |= risk_columns(response.risks(category, len(levels)))
+        rows |= adjusted_columns(cohort, category, len(levels))
     return Contingency(
         table=pd.DataFrame(counts, index, list(response.categories)),
         rows=pd.DataFrame(rows, index),
@@ -101,4 +106,5 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         ce=conditional_entropy(counts),
         overall=response.risk_of() if has_risk else None,
         risk_label=response.risk_label,
+        adjusted_for=cohort.study.adjusted_for,
     )

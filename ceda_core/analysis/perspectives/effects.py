@@ -10,8 +10,8 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.perspectives.modification import too_wide
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
 from ceda_core.analysis.results import risk_columns
-from ceda_core.analysis.terms import matrix_of, reference_level, term_of
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import matrix_of, reference_level, term_of
 from ceda_core.columns.feature import MAX_LEVELS, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.terms import matrix_of, too_few_events
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import matrix_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.responses.base import Response
 from ceda_core.stats.models.likelihoods import Likelihood

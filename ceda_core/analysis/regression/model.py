@@ -10,8 +10,8 @@ from scipy.special import ndtr
 
 from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Plotted
 from ceda_core.stats.inference.risk import Z95

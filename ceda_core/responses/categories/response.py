@@ -17,7 +17,11 @@ from ceda_core.stats.counting.sample import CategorySample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import CategoryEvidence
 from ceda_core.stats.inference.risk import Risks, proportions
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.likelihoods import Likelihood, Odds
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.models.risks import LogisticRisks, RiskModel
+from ceda_core.stats.survival import Floats
 from ceda_core.text import capitalised
 
 
@@ -104,6 +108,18 @@ class CategoryResponse(Response):
 
     def likelihood(self, *, all_follow_up: bool = False) -> Odds:
         return Odds(self.events)
+
+    def risk_model(self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE) -> RiskModel:
+        return LogisticRisks([fit(matrix, self.likelihood(), ridge=ridge)])
+
+    def stages(self) -> list[tuple[Indices, Likelihood]]:
+        stages, adverse = super().stages(), self.require_risk()
+        # On each side, one category after another against those that are left.
+        for side in map(np.flatnonzero, (adverse, ~adverse)):
+            for at, category in enumerate(side[:-1]):
+                rows = np.flatnonzero(np.isin(self.codes, side[at:]))
+                stages.append((rows, Odds(self.codes[rows] == category)))
+        return stages
 
     def likelihood_either_way(self) -> Odds | None:
         if self.adverse is None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,8 @@ class Likelihood(ABC):
     """What a model explains."""
 
     events: Flags
+    binomial: ClassVar[bool]
+    """Whether a patient's expected events are a chance, and not a Poisson mean."""
 
     @property
     def informative(self) -> int:
@@ -56,6 +59,8 @@ class Likelihood(ABC):
 class Odds(Likelihood):
     """An event that happened or did not."""
 
+    binomial = True
+
     def __init__(self, events: Flags) -> None:
         self.events = events
 
@@ -72,9 +77,11 @@ class Odds(Likelihood):
 class Hazards(Likelihood):
     """Cox's partial likelihood, with Efron's ties. Weights are patients' expected events."""
 
+    binomial = False
+
     def __init__(self, time: Floats, events: Flags) -> None:
         self.events = events
-        times = np.unique(time[events])
+        times = self._times = np.unique(time[events])
         # Slots count event times from the last, so a patient is at risk in their own and all
         # after it. A further slot holds those who left before the first event.
         self._slots = len(times) + 1
@@ -105,6 +112,11 @@ class Hazards(Likelihood):
         height = np.log(hazards[self.events]).sum() - np.log(totals).sum()
         expected = hazards * self._met(1 / totals)
         return Evaluation(predictor, float(height), self.events - expected, expected)
+
+    def baseline(self, predictor: Floats, times: Floats) -> Floats:
+        """The cumulative hazard by each of `times`, of a patient with the largest predictor."""
+        jumps = self._per_slot(1 / self._risk_sets(predictor)[1])[::-1]
+        return np.cumsum(jumps)[np.searchsorted(self._times, times, "right")]
 
     def absorbed(self, matrix: ModelMatrix, at: Evaluation, factor: Floats | float = 1) -> Floats:
         """The sum over events of `factor` times the outer product of the risk set's mean row."""

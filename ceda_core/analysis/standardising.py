@@ -1,0 +1,63 @@
+"""Risks with other features held equal, and events against those that the covariates predict."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.cohort.adjustment import held_equal
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.matrix import Indicators
+
+MAX_CATEGORIES = 400
+"""The most that get standardised risks."""
+
+
+def null_model(cohort: Cohort) -> Fit:
+    """The risk as the study's covariates alone explain it."""
+    matrix = held_equal(cohort.study.covariates, cohort.response)
+    return fit(matrix, cohort.response.likelihood(), ridge=FAINT_RIDGE)
+
+
+def expected_events(cohort: Cohort) -> NDArray[np.float64]:
+    """Each patient's events, as the covariates alone would have them."""
+    model = null_model(cohort)
+    return model.likelihood.events - model.at.residuals
+
+
+def standardised(
+    cohort: Cohort, category: NDArray[np.integer], size: int, given: Sequence[Feature] = ()
+) -> Risks:
+    """Each category's risk if its patients had everyone's covariates, and everyone's `given`."""
+    matrix = held_equal([*cohort.study.covariates, *given], cohort.response)
+    model = cohort.response.risk_model(matrix.plus([Indicators(category, size)]))
+    return model.standardised(len(matrix.widths))
+
+
+def adjusted_columns(
+    cohort: Cohort, category: NDArray[np.integer], size: int
+) -> dict[str, NDArray]:
+    """What a table of categories gains under adjustment; nothing without it.
+
+    `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk with its interval.
+    `expected_events` follow from the covariates, and `observed_over_expected` compares with them.
+    """
+    if not cohort.study.covariates or cohort.response.adverse is None or cohort.problem():
+        return {}
+    due = np.bincount(category, work.reuse(expected_events, cohort.without(cohort.names)), size)
+    seen = np.bincount(category[cohort.response.events], minlength=size)
+    risk = low = high = np.full(size, np.nan)
+    if size <= MAX_CATEGORIES:
+        risks = standardised(cohort, category, size)
+        risk, low, high = risks.risk, risks.low, risks.high
+    return {
+        "adjusted": risk,
+        "adjusted_low": low,
+        "adjusted_high": high,
+        "expected_events": due,
+        "observed_over_expected": seen / np.where(due > 0, due, np.nan),
+    }

@@ -1,0 +1,119 @@
+"""Absolute risks from a fitted model: each patient's, and their mean with an interval."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ceda_core.stats.inference.risk import Risks, wilson
+from ceda_core.stats.models.fitting import Fit
+from ceda_core.stats.models.likelihoods import Hazards
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.survival import Floats
+
+AVERAGED = 4_000
+"""The most patients whom a standardised risk is averaged over, spread evenly over their risks."""
+
+
+class RiskModel(ABC):
+    """Fits of one matrix: the event's first, then that of any competing event."""
+
+    def __init__(self, fits: Sequence[Fit]) -> None:
+        self.fits, self.fit = fits, fits[0]
+
+    @abstractmethod
+    def at(self, predictors: Floats) -> Floats:
+        """The risks at some linear predictors, which have a row for each fit."""
+
+    def predictors(self, matrix: ModelMatrix) -> Floats:
+        """Fits × patients."""
+        return np.stack([matrix.predict(each.coefficients) for each in self.fits])
+
+    def risks(self, matrix: ModelMatrix) -> Floats:
+        """The risk of each row of a matrix with the same terms."""
+        return self.at(self.predictors(matrix))
+
+    def slopes(self, predictors: Floats) -> Floats:
+        """How fast each risk rises with the event's predictor."""
+        nudge = np.eye(len(predictors), 1) * 1e-4
+        return (self.at(predictors + nudge) - self.at(predictors - nudge)) / 2e-4
+
+    @cached_property
+    def _centre(self) -> tuple[Floats, float]:
+        """The row at which the predictor is known best, and its information there."""
+        weights = self.fit.at.weights
+        return self.fit.matrix.sums(weights) / weights.sum(), float(weights.sum())
+
+    def variance(self, gradient: Floats, slope: float) -> float:
+        """Of a risk with this gradient in the coefficients and this slope in the predictor.
+
+        Measuring from the centre lets one formula serve an intercept and a baseline hazard alike.
+        """
+        centre, information = self._centre
+        away = gradient - slope * centre
+        return float(away @ self.fit.covariance @ away + slope**2 / information)
+
+    def standardised(self, term: int) -> Risks:
+        """For each level of a term of indicators, the mean risk if all patients had that level."""
+        everyone, span = self.fit.matrix, self.fit.matrix.span(term)
+        codes, size = everyone.codes(term), span.stop - span.start
+        effects = np.stack([each.coefficients[span] for each in self.fits])
+        rest = self.predictors(everyone) - effects[:, codes]
+        kept = np.arange(len(codes))
+        if len(kept) > AVERAGED:
+            kept = np.argsort(rest[0])[(2 * np.arange(AVERAGED) + 1) * len(kept) // (2 * AVERAGED)]
+        matrix, rest = everyone.take(kept), rest[:, kept]
+        n = np.bincount(codes, minlength=size)
+        events = np.bincount(codes[self.fit.likelihood.events], minlength=size)
+        risk, variance = np.full((2, size), np.nan)
+        for level in np.flatnonzero(n):
+            predictors = rest + effects[:, [level]]
+            slopes = self.slopes(predictors) / len(kept)
+            gradient = matrix.sums(slopes)
+            gradient[span] = slopes.sum() * (np.arange(size) == level)
+            risk[level] = self.at(predictors).mean()
+            variance[level] = self.variance(gradient, slopes.sum())
+        # Where nobody had the event, or everybody, a model knows no more than the counts do.
+        flat = (events == 0) | ((events == n) & self.fit.likelihood.binomial)
+        with np.errstate(invalid="ignore"):
+            risk = np.where(flat, events / n, risk)
+        low, high = wilson(risk, np.where(flat, n, _effective_size(risk, variance)))
+        return Risks(n, events, risk, low, high, np.zeros(size, bool))
+
+
+def _effective_size(risk: Floats, variance: Floats) -> NDArray:
+    return risk * (1 - risk) / np.maximum(variance, 1e-300)
+
+
+class LogisticRisks(RiskModel):
+    """The risk of a yes or no."""
+
+    def at(self, predictors: Floats) -> Floats:
+        return expit(predictors[0])
+
+
+class CumulativeRisks(RiskModel):
+    """The risk by the last of `times`, from a Cox model of each cause."""
+
+    def __init__(self, fits: Sequence[Fit], times: Floats) -> None:
+        super().__init__(fits)
+        self._tops = np.array([[each.at.predictor.max()] for each in fits])
+        self._steps = np.diff([_baseline(each, times) for each in fits], prepend=0).T
+
+    def at(self, predictors: Floats) -> Floats:
+        hazards = np.exp(np.clip(predictors - self._tops, -600, 50))
+        risk, free = np.zeros(predictors.shape[1]), np.ones(predictors.shape[1])
+        for step in self._steps:
+            total = step @ hazards
+            ending = -free * np.expm1(-total)
+            risk += ending * step[0] * hazards[0] / np.maximum(total, 1e-300)
+            free -= ending
+        return risk
+
+
+def _baseline(model: Fit, times: Floats) -> Floats:
+    assert isinstance(model.likelihood, Hazards)
+    return model.likelihood.baseline(model.at.predictor, times)
