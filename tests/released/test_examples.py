@@ -56,6 +56,9 @@ def folder(clinic, tmp_path_factory):
     (table, outcome), folder = clinic, tmp_path_factory.mktemp("examples")
     table.assign(stroke=outcome()).to_excel(folder / "patients.xlsx", index=False)
     fused = table.assign(**{"Stroke": outcome(), "Heart attack": outcome()})
+    fused["readmitted"] = np.where(outcome() == "Yes", "Yes", None)
+    fused["diabetes"] = np.resize([1, 2, 2, 2, 3, 9], len(table))
+    fused.loc[:20, "Stroke"] = "Probable"
     fused.to_excel(folder / "clinic.xlsx", index=False)
     table.to_excel(folder / "visits.xlsx", sheet_name="Baseline", startrow=2, index=False)
     table.assign(died=outcome()).to_csv(folder / "cohort.csv", index=False)
