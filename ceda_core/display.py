@@ -26,6 +26,9 @@ class Result:
     def _heading(self) -> str:
         return f"{type(self).__name__}: {counted(len(self._preview()), 'row')} in .table"
 
+    def _remarks(self) -> tuple[str, ...]:
+        return ()
+
     def _head(self, rows: int) -> pd.DataFrame:
         table = self._preview().head(rows)
         columns = [name for name in self.shown if name in table]
@@ -34,12 +37,14 @@ class Result:
     def __repr__(self) -> str:
         head = self._head(_TEXT_ROWS)
         rows = "" if head.empty else f"\n{head.to_string(max_colwidth=40)}"
-        return f"{self._heading()}{rows}"
+        notes = "".join(f"\nNote: {note}" for note in self._remarks())
+        return f"{self._heading()}{notes}{rows}"
 
     def _repr_html_(self) -> str:
         head = self._head(_HTML_ROWS)
         rows = "" if head.empty else head.to_html(border=0)
-        return f"<p><b>{html.escape(self._heading())}</b></p>{rows}"
+        notes = "".join(f"<p>Note: {html.escape(note)}</p>" for note in self._remarks())
+        return f"<p><b>{html.escape(self._heading())}</b></p>{notes}{rows}"
 
 
 def _cell(value: object) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.cli.choices import add_cohort_arguments, add_search_arguments, given, opened
 from ceda_core.cli.console import Parser, tell
-from ceda_core.cohort.build import build
-from ceda_core.cohort.review import Review, review
+from ceda_core.cohort.build import cohort_of
+from ceda_core.cohort.review import Review, review_of
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Origin
 from ceda_core.report.compose import chosen, make_report
@@ -32,15 +32,15 @@ def rank_parser() -> argparse.ArgumentParser:
 
 
 def _rank(args: argparse.Namespace) -> None:
-    table, recipe = opened(args)
-    reviewed = _answered(review(table, recipe))
-    cohort = chosen(build(table, recipe), recipe)
+    assessed, said = opened(args)
+    recipe, reviewed = assessed.recipe, _answered(review_of(assessed))
+    cohort = chosen(cohort_of(assessed), recipe)
     ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
     searched = (
         f"Ranked {counted(len(ranking.table), 'set')} up to order {ranking.max_order} for "
         f"{cohort.response.label}, in {counted(cohort.n, cohort.study.unit)}."
     )
-    for line in dict.fromkeys([*_remarks(reviewed), ranking.note, searched]):
+    for line in dict.fromkeys([*_remarks(reviewed), *said, ranking.note, searched]):
         if line:
             tell(line)
     # As bytes, because a console's own encoding may lack a file's letters.
@@ -81,15 +81,15 @@ def _report(args: argparse.Namespace) -> None:
             raise CedaError(f"There is no folder {path.parent} to write {path.name} in.")
         if path.exists() and args.file.exists() and path.samefile(args.file):
             raise CedaError(f"{path} is the data itself. Choose another name for the output.")
-    table, recipe = opened(args)
-    reviewed = _answered(review(table, recipe))
+    assessed, said = opened(args)
+    table, recipe, reviewed = assessed.table, assessed.recipe, _answered(review_of(assessed))
     sharing = recipe.sharing.model_copy(update=given(args, "hide_up_to"))
     report = make_report(
         table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
     )
     report.save(args.out)
     report.save(workbook)
-    for line in dict.fromkeys(_remarks(reviewed)):
+    for line in dict.fromkeys([*_remarks(reviewed), *said]):
         tell(line)
     if any(note.ask == "reference" for note in reviewed.questions):
         tell("The report has no risks or groups: name the value for no event with --reference.")
@@ -110,5 +110,5 @@ def _remarks(reviewed: Review) -> Iterator[str]:
             yield f"Left out column {column.name}: {column.reason}"
     for note in (*reviewed.assumptions, *reviewed.questions):
         # A ranking shows no risks, so it needs no reference.
-        if note.ask != "reference":
+        if note.ask != "reference" and not (note.ask and note.column):
             yield f"{note.column}: {note.text}" if note.column else note.text

@@ -10,6 +10,8 @@ import pandas as pd
 
 from ceda_core.cli.console import tell
 from ceda_core.cohort import check_recipe
+from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
@@ -57,7 +59,16 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
-def opened(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
+def opened(args: argparse.Namespace) -> tuple[Assessment, tuple[str, ...]]:
+    """The table under its recipe, with no question that must be answered, and what to say of it."""
+    assessed = Assessment(*_table_and_recipe(args))
+    # A saved recipe gives the results that it gave when it was saved.
+    assessed, taken = with_evident(assessed) if args.recipe is None else (assessed, ())
+    require_answers(assessed)
+    return assessed, remarks(assessed, taken)
+
+
+def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     """The table, and the recipe that was saved or that the arguments spell out."""
     if args.recipe is None:
         recipe = _recipe(args)

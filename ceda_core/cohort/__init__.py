@@ -8,13 +8,16 @@ from ceda_core.cohort.filters import describe
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.recipe_check import check_recipe
 from ceda_core.cohort.review import ColumnReview, Review
+from ceda_core.cohort.setup.question import Answer, Question
 from ceda_core.cohort.split import Subcollection, select, subcollections
 from ceda_core.cohort.visits import onset_response
 
 __all__ = [
     "Aligned",
+    "Answer",
     "Cohort",
     "ColumnReview",
+    "Question",
     "Review",
     "Subcollection",
     "align",

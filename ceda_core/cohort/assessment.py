@@ -1,20 +1,39 @@
 """A draft with each column's role and levels: all that a cohort and its review have in common."""
 
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+
 import pandas as pd
 
-from ceda_core.cohort.draft import judge, make_draft
+from ceda_core.cohort.draft import is_used, judge, make_draft
+from ceda_core.cohort.setup.question import Question
+from ceda_core.columns.column import Note
 from ceda_core.columns.levels import Levels, make_levels
+from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 
 
 class Assessment:
     """A table under a recipe. Whoever needs both the cohort and the review makes one for both."""
 
-    def __init__(self, table: pd.DataFrame, recipe: Recipe) -> None:
+    def __init__(
+        self, table: pd.DataFrame, recipe: Recipe, features: Collection[str] | None = None
+    ) -> None:
         self.table, self.recipe = table, recipe
+        self.features = features
+        """The features that a script named. That answers any question on which columns to use."""
         self.draft = make_draft(table, recipe)
         self.verdicts = judge(self.draft, recipe)
+        self.questions: tuple[Question, ...] | None = None
+        """Kept by `setup.sources.questions`, which finds them."""
         self._levels: dict[str, Levels] = {}
+
+    @property
+    def used(self) -> list[str]:
+        """The columns that the recipe and their roles make features."""
+        verdicts = self.verdicts.items()
+        return [name for name, each in verdicts if is_used(each, self.recipe.column(name).use)]
 
     def levels(self, name: str) -> Levels:
         """A column's levels, as the recipe has them."""
@@ -22,3 +41,21 @@ class Assessment:
             column = self.draft.patients.column(name)
             self._levels[name] = make_levels(column, self.recipe.column(name))
         return self._levels[name]
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """What was assumed of the file and of the columns that matter, and what they ask."""
+        notes = [Note(text) for text in self.table.attrs.get("notes", ())]
+        for name, column in self.draft.patients.columns.items():
+            verdict, choice = self.verdicts[name], self.recipe.column(name)
+            used = is_used(verdict, choice.use)
+            if used or verdict.role in ("response", "date"):
+                notes += column.notes
+                with suppress(CedaError):  # Building the cohort raises it.
+                    notes += self.levels(name).notes if used else ()
+            elif verdict.role in ("text", "identifier") and choice.use is None:
+                # It may be left out only because its numbers were not understood.
+                notes += [note for note in column.notes if note.ask == "kind"]
+            if verdict.doubt and choice.use is None:
+                notes.append(Note(verdict.doubt, name, "use"))
+        return tuple(notes)

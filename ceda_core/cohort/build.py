@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from ceda_core.cohort.adjustment import require_usable
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
-from ceda_core.cohort.draft import is_used
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
+from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Level, Recipe, TimeToEvent
 from ceda_core.responses.reading import as_names, response_choice
@@ -45,9 +45,7 @@ def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
 def cohort_of(assessed: Assessment) -> Cohort:
     """What `build` gives, for a table that is assessed already."""
     _require_finished(assessed)
-    recipe = assessed.recipe
-    used = [name for name, v in assessed.verdicts.items() if is_used(v, recipe.column(name).use)]
-    return _cohort(assessed, used)
+    return _cohort(assessed, assessed.used)
 
 
 def prepare(
@@ -88,7 +86,10 @@ def prepare(
     said = {meaning: values for meaning, values in named.items() if values is not None}
     recipe = _recipe(response, bins or {}, reference, said)
     recipe = recipe.model_copy(update={"adjust": () if adjust is None else as_names(adjust)})
-    assessed = Assessment(table, recipe)
+    if features is not None:
+        features = as_names(features)
+    assessed, taken = with_evident(Assessment(table, recipe, features))
+    require_answers(assessed)
     _require_finished(assessed)
     if question := assessed.draft.unanswered:
         raise CedaError(question)
@@ -97,13 +98,13 @@ def prepare(
         if not draft.read.column(name).filled:
             raise CedaError(f"{name} holds no numbers, so it cannot be cut into bins.")
     if features is None:
-        used = [name for name, verdict in verdicts.items() if is_used(verdict, None)]
+        used = assessed.used
     else:
-        used = [draft.patients.column(name).name for name in dict.fromkeys(as_names(features))]
+        used = [draft.patients.column(name).name for name in dict.fromkeys(features)]
         for name in used:
             if verdicts[name].role == "response":
                 raise CedaError(f"{name} is part of the response, so it cannot be a feature too.")
-    return _cohort(assessed, used)
+    return replace(_cohort(assessed, used), notes=remarks(assessed, taken))
 
 
 def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any, said: dict[str, Any]) -> Recipe:

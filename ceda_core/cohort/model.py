@@ -37,6 +37,8 @@ class Cohort(Result):
     study: Study = field(default_factory=Study)
     records: "Records | None" = field(default=None, repr=False)
     """The table's own values, by which `rows` are recognised in another table."""
+    notes: tuple[str, ...] = ()
+    """What `prepare` took as evident or left open, each with the argument that changes it."""
 
     @property
     def n(self) -> int:
@@ -126,6 +128,9 @@ class Cohort(Result):
             is_array = isinstance(part, np.ndarray)
             digest.update(np.ascontiguousarray(part).data if is_array else repr(part).encode())
         return digest.hexdigest()
+
+    def _remarks(self) -> tuple[str, ...]:
+        return self.notes
 
     def _heading(self) -> str:
         size = f"{counted(self.n, self.study.unit)}, {counted(len(self.features), 'feature')}"

@@ -7,6 +7,8 @@ import pandas as pd
 
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.draft import Draft, is_used
+from ceda_core.cohort.setup.question import Question
+from ceda_core.cohort.setup.sources import questions
 from ceda_core.cohort.visits import count_patients
 from ceda_core.columns import names, vocabulary
 from ceda_core.columns.column import Column, Note
@@ -99,6 +101,8 @@ class Review:
     """Why the recipe gives no cohort. Having no response yet is not a problem."""
     unanswered: str | None
     """An open question about the response's values, and how a script answers it."""
+    setup: tuple[Question, ...] = ()
+    """The set-up's questions, open and answered."""
 
     def column(self, name: str) -> ColumnReview:
         """The column called `name`."""
@@ -117,8 +121,7 @@ def review_of(assessed: Assessment) -> Review:
     """What `review` gives, for a table that is assessed already."""
     table, recipe, draft = assessed.table, assessed.recipe, assessed.draft
     problem = None if draft.problem is None else str(draft.problem)
-    notes = [Note(text) for text in table.attrs.get("notes", ())]
-    columns = []
+    notes, columns = assessed.notes, []
     read_as = draft.response.read_as if draft.response else ()
     outcomes = {outcome.name: outcome for outcome in read_as}
     for name, column in draft.patients.columns.items():
@@ -130,13 +133,6 @@ def review_of(assessed: Assessment) -> Review:
             levels = make_levels(column, ColumnChoice())
             problem = problem or (str(error) if used else None)
         columns.append(_column_review(levels, verdict, recipe, outcomes.get(name)))
-        if used or verdict.role in ("response", "date"):
-            notes += [*column.notes, *(levels.notes if used else ())]
-        elif verdict.role in ("text", "identifier") and choice.use is None:
-            # It may be left out only because its numbers were not understood.
-            notes += [note for note in column.notes if note.ask == "kind"]
-        if verdict.doubt and choice.use is None:
-            notes.append(Note(verdict.doubt, name, "use"))
 
     identifier = draft.read.columns.get(draft.patient_id or "")
     return Review(
@@ -149,6 +145,7 @@ def review_of(assessed: Assessment) -> Review:
         visit_time=_visit_time(draft),
         problem=problem,
         unanswered=draft.unanswered,
+        setup=questions(assessed),
     )
 
 
