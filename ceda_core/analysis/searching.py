@@ -5,11 +5,14 @@ from math import ceil, comb
 
 import numpy as np
 
+from ceda_core.cohort.adjustment import coefficients, held_equal
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import too_few_events
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.settings import settings
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.inference.adjusted import AdjustedEvidence, NullModel
 from ceda_core.stats.inference.evidence import Evidence
 
 ALPHA = 0.05
@@ -71,8 +74,15 @@ def sample_of(cohort: Cohort) -> Sample:
 
 
 def evidence_of(cohort: Cohort) -> Evidence:
-    """The cohort as arrays, with the tests that suit its response."""
-    return cohort.response.evidence(*_arrays(cohort))
+    """The cohort as arrays, with the tests that suit its response and its study."""
+    response, covariates = cohort.response, cohort.study.covariates
+    if not covariates:
+        return response.evidence(*_arrays(cohort))
+    matrix, (first, *later) = held_equal(covariates, response), response.stages()
+    # A stage with too few events for the covariates could add nothing but noise.
+    size = coefficients(covariates, 1)
+    stages = [first, *(stage for stage in later if not too_few_events(stage[1], size))]
+    return AdjustedEvidence(sample_of(cohort), [NullModel(matrix, *stage) for stage in stages])
 
 
 def _sets(features: int, order: int) -> int:

@@ -10,11 +10,19 @@ from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.inference.shuffles import Candidates
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.matrix import Indicators
 
 MAX_CATEGORIES = 400
 """The most that get standardised risks."""
+_COLUMNS = (
+    "adjusted",
+    "adjusted_low",
+    "adjusted_high",
+    "expected_events",
+    "observed_over_expected",
+)
 
 
 def null_model(cohort: Cohort) -> Fit:
@@ -54,10 +62,19 @@ def adjusted_columns(
     if size <= MAX_CATEGORIES:
         risks = standardised(cohort, category, size)
         risk, low, high = risks.risk, risks.low, risks.high
-    return {
-        "adjusted": risk,
-        "adjusted_low": low,
-        "adjusted_high": high,
-        "expected_events": due,
-        "observed_over_expected": seen / np.where(due > 0, due, np.nan),
-    }
+    return dict(
+        zip(_COLUMNS, (risk, low, high, due, seen / np.where(due > 0, due, np.nan)), strict=True)
+    )
+
+
+def adjusted_group_columns(cohort: Cohort, groups: Candidates) -> dict[str, NDArray]:
+    """The same for groups that may overlap, each on its own."""
+    if not cohort.study.covariates:
+        return {}
+    model = cohort.response.risk_model(held_equal(cohort.study.covariates, cohort.response))
+    codes, figures = [feature.codes for feature in cohort.features], []
+    for features, levels in zip(groups.sets, groups.levels, strict=True):
+        work.check()
+        inside = [codes[f] == level for f, level in zip(features, levels, strict=True)]
+        figures.append(model.shifted(np.flatnonzero(np.logical_and.reduce(inside))))
+    return dict(zip(_COLUMNS, np.reshape(figures, (-1, len(_COLUMNS))).T, strict=True))

@@ -9,6 +9,7 @@ from ceda_core.cohort.terms import MIN_EVENTS, LevelTerm, term_of, too_few_event
 from ceda_core.columns.feature import Feature
 from ceda_core.errors import CedaError
 from ceda_core.responses import Response
+from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 
 MAX_DF = 12
@@ -38,20 +39,25 @@ def spline_df(features: Sequence[Feature], informative: int) -> int:
     return df
 
 
+def _first_stage(response: Response) -> Likelihood:
+    return response.likelihood_either_way() or response.stages()[0][1]
+
+
 def held_equal(
     features: Sequence[Feature], response: Response, most_df: int = MAX_DF
 ) -> ModelMatrix:
     """The matrix of an intercept, then a term for each feature, with numbers as splines."""
-    df = min(spline_df(features, response.likelihood().informative), most_df)
-    intercept = Indicators(np.zeros(len(response.events), np.uint8), 1)
+    likelihood = _first_stage(response)
+    df = min(spline_df(features, likelihood.informative), most_df)
+    intercept = Indicators(np.zeros(len(likelihood.events), np.uint8), 1)
     return ModelMatrix.of([intercept, *(term_of(each, df).code(each) for each in features)])
 
 
 def too_few_to_adjust(study: Study, response: Response) -> str | None:
     """Why these patients have too few events for the study's covariates, if they have."""
-    if not study.covariates or response.adverse is None:
+    if not study.covariates or response.problem():
         return None
-    lack = too_few_events(response.likelihood(), coefficients(study.covariates, 1))
+    lack = too_few_events(_first_stage(response), coefficients(study.covariates, 1))
     return lack and (
         f"Adjusting for {study.adjusted_for} {lack}. Adjust for fewer covariates, or merge their "
         "levels."

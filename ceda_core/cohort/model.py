@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort.adjustment import too_few_to_adjust
+from ceda_core.cohort.adjustment import require_usable, too_few_to_adjust
 from ceda_core.cohort.study import Study
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Result
@@ -103,6 +103,13 @@ class Cohort(Result):
         """The same patients without some features."""
         dropped = set(names)
         return replace(self, features=tuple(f for f in self.features if f.name not in dropped))
+
+    def adjusted_for(self, names: Iterable[str]) -> Self:
+        """The same patients, with some of the features among the covariates too."""
+        held = {each.name: each for each in (*self.study.covariates, *map(self.feature, names))}
+        study = replace(self.study, covariates=tuple(held.values()))
+        require_usable(study, self.response)
+        return replace(self, study=study)
 
     def levels_only(self) -> Self:
         """The cohort without its raw numbers, which are most of its size, for a result to keep."""

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -107,9 +108,13 @@ def test_a_search_in_slabs_equals_one_in_a_single_piece(monkeypatch):
     sample = CategorySample(codes, np.full(8, 3), (codes[0] + codes[1] > 2).astype(np.uint8), 2)
     sets = all_sets(8, 2)
     drops = sample.entropy - shuffles.conditional_entropies(sample, sets)
-    whole = shuffles.chance_of_sets(sample, sets, drops, 99, seed=0)
+    whole = shuffles.chance_of_sets(
+        partial(shuffles.shuffled_drops, sample), sets, drops, 99, seed=0
+    )
     monkeypatch.setattr(shuffles, "SLAB_VALUES", 500)
-    slabs = shuffles.chance_of_sets(sample, sets, drops, 99, seed=0)
+    slabs = shuffles.chance_of_sets(
+        partial(shuffles.shuffled_drops, sample), sets, drops, 99, seed=0
+    )
     np.testing.assert_array_equal(whole.p_value, slabs.p_value)
     np.testing.assert_allclose(whole.mean_drop, slabs.mean_drop)
 

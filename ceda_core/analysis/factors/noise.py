@@ -1,7 +1,7 @@
 """What would this feature set score by chance?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.inference.shuffles import conditional_entropies, shuffled_drops
 
 RANDOM_FEATURES = 200
 _AT_ONCE = 20
@@ -60,25 +59,22 @@ def noise_check(cohort: Cohort, features: Sequence[str], seed: int = 0) -> Noise
     chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
     if len(chosen) > 3:
         raise CedaError(f"A ranked set has up to 3 features, not {len(chosen)}.")
-    *fixed, last = codes = [feature.codes for feature in chosen]
-    *fixed_levels, last_levels = levels = [len(feature.levels) for feature in chosen]
-    sample = cohort.response.sample(np.stack(codes), np.array(levels))
+    *fixed, last = chosen
+    evidence = searching.evidence_of(replace(cohort, features=tuple(chosen)))
     members = np.arange(len(chosen))[None]
 
     def random_ces(start: int) -> Floats:
         rng = np.random.default_rng([seed, start])
-        noisy = cohort.response.sample(
-            np.stack(fixed + [rng.permutation(last) for _ in range(_AT_ONCE)]),
-            np.array(fixed_levels + [last_levels] * _AT_ONCE),
-        )
+        noise = [replace(last, codes=rng.permutation(last.codes)) for _ in range(_AT_ONCE)]
         sets = np.repeat(members, _AT_ONCE, axis=0)
         sets[:, -1] += np.arange(_AT_ONCE)
-        return conditional_entropies(noisy, sets)
+        noisy = searching.evidence_of(replace(cohort, features=(*fixed, *noise)))
+        return noisy.conditional_entropies(sets)
 
     batches = range(0, RANDOM_FEATURES, _AT_ONCE)
     return NoiseCheck(
         labels=tuple(feature.label for feature in chosen),
-        ce=float(conditional_entropies(sample, members)[0]),
-        shuffled=sample.entropy - shuffled_drops(sample, members, searching.SHUFFLES, seed)[0],
+        ce=float(evidence.conditional_entropies(members)[0]),
+        shuffled=evidence.entropy - evidence.null_drops(members, searching.SHUFFLES, seed)[0],
         random=np.concatenate(list(work.in_threads(random_ces, batches, "Trying random features"))),
     )

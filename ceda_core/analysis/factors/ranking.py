@@ -15,9 +15,9 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices, all_sets
-from ceda_core.stats.inference.shuffles import chance_of_sets, conditional_entropies
+from ceda_core.stats.inference.evidence import Evidence
+from ceda_core.stats.inference.shuffles import chance_of_sets
 
 Columns = dict[str, NDArray]
 
@@ -37,6 +37,8 @@ class Ranking(Plotted):
     - `role`, `weakest`, `reason`: the verdict, the member it rests on, and why.
 
     Without shuffles the figures from `adjusted_drop` on are missing, and the order is by `ce`.
+    Under adjustment every entropy is conditional on the covariates too, and outcomes drawn from a
+    model of the covariates take the place of shuffles.
     """
 
     shown = ("features", "ce", "ce_drop", "adjusted_drop", "p_value", "role")
@@ -44,13 +46,15 @@ class Ranking(Plotted):
     table: pd.DataFrame
     n: int
     entropy: float
-    """H, the entropy of the response."""
+    """H, the entropy of the response; under adjustment, what the covariates leave of it."""
     max_order: int
     permutations: int
     labels: dict[str, str]
     """What people call each feature."""
     note: str | None = None
     """A limit on what this ranking can show."""
+    adjusted_for: str = ""
+    """The covariates in words."""
 
     @property
     def least_p(self) -> float:
@@ -145,10 +149,12 @@ def rank(
 
     evidence = searching.evidence_of(cohort)
     sets = [all_sets(len(cohort.features), order) for order in orders]
-    figures = _raw_figures(evidence.sample, sets)
+    figures = _raw_figures(evidence, sets)
     level = alpha / len(orders) * (1 + 1e-9)
     for members, columns in zip(sets, figures, strict=True) if permutations else ():
-        chance = chance_of_sets(evidence.sample, members, columns["ce_drop"], permutations, seed)
+        chance = chance_of_sets(
+            evidence.null_drops, members, columns["ce_drop"], permutations, seed
+        )
         p_value = chance.p_value
         open_ = np.flatnonzero(p_value < 1 / len(orders))
         checked = evidence.follow_up_check(members[open_]) * len(members)
@@ -165,11 +171,12 @@ def rank(
     return Ranking(
         table=_table(cohort, sets, figures),
         n=cohort.n,
-        entropy=evidence.sample.entropy,
+        entropy=evidence.entropy,
         max_order=len(orders),
         permutations=permutations,
         labels={feature.name: feature.label for feature in cohort.features},
         note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
+        adjusted_for=cohort.study.adjusted_for,
     )
 
 
@@ -181,18 +188,18 @@ def _too_little(n: int, permutations: int, level: float) -> str | None:
     return None
 
 
-def _raw_figures(sample: Sample, sets: list[Indices]) -> list[Columns]:
+def _raw_figures(evidence: Evidence, sets: list[Indices]) -> list[Columns]:
     figures: list[Columns] = []
-    subset_ce = np.array(sample.entropy)
+    subset_ce = np.array(evidence.entropy)
     for members in sets:
         order = members.shape[1]
-        ce = conditional_entropies(sample, members)
+        ce = evidence.conditional_entropies(members)
         best, added = np.full(len(members), np.inf), members[:, 0]
         for position in reversed(range(order)):
             without = subset_ce[tuple(members[:, k] for k in range(order) if k != position)]
             added = np.where(without < best, members[:, position], added)
             best = np.minimum(without, best)
-        drop, sce = sample.entropy - ce, np.maximum(best - ce, 0)
+        drop, sce = evidence.entropy - ce, np.maximum(best - ce, 0)
         own: Floats = figures[0]["ce_drop"][added] if figures else np.full(len(ce), np.nan)
         figures.append(
             {
@@ -206,7 +213,7 @@ def _raw_figures(sample: Sample, sets: list[Indices]) -> list[Columns]:
             }
         )
         if order < len(sets):
-            subset_ce = np.empty((len(sample.levels),) * order)
+            subset_ce = np.empty((len(evidence.sample.levels),) * order)
             subset_ce[tuple(members.T)] = ce
     return figures
 

@@ -14,11 +14,11 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.groups import screening
 from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
+from ceda_core.analysis.standardising import adjusted_group_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
-from ceda_core.stats.counting.entropy import against_rest
 from ceda_core.stats.inference import overlap
-from ceda_core.stats.inference.evidence import Contrast, Evidence
+from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks
 from ceda_core.stats.inference.shuffles import Candidates
 from ceda_core.stats.inference.stepwise import stepwise_groups
@@ -37,6 +37,8 @@ class Groups(Plotted):
     - `g`: the likelihood ratio of the group against the other patients.
     - `overlap`: of its alternative and null distributions.
     - `p_value`: allows for the whole search under the adjusted rule, not under the published ones.
+    - Under adjustment, `expected_events` follow from the covariates, `observed_over_expected` gives
+      the direction, and `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk.
     """
 
     shown = ("conditions", "direction", "n", "events", "risk", "risk_low", "risk_high")
@@ -104,6 +106,8 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     searched = searching.searchable(cohort)
     searching.require_testable_rows(searched)
     searched.response.require_risk()
+    if rule != "adjusted":
+        searching.require_unadjusted(cohort, "The published rule")
     orders = len(searching.orders_to_search(searched, search.max_order))
     evidence = searching.evidence_of(searched)
 
@@ -129,18 +133,11 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     )
 
 
-def _contrast(cohort: Cohort, evidence: Evidence, groups: Candidates, keep: list[int]) -> Contrast:
-    """Each group against the rest of the larger group that has only its conditions at `keep`."""
-    own = evidence.scores.groups(groups.sets, groups.levels)
-    parents = evidence.scores.groups(groups.sets[:, keep], groups.levels[:, keep])
-    return evidence.contrast(own, parents, cohort.response.require_risk())
-
-
 def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
     """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon to tell."""
     risks = screening.risks_of(cohort, groups)
     excess = risks.risk - cohort.response.risk_of().risk[0]
-    by_hazard = _contrast(cohort, evidence, groups, []).sign
+    by_hazard = evidence.against_parents(groups, [[]], cohort.response.require_risk())[0].sign
     return np.where(risks.at_least & (excess <= 0), by_hazard, np.sign(excess.round(12)))
 
 
@@ -152,17 +149,18 @@ def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Can
     real factor.
     """
     order, conditions = groups.sets.shape[1], int(evidence.sample.levels.sum())
-    whole = _contrast(cohort, evidence, groups, [])
+    keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
+    whole, *parents = evidence.against_parents(groups, keeps, cohort.response.require_risk())
     signed = whole.risk_p <= np.maximum(searching.ALPHA / conditions, whole.mix_p)
     mixed = ~signed
-    for dropped in range(1, order):
-        level = searching.ALPHA / comb(conditions, dropped)
-        for keep in combinations(range(order), order - dropped):
-            parent = _contrast(cohort, evidence, groups, list(keep))
-            signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
-            mixed &= parent.mix_p <= level
+    for keep, parent in zip(keeps[1:], parents, strict=True):
+        level = searching.ALPHA / comb(conditions, order - len(keep))
+        signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
+        mixed &= parent.mix_p <= level
     kept = signed | mixed
     groups, signs = groups.take(kept), (whole.sign * signed)[kept]
+    if cohort.study.covariates:
+        return groups, signs
     # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
     return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0)
 
@@ -172,15 +170,19 @@ def _table(
 ) -> pd.DataFrame:
     totals = evidence.sample.totals
     overlaps = work.in_threads(
-        lambda row: overlap.simulate(row, totals, seed).error,
+        # The published overlap compares a group with all patients, whatever their covariates.
+        lambda row: (
+            np.nan if cohort.study.covariates else overlap.simulate(row, totals, seed).error
+        ),
         list(groups.counts),
         f"Simulating the reliability of groups of order {groups.sets.shape[1]}",
     )
     return screening.describe(cohort, groups).assign(
         direction=pd.Series(np.array(["-", "mix", "+"])[signs.astype(int) + 1], dtype=str),
-        g=against_rest(groups.counts, totals),
+        g=evidence.group_statistics(groups),
         overlap=np.fromiter(overlaps, float, len(signs)),
         p_value=groups.p_value,
+        **adjusted_group_columns(cohort, groups),
     )
 
 
@@ -204,5 +206,6 @@ def group_reliability(
     """The alternative and null distributions of one group's row entropy."""
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)
+    searching.require_unadjusted(cohort, "The published overlap")
     counts = cohort.response.tabulate(cohort.members(features, levels).astype(np.intp), 2)
     return overlap.simulate(counts[1], counts.sum(axis=0), seed)

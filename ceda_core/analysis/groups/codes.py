@@ -50,6 +50,7 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
         >>> sorted(set(code_ids(adults()).table["outcome"]))
         ['No']
     """
+    searching.require_unadjusted(cohort, "A code-ID")
     searched = searching.searchable(cohort)
     orders = len(searching.orders_to_search(searched, max_order))
     screened = work.reuse(

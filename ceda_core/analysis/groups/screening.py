@@ -32,8 +32,9 @@ def screen(cohort: Cohort, max_order: int | None, seed: int, alpha: float) -> Sc
     by_order, tried = [], 0
     for order in orders:
         sets = all_sets(len(cohort.features), order)
+        maxima = evidence.null_maxima(sets, searching.MIN_GROUP, shuffles, seed)
         found, tests = groups_beyond_chance(
-            evidence.sample, sets, searching.MIN_GROUP, shuffles, seed, level
+            evidence.sample, sets, searching.MIN_GROUP, evidence.cell_statistics, maxima, level
         )
         checked = evidence.group_follow_up_check(found.sets, found.levels) * tests
         p_value = np.maximum(found.p_value, checked)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.analysis.searching import require_unadjusted
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.values import FEW
@@ -49,6 +50,7 @@ def make_selection(
     """Check the options, and choose features and patients."""
     if profile not in ("guarded", "published"):
         raise CedaError(f"`profile` must be 'guarded' or 'published', not {profile!r}.")
+    require_unadjusted(cohort, "A formula")
     classes = two_classes(cohort, expected)
     offered = [f for f in cohort.features if not f.derived and f.name != expected]
     kinds: dict[str, list[Feature]] = {k: [] for k in ("numeric", "nominal", "constant", "unique")}

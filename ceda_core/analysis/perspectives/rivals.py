@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.factors.increment import beyond
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.perspectives.parts import require_testable
 from ceda_core.cohort.model import Cohort
@@ -58,22 +57,25 @@ def compare_perspectives(
         raise CedaError("These two perspectives are the same. Choose other features for one.")
     require_testable(cohort, names[0] + names[1])
     fused = tuple(_fuse(cohort, str(index), members) for index, members in enumerate(names))
-    given = [beyond(replace(cohort, features=fused), [feature.name], seed) for feature in fused]
-    added = pd.concat([result.table for result in reversed(given)], ignore_index=True)
-    p_value = np.minimum(2 * added["p_value"], 1)
+    searching.require_testable_rows(cohort)
+    evidence = searching.evidence_of(replace(cohort, features=fused))
+    ce = evidence.conditional_entropies(np.array([[0], [1]]))
+    tests = [evidence.gain(np.array([[1 - own, own]]), 1, seed) for own in (0, 1)]
+    gain, p_value = np.hstack(tests)
+    p_value = np.minimum(2 * p_value, 1)
     table = pd.DataFrame(
         {
             "features": names,
             "label": [feature.label for feature in fused],
-            "subcollections": [result.categories for result in given],
-            "ce": [result.ce for result in given],
-            "ce_drop": [result.entropy - result.ce for result in given],
-            "adjusted_gain": added["adjusted_gain"],
+            "subcollections": [len(feature.levels) for feature in fused],
+            "ce": ce,
+            "ce_drop": evidence.entropy - ce,
+            "adjusted_gain": gain,
             "p_value": p_value,
             "adds": p_value <= searching.ALPHA,
         }
     )
-    return Rivals(table, given[0].entropy)
+    return Rivals(table, evidence.entropy)
 
 
 def _fuse(cohort: Cohort, name: str, members: Sequence[str]) -> Feature:

@@ -102,5 +102,7 @@ def rank_censoring(
     if response not in RESPONSES:
         raise CedaError(f"response must be one of {', '.join(RESPONSES)}, not {response!r}.")
     searching.require_patients(cohort)
+    if response == "joint":
+        searching.require_unadjusted(cohort, "A ranking against both times together")
     swapped = RESPONSES[response](timed(cohort.response))
     return rank(replace(cohort, response=swapped), max_order, seed=seed)

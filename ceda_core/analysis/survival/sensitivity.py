@@ -11,7 +11,7 @@ from ceda_core import work
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.factors.tables import contingency
 from ceda_core.analysis.groups.categories import major_categories
-from ceda_core.analysis.searching import MIN_GROUP
+from ceda_core.analysis.searching import MIN_GROUP, require_unadjusted
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
@@ -79,6 +79,7 @@ def censoring_sensitivity(
         (-0.5, -0.25, 0.0, 0.25, 0.5)
     """
     response = timed(cohort.response)
+    require_unadjusted(cohort, "The check under dependent censoring")
     taus = tuple(sorted({round(float(tau), 3) for tau in taus}))
     if not taus or not all(abs(tau) <= MAX_TAU for tau in taus):
         raise CedaError(f"Give one or more taus from -{MAX_TAU} to {MAX_TAU}, not {taus}.")

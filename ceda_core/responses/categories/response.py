@@ -113,9 +113,11 @@ class CategoryResponse(Response):
         return LogisticRisks([fit(matrix, self.likelihood(), ridge=ridge)])
 
     def stages(self) -> list[tuple[Indices, Likelihood]]:
-        stages, adverse = super().stages(), self.require_risk()
+        adverse = np.zeros(len(self.names), bool) if self.adverse is None else self.adverse
+        stages = [] if self.adverse is None else super().stages()
         # On each side, one category after another against those that are left.
-        for side in map(np.flatnonzero, (adverse, ~adverse)):
+        present = np.bincount(self.codes, minlength=len(adverse)) > 0
+        for side in map(np.flatnonzero, (present & adverse, present & ~adverse)):
             for at, category in enumerate(side[:-1]):
                 rows = np.flatnonzero(np.isin(self.codes, side[at:]))
                 stages.append((rows, Odds(self.codes[rows] == category)))

@@ -6,7 +6,7 @@ a group's short follow-up for a difference in its outcome.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +21,14 @@ from ceda_core.stats.counting.sample import CategorySample, Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter, cell_counts
 from ceda_core.stats.inference import additivity
 from ceda_core.stats.inference.deviance import gain_test
-from ceda_core.stats.inference.shuffles import conditional_entropies, scan
+from ceda_core.stats.inference.shuffles import (
+    NOUNS,
+    Candidates,
+    conditional_entropies,
+    scan,
+    shuffled_drops,
+    shuffled_maxima,
+)
 
 WITHIN_SHUFFLES = 60
 
@@ -43,6 +50,11 @@ class Contrast:
         return cls(np.sign(excess.round(9)), chdtrc(1, np.maximum(risk_g, 0)), mix_p)
 
 
+def group_stage(sets: Indices) -> str:
+    """What a page says while the groups of these sets are compared with chance."""
+    return f"Comparing groups of {NOUNS[sets.shape[1]]} with chance"
+
+
 class Evidence(ABC):
     """A sample with the tests that suit its response."""
 
@@ -51,6 +63,39 @@ class Evidence(ABC):
     """Counts the columns that the tests read."""
     _hazards: bool
     _departure: Callable[[Floats], float]
+
+    @property
+    def entropy(self) -> float:
+        """The uncertainty before any feature."""
+        return self.sample.entropy
+
+    def conditional_entropies(self, sets: Indices) -> Floats:
+        """The uncertainty that each set leaves."""
+        return conditional_entropies(self.sample, sets)
+
+    def null_drops(self, sets: Indices, draws: int, seed: int, stage: str | None = None) -> Floats:
+        """The CE-drop of each set (rows) in each draw of a response that owes it nothing."""
+        return shuffled_drops(self.sample, sets, draws, seed, stage)
+
+    def cell_statistics(self, sets: Indices, tables: Tables) -> Floats:
+        """The likelihood ratio of each cell of these sets' tables against the other patients."""
+        return entropy.against_rest(tables.counts, self.sample.totals)
+
+    def group_statistics(self, groups: Candidates) -> Floats:
+        """The same for some groups."""
+        return entropy.against_rest(groups.counts, self.sample.totals)
+
+    def null_maxima(self, sets: Indices, smallest: int, draws: int, seed: int) -> Floats:
+        """The largest of those in each null draw, among cells of at least `smallest` patients."""
+        return shuffled_maxima(self.sample, sets, smallest, draws, seed, group_stage(sets))
+
+    def against_parents(
+        self, groups: Candidates, keeps: Sequence[list[int]], adverse: NDArray[np.bool_]
+    ) -> list[Contrast]:
+        """Groups against the rest of the larger groups that have only the conditions at `keeps`."""
+        own = self.scores.groups(groups.sets, groups.levels)
+        parents = (self.scores.groups(groups.sets[:, at], groups.levels[:, at]) for at in keeps)
+        return [self.contrast(own, each, adverse) for each in parents]
 
     @abstractmethod
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:

@@ -18,7 +18,7 @@ Score = TypeVar("Score")
 SLAB_VALUES = 8_000_000
 """Shuffled drops held at once. A wider search goes slab by slab through the same shuffles."""
 
-_NOUNS = {1: "single features", 2: "pairs", 3: "triples"}
+NOUNS = {1: "single features", 2: "pairs", 3: "triples"}
 
 
 def scan(
@@ -91,8 +91,12 @@ class Chance:
     """Allows for every set of this order."""
 
 
+NullDrops = Callable[[Indices, int, int, str | None], Floats]
+"""Gives what `shuffled_drops` does, from the sets on."""
+
+
 def chance_of_sets(
-    sample: Sample, sets: Indices, drops: Floats, shuffles: int, seed: int
+    null_drops: NullDrops, sets: Indices, drops: Floats, shuffles: int, seed: int
 ) -> Chance:
     """Compare each set, standardised by its own null, with each shuffle's best set.
 
@@ -103,13 +107,11 @@ def chance_of_sets(
     means, scores = np.empty(len(sets)), np.empty(len(sets))
     maxima = np.full(shuffles, -np.inf)
     slab = max(SLAB_VALUES // shuffles, 1)
-    stage = f"Comparing {_NOUNS[sets.shape[1]]} with chance"
+    stage = f"Comparing {NOUNS[sets.shape[1]]} with chance"
     for start in range(0, len(sets), slab):
         part = slice(start, start + slab)
         work.report(stage, start / len(sets))
-        null = shuffled_drops(
-            sample, sets[part], shuffles, seed, None if len(sets) > slab else stage
-        )
+        null = null_drops(sets[part], shuffles, seed, None if len(sets) > slab else stage)
         means[part] = null.mean(axis=1)
         roots = np.column_stack([drops[part], null])
         roots[roots < 1e-12] = 0  # A cube root would magnify rounding error.
@@ -136,22 +138,35 @@ class Candidates:
         return Candidates(self.sets[kept], self.levels[kept], self.counts[kept], self.p_value[kept])
 
 
-def groups_beyond_chance(
-    sample: Sample, sets: Indices, smallest: int, shuffles: int, seed: int, alpha: float
-) -> tuple[Candidates, int]:
-    """The groups whose G beats each shuffle's best at level `alpha`, and how many were tried."""
+def shuffled_maxima(
+    sample: Sample, sets: Indices, smallest: int, shuffles: int, seed: int, stage: str
+) -> Floats:
+    """Each shuffle's largest G, among the groups of at least `smallest` patients."""
     totals = sample.shuffled_totals
 
     def best(tables: Tables, size: int) -> Floats:
         return entropy.shuffled_maxima(tables.counts, totals, smallest, size, sample.lookup)
 
-    stage = f"Comparing groups of {_NOUNS[sets.shape[1]]} with chance"
     batches = _shuffled(sample, sets, shuffles, seed, best, stage)
-    maxima = np.concatenate([np.max(batch, axis=0) for batch in batches])
+    return np.concatenate([np.max(batch, axis=0) for batch in batches])
+
+
+def groups_beyond_chance(
+    sample: Sample,
+    sets: Indices,
+    smallest: int,
+    statistic: Callable[[Indices, Tables], Floats],
+    maxima: Floats,
+    alpha: float,
+) -> tuple[Candidates, int]:
+    """The groups that beat the null's `maxima` at level `alpha`, and how many were tried.
+
+    `statistic` gives the G of every cell of some sets, from those sets and their tables.
+    """
 
     def keep(tables: Tables, chunk: Indices) -> tuple[tuple[NDArray, ...], int]:
         cells = np.flatnonzero(tables.counts.sum(axis=1) > smallest - 0.5)
-        p_value = beaten_share(entropy.against_rest(tables.counts[cells], sample.totals), maxima)
+        p_value = beaten_share(statistic(chunk, tables)[cells], maxima)
         passed = p_value <= alpha
         kept = cells[passed]
         owner = np.searchsorted(tables.offsets, kept, "right") - 1

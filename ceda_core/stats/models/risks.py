@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ceda_core.stats.inference.risk import Risks, wilson
+from ceda_core.stats.inference.risk import Z95, Risks, wilson
 from ceda_core.stats.models.fitting import Fit
 from ceda_core.stats.models.likelihoods import Hazards
 from ceda_core.stats.models.matrix import ModelMatrix
@@ -82,6 +82,38 @@ class RiskModel(ABC):
             risk = np.where(flat, events / n, risk)
         low, high = wilson(risk, np.where(flat, n, _effective_size(risk, variance)))
         return Risks(n, events, risk, low, high, np.zeros(size, bool))
+
+    @cached_property
+    def _spread(self) -> Floats:
+        """The predictors of a few patients, evenly spread over the risks of all."""
+        predictors = self.predictors(self.fit.matrix)
+        order = np.argsort(predictors[0])
+        return predictors[:, order[(2 * np.arange(200) + 1) * len(order) // 400]]
+
+    def shifted(self, rows: NDArray[np.intp]) -> tuple[float, float, float, float, float]:
+        """A group's standardised risk with its interval, its expected events, and observed ÷ those.
+
+        The risk is everyone's, under the one shift in odds or hazards that fits the group's events.
+        """
+        model = self.fit
+        events = model.likelihood.events[rows]
+        due, seen = events - model.at.residuals[rows], float(events.sum())
+        ratio = seen / max(due.sum(), 1e-300)
+        if seen == 0 or (model.likelihood.binomial and seen == len(rows)):
+            risk = seen / len(rows)
+            return risk, *map(float, wilson(np.array(risk), np.array(len(rows)))), due.sum(), ratio
+        shift, information = np.log(ratio), seen
+        while model.likelihood.binomial:
+            chances = due * np.exp(shift) / (1 + due * np.expm1(shift))
+            information = chances @ (1 - chances) + 1e-9
+            shift += (step := np.clip((seen - chances.sum()) / information, -1, 1))
+            if abs(step) < 1e-3:
+                break
+        nudge, margin = np.eye(len(self.fits), 1), Z95 / np.sqrt(information)
+        risk, low, high = (
+            self.at(self._spread + nudge * (shift + k * margin)).mean() for k in (0, -1, 1)
+        )
+        return risk, low, high, due.sum(), ratio
 
 
 def _effective_size(risk: Floats, variance: Floats) -> NDArray:

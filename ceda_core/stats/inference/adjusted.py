@@ -1,0 +1,309 @@
+"""The same tests as in `evidence`, with covariates held equal.
+
+A null model gives each patient's expected events. A cell's statistic is the deviance of its events
+from those, so a set's drop is the entropy that it removes beyond the covariates. Null draws are
+outcomes from that model. Fitting it anew to a draw would move its expected events, and one Newton
+step stands in for that.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from ceda_core import work
+from ceda_core.stats.compiled import kernel
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.counting.sample import Sample
+from ceda_core.stats.counting.tables import (
+    Indices,
+    PatientBits,
+    PatientCounter,
+    Tables,
+    WeightCounter,
+)
+from ceda_core.stats.inference.evidence import Contrast, Evidence, group_stage
+from ceda_core.stats.inference.shuffles import Candidates, scan
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+
+Score = TypeVar("Score")
+
+SIZE, SEEN, DUE, WEIGHT, BASIS = range(5)
+"""The columns of scores: patients, observed and expected events, information, then a basis."""
+DRAWN_EVENTS = 20_000_000
+"""How many drawn events are held at once."""
+LEAST_FREE = 0.01
+"""A group with less of its information left than this is a function of the covariates."""
+
+
+@kernel
+def _deviances(seen: Floats, moved: Floats, scores: Floats, binomial: bool) -> Floats:
+    """Cells × draws: a squared residual in the units of a cell's variance, by its deviance.
+
+    Expected events are those of `scores` plus `moved`. A cell's patients differ in risk, so its
+    variance is below that of a binomial with the same mean.
+    """
+    out = np.zeros(seen.shape)
+    for cell in range(len(seen)):
+        n, base = scores[cell, SIZE], scores[cell, DUE]
+        if scores[cell, WEIGHT] < 1e-9:
+            continue
+        scale = 2 * (base * (1 - base / n) if binomial else base) / scores[cell, WEIGHT]
+        for draw in range(seen.shape[1]):
+            count, due = seen[cell, draw], max(base + moved[cell, draw], 0.05 * base)
+            if binomial:
+                due = min(due, n - 0.05 * (n - base))
+                half = (n - count) * np.log((n - count) / (n - due)) if n - count > 1e-9 else 0.0
+            else:
+                half = due - count
+            if count > 1e-9:
+                half += count * np.log(count / due)
+            out[cell, draw] = scale * max(half, 0)
+    return out
+
+
+class NullModel:
+    """One stage of a response, as the covariates alone explain it."""
+
+    def __init__(self, matrix: ModelMatrix, rows: Indices, likelihood: Likelihood) -> None:
+        self.n, self.rows, self.binomial = len(matrix.dense), rows, likelihood.binomial
+        own = matrix if len(rows) == self.n else matrix.take(rows)
+        self.fit = fit(own, likelihood, ridge=FAINT_RIDGE)
+
+    @property
+    def explained(self) -> float:
+        """The log likelihood that the covariates gain over an intercept."""
+        likelihood = self.fit.likelihood
+        share = likelihood.events.mean()
+        plain = likelihood.at(np.full(len(self.rows), np.log(share / max(1 - share, 1e-12))))
+        return max(self.fit.at.log_likelihood - plain.log_likelihood, 0)
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Patients × directions that span the covariates, each with an information of 1."""
+        matrix, weights = self.fit.matrix, self.fit.at.weights
+        sizes, directions = np.linalg.eigh(matrix.gram(weights))
+        kept = sizes > 1e-6
+        basis = np.zeros((self.n, kept.sum()))
+        for at, direction in enumerate((directions[:, kept] / np.sqrt(sizes[kept])).T):
+            basis[self.rows, at] = matrix.predict(np.ascontiguousarray(direction))
+        return basis
+
+    def scores(self, model: Fit | None = None) -> Floats:
+        """The columns up to `BASIS`, under this model or a larger one."""
+        at, events = (model or self.fit).at, self.fit.likelihood.events
+        scores = np.zeros((self.n, BASIS))
+        scores[self.rows] = np.column_stack(
+            [np.ones(len(events)), events, events - at.residuals, at.weights]
+        )
+        return scores
+
+    def given(self, terms: Sequence[Indicators]) -> Floats:
+        """`scores` once some more terms are held equal too."""
+        if not terms:
+            return self.scores()
+        matrix = self.fit.matrix.plus([Indicators(t.codes[self.rows], t.size) for t in terms])
+        start = np.pad(self.fit.coefficients, (0, matrix.size - self.fit.matrix.size))
+        return self.scores(fit(matrix, self.fit.likelihood, ridge=FAINT_RIDGE, start=start))
+
+    def draw(self, rng: np.random.Generator) -> NDArray[np.uint32]:
+        """The patients who have the event in one draw; under hazards some may have it twice."""
+        due = np.maximum(self.fit.likelihood.events - self.fit.at.residuals, 0)
+        times = rng.random(len(due)) < due if self.binomial else rng.poisson(due)
+        return np.repeat(self.rows, times).astype(np.uint32)
+
+    def deviances(self, scores: Floats) -> Floats:
+        """Each cell's deviance as observed."""
+        seen = np.ascontiguousarray(scores[:, [SEEN]])
+        return _deviances(seen, np.zeros_like(seen), np.ascontiguousarray(scores), self.binomial)[
+            :, 0
+        ]
+
+
+def _against_rest(scores: Floats) -> Floats:
+    """What turns a cell's deviance into a test of it, given all that the covariates take of it."""
+    free = scores[:, WEIGHT] - np.square(scores[:, BASIS:]).sum(axis=1)
+    return scores[:, WEIGHT] / np.where(free > LEAST_FREE * scores[:, WEIGHT] + 1e-9, free, np.inf)
+
+
+class AdjustedEvidence(Evidence):
+    """For any response, with a null model of each of its stages. Groups use the first alone."""
+
+    def __init__(self, sample: Sample, models: Sequence[NullModel]) -> None:
+        self.sample, self._models = sample, models
+        self.scores = self._counter(models[0].scores())
+
+    def _counter(self, scores: Floats) -> WeightCounter:
+        return WeightCounter(self.sample.codes, self.sample.levels, scores)
+
+    @cached_property
+    def _projected(self) -> list[WeightCounter]:
+        """For each stage, its scores with their weighted basis."""
+        each = ((model.scores(), model.basis) for model in self._models)
+        return [self._counter(np.hstack([own, own[:, [WEIGHT]] * basis])) for own, basis in each]
+
+    @cached_property
+    def entropy(self) -> float:
+        explained = sum(model.explained for model in self._models) / self.sample.n
+        return max(self.sample.entropy - explained, 1e-12)
+
+    def conditional_entropies(self, sets: Indices) -> Floats:
+        drops = np.zeros(len(sets))
+        for model in self._models:
+
+            def total(tables: Tables, _: Indices, model: NullModel = model) -> Floats:
+                return np.add.reduceat(model.deviances(tables.counts), tables.offsets[:-1])
+
+            drops += np.concatenate(list(scan(self._counter(model.scores()), sets, total)))
+        return np.maximum(self.entropy - drops / (2 * self.sample.n), 0)
+
+    def _drawn(
+        self,
+        stage: int,
+        sets: Indices,
+        draws: int,
+        seed: int,
+        score: Callable[[Floats, Tables], Score],
+        progress: str | None,
+    ) -> Iterator[list[Score]]:
+        """For each batch of draws, `score(cells × draws deviances, scores)` of each chunk."""
+        model, scores = self._models[stage], self._projected[stage]
+        patients = PatientBits(self.sample.codes, self.sample.levels)
+        due = model.scores()[:, DUE]
+        batch = int(np.clip(DRAWN_EVENTS // (due.sum() + 1), 1, draws))
+        for start in range(0, draws, batch):
+            numbers = range(start, min(start + batch, draws))
+            drawn = list(
+                work.in_threads(
+                    lambda k: model.draw(np.random.default_rng([seed, stage, k])), numbers
+                )
+            )
+            steps = (
+                np.array([model.basis.take(rows, axis=0).sum(axis=0) for rows in drawn])
+                - due @ model.basis
+            ).T
+            counter = PatientCounter(patients, np.concatenate(drawn), np.array([*map(len, drawn)]))
+
+            def run(
+                chunk: slice, counter: PatientCounter = counter, steps: Floats = steps
+            ) -> Score:
+                own, seen = scores.tables(sets[chunk]), counter.tables(sets[chunk]).counts
+                moved = own.counts[:, BASIS:] @ steps
+                return score(_deviances(seen.astype(float), moved, own.counts, model.binomial), own)
+
+            chunks = counter.chunks(sets, at_least=4)
+            # The first chunk counts the pairs that the others then share.
+            yield [run(chunks[0]), *work.in_threads(run, chunks[1:], progress)]
+
+    def null_drops(self, sets: Indices, draws: int, seed: int, stage: str | None = None) -> Floats:
+        def totals(deviances: Floats, own: Tables) -> Floats:
+            return np.add.reduceat(deviances, own.offsets[:-1])
+
+        drops = np.zeros((len(sets), draws))
+        for at in range(len(self._models)):
+            drops += np.hstack([*map(np.vstack, self._drawn(at, sets, draws, seed, totals, stage))])
+        return drops / (2 * self.sample.n)
+
+    def null_maxima(self, sets: Indices, smallest: int, draws: int, seed: int) -> Floats:
+        def best(deviances: Floats, own: Tables) -> Floats:
+            factor = _against_rest(own.counts) * (own.counts[:, SIZE] > smallest - 0.5)
+            return (deviances * factor[:, None]).max(axis=0)
+
+        batches = self._drawn(0, sets, draws, seed, best, group_stage(sets))
+        return np.concatenate([np.max(batch, axis=0) for batch in batches])
+
+    def _statistics(self, scores: Floats) -> Floats:
+        return self._models[0].deviances(scores) * _against_rest(scores)
+
+    def cell_statistics(self, sets: Indices, tables: Tables) -> Floats:
+        return self._statistics(self._projected[0].tables(sets).counts)
+
+    def group_statistics(self, groups: Candidates) -> Floats:
+        return self._statistics(self._projected[0].groups(groups.sets, groups.levels))
+
+    def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
+        """The parents' expected events must equal their observed ones, as after `given` them."""
+        rest, model = np.maximum(parents - groups, 0), self._models[0]
+        g = model.deviances(groups) + model.deviances(rest)
+        return Contrast.of(groups[:, SEEN] - groups[:, DUE], g, g, 1)
+
+    def _term(self, members: Indices) -> Indicators:
+        """The occupied joint levels of some features."""
+        cell = np.ravel_multi_index(tuple(self.sample.codes[members]), self.sample.levels[members])
+        occupied = np.bincount(cell) > 0
+        return Indicators((np.cumsum(occupied) - 1)[cell], int(occupied.sum()))
+
+    def _by_others(self, others: Sequence[Indices], test: Callable[[Indices, list], None]) -> None:
+        """Call `test(features, rows)` once for each distinct row among several arrays of sets.
+
+        `rows` has, for each array, the positions at which it holds those features.
+        """
+        places: dict[tuple[int, ...], list[list[int]]] = {}
+        for which, sets in enumerate(others):
+            for row, features in enumerate(map(tuple, sets.tolist())):
+                places.setdefault(features, [[] for _ in others])[which].append(row)
+        cases = [(np.array(features, np.int64), rows) for features, rows in places.items()]
+        list(work.in_threads(lambda case: test(*case), cases, "Testing what each member adds"))
+
+    def against_parents(
+        self, groups: Candidates, keeps: Sequence[list[int]], adverse: NDArray[np.bool_]
+    ) -> list[Contrast]:
+        own, parents = np.zeros((2, len(keeps), len(groups.sets), BASIS))
+
+        def count(features: Indices, rows: list) -> None:
+            scores = self._counter(
+                self._models[0].given([self._term(features)] if len(features) else [])
+            )
+            for at, here in enumerate(rows):
+                if here:
+                    sets, levels = groups.sets[here], groups.levels[here]
+                    own[at, here] = scores.groups(sets, levels)
+                    parents[at, here] = scores.groups(sets[:, keeps[at]], levels[:, keeps[at]])
+
+        self._by_others([groups.sets[:, keep] for keep in keeps], count)
+        return [self.contrast(*pair, adverse) for pair in zip(own, parents, strict=True)]
+
+    def _left_over(self, sets: Indices, terms: Sequence[Indicators]) -> tuple[Floats, Floats]:
+        """For each set, the chi-square of its cells once `terms` are fitted, and its freedom."""
+        statistic, df = np.zeros((2, len(sets)))
+        for model in self._models:
+            scores = model.given(terms)
+            tables = self._counter(scores).tables(sets)
+            cells, starts = tables.counts, tables.offsets[:-1]
+            filled = cells[:, WEIGHT] > 0.01
+            pearson = np.square(cells[:, SEEN] - cells[:, DUE]) / np.maximum(cells[:, WEIGHT], 0.01)
+            # Sparse tables inflate G on average and Pearson's X² at the extremes: take the lesser.
+            statistic += np.add.reduceat([model.deviances(cells), pearson], starts, axis=1).min(0)
+            used = sum((np.bincount(t.codes, scores[:, WEIGHT]) > 0.01).sum() - 1 for t in terms)
+            df += np.maximum(np.add.reduceat(filled.astype(int), starts) - 1 - used, 0)
+        return statistic, df
+
+    def _gains(self, sets: Indices, members: Sequence[int]) -> tuple[Floats, Floats]:
+        statistic, df = np.zeros((2, len(sets), len(members)))
+
+        def test(features: Indices, rows: list) -> None:
+            here = np.concatenate([np.array(each, np.intp) for each in rows])
+            which = np.repeat(np.arange(len(rows)), [*map(len, rows)])
+            terms = [self._term(features)] if len(features) else []
+            statistic[here, which], df[here, which] = self._left_over(sets[here], terms)
+
+        self._by_others([np.delete(sets, member, axis=1) for member in members], test)
+        p_value = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), 1)
+        return (statistic - df) / (2 * self.sample.n), p_value
+
+    def gains(self, sets: Indices, level: float, seed: int) -> tuple[Floats, Floats]:
+        return self._gains(sets, range(sets.shape[1]))
+
+    def gain(self, sets: Indices, member: int, seed: int) -> tuple[Floats, Floats]:
+        gain, p_value = self._gains(sets, [member])
+        return gain[:, 0], p_value[:, 0]
+
+    def departure(self, members: Indices, member: int) -> float:
+        terms = [self._term(members[[member]]), self._term(np.delete(members, member))]
+        [statistic], [df] = self._left_over(members[None], terms)
+        return float(chdtrc(df, statistic)) if df else 1.0
