@@ -45,13 +45,13 @@ class Settings(BaseSettings):
     threads: _Count = min(os.cpu_count() or 1, 8)
 
     warm: _Switch = True
-    token: str = Field("", repr=False)
+    token: str = Field(default="", repr=False)
     demos_only: _Switch = False
     url: _Url = ""
     """The address that visitors type, without a final slash, or ""."""
     trusted_proxy: _Networks = ()
     user_header: str = ""
-    redis_url: str = Field("", repr=False)
+    redis_url: str = Field(default="", repr=False)
     shared_folder: str = ""
     idle_minutes: _Count = 60
     cache_megabytes: _Count = 600

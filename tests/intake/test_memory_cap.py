@@ -23,6 +23,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+@pytest.mark.slow
 def test_small_files_that_unpack_past_the_limits(tmp_path, xlsx, ods):
     number = '<table:table-cell office:value-type="float" office:value="1"'
     repeated = pa.DictionaryArray.from_arrays([0] * 50_000, ["x" * 100_000])

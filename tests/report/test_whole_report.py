@@ -45,6 +45,7 @@ def test_a_pinned_table_and_the_baseline_solve_no_cell(data_dir):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_random_tables_with_rare_levels_and_every_pin(seed):
     rng = np.random.default_rng(seed)
     n = rng.integers(400, 1500)

@@ -61,6 +61,7 @@ def test_the_result_does_not_depend_on_the_number_of_threads(cohort, monkeypatch
     assert not tables[0].equals(ceda.rank(cohort, seed=1).table)
 
 
+@pytest.mark.slow
 def test_noise_seldom_beats_chance():
     alarms = 0
     for seed in range(200):
@@ -83,6 +84,7 @@ def test_a_noise_column_of_20_levels_usually_ranks_below_a_real_binary_factor():
 
 
 @pytest.mark.parametrize("short_share", [0, 0.75])
+@pytest.mark.slow
 def test_a_feature_that_only_shortens_follow_up_is_no_finding(short_share):
     alarms = 0
     for seed in range(100):

@@ -16,6 +16,7 @@ def directions(groups):
     return {(row.features, row.levels): row.direction for row in groups.table.itertuples()}
 
 
+@pytest.mark.slow
 def test_noise_seldom_gives_any_group():
     alarms = 0
     for seed in range(300):
@@ -25,6 +26,7 @@ def test_noise_seldom_gives_any_group():
     assert alarms <= allowed(300)
 
 
+@pytest.mark.slow
 def test_noise_conditions_seldom_ride_on_a_real_factor():
     found = ridden = 0
     for seed in range(100):
@@ -94,6 +96,7 @@ def test_brfss_groups_match_their_patients_and_their_distributions(young_and_unw
         assert row.overlap == group_reliability(young_and_unwell, row.features, row.levels).error
 
 
+@pytest.mark.slow
 def test_the_published_rule_finds_about_the_published_numbers(young_and_unwell):
     table = ceda.major_categories(young_and_unwell, rule="published").table
     first, second, third = table["order"].value_counts().sort_index()
@@ -132,6 +135,7 @@ def test_a_code_goes_to_a_category_that_fixes_the_outcome():
     assert row.code.startswith("ALL-") and row.risk_low < 1
 
 
+@pytest.mark.slow
 def test_categories_that_agree_by_chance_seldom_get_a_code():
     alarms = 0
     for seed in range(60):

@@ -44,6 +44,7 @@ def test_neighbour_risks_are_near_the_truth(timed):
     assert np.abs([r.risk[0] for r in risks] - truth).mean() < 0.04
 
 
+@pytest.mark.slow
 def test_on_noise_with_loose_thresholds_the_intervals_hold_the_true_risk():
     risks = []
     for seed in range(8):

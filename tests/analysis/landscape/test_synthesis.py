@@ -82,6 +82,7 @@ def slopes_on_noise():
     return {key: np.mean(values) for key, values in slopes.items()}
 
 
+@pytest.mark.slow
 def test_on_noise_with_loose_thresholds_every_held_out_table_is_flat(slopes_on_noise):
     assert slopes_on_noise["L1", "R1", False] > 0.12
     assert slopes_on_noise["L1L2", "R1R2", False] > 0.12
@@ -89,6 +90,7 @@ def test_on_noise_with_loose_thresholds_every_held_out_table_is_flat(slopes_on_n
     assert abs(slopes_on_noise["L1", "R1", True]) < 0.045
 
 
+@pytest.mark.slow
 def test_the_held_out_table_keeps_the_contrast_that_new_patients_have():
     shown, true, new = [], [], clinic(20_000, seed=99)
     others, risk = cohort_of(new), true_risk(new).to_numpy()

@@ -21,6 +21,7 @@ from ceda_core.report import latent as wording
         ("guarded", (0.985, 0.986, 0.995, 0.971), (0.944, 0.946, 0.972, 0.898), 9),
     ],
 )
+@pytest.mark.slow
 def test_the_validated_figures_of_the_breast_cancer_data(cancer, profile, aucs, accuracies, sets):
     validation = validate_formulas(ceda.prepare(cancer, "Diagnosis"), profile, shuffles=0)
     assert validation.table["auc"].tolist() == pytest.approx(aucs, abs=5e-4)
@@ -31,6 +32,7 @@ def test_the_validated_figures_of_the_breast_cancer_data(cancer, profile, aucs, 
     )
 
 
+@pytest.mark.slow
 def test_on_noise_the_headline_is_a_coin_toss_though_training_looks_good():
     rng, found = np.random.default_rng(0), []
     for _ in range(12):
@@ -44,6 +46,7 @@ def test_on_noise_the_headline_is_a_coin_toss_though_training_looks_good():
     assert sum("chance" in wording.verdict(validation)[0] for validation in found) >= 11
 
 
+@pytest.mark.slow
 def test_a_true_formula_beats_its_parts_whatever_the_threads(mixed, monkeypatch):
     results = []
     for threads in "13":

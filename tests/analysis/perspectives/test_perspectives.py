@@ -51,6 +51,7 @@ def with_kinds(rng, columns, predictor):
         (with_kinds, 4000, USUAL),
     ],
 )
+@pytest.mark.slow
 def test_main_effects_alone_seldom_claim_a_modifier(make, n, cuts):
     rng, runs, claims = np.random.default_rng(0), 150, 0
     for _ in range(runs):
@@ -112,6 +113,7 @@ def test_only_a_response_with_several_kinds_needs_its_reference(kinds, tested):
     assert (result.note is None) == tested
 
 
+@pytest.mark.slow
 def test_brfss_leads_with_the_published_perspective(brfss):
     best = ceda.perspectives(brfss).table.iloc[0]
     assert best["features"] == ("GenHlth", "Age")

@@ -56,6 +56,7 @@ def test_each_subcollection_has_its_own_factors_or_a_reason(uneven):
     assert list(risks_figure(result).data[0].y) == list(table["risk"].dropna())
 
 
+@pytest.mark.slow
 def test_the_subcollections_share_one_error_rate():
     rng, runs, claims = np.random.default_rng(1), 40, 0
     for _ in range(runs):
@@ -123,6 +124,7 @@ def test_panels_say_which_feature_adds_where(uneven, rule):
 
 
 @pytest.mark.parametrize("kind", ["odds", "hazard"])
+@pytest.mark.slow
 def test_panels_of_noise_seldom_claim_extra_information(kind):
     rng, runs, claims = np.random.default_rng(5), 60, 0
     for _ in range(runs):

@@ -47,6 +47,7 @@ def test_each_ranking_finds_what_changes_its_response(response, found):
 
 
 @pytest.mark.parametrize("response", ["loss", "joint"])
+@pytest.mark.slow
 def test_false_findings_stay_rare(response):
     """For loss, even if a feature changes the event, and so who can be seen to be lost."""
     alarms = 0
