@@ -8,6 +8,8 @@ import numpy as np
 
 UNDEFINED = "not estimable"
 SMALLEST_P = 0.001
+RARE = 0.03
+"""An outcome with a lower overall risk is given per 1,000."""
 _RISK = ("risk", "risk_low", "risk_high", "at_least")
 
 
@@ -99,6 +101,16 @@ def of_100(share: float, at_least: bool = False) -> str:
     if 0 < share < 0.005:
         return "fewer than 1"
     return "more than 99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
+
+
+def frequency(share: float, overall: float, at_least: bool = False) -> str:
+    """Like "23 of 100" or, where the `overall` risk is rare, "4 per 1,000"."""
+    if not overall < RARE:
+        return f"{of_100(share, at_least)} of 100"
+    if 0 < share < 0.0005 and not at_least:
+        return "fewer than 1 per 1,000"
+    shown = round(1000 * share) if share == 1 and not at_least else min(round(1000 * share), 999)
+    return f"{'at least ' * bool(at_least)}{shown:,} per 1,000"
 
 
 def defined(value: float | None) -> bool:

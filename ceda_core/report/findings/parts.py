@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ceda_core import text
-from ceda_core.text import of_100
 
 
 class EvidenceLink(NamedTuple):
@@ -65,6 +64,9 @@ def exact_risk(row: Any) -> str:
     return f"{risk}, from {text.events_in(row.events, row.n)} patients"
 
 
-def picture(who: Sequence[str], risk: float, at_least: bool, detail: str, tone: Any) -> Picture:
-    """A risk as so many of 100."""
-    return Picture(tuple(who), round(100 * risk), f"{of_100(risk, at_least)} of 100", detail, tone)
+def picture(
+    who: Sequence[str], risk: float, at_least: bool, detail: str, tone: Any, overall: float = 1
+) -> Picture:
+    """A risk as so many of 100. Its words are per 1,000 where the `overall` risk is rare."""
+    words = text.frequency(risk, overall, at_least)
+    return Picture(tuple(who), round(100 * risk), words, detail, tone)
