@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
@@ -78,3 +79,11 @@ def adjusted_group_columns(cohort: Cohort, groups: Candidates) -> dict[str, NDAr
         inside = [codes[f] == level for f, level in zip(features, levels, strict=True)]
         figures.append(model.shifted(np.flatnonzero(np.logical_and.reduce(inside))))
     return dict(zip(_COLUMNS, np.reshape(figures, (-1, len(_COLUMNS))).T, strict=True))
+
+
+def standardised_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows with their standardised risks in place of the observed ones, if they have them."""
+    if "adjusted" not in rows:
+        return rows
+    figures = {name.replace("adjusted", "risk"): rows[name] for name in _COLUMNS[:3]}
+    return rows.assign(**figures, at_least=False)

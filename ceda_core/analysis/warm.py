@@ -26,5 +26,6 @@ def warm_up() -> None:
         rank(cohort)
         major_categories(cohort)
         modifiers(cohort)
+        rank(cohort.adjusted_for(["x2"]), max_order=1, permutations=0)
         regress(cohort)
     group_columns(np.array(bits, float), events=80, guarded=True, most=len(bits))

@@ -11,11 +11,23 @@ import pandas as pd
 from ceda_core.cli.console import tell
 from ceda_core.cohort import check_recipe
 from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
+from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
-from ceda_core.recipe import Categories, Meanings, Origin, Reading, Recipe, TimeToEvent, read_recipe
+from ceda_core.recipe import (
+    Categories,
+    Design,
+    Meanings,
+    Origin,
+    Reading,
+    Recipe,
+    TimeToEvent,
+    Treatment,
+    read_recipe,
+)
 
 
 def _cuts(text: str) -> tuple[float, ...]:
@@ -32,10 +44,13 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sheet", help="the workbook's sheet; default: the one that holds the table")
     add("--recipe", type=Path, metavar="R", help="a saved recipe, in place of the other choices")
     add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
+    add("--adjust", action="append", metavar="COLUMN", help="a covariate to hold equal; repeat it")
 
     add = parser.add_argument_group("a categorical response").add_argument
     add("--response", action="append", metavar="COLUMN", help="repeat it to fuse columns")
     add("--reference", action="append", metavar="LEVEL", help="means no event; once, or for each")
+    add("--worse", choices=("high", "low"), help="the bad end of a number; default high")
+    add("--no-follow-up", **_FLAG, help="keep a status as yes or no, beside its follow-up time")
 
     add = parser.add_argument_group('what values mean, where "" is a blank').add_argument
     add("--event", action="append", metavar="VALUE", help="a response or status that is the event")
@@ -48,9 +63,23 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--competing", action="append", metavar="VALUE", help="a status that rules the event out")
     add("--censored", action="append", metavar="VALUE", help="a status that is censored")
     add("--cuts", type=_cuts, metavar="T,T,...", help="time bins' upper edges, up to the horizon")
+    add("--start", metavar="COLUMN", help="the age or date at which follow-up began")
+    add("--from-zero", **_FLAG, help="a time that looks like an age does count from zero")
+    add("--last-contact", metavar="COLUMN", help="the end of follow-up where the time is blank")
+
+    add = parser.add_argument_group("the design, which results say that they ignore").add_argument
+    add("--weights", metavar="COLUMN", help="a survey's sampling weights")
+    add("--strata", metavar="COLUMN", help="a survey's strata")
+    add("--cluster", metavar="COLUMN", help="a survey's sampling units, or the sites")
+    add("--case-control", **_FLAG, help="the patients were chosen by their outcome")
+    add("--treatment", metavar="COLUMN", help="the arm of a randomised trial")
 
 
-_TIMED = ("time", "status", "competing", "censored", "cuts")
+_TIMED = ("time", "status", "competing", "censored", "cuts", "start", "from_zero", "last_contact")
+_UNTIMED = ("response", "reference", "worse", "no_follow_up")
+_DESIGN = ("weights", "strata", "cluster", "case_control")
+_STUDY = (*_UNTIMED, *_TIMED, *_DESIGN, "treatment")
+_FLAG: dict[str, Any] = {"action": "store_true", "default": None}
 _MEANINGS = ("event", "no_event", "unknown")
 
 
@@ -62,10 +91,14 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 def opened(args: argparse.Namespace) -> tuple[Assessment, tuple[str, ...]]:
     """The table under its recipe, with no question that must be answered, and what to say of it."""
     assessed = Assessment(*_table_and_recipe(args))
-    # A saved recipe gives the results that it gave when it was saved.
-    assessed, taken = with_evident(assessed) if args.recipe is None else (assessed, ())
-    require_answers(assessed)
-    return assessed, remarks(assessed, taken)
+    taken: tuple[Question, ...] = ()
+    if args.recipe is None:
+        assessed, taken = with_evident(assessed)
+    # A saved recipe gives the results that it gave when it was saved, if it gave any.
+    if args.recipe is None or (assessed.draft.response and assessed.draft.response.question):
+        require_answers(assessed)
+    ignored = unfollowed(assessed.draft.patients, assessed.recipe)
+    return assessed, (*remarks(assessed, taken), *(part.sentence for part in ignored))
 
 
 def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
@@ -73,7 +106,7 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     if args.recipe is None:
         recipe = _recipe(args)
         table = read_table(args.file, recipe.reading)
-    elif clashing := given(args, "response", "reference", "sheet", "encoding", *_TIMED, *_MEANINGS):
+    elif clashing := given(args, *_STUDY, "sheet", "encoding", *_MEANINGS):
         raise CedaError(
             f"--{next(iter(clashing)).replace('_', '-')} cannot go with --recipe, which holds that "
             "choice."
@@ -84,19 +117,41 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
         for remark in check_recipe(saved, table, Origin.of(args.file)):
             tell(remark)
     search = recipe.search.model_copy(update=given(args, "max_order", "seed"))
-    return table, recipe.model_copy(update={"search": search})
+    adjust = _covariates(args.adjust, table) if args.adjust else recipe.adjust
+    if design := given(args, *_DESIGN):
+        recipe = recipe.model_copy(update={"design": Design(**design)})
+    if args.treatment:
+        recipe = recipe.model_copy(update={"treatment": Treatment(args.treatment, randomised=True)})
+    return table, recipe.model_copy(update={"search": search, "adjust": adjust})
+
+
+def _covariates(given: list[str], table: pd.DataFrame) -> tuple[str, ...]:
+    """Names may also be listed with commas, unless that is the name of a column."""
+    each = ([name] if name in table.columns else name.split(",") for name in given)
+    return tuple(
+        name if name in table.columns else name.strip() for names in each for name in names
+    )
 
 
 def _recipe(args: argparse.Namespace) -> Recipe:
     timed, said = given(args, *_TIMED), given(args, *_MEANINGS)
     response: Categories | TimeToEvent
-    if timed and (args.response or args.reference):
-        raise CedaError(f"--{next(iter(timed))} cannot go with --response or --reference.")
+    if timed and given(args, *_UNTIMED):
+        raise CedaError(
+            f"--{next(iter(timed)).replace('_', '-')} cannot go with --response or --reference, "
+            "nor with --worse or --no-follow-up."
+        )
     if args.response:
         shared = args.reference and len(args.reference) == 1
         reference = args.reference * len(args.response) if shared else args.reference
         meanings = dict.fromkeys(args.response, Meanings(**said)) if said else {}
-        response = Categories(columns=args.response, reference=reference, meanings=meanings)
+        response = Categories(
+            columns=args.response,
+            reference=reference,
+            meanings=meanings,
+            worse=dict.fromkeys(args.response, args.worse) if args.worse else {},
+            follow_up=False if args.no_follow_up else None,
+        )
     elif args.time and args.status:
         if args.no_event:
             raise CedaError("--no-event cannot go with --time. Use --censored or --competing.")

@@ -35,7 +35,10 @@ def _needed(recipe: Recipe) -> Iterator[str | None]:
     visits = recipe.visits
     yield from response_columns(recipe)
     yield from (rule.column for rule in recipe.filters)
-    yield from (recipe.patient_id or None, *recipe.perspective)
+    yield from (recipe.patient_id or None, *recipe.perspective, *recipe.adjust)
+    if design := recipe.design:
+        yield from (design.weights, design.strata, design.cluster)
+    yield recipe.treatment.column if recipe.treatment else None
     if visits:
         yield from (visits.time, *visits.summarise)
         yield from (visits.onset.column, visits.onset.at) if visits.onset else ()

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from ceda_core import text
 from ceda_core.analysis.factors.expansion import Expansion
 from ceda_core.analysis.factors.tables import Contingency
+from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
 from ceda_core.plots.tables import largest
@@ -30,6 +31,8 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
     heading = " · ".join(base.labels)
     if len(shown) < len(base.rows):
         heading += f" (the {len(shown)} largest of {len(base.rows):,} categories)"
+    if base.adjusted_for:
+        heading += f". Heights are as observed; ▲ and ▼ are adjusted for {base.adjusted_for}"
     ticks = [theme.wrap(" · ".join(levels), max(9, 100 // len(slots)), 4) for levels in slots]
     figure = theme.figure(
         440,
@@ -95,7 +98,7 @@ def _add_dots(
 ) -> None:
     symbols = ["circle"] * len(rows)
     if table.overall is not None:
-        directions = signs(rows, table.overall.risk[0])
+        directions = signs(standardised_rows(rows), table.overall.risk[0])
         symbols = [theme.DIRECTION_SYMBOLS[direction] for direction in directions]
     codes = [
         known.get(frozenset(zip(table.features, levels, strict=True))) for levels in rows["levels"]

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from ceda_core import text
 from ceda_core.analysis.factors.tables import Contingency
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 
@@ -35,7 +36,10 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     if len(rows) < len(result.rows):
         heading += f" (the {len(rows)} largest of {len(result.rows):,} categories)"
 
-    edge = 0.45 if has_risk else 0.74
+    if result.adjusted_for:
+        heading += f", adjusted for {result.adjusted_for}"
+
+    edge = 0.33 if result.adjusted_for else 0.45 if has_risk else 0.74
     width = max(8, 36 // len(result.table.columns))
     ticks = [theme.wrap(name, 26, 3) for name in names]
     figure = theme.figure(
@@ -65,13 +69,22 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
         "Patients": [text.count(n) for n in counts.sum(axis=1)],
         "Row<br>CE": [text.number(ce, 4) for ce in (*rows["ce"], result.entropy)],
     }
-    _add_text_columns(figure, "2", texts, (edge, edge + 0.22 if has_risk else 1))
+    if result.adjusted_for:
+        del texts["Row<br>CE"]
+        ratios = (text.number(ratio, 2) for ratio in rows["observed_over_expected"])
+        texts["Observed ÷<br>expected"] = [*ratios, "1.00"]
+    texts_end = edge + (0.19 if result.adjusted_for else 0.22) if has_risk else 1
+    _add_text_columns(figure, "2", texts, (edge, texts_end))
     if result.overall is not None:
         whole = result.overall
         risks = pd.concat([rows, pd.DataFrame(risk_columns(whole))])
         title = f"{theme.wrap(f'Risk of {result.risk_label}', 20, 2)}<br>(95% interval)"
-        _add_text_columns(figure, "3", {title: list(map(_risk, risks.itertuples()))}, (0.67, 0.88))
-        directions = [*signs(rows, whole.risk[0]), "mix"]
+        columns = {title: list(map(_risk, risks.itertuples()))}
+        if result.adjusted_for:
+            risks = pd.concat([standardised_rows(rows), risks.iloc[-1:]])
+            columns["Adjusted risk<br>(95% interval)"] = list(map(_risk, risks.itertuples()))
+        _add_text_columns(figure, "3", columns, (texts_end, 0.88))
+        directions = [*signs(risks.iloc[:-1], whole.risk[0]), "mix"]
         trace = risk_trace(risks, directions, [theme.hover([name]) for name in names])
         figure.add_trace(trace.update(xaxis="x4"))
         axis = {

@@ -15,6 +15,7 @@ from ceda_core.analysis.groups.categories import (
 )
 from ceda_core.analysis.landscape.clustering import landscape
 from ceda_core.analysis.options import SearchOptions
+from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.analysis.survival.curves import survival_curves
 from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
@@ -78,8 +79,10 @@ def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     table = release.merged(pin.features, "risk")
     if table is None or table.overall is None:
         return None
-    rows, overall = table.rows.dropna(subset="risk"), table.overall.risk[0]
+    rows, overall = standardised_rows(table.rows).dropna(subset="risk"), table.overall.risk[0]
     caption = "Risks with 95% intervals, above (▲) or below (▼) that of all these patients."
+    if table.adjusted_for:
+        caption += f" They are standardised for {table.adjusted_for}."
     if len(rows) > MAX_ROWS:
         rows = rows.iloc[largest(rows, MAX_ROWS)]
         caption += f" The {MAX_ROWS} largest categories are drawn."
@@ -197,6 +200,8 @@ def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     caption = (
         f"{'Aalen-Johansen' if curves.competing else 'Kaplan-Meier'} estimates with 95% bands."
     )
+    if covariates := release.cohort.study.adjusted_for:
+        caption += f" Curves are as observed; the table of risks is adjusted for {covariates}."
     if limit:
         figure.update_traces(line_shape="linear", selector={"mode": "lines"})
         for trace in figure.select_traces({"mode": "text"}):

@@ -47,15 +47,24 @@ def paragraph(
         f"{text.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
         "listed, and a missing value was a level of its own.",
         cohort.response.methods,
+        *(part.sentence for part in cohort.study.unfollowed),
     ]
+    null = f"{ranking.permutations} shuffles of the response"
+    if covariates := cohort.study.adjusted_for:
+        null = f"{ranking.permutations} outcomes drawn from that model"
+        lines.append(
+            f"Every comparison was adjusted for {covariates} by a {cohort.response.model_name} "
+            "model, with numbers as natural cubic splines and a term for missing values. Adjusted "
+            "risks are standardised over these patients."
+        )
     if not ranking.permutations:
         return " ".join(
             [*lines, f"{_SETS[ranking.max_order]} were ranked by conditional entropy, untested."]
         )
     lines.append(
         f"{_SETS[ranking.max_order]} ({len(ranking.table):,} sets) were ranked by the drop in "
-        f"conditional entropy beyond its mean over {ranking.permutations} shuffles of the "
-        f"response, with the family-wise error held at {ALPHA:.0%} by each shuffle's best."
+        f"conditional entropy beyond its mean over {null}, with the family-wise error held at "
+        f"{ALPHA:.0%} by the best set in each."
     )
     if groups:
         lines.append(_rule(groups, recipe))

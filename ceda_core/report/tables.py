@@ -28,6 +28,12 @@ _RISK = {
     "risk_low": "95% from",
     "risk_high": "95% to",
 }
+_ADJUSTED = {
+    "adjusted": "Adjusted risk",
+    "adjusted_low": "Adjusted, 95% from",
+    "adjusted_high": "Adjusted, 95% to",
+    "observed_over_expected": "Observed ÷ expected",
+}
 _PERCENTS = dict.fromkeys(("Risk", "95% from", "95% to"), text.percent)
 
 
@@ -124,16 +130,24 @@ def _bounded(table: pd.DataFrame) -> pd.DataFrame:
 def risks(release: Release, sets: Sequence[Sequence[str]]) -> Table:
     """The risk at each level of some features or sets of them."""
     found = filter(None, (release.merged(features, "risk") for features in sets))
+    covariates = release.cohort.study.adjusted_for
+    titles = _RISK | (_ADJUSTED if covariates else {})
     rows = [
         [table.labels[0], levels[0], *figures]
         for table in found
-        for levels, *figures in _bounded(table.rows)[["levels", *_RISK]].to_numpy()
+        for levels, *figures in _bounded(table.rows)[["levels", *titles]].to_numpy()
     ]
     note = (
         f"Risk of {release.cohort.response.risk_label}, by sub-collection and by confirmed factor."
     )
-    frame = pd.DataFrame(rows, columns=["Feature", "Level", *_RISK.values()])
-    return Table("Risk by level", note, frame, _PERCENTS, labels=2, most=60)
+    if covariates:
+        note += (
+            f" Adjusted risks are standardised for {covariates}, which give the expected events."
+        )
+    frame = pd.DataFrame(rows, columns=["Feature", "Level", *titles.values()])
+    formats = _PERCENTS | dict.fromkeys(_ADJUSTED.values(), text.percent)
+    formats[_ADJUSTED["observed_over_expected"]] = partial(text.number, decimals=2)
+    return Table("Risk by level", note, frame, formats, labels=2, most=60)
 
 
 def ranking(release: Release, ranked: Ranking) -> Table:
@@ -163,6 +177,8 @@ def ranking(release: Release, ranked: Ranking) -> Table:
         "left; the adjusted drop is how much is removed beyond chance. The p-values allow for the "
         "whole search."
     )
+    if ranked.adjusted_for:
+        note += f" All figures are beyond what is explained by {ranked.adjusted_for}."
     return Table("Ranking", note, frame, formats, labels=2, most=15)
 
 

@@ -1,42 +1,30 @@
-"""What adds information beyond the features that the user names."""
+"""What adds information beyond the covariates, and how much."""
 
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import Dash, Input, State, html
+from dash import Dash, html
 from dash.development.base_component import Component
 
 from ceda_core import text
 from ceda_core.analysis.factors import Increments, beyond
+from ceda_core.errors import CedaError
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
-from components.kit.features import feature_options
-from components.kit.feedback import notice
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.shell.header import adjust
 from pages.factors.ranked import entropy_text
 
 GIVEN = "beyond-given"
-FEW_A_CATEGORY = 10
-
-
-COLUMNS = [
-    GridColumn("name", "Added feature", width=220),
-    GridColumn("adjusted_gain", "Beyond chance (adjusted gain)", entropy_text, width=140),
-    GridColumn("gain", "Raw gain", entropy_text),
-    GridColumn("ce", "Uncertainty left (CE)", entropy_text),
-    GridColumn("p_value", "p-value", text.p_value, help="Allows for every feature tried."),
-    GridColumn("verdict", "Adds information?", width=130),
-]
 
 
 def layout() -> Component:
     """The card."""
     return card(
         "What adds information beyond these?",
-        "Name the factors you already use. Each other feature is judged among patients who are "
-        "alike in all of those.",
+        "Name the factors you already use. Each other feature is judged with those held equal, "
+        "here and on every other page.",
         live_area("beyond-choice"),
         live_area("beyond"),
         actions=[download_button("beyond-csv")],
@@ -45,47 +33,53 @@ def layout() -> Component:
 
 def register(app: Dash) -> None:
     """Add the card's callbacks."""
+    live(app, "beyond-choice")(lambda view: adjust.picker(view.recipe, view.whole, GIVEN))
+    adjust.register(app, GIVEN)
 
-    @live(app, "beyond-choice", State(GIVEN, "value", allow_optional=True))
-    def show_choice(view: View, given: list[str] | None) -> Component:
-        return dmc.MultiSelect(
-            id=GIVEN,
-            label="Known factors",
-            placeholder="Such as age and stage",
-            data=feature_options(view.cohort.features),
-            value=_present(view, given),
-            searchable=True,
-        )
-
-    @live(app, "beyond", Input(GIVEN, "value", allow_optional=True))
-    def show(view: View, given: list[str] | None) -> Any:
-        if not _present(view, given):
+    @live(app, "beyond")
+    def show(view: View) -> Any:
+        if not view.recipe.adjust:
             return html.P("Choose one or more known factors.", className="muted")
-        result = _result(view, given)
+        result = _result(view)
+        rows = result.table.to_dict("records")
         table = result.table.assign(
-            name=[result.labels[name] for (name,) in result.table["features"]],
-            verdict=["Yes" if adds else "Not shown" for adds in result.table["adds"]],
+            name=[result.labels[row["features"][0]] for row in rows],
+            verdict=["Yes" if row["adds"] else "Not shown" for row in rows],
+            risks=list(map(_risks, rows)),
+            size=[text.ratio(r["ratio"], r["ratio_low"], r["ratio_high"]) for r in rows],
         )
+        ratio = f"{view.cohort.response.scale.capitalize()} ratio of those two"
+        columns = [
+            GridColumn("name", "Added feature", width=160),
+            GridColumn("verdict", "Adds information?", width=110),
+            GridColumn("risks", "Adjusted risk, lowest and highest", width=300),
+            GridColumn("ratio", ratio, shown="size", width=170),
+            GridColumn("adjusted_gain", "Beyond chance (adjusted gain)", entropy_text, width=130),
+            GridColumn("p_value", "p-value", text.p_value, help="Allows for every feature tried."),
+        ]
         sentence = (
             f"The known factors bring the uncertainty (CE) from {entropy_text(result.entropy)} to "
             f"{entropy_text(result.ce)}. "
             f"{table['adds'].sum()} of {text.counted(len(table), 'other feature')} add to them."
         )
-        thin = view.cohort.n < FEW_A_CATEGORY * result.categories
-        warning = notice(
-            f"They split {view.cohort.n:,} patients into {result.categories:,} categories, too few "
-            "in each for any but a strong addition to show. Name fewer, or use coarser bins."
-        )
-        return [html.P(sentence), warning if thin else None, grid("beyond-grid", table, COLUMNS)]
+        return [html.P(sentence), grid("beyond-grid", table, columns)]
 
-    @download(app, "beyond-csv", State(GIVEN, "value", allow_optional=True))
-    def save(view: View, given: list[str] | None) -> tuple[str, Content]:
-        return "beyond-known-factors.csv", summary(view).uncounted(_result(view, given).table)
+    @download(app, "beyond-csv")
+    def save(view: View) -> tuple[str, Content]:
+        # A standardised risk of 0 would tell a level's count.
+        table = _result(view).table.drop(columns=["lower_risk", "higher_risk"])
+        return "beyond-known-factors.csv", summary(view).uncounted(table)
 
 
-def _present(view: View, given: list[str] | None) -> list[str]:
-    return [name for name in given or [] if name in view.cohort.names]
+def _risks(row: dict[Any, Any]) -> str:
+    if not text.defined(row["lower_risk"]):
+        return text.UNDEFINED
+    return " to ".join(
+        f"{text.percent(row[f'{end}_risk'])} ({row[end]})" for end in ("lower", "higher")
+    )
 
 
-def _result(view: View, given: list[str] | None) -> Increments:
-    return view.result(beyond, given=_present(view, given), seed=view.recipe.search.seed)
+def _result(view: View) -> Increments:
+    if not view.recipe.adjust:
+        raise CedaError("Choose one or more known factors first.")
+    return view.result(beyond, given=(), seed=view.recipe.search.seed)

@@ -132,7 +132,9 @@ def register(app: Dash) -> None:
             return _prompt()
         added = [name for name in added or [] if name in cohort.names and name not in base]
         result = view.result(expand, features=base, added=added)
-        testable = cohort.response.adverse is not None and not cohort.study.untestable
+        testable = cohort.response.adverse is not None and not (
+            cohort.study.untestable or cohort.study.covariates
+        )
         codes = view.partial(code_ids, **rank_options(view.recipe)) if testable else None
         figure = expansion_figure(result, codes.table if codes else None)
         pin = pin_button(view, "expansion", features=base, added=added)

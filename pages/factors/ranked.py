@@ -164,12 +164,14 @@ def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame
 
 
 def _footnote(ranking: Ranking, matching: int) -> str:
+    start = f"left by {ranking.adjusted_for}" if ranking.adjusted_for else "before any feature (H)"
+    draws = "outcomes drawn from their model" if ranking.adjusted_for else "shuffles"
     sentence = (
-        f"Uncertainty before any feature (H): {entropy_text(ranking.entropy)}. "
+        f"Uncertainty {start}: {entropy_text(ranking.entropy)}. "
         f"{text.counted(len(ranking.table), 'set')} ranked"
     )
     sentence += (
-        f" against {ranking.permutations} shuffles." if ranking.permutations else " by raw CE."
+        f" against {ranking.permutations} {draws}." if ranking.permutations else " by raw CE."
     )
     if matching > MOST_ROWS:
         sentence += f" The best {MOST_ROWS:,} of {matching:,} are listed; the download has all."

@@ -126,8 +126,15 @@ def _reading(curves: Curves, by: str) -> str:
     lines = ["Kaplan-Meier estimate."]
     if curves.competing:
         lines = ["With competing events, the curves always show risk (Aalen-Johansen)."]
+    test = "Log-rank test"
+    if curves.adjusted_for:
+        lines.append(
+            f"The curves are as observed. The table's adjusted risks and the test hold "
+            f"{curves.adjusted_for} equal."
+        )
+        test = "Cox test"
     if text.defined(curves.p_value):
-        lines.append(f"Log-rank test over all follow-up: {text.p_is(curves.p_value)}.")
+        lines.append(f"{test} over all follow-up: {text.p_is(curves.p_value)}.")
         if by == "group":
             lines.append("This group was picked for standing out, so that overstates the evidence.")
         elif curves.p_value <= 0.05:
@@ -157,4 +164,10 @@ def _table(curves: Curves, response: TimeResponse) -> Component:
         GridColumn("risk", f"Risk of {response.risk_label}", shown="risk_text", width=200),
         GridColumn("median", "Median time to the event", median, width=130),
     ]
+    if "adjusted" in table:
+        figures = (table[name] for name in ("adjusted", "adjusted_low", "adjusted_high"))
+        rows = rows.assign(adjusted_text=list(map(text.risk, *figures)))
+        columns.insert(
+            -1, GridColumn("adjusted", "Adjusted risk", shown="adjusted_text", width=200)
+        )
     return grid("survival-curves-grid", rows, columns, page_size=12)

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.factors.tables import ce_of, contingency
+from ceda_core.analysis.factors.ranking import rank
+from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Result
-from ceda_core.errors import CedaError, LimitError
+from ceda_core.errors import CedaError
+from ceda_core.stats.inference.risk import Z95
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 
-MAX_CATEGORIES = 20_000
+MOST_SIZED = 100
+"""How many of the best features get an effect size."""
+_SIZES = ["lower", "higher", "lower_risk", "higher_risk", "ratio", "ratio_low", "ratio_high"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,26 +28,27 @@ class Increments(Result):
     """Features by what they add to the given ones, best first.
 
     `table` has `features` (one name), `ce` (with the given features), `gain` (the fall in CE),
-    `adjusted_gain` (less its mean under shuffles within the given features' categories),
-    `p_value` (allowing for every feature tried) and `adds`.
+    `adjusted_gain` (less its mean by chance), `p_value` (allowing for every feature tried) and
+    `adds`. Its size is given by its levels of `lower` and `higher` risk, their standardised
+    `lower_risk` and `higher_risk`, and their odds or hazard `ratio`, `ratio_low` to `ratio_high`.
     """
+
+    shown = ("features", "adjusted_gain", "p_value", "adds", "lower", "higher", "ratio")
 
     table: pd.DataFrame
     given: tuple[str, ...]
     ce: float
     """The CE of the given features alone."""
     entropy: float
-    categories: int
-    """How many occupied categories the given features make."""
     labels: dict[str, str]
 
 
-def beyond(cohort: Cohort, given: Sequence[str], seed: int = 0) -> Increments:
+def beyond(cohort: Cohort, given: Sequence[str] = (), seed: int = 0) -> Increments:
     """Rank every other feature by what it explains among patients who are alike in `given`.
 
     Args:
         cohort: The patients, from `prepare`, `build` or `split`.
-        given: The features that are already known to matter.
+        given: The features that are already known to matter. They join the covariates.
         seed: Fixes the random draws.
 
     Returns:
@@ -53,34 +61,40 @@ def beyond(cohort: Cohort, given: Sequence[str], seed: int = 0) -> Increments:
     """
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)
-    base = contingency(cohort, given)
-    cohort = cohort.without(
-        f.name for f in cohort.features if f.derived and f.name not in base.features
-    )
-    fixed = searching.positions(cohort, base.features)
-    if (size := prod(len(cohort.features[f].levels) for f in fixed)) > MAX_CATEGORIES:
-        raise LimitError(
-            f"These features make {size:,} categories, past the limit of {MAX_CATEGORIES:,}. "
-            "Name fewer of them, or use coarser bins."
-        )
-    others = np.setdiff1d(np.arange(len(cohort.features)), fixed)
-    if not len(others):
+    held = cohort
+    if given or not cohort.study.covariates:
+        held = cohort.adjusted_for(cohort.names[at] for at in searching.positions(cohort, given))
+    names = tuple(covariate.name for covariate in held.study.covariates)
+    if all(feature.derived or feature.name in names for feature in held.features):
         raise CedaError("Every feature is among the given ones, so none is left to add.")
-
-    sets = np.column_stack([np.tile(fixed, (len(others), 1)), others])
-    gain, p_value = searching.evidence_of(cohort).gain(sets, len(fixed), seed)
-    names = [cohort.names[f] for f in others]
-    ce = np.array([ce_of(cohort, (*base.features, name)) for name in names])
-    p_value = np.minimum(p_value * len(others), 1)
-    table = pd.DataFrame(
-        {
-            "features": [(name,) for name in names],
-            "ce": ce,
-            "gain": np.maximum(base.ce - ce, 0),
-            "adjusted_gain": gain,
-            "p_value": p_value,
-            "adds": p_value <= searching.ALPHA,
-        }
-    ).sort_values("adjusted_gain", ascending=False, kind="stable", ignore_index=True)
+    ranking = work.reuse(rank, held, max_order=1, seed=seed)
+    table = ranking.table[["features", "ce", "ce_drop", "adjusted_drop", "p_value"]]
+    table = table.rename(columns={"ce_drop": "gain", "adjusted_drop": "adjusted_gain"})
+    sizes = []
+    if held.response.adverse is not None:
+        matrix = held_equal(held.study.covariates, held.response)
+        best = [held.feature(name) for (name,) in table["features"][:MOST_SIZED]]
+        sizes = list(work.in_threads(partial(_size, held, matrix), best, "Estimating the effects"))
+    table = table.assign(adds=ranking.table["role"] == "major").join(
+        pd.DataFrame(sizes, columns=_SIZES)
+    )
     labels = {feature.name: feature.label for feature in cohort.features}
-    return Increments(table, base.features, base.ce, base.entropy, len(base.table), labels)
+    whole = searching.sample_of(held).entropy
+    return Increments(table, names, ranking.entropy, whole, labels)
+
+
+def _size(cohort: Cohort, covariates: ModelMatrix, feature: Feature) -> tuple:
+    """Between the two levels that differ most, leaving out Missing and small ones if possible."""
+    matrix = covariates.plus([Indicators(feature.codes, len(feature.levels))])
+    model, term = cohort.response.risk_model(matrix), len(covariates.widths)
+    risks = model.standardised(term)
+    sound = (risks.n >= searching.MIN_GROUP) & (np.array(feature.levels) != MISSING)
+    levels = np.flatnonzero(sound if sound.sum() > 1 else risks.n > 0)
+    lower, higher = ends = levels[np.argsort(risks.risk[levels], kind="stable")[[0, -1]]]
+    contrast = np.zeros(matrix.size)
+    contrast[matrix.starts[term] + ends] = -1, 1
+    ratios = np.full(3, np.nan)
+    if lower != higher and risks.events[lower] and risks.risk[higher] < 1:
+        margin = Z95 * np.sqrt(contrast @ model.fit.covariance @ contrast)
+        ratios = np.exp(contrast @ model.fit.coefficients + np.array([0, -margin, margin]))
+    return feature.levels[lower], feature.levels[higher], *risks.risk[ends], *ratios

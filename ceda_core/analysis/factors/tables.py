@@ -36,7 +36,7 @@ class Contingency(Plotted):
     """The risk among all these patients, as one entry; None without a reference."""
     risk_label: str
     adjusted_for: str = ""
-    """The covariates in words."""
+    """The covariates in words, if `rows` has standardised risks."""
 
 
 def categorise(
@@ -106,5 +106,5 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         ce=conditional_entropy(counts),
         overall=response.risk_of() if has_risk else None,
         risk_label=response.risk_label,
-        adjusted_for=cohort.study.adjusted_for,
+        adjusted_for=cohort.study.adjusted_for if "adjusted" in rows else "",
     )

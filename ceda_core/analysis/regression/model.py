@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from ceda_core import work
 from ceda_core.analysis import searching
+from ceda_core.cohort.adjustment import coefficients, held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
@@ -28,6 +29,8 @@ MAX_PRODUCTS = 6e8
 ALIASED = "It repeats other terms of the model."
 SEPARATED = "It separates those with the event from those without, so its ratio has no bound."
 CONSTANT = "It does not vary among these patients."
+SPLINE_DF = 4
+"""The degrees of freedom of a covariate's spline, where the events allow as many."""
 _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 
 
@@ -37,13 +40,15 @@ class Regression(Plotted):
 
     `table` has a row for each term: `feature`, `label`, `term`, `marks_missing`, `coefficient` (per
     unit), `ratio` with its 95% interval `low` to `high` (as `term` words it), `p_value`, and the
-    `reason` if it is not estimable.
+    `reason` if it is not estimable. That ratio holds all the other features and any covariates
+    equal. Beside it stand `crude_ratio`, `crude_low` and `crude_high`, with nothing held equal.
+    `adjusted_ratio`, `adjusted_low` and `adjusted_high` hold only the covariates equal, if any.
 
     `features` has a row for each feature: `feature`, `label`, `p_value` (of its
     terms together), `ph_p_value` (against proportional hazards) and `reason`.
     """
 
-    shown = ("label", "term", "ratio", "low", "high", "p_value")
+    shown = ("label", "term", "crude_ratio", "adjusted_ratio", "ratio", "low", "high", "p_value")
 
     table: pd.DataFrame
     features: pd.DataFrame
@@ -58,6 +63,8 @@ class Regression(Plotted):
     """Against proportional hazards in the model as a whole."""
     problem: str | None = None
     """Why the whole model is not estimable."""
+    adjusted_for: str = ""
+    """The covariates in words."""
 
 
 def regress(cohort: Cohort, seed: int = 0) -> Regression:
@@ -81,24 +88,42 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     # Marks of missing values come last, so that they give way first.
     terms = [term for feature in cohort.features for term in _coefficients(feature, events)]
     terms.sort(key=lambda term: term.is_missing)
-    if problem := cohort.study.untestable or _too_few(likelihood, len(terms)):
+    if problem := cohort.study.untestable or (
+        not terms and "No feature varies among these patients."
+    ):
         return _unfitted(cohort, terms, events, problem)
     most = int(min(MAX_PATIENTS, MAX_CELLS / len(terms), MAX_PRODUCTS / len(terms) ** 2))
-    rows = np.arange(cohort.n)
-    if cohort.n > most:
-        rows = np.sort(np.random.default_rng(seed).choice(cohort.n, most, replace=False))
-        likelihood = cohort.response.take(rows).likelihood(all_follow_up=True)
-        if _too_few(likelihood, len(terms)):
-            problem = f"{len(terms):,} coefficients are too many to fit. Use fewer features."
-            return _unfitted(cohort, terms, events, problem)
-    work.report("Fitting the regression", 0)
+    rows, covariates = np.arange(cohort.n), cohort.study.covariates
     # The intercept is column 0. Cox's likelihood has no use for it, and leaves it aliased.
-    columns = [np.ones((len(rows), 1)), *(term.column(rows) for term in terms)]
-    model = fit(ModelMatrix.of(columns), likelihood)
-    if not model.converged or (model.unbounded[1:].any() and not model.usable[1:].any()):
-        problem = "The fit did not converge: some features may separate the outcomes completely."
-        return _unfitted(cohort, terms, events, problem)
-    return _fitted(cohort, terms, model)
+    held = ModelMatrix.of([np.ones((cohort.n, 1))])
+    if covariates:
+        held = held_equal(covariates, cohort.response, SPLINE_DF)
+    size = len(terms) + coefficients(covariates, 1)
+    problem = (lack := too_few_events(likelihood, size)) and f"It {lack}. Use fewer features."
+    if not problem and cohort.n > most:
+        rows = np.sort(np.random.default_rng(seed).choice(cohort.n, most, replace=False))
+        if too_few_events(
+            sampled := cohort.response.take(rows).likelihood(all_follow_up=True), size
+        ):
+            problem = f"{len(terms):,} coefficients are too many to fit. Use fewer features."
+            rows = np.arange(cohort.n)
+        else:
+            likelihood, held = sampled, held.take(rows)
+    work.report("Fitting the regression", 0)
+    model = None if problem else _fit(terms, rows, held, likelihood)
+    if model:
+        result = _fitted(cohort, terms, model)
+    else:
+        diverged = "The fit did not converge: some features may separate the outcomes completely."
+        result = _unfitted(cohort, terms, events, problem or diverged)
+    beside = _each_alone(
+        terms, rows, ModelMatrix.of([np.ones((len(rows), 1))]), likelihood, "crude"
+    )
+    if covariates:
+        beside = beside.join(_each_alone(terms, rows, held, likelihood, "adjusted"))
+    by_feature = np.argsort([cohort.names.index(term.feature.name) for term in terms], stable=True)
+    table = result.table.join(beside).iloc[by_feature].reset_index(drop=True)
+    return replace(result, table=table, adjusted_for=cohort.study.adjusted_for)
 
 
 class _Coefficient(NamedTuple):
@@ -143,11 +168,38 @@ def _coefficients(feature: Feature, events: Flags) -> list[_Coefficient]:
     return [_Coefficient(feature, words, None, np.ptp(term.knots), step), *missing]
 
 
-def _too_few(likelihood: Likelihood, coefficients: int) -> str | None:
-    if not coefficients:
-        return "No feature varies among these patients."
-    lack = too_few_events(likelihood, coefficients)
-    return lack and f"It {lack}. Use fewer features."
+def _fit(
+    terms: list[_Coefficient], rows: NDArray[np.intp], held: ModelMatrix, likelihood: Likelihood
+) -> Fit | None:
+    """The terms after what is `held` equal, so that they give way to it. None if the fit fails."""
+    model = fit(held.plus([term.column(rows).astype(float) for term in terms]), likelihood)
+    own = slice(-len(terms), None)
+    separated = model.unbounded[own].any() and not model.usable[own].any()
+    return model if model.converged and not separated else None
+
+
+def _each_alone(
+    terms: list[_Coefficient],
+    rows: NDArray[np.intp],
+    held: ModelMatrix,
+    likelihood: Likelihood,
+    prefix: str,
+) -> pd.DataFrame:
+    """Each term's ratio in a model of its own feature, and of what is `held` equal."""
+    by_feature: dict[str, list[int]] = {}
+    for at, term in enumerate(terms):
+        by_feature.setdefault(term.feature.name, []).append(at)
+    ratios = np.full((len(terms), 3), np.nan)
+
+    def estimate(places: list[int]) -> None:
+        own = [terms[at] for at in places]
+        if not too_few_events(likelihood, len(own)) and (
+            model := _fit(own, rows, held, likelihood)
+        ):
+            ratios[places] = np.column_stack([*_figures(own, model).values()][1:4])
+
+    list(work.in_threads(estimate, list(by_feature.values()), f"Fitting the {prefix} ratios"))
+    return pd.DataFrame(ratios, columns=["ratio", "low", "high"]).add_prefix(f"{prefix}_")
 
 
 def _unfitted(
@@ -173,9 +225,7 @@ def _fitted(cohort: Cohort, terms: list[_Coefficient], model: Fit) -> Regression
     features = frame.features.assign(
         p_value=[model.wald(block) for block in blocks], ph_p_value=drift[:-1], reason=reasons
     )
-    table = frame.table.assign(**_figures(terms, model), reason=_reasons(model)[1:])
-    by_feature = np.argsort([cohort.names.index(term.feature.name) for term in terms], stable=True)
-    table = table.iloc[by_feature].reset_index(drop=True)
+    table = frame.table.assign(**_figures(terms, model), reason=_reasons(model)[-len(terms) :])
     notes = _notes(cohort, terms, frame.n)
     return replace(frame, table=table, features=features, notes=(*notes,), ph_p_value=drift[-1])
 
@@ -187,7 +237,8 @@ def _reasons(model: Fit) -> NDArray:
 def _tested(terms: list[_Coefficient], model: Fit, name: str) -> tuple[NDArray[np.intp], str]:
     """The columns that a feature's test covers and, if there are none, why."""
     own = [at for at, term in enumerate(terms) if term.feature.name == name]
-    columns = 1 + np.array([at for at in own if not terms[at].is_missing] or own, np.intp)
+    first = model.matrix.size - len(terms)
+    columns = first + np.array([at for at in own if not terms[at].is_missing] or own, np.intp)
     usable = columns[model.usable[columns]]
     return usable, "" if len(usable) else _reasons(model)[columns[0]] if own else CONSTANT
 
@@ -195,8 +246,10 @@ def _tested(terms: list[_Coefficient], model: Fit, name: str) -> tuple[NDArray[n
 @np.errstate(over="ignore")
 def _figures(terms: list[_Coefficient], model: Fit) -> dict[str, Floats]:
     spread, step = np.array([(term.spread, term.step) for term in terms]).T
-    beta = np.where(model.usable, model.coefficients, np.nan)[1:] / spread
-    error = np.sqrt(np.where(model.usable, np.diag(model.covariance), np.nan))[1:] / spread
+    beta = np.where(model.usable, model.coefficients, np.nan)[-len(terms) :] / spread
+    error = (
+        np.sqrt(np.where(model.usable, np.diag(model.covariance), np.nan))[-len(terms) :] / spread
+    )
     ratios = (np.exp(step * (beta + side * Z95 * error)) for side in (0, -1, 1))
     return dict(zip(_FIGURES, (beta, *ratios, 2 * ndtr(-np.abs(beta / error))), strict=True))
 
@@ -205,6 +258,8 @@ def _notes(cohort: Cohort, terms: list[_Coefficient], fitted: int) -> list[str]:
     notes = cohort.response.model_notes
     if any(term.level is None for term in terms):
         notes.append("Measurements enter as straight lines, without their bins.")
+    if cohort.study.covariates:
+        notes.append(f"It is adjusted for {cohort.study.adjusted_for}, with numbers as splines.")
     if any(term.is_missing for term in terms):
         notes.append(
             "Nobody is left out for a missing value: it has a term of its own, and a missing "

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.standardising import adjusted_columns
+from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.responses.times.response import timed
 from ceda_core.stats import survival
+from ceda_core.stats.models.fitting import fit
+from ceda_core.stats.models.matrix import Indicators
 from ceda_core.stats.survival import Curve, Floats
 
 MAX_CURVES = 12
@@ -29,6 +34,9 @@ class Curves(Plotted):
     by the horizon) and `median`, the time by which half had the event. `steps` has `name`, `time`,
     `n_at_risk`, `risk`, `risk_low`, `risk_high` and `censored`, the number censored at that time
     (missing on a curve that was thinned to `MAX_STEPS`).
+
+    Under adjustment the curves stay as observed. `table` gains the standardised risks of
+    `contingency`, and the test holds the covariates equal.
     """
 
     shown = ("name", "n", "events", "risk", "risk_low", "risk_high", "median")
@@ -45,6 +53,8 @@ class Curves(Plotted):
     horizon: float
     unit: str
     event_name: str
+    adjusted_for: str = ""
+    """The covariates in words."""
 
 
 def survival_curves(
@@ -81,6 +91,8 @@ def survival_curves(
         for at in range(len(names))
     ]
     table = pd.DataFrame({"name": names, **risk_columns(response.risks(group, len(names)))})
+    drawn = cohort.take(np.flatnonzero(group >= 0))
+    table = table.assign(**adjusted_columns(drawn, group[group >= 0], len(names)))
     steps = pd.concat(map(_steps, names, curves), ignore_index=True)
     if cohort.study.repeated:
         # Several rows for a patient would make the intervals too narrow.
@@ -91,13 +103,30 @@ def survival_curves(
         table=table.assign(median=[km.median() for km in curves]),
         steps=steps,
         at_risk=pd.DataFrame([km.followed(ticks) for km in curves], names, ticks),
-        p_value=np.nan if cohort.study.untestable or derived else survival.logrank(curves),
+        p_value=np.nan
+        if cohort.study.untestable or derived
+        else _test(drawn, group[group >= 0], curves),
         left_out=int(np.count_nonzero(sizes)) - len(kept),
         competing=bool((response.status == survival.COMPETING).any()),
         horizon=response.horizon,
         unit=response.unit,
         event_name=response.event_name,
+        adjusted_for=cohort.study.adjusted_for,
     )
+
+
+def _test(cohort: Cohort, group: NDArray[np.intp], curves: Sequence[Curve]) -> float:
+    """The log-rank test or, under adjustment, the likelihood ratio of two Cox models."""
+    if not cohort.study.covariates:
+        return survival.logrank(curves)
+    if cohort.problem():
+        return np.nan
+    held = held_equal(cohort.study.covariates, cohort.response)
+    likelihood = cohort.response.likelihood(all_follow_up=True)
+    null, full = (fit(m, likelihood) for m in (held, held.plus([Indicators(group, len(curves))])))
+    df = (~full.aliased).sum() - (~null.aliased).sum()
+    gain = 2 * max(full.at.log_likelihood - null.at.log_likelihood, 0)
+    return float(chdtrc(df, gain)) if df > 0 else np.nan
 
 
 def _groups(

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from ceda_core import work
@@ -24,6 +25,7 @@ from ceda_core.stats.counting.tables import (
     PatientCounter,
     Tables,
     WeightCounter,
+    starts_of,
 )
 from ceda_core.stats.inference.evidence import Contrast, Evidence, group_stage
 from ceda_core.stats.inference.shuffles import Candidates, scan
@@ -111,11 +113,19 @@ class NullModel:
         start = np.pad(self.fit.coefficients, (0, matrix.size - self.fit.matrix.size))
         return self.scores(fit(matrix, self.fit.likelihood, ridge=FAINT_RIDGE, start=start))
 
-    def draw(self, rng: np.random.Generator) -> NDArray[np.uint32]:
-        """The patients who have the event in one draw; under hazards some may have it twice."""
+    def draw(self, draws: int, rng: np.random.Generator) -> csr_array:
+        """Draws × patients: who has the event. Under hazards a patient may have it twice."""
         due = np.maximum(self.fit.likelihood.events - self.fit.at.residuals, 0)
-        times = rng.random(len(due)) < due if self.binomial else rng.poisson(due)
-        return np.repeat(self.rows, times).astype(np.uint32)
+        if self.binomial:
+            chances = due.astype(np.float32)
+            each = [
+                np.flatnonzero(rng.random(len(due), np.float32) < chances) for _ in range(draws)
+            ]
+        else:
+            edges, counts = np.cumsum(due), rng.poisson(due.sum(), draws)
+            each = [np.searchsorted(edges, np.sort(rng.random(k)) * edges[-1]) for k in counts]
+        rows, starts = self.rows[np.concatenate(each)], starts_of([*map(len, each)])
+        return csr_array((np.ones(len(rows)), rows, starts), (draws, self.n))
 
     def deviances(self, scores: Floats) -> Floats:
         """Each cell's deviance as observed."""
@@ -137,6 +147,7 @@ class AdjustedEvidence(Evidence):
     def __init__(self, sample: Sample, models: Sequence[NullModel]) -> None:
         self.sample, self._models = sample, models
         self.scores = self._counter(models[0].scores())
+        self._kept: dict[int, tuple[tuple[int, int, int], PatientCounter, Floats]] = {}
 
     def _counter(self, scores: Floats) -> WeightCounter:
         return WeightCounter(self.sample.codes, self.sample.levels, scores)
@@ -162,6 +173,22 @@ class AdjustedEvidence(Evidence):
             drops += np.concatenate(list(scan(self._counter(model.scores()), sets, total)))
         return np.maximum(self.entropy - drops / (2 * self.sample.n), 0)
 
+    def _batch(self, stage: int, seed: int, start: int, size: int) -> tuple[PatientCounter, Floats]:
+        """A counter of some draws' events, and how far each draw would move the null model.
+
+        The last batch of each stage is kept, since every order of a search asks for the same.
+        """
+        if self._kept.get(stage, (None,))[0] != (seed, start, size):
+            model = self._models[stage]
+            drawn = model.draw(size, np.random.default_rng([seed, stage, start]))
+            steps = drawn @ model.basis - model.scores()[:, DUE] @ model.basis
+            patients = PatientBits(self.sample.codes, self.sample.levels)
+            counter = PatientCounter(
+                patients, drawn.indices, np.diff(drawn.indptr).astype(np.int64)
+            )
+            self._kept[stage] = (seed, start, size), counter, steps.T
+        return self._kept[stage][1:]
+
     def _drawn(
         self,
         stage: int,
@@ -173,21 +200,9 @@ class AdjustedEvidence(Evidence):
     ) -> Iterator[list[Score]]:
         """For each batch of draws, `score(cells × draws deviances, scores)` of each chunk."""
         model, scores = self._models[stage], self._projected[stage]
-        patients = PatientBits(self.sample.codes, self.sample.levels)
-        due = model.scores()[:, DUE]
-        batch = int(np.clip(DRAWN_EVENTS // (due.sum() + 1), 1, draws))
+        batch = int(np.clip(DRAWN_EVENTS // (model.fit.likelihood.events.sum() + 1), 1, draws))
         for start in range(0, draws, batch):
-            numbers = range(start, min(start + batch, draws))
-            drawn = list(
-                work.in_threads(
-                    lambda k: model.draw(np.random.default_rng([seed, stage, k])), numbers
-                )
-            )
-            steps = (
-                np.array([model.basis.take(rows, axis=0).sum(axis=0) for rows in drawn])
-                - due @ model.basis
-            ).T
-            counter = PatientCounter(patients, np.concatenate(drawn), np.array([*map(len, drawn)]))
+            counter, steps = self._batch(stage, seed, start, min(batch, draws - start))
 
             def run(
                 chunk: slice, counter: PatientCounter = counter, steps: Floats = steps
@@ -196,7 +211,7 @@ class AdjustedEvidence(Evidence):
                 moved = own.counts[:, BASIS:] @ steps
                 return score(_deviances(seen.astype(float), moved, own.counts, model.binomial), own)
 
-            chunks = counter.chunks(sets, at_least=4)
+            chunks = counter.chunks(sets, at_least=4 if len(sets) > 100 else 1)
             # The first chunk counts the pairs that the others then share.
             yield [run(chunks[0]), *work.in_threads(run, chunks[1:], progress)]
 

@@ -46,8 +46,8 @@ def layout(id: str = "regression") -> list[Component]:
         ),
         card(
             "The model's ratios",
-            "Each ratio holds the other features equal. These intervals stand alone: they do not "
-            "allow for the number of terms.",
+            "The drawn ratios hold the other features equal, and the table sets crude ones beside "
+            "them. These intervals stand alone: they do not allow for the number of terms.",
             live_area(f"{id}-terms"),
             actions=[download_button(f"{id}-terms-csv")],
         ),
@@ -193,32 +193,33 @@ def _reading(result: Comparison) -> list[Any]:
 
 
 def _terms(id: str, model: Regression) -> list[Any]:
-    if model.problem:
-        return [html.P("The model is not estimable, so it has no ratios.", className="muted")]
     table = model.table
+    kinds = {"crude_": "Crude", "adjusted_": f"Adjusted for {model.adjusted_for}"}
+    kinds = {prefix: title for prefix, title in kinds.items() if f"{prefix}ratio" in table}
+    if not model.problem:
+        kinds[""] = "With all the other features equal"
+    if not any(table[f"{prefix}ratio"].count() for prefix in kinds):
+        return [html.P("The model is not estimable, so it has no ratios.", className="muted")]
     known = table[table["ratio"].notna()]
     clearest = known.nsmallest(IN_FOREST, "p_value").sort_index()
     size = f"{text.counted(model.n, 'patient')} and {text.counted(model.events, 'event')}."
     cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
-    texts = map(text.ratio, table["ratio"], table["low"], table["high"])
-    rows = table.assign(text=list(texts))
-    columns = [
-        GridColumn("label", "Feature"),
-        GridColumn("term", "Term"),
-        GridColumn("ratio", model.ratio_name, shown="text", width=190),
-        GridColumn("p_value", "p-value", text.p_value),
-        *(
-            [GridColumn("reason", "Why not estimable", width=280)]
-            if len(known) < len(table)
-            else []
-        ),
-    ]
+    lead = f"{model.ratio_name}s with 95% intervals, from {size}"
+    columns = [GridColumn("label", "Feature", width=140), GridColumn("term", "Term", width=150)]
+    for prefix, title in kinds.items():
+        figures = (table[prefix + name] for name in ("ratio", "low", "high"))
+        table = table.assign(**{f"{prefix}text": list(map(text.ratio, *figures))})
+        columns.append(GridColumn(f"{prefix}ratio", title, shown=f"{prefix}text", width=170))
+    if not model.problem:
+        columns.append(GridColumn("p_value", "p-value", text.p_value, width=85))
+        if len(known) < len(table):
+            columns.append(GridColumn("reason", "Why not estimable", width=280))
     return [
-        html.P(" ".join([size, *model.notes, cut]), className="muted"),
+        html.P(" ".join([lead, *model.notes, cut]), className="muted"),
         graph(terms_forest(clearest, model.ratio_name), f"{model.ratio_name}s")
         if len(known)
         else None,
-        grid(id, rows, columns),
+        grid(id, table, columns),
     ]
 
 

@@ -16,6 +16,7 @@ from components.kit.live.state import STATE
 from components.kit.live.view import NoData, NoResponse, View
 from components.shell.demos import recipe_offer
 from components.shell.header import (
+    adjust,
     dataset,
     perspective,
     reference,
@@ -24,6 +25,7 @@ from components.shell.header import (
     summary,
     time_to_event,
 )
+from components.shell.setup.card import header_button
 
 Value = TypeVar("Value")
 
@@ -43,7 +45,7 @@ def register(app: Dash) -> None:
     app.clientside_callback(
         ClientsideFunction("ceda", "remember"), Output("undo", "disabled"), Input(STATE, "data")
     )
-    for choice in (response, time_to_event, reference, perspective, subcollection):
+    for choice in (response, time_to_event, reference, adjust, perspective, subcollection):
         choice.register(app)
 
 
@@ -69,14 +71,15 @@ def _render(view: View) -> list[Component | None]:
             usable=review is not None,
         ),
         reference.picker(view, whole),
+        adjust.picker(view.recipe if review else Recipe(), whole),
         perspective.picker(view, whole),
         subcollection.picker(view, None) if parts is None else parts,
     ]
 
     line: list[Component] = []
-    prompt = reference.question(view, whole) if whole else recipe_offer(view) if review else None
-    if chosen:
-        line = summary.figures(chosen)
+    prompt = reference.left_out(view, whole) if whole else recipe_offer(view) if review else None
+    if chosen and review:
+        line = summary.figures(chosen, with_risk=not review.unanswered)
     elif review:
         line = [
             summary.figure(review.flow.read, "row"),
@@ -86,10 +89,11 @@ def _render(view: View) -> list[Component | None]:
         line.append(html.Span(_next_step(faults[0])))
     elif faults:
         prompt = notice(str(faults[0]), tone="warning")
+    setup = header_button(view) if review else None
     return [
         html.Div(pickers, className="pickers"),
         html.Div(prompt, id="prompt"),
-        html.Div(line, id="summary", className="summary"),
+        html.Div([html.Div(line, id="summary", className="summary"), setup], className="last-line"),
     ]
 
 

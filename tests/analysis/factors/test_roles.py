@@ -18,6 +18,7 @@ def with_response(kind, rng, features, log_effect):
 both_kinds = pytest.mark.parametrize("kind", ["categorical", "timed"])
 
 
+@pytest.mark.slow
 def test_the_published_simulation_gives_v1_v7_and_the_pair_v2_v3():
     truth, exact = {("V1",), ("V7",), ("V2", "V3")}, 0
     bins = {f"V{k}": [edge / 10 for edge in range(1, 10)] for k in range(1, 11)}
@@ -52,6 +53,7 @@ def test_each_role(kind):
 
 
 @both_kinds
+@pytest.mark.slow
 def test_confounding_is_no_interaction(kind):
     """Sicker patients get a treatment that works, so that it shows nothing alone."""
     false = together = 0
@@ -68,6 +70,7 @@ def test_confounding_is_no_interaction(kind):
 
 
 @both_kinds
+@pytest.mark.slow
 def test_a_noisy_copy_is_no_interaction_and_yields_to_the_original(kind):
     false = yielded = 0
     for seed in range(40):
@@ -92,5 +95,7 @@ def test_beyond_named_factors_only_new_information_adds(kind):
     given = ["stage", "n1", "n0"]
     found = ceda.beyond(cohort, given)
     assert list(found.table.loc[found.table["adds"], "features"]) == [("marker",)]
-    with_marker = ceda.contingency(cohort, [*given, "marker"]).ce
-    assert found.table["gain"][0] == pytest.approx(found.ce - with_marker)
+    best = found.table.iloc[0]
+    assert best["gain"] == pytest.approx(found.ce - best["ce"])
+    assert (best["lower"], best["higher"]) == ("0", "1")
+    assert best["ratio_low"] < np.exp(0.9) < best["ratio_high"]
