@@ -40,17 +40,19 @@ from ceda_core.cohort.build import build
 from ceda_core.cohort.split import split
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake import read_table
-from ceda_core.recipe import Recipe, TimeToEvent, load_recipe, save_recipe
+from ceda_core.recipe import Design, Recipe, TimeToEvent, Treatment, load_recipe, save_recipe
 from ceda_core.report import make_report
 from ceda_core.report.findings import findings
 
 __all__ = [
     "CedaError",
     "Cohort",
+    "Design",
     "LimitError",
     "Recipe",
     "SearchOptions",
     "TimeToEvent",
+    "Treatment",
     "associations",
     "atypical",
     "beyond",

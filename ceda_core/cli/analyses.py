@@ -33,7 +33,7 @@ def rank_parser() -> argparse.ArgumentParser:
 
 def _rank(args: argparse.Namespace) -> None:
     assessed, said = opened(args)
-    recipe, reviewed = assessed.recipe, _answered(review_of(assessed))
+    recipe, reviewed = assessed.recipe, review_of(assessed)
     cohort = chosen(cohort_of(assessed), recipe)
     ranking = rank(cohort, recipe.search.max_order, args.permutations, recipe.search.seed)
     searched = (
@@ -82,7 +82,7 @@ def _report(args: argparse.Namespace) -> None:
         if path.exists() and args.file.exists() and path.samefile(args.file):
             raise CedaError(f"{path} is the data itself. Choose another name for the output.")
     assessed, said = opened(args)
-    table, recipe, reviewed = assessed.table, assessed.recipe, _answered(review_of(assessed))
+    table, recipe, reviewed = assessed.table, assessed.recipe, review_of(assessed)
     sharing = recipe.sharing.model_copy(update=given(args, "hide_up_to"))
     report = make_report(
         table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
@@ -94,12 +94,6 @@ def _report(args: argparse.Namespace) -> None:
     if any(note.ask == "reference" for note in reviewed.questions):
         tell("The report has no risks or groups: name the value for no event with --reference.")
     tell(f"Wrote {args.out} and {workbook}. {report.hiding}")
-
-
-def _answered(reviewed: Review) -> Review:
-    if reviewed.unanswered:
-        raise CedaError(reviewed.unanswered)
-    return reviewed
 
 
 def _remarks(reviewed: Review) -> Iterator[str]:

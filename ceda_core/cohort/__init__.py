@@ -9,6 +9,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.recipe_check import check_recipe
 from ceda_core.cohort.review import ColumnReview, Review
 from ceda_core.cohort.setup.question import Answer, Question
+from ceda_core.cohort.setup.sources import take_evident
 from ceda_core.cohort.split import Subcollection, select, subcollections
 from ceda_core.cohort.visits import onset_response
 
@@ -32,4 +33,5 @@ __all__ = [
     "response_columns",
     "select",
     "subcollections",
+    "take_evident",
 ]

@@ -60,6 +60,8 @@ def frozen_recipe(
         "response": response and cohort.response.frozen(response),
         "patient_id": None if recipe.patient_id in gone else recipe.patient_id,
         "derived": (),
+        "design": None,
+        "treatment": None,
     }
     return recipe.model_copy(update=update)
 

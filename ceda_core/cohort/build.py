@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import ValidationError
@@ -13,8 +13,9 @@ from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
+from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.errors import CedaError
-from ceda_core.recipe import ColumnChoice, Level, Recipe, TimeToEvent
+from ceda_core.recipe import ColumnChoice, Design, Level, Recipe, TimeToEvent, Treatment
 from ceda_core.responses.reading import as_names, response_choice
 
 Named = Level | Sequence[Level] | Mapping[str, Level | Sequence[Level]]
@@ -24,7 +25,8 @@ Named = Level | Sequence[Level] | Mapping[str, Level | Sequence[Level]]
 def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
     """Make the whole cohort that a recipe describes.
 
-    While a question about the response's values is open, whatever needs risks raises it.
+    It does what the recipe says and no more. Open questions are among the cohort's `notes`, and
+    whatever needs risks raises one about the response's values.
 
     Args:
         table: A row for each patient, as from `read_table`.
@@ -39,7 +41,8 @@ def build(table: pd.DataFrame, recipe: Recipe) -> Cohort:
         1629
     """
     _require_response(recipe)
-    return cohort_of(Assessment(table, recipe))
+    assessed = Assessment(table, recipe)
+    return replace(cohort_of(assessed), notes=remarks(assessed))
 
 
 def cohort_of(assessed: Assessment) -> Cohort:
@@ -59,8 +62,15 @@ def prepare(
     event: Named | None = None,
     no_event: Named | None = None,
     unknown: Named | None = None,
+    worse: Literal["high", "low"] | Mapping[str, str] | None = None,
+    follow_up: bool = True,
+    design: Design | None = None,
+    treatment: Treatment | None = None,
 ) -> Cohort:
     """Make a cohort from a table with a row for each patient.
+
+    What the table leaves open is either taken as evident and said in the cohort's `notes`, or is
+    an error that names the argument to give.
 
     Args:
         table: A row for each patient, as from `read_table`.
@@ -73,6 +83,10 @@ def prepare(
         event: Values that are events, for every response column or by column; "" is a blank.
         no_event: Values that are not, in the same form.
         unknown: Values whose patients are left out and counted, in the same form.
+        worse: The bad end of a response that is a binned number; by default "high".
+        follow_up: False keeps a status as yes or no, although the table has its follow-up time.
+        design: The survey, sites or case-control sampling. Results say that they ignore it.
+        treatment: The arm of a trial. Results say that it has no test of its own.
 
     Returns:
         The cohort.
@@ -84,15 +98,14 @@ def prepare(
     """
     named = {"event": event, "no_event": no_event, "unknown": unknown}
     said = {meaning: values for meaning, values in named.items() if values is not None}
-    recipe = _recipe(response, bins or {}, reference, said)
+    recipe = _recipe(response, bins or {}, reference, said, worse=worse, follow_up=follow_up)
+    recipe = _with_design(recipe, design, treatment)
     recipe = recipe.model_copy(update={"adjust": () if adjust is None else as_names(adjust)})
     if features is not None:
         features = as_names(features)
     assessed, taken = with_evident(Assessment(table, recipe, features))
     require_answers(assessed)
     _require_finished(assessed)
-    if question := assessed.draft.unanswered:
-        raise CedaError(question)
     draft, verdicts = assessed.draft, assessed.verdicts
     for name in recipe.columns:
         if not draft.read.column(name).filled:
@@ -107,9 +120,21 @@ def prepare(
     return replace(_cohort(assessed, used), notes=remarks(assessed, taken))
 
 
-def _recipe(response: Any, bins: Mapping[Any, Any], reference: Any, said: dict[str, Any]) -> Recipe:
+def _with_design(recipe: Recipe, design: Design | None, treatment: Treatment | None) -> Recipe:
+    for name, given, kind in (("design", design, Design), ("treatment", treatment, Treatment)):
+        if not isinstance(given, kind | None):
+            raise CedaError(f"`{name}` must be a `{kind.__name__}`, not {given!r}.")
+    # Whoever gives a design has said all that there is of it.
+    declined = dict.fromkeys(("survey", "sites", "case-control") if design else (), True)
+    said = {"design": design, "treatment": treatment, "declined": declined}
+    return recipe.model_copy(update=said)
+
+
+def _recipe(
+    response: Any, bins: Mapping[Any, Any], reference: Any, said: dict[str, Any], **more: Any
+) -> Recipe:
     try:
-        response = response_choice(response, reference, said)
+        response = response_choice(response, reference, said, **more)
         choices = {str(name): ColumnChoice(cuts=cuts) for name, cuts in bins.items()}
     except ValidationError as error:
         fault = error.errors()[0]
@@ -137,7 +162,13 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     covariates = _covariates(assessed)
     features = [assessed.levels(name).feature() for name in dict.fromkeys([*used, *covariates])]
     held = tuple(feature for name in covariates for feature in features if feature.name == name)
-    study = replace(draft.study, covariates=held)
+    study = replace(
+        draft.study,
+        covariates=held,
+        design=assessed.recipe.design,
+        treatment=assessed.recipe.treatment,
+        unfollowed=tuple(unfollowed(patients, assessed.recipe)),
+    )
     if held:
         require_usable(study, draft.response)
     features += derived_features(patients, assessed.recipe)

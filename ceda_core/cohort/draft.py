@@ -38,16 +38,6 @@ class Draft:
     """What stopped the steps, if anything did."""
 
     @property
-    def unanswered(self) -> str | None:
-        """An open question about the response's values, and how a script answers it."""
-        if self.response is None or not self.response.question:
-            return None
-        return (
-            f"{self.response.question} Name the values with `event`, `no_event` or `unknown` "
-            '(--event, --no-event, --unknown), where "" stands for a blank: no_event="".'
-        )
-
-    @property
     def ids(self) -> NDArray[np.object_] | None:
         """Each patient's identifier as text, if the table has one."""
         if self.patient_id is None:
@@ -137,6 +127,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
             return Verdict("response", "Part of the response.")
         if column.name == draft.patient_id:
             return Verdict("identifier", "Identifies the patient.")
+        if recipe.design and column.name in recipe.design.survey_columns:
+            return Verdict("design", "Part of the survey's design.")
         plain = roles.plain_role(column, redcap)
         if plain and not (plain.role == "text" and column.name in questions):
             return plain

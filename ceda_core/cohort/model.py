@@ -126,7 +126,7 @@ class Cohort(Result):
     def fingerprint(self) -> str:
         """A hash of everything that a result depends on."""
         parts: list[object] = [self.rows, self.conditions, *self.response.content()]
-        parts += [self.study.untestable, len(self.study.covariates)]
+        parts += [self.study.untestable, self.study.unfollowed, len(self.study.covariates)]
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in (*self.features, *self.study.covariates):
             parts += [(f.name, f.label, f.levels, f.cuts, f.derived, f.rule), f.codes, f.values]
@@ -137,7 +137,7 @@ class Cohort(Result):
         return digest.hexdigest()
 
     def _remarks(self) -> tuple[str, ...]:
-        return self.notes
+        return (*self.notes, *(part.sentence for part in self.study.unfollowed))
 
     def _heading(self) -> str:
         size = f"{counted(self.n, self.study.unit)}, {counted(len(self.features), 'feature')}"

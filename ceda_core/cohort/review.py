@@ -100,7 +100,9 @@ class Review:
     problem: str | None
     """Why the recipe gives no cohort. Having no response yet is not a problem."""
     unanswered: str | None
-    """An open question about the response's values, and how a script answers it."""
+    """The first question that findings wait for, and how a script answers it."""
+    outcomes: tuple[OutcomeColumn, ...] = ()
+    """What the values of the response's category columns are taken to mean."""
     setup: tuple[Question, ...] = ()
     """The set-up's questions, open and answered."""
 
@@ -144,7 +146,8 @@ def review_of(assessed: Assessment) -> Review:
         people=len(table) if identifier is None else count_patients(identifier),
         visit_time=_visit_time(draft),
         problem=problem,
-        unanswered=draft.unanswered,
+        unanswered=next((each.for_scripts for each in questions(assessed) if each.blocks), None),
+        outcomes=read_as,
         setup=questions(assessed),
     )
 

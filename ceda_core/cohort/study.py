@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.cohort.unfollowed import Unfollowed
 from ceda_core.columns.feature import Feature
+from ceda_core.recipe import Design, Treatment
 from ceda_core.text import counted, listing
 
 
@@ -36,6 +38,10 @@ class Study:
     """Whether the patients were chosen by a feature that was derived from their response."""
     covariates: tuple[Feature, ...] = ()
     """What every comparison holds equal."""
+    design: Design | None = None
+    treatment: Treatment | None = None
+    unfollowed: tuple[Unfollowed, ...] = ()
+    """What the results ignore of the design and the treatment, which each of them must say."""
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """The study of some of the patients."""

@@ -57,7 +57,7 @@ _RANGE = re.compile(
     r"(?:(?P<below><=?|≤|under|below|less than|up to)|(?P<above>>|over|above|more than)"
     r"|>=|≥|[\[(])? ?(?P<number>-?\d+(?:,\d{3})*(?:\.\d+)?)"
 )
-_CODE_PREFIX = re.compile(r"^\d+ ?[:=.,-] ?(?=[^\W\d])")
+_CODE_PREFIX = re.compile(r"^\d+ ?[:=.,_-] ?(?=[^\W\d])")
 _DENIAL = re.compile(r"(no|not|without)[ _-]|non")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _natural = natsort_keygen(alg=ns.IGNORECASE)

@@ -119,6 +119,10 @@ class Categories(Choice):
     """The level of each column that means "no event"; "" leaves a column to its evident one."""
     meanings: dict[str, Meanings] = {}
     """By column, for values whose meaning is not evident or is not the evident one."""
+    worse: dict[str, Literal["high", "low"]] = {}
+    """By column, the end of a binned number whose bin is the event. By default it is the top."""
+    follow_up: Literal[False] | None = None
+    """False if the user chose not to follow the patients over a time that the table has."""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -143,7 +147,13 @@ class Categories(Choice):
         """A response of other columns, with all that was said of those that stay."""
         reference = self.reference and tuple(map(self.reference_of, columns))
         meanings = {name: self.meanings[name] for name in columns if name in self.meanings}
-        return Categories(columns=columns, reference=reference or None, meanings=meanings)
+        return Categories(
+            columns=columns,
+            reference=reference or None,
+            meanings=meanings,
+            worse={name: self.worse[name] for name in columns if name in self.worse},
+            follow_up=self.follow_up if set(columns) & set(self.columns) else None,
+        )
 
 
 class TimeToEvent(Choice):
@@ -165,6 +175,8 @@ class TimeToEvent(Choice):
     unit: str | None = None
     """The name of the unit; between dates one of days, weeks, months and years."""
     start: str | None = None
+    from_zero: bool = False
+    """Whether a time that looks like an age does count from birth, or from zero."""
     last_contact: str | None = None
     """The end of follow-up for the patients whose `time` is blank."""
     drop_negative: bool = False
@@ -198,6 +210,34 @@ class TimeToEvent(Choice):
 
 
 ResponseChoice = Categories | TimeToEvent
+
+
+class Design(Choice):
+    """How the patients were sampled. No analysis follows it yet, and every result says so."""
+
+    weights: str | None = None
+    """The column of sampling weights. Like the strata, it is no feature."""
+    strata: str | None = None
+    cluster: str | None = None
+    """The column of a survey's sampling units or, without weights, of the sites."""
+    case_control: bool = False
+
+    @property
+    def survey_columns(self) -> tuple[str, ...]:
+        """The columns that describe the sampling and not the patient."""
+        named = (self.weights, self.strata, self.cluster if self.weights else None)
+        return tuple(name for name in named if name is not None)
+
+
+class Treatment(Choice):
+    """The column that holds each patient's arm. It is searched like any other feature."""
+
+    column: str
+    control: Level | None = None
+    randomised: bool = False
+
+    def __init__(self, column: str | None = None, **fields: Any) -> None:
+        super().__init__(column=column, **fields)
 
 
 class Search(Choice):
@@ -248,6 +288,10 @@ class Recipe(Choice):
     response: ResponseChoice | None = None
     adjust: tuple[str, ...] = ()
     """The covariates that every comparison holds equal."""
+    design: Design | None = None
+    treatment: Treatment | None = None
+    declined: dict[str, bool] = {}
+    """The set-up's offers, such as "trial", to which the user said no."""
     derived: tuple[Derived, ...] = ()
     """Features that were fitted to the response."""
     perspective: tuple[str, ...] = ()

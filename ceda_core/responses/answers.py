@@ -18,6 +18,7 @@ MAX_VALUES = 3 * FEW
 Side = Literal["yes", "no", "category", "stray", "unclear"]
 
 _PLACEHOLDER = re.compile(r"\[\D*\]|\(\D*\)|<\D*>|\.[a-z]|n/[a-z]|[^\w+]+")
+_SYSTEM_CODE = re.compile(r"[A-Z]{2,5}|[A-Z]+(_[A-Z]+)+|-?\d+")
 _GRADE = re.compile(r"\+\+|\d ?(\+|or more|[-–] ?\d)|[>≥]=? ?\d")
 _NOTHING = vocabulary.NO | {"none", "never", "neither", "no event"}
 """These deny any number of outcomes. "Alive" and "Benign" deny just one."""
@@ -63,6 +64,7 @@ def read_answers(texts: Sequence[str], reference: int | None = None) -> Answers:
         sides = _by_code(real, codes, given)
     else:
         sides = _by_word(real, *((yes, no) if yes else _pair(real)))
+        sides |= dict.fromkeys(_unfamiliar(texts, gists, sides, given), "unclear")
     spelled = any(gist in vocabulary.NO and len(gist) > 1 for gist in real)
 
     def synonym(at: int) -> str:
@@ -75,6 +77,23 @@ def read_answers(texts: Sequence[str], reference: int | None = None) -> Answers:
     return Answers(
         tuple(sides.get(gist, "stray") for gist in gists), tuple(map(synonym, range(len(gists))))
     )
+
+
+def _unfamiliar(
+    texts: Sequence[str], gists: list[str], sides: dict[str, Side], reference: str | None
+) -> list[str]:
+    """Among a no and several named outcomes, the words that may be no outcome at all."""
+    words = {g: t for g, t in zip(gists, texts, strict=True) if sides.get(g) == "category"}
+    nothing = [gist for gist in words if gist in vocabulary.NO_EVENT]
+    named = {gist: text for gist, text in words.items() if gist not in nothing}
+    if not nothing or len(named) < 2 or reference in named:
+        return []
+    unknown = [gist for gist in named if not vocabulary.is_event(gist)]
+    # A form's own answers are written alike, and the codes that a system adds are not.
+    codes = [gist for gist in unknown if _SYSTEM_CODE.fullmatch(named[gist])]
+    if codes and len(codes) < len(named) and not any(words[gist].isupper() for gist in nothing):
+        return codes
+    return unknown if len(unknown) == 1 else []
 
 
 def _gists(texts: Sequence[str]) -> list[str]:

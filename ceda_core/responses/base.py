@@ -18,7 +18,7 @@ from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
-from ceda_core.stats.models.fitting import FAINT_RIDGE
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.risks import RiskModel
@@ -38,6 +38,8 @@ class OutcomeValue:
     count: int
     meaning: OutcomeMeaning | None
     """None if the user must say."""
+    likely: OutcomeMeaning | None = None
+    """The meaning to preselect then."""
 
 
 @dataclass(frozen=True)
@@ -186,7 +188,9 @@ class Response(ABC):
         """The likelihood of the outcome that risk counts, up to any horizon or past it."""
 
     @abstractmethod
-    def risk_model(self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE) -> RiskModel:
+    def risk_model(
+        self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
+    ) -> RiskModel:
         """A model of the risk itself. The matrix needs a term of indicators, for the intercept."""
 
     def stages(self) -> list[tuple[Indices, Likelihood]]:

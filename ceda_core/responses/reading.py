@@ -10,7 +10,19 @@ from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Meanings, Recipe, ResponseChoice, TimeToEvent
 from ceda_core.responses.base import Response
 from ceda_core.responses.categories.building import category_response
-from ceda_core.responses.times.building import time_response
+from ceda_core.responses.times.building import as_times, time_response
+from ceda_core.responses.times.status_choice import discharges
+from ceda_core.responses.times.stays import is_stay, looks_like_stays
+
+__all__ = [
+    "as_names",
+    "as_times",
+    "discharges",
+    "is_stay",
+    "looks_like_stays",
+    "read_response",
+    "response_choice",
+]
 
 
 def read_response(patients: Patients, recipe: Recipe) -> tuple[Patients, Response]:
@@ -21,18 +33,33 @@ def read_response(patients: Patients, recipe: Recipe) -> tuple[Patients, Respons
     return category_response(patients, recipe.response, recipe)
 
 
-def response_choice(response: Any, reference: Any, said: Mapping[str, Any]) -> ResponseChoice:
+def response_choice(
+    response: Any,
+    reference: Any,
+    said: Mapping[str, Any],
+    *,
+    worse: Any = None,
+    follow_up: bool = True,
+) -> ResponseChoice:
     """The arguments of `prepare` as a recipe's response. `said` has values by their meaning."""
     if isinstance(response, TimeToEvent):
         if said:
             raise CedaError("Give the meanings of a status's values in the `TimeToEvent` itself.")
         if reference is not None:
             raise CedaError("A time-to-event response has no reference: give its `event` values.")
+        if worse is not None or not follow_up:
+            raise CedaError("`worse` and `follow_up` are for a response that is a column's name.")
         return response
     columns = as_names(response)
     if np.isscalar(reference):
         reference = (reference,) * len(columns)
-    return Categories(columns=columns, reference=reference, meanings=_meanings(columns, said))
+    return Categories(
+        columns=columns,
+        reference=reference,
+        meanings=_meanings(columns, said),
+        worse=dict.fromkeys(columns, worse) if isinstance(worse, str) else worse or {},
+        follow_up=None if follow_up else False,
+    )
 
 
 def as_names(given: Any) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from components.kit.live.state import STATE, TAB, stores
 from components.kit.page import Page
 from components.shell import demos, glossary, preload, router, tour
 from components.shell.header import bar
+from components.shell.setup import card as setup
 from components.shell.tools import tools
 
 INDEX = """<!DOCTYPE html>
@@ -58,6 +59,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     )
     router.register(app, pages)
     bar.register(app)
+    setup.register(app)
     demos.register(app)
     later.register(app)
     for page in pages:
@@ -80,7 +82,8 @@ def _layout(pages: Sequence[Page]) -> Component:
         className="sidebar",
         **attributes(aria_label="Pages"),
     )
-    content = html.Div([bar.layout(), html.Main(id="page", tabIndex=-1)], className="content")
+    main = html.Main(id="page", tabIndex=-1)
+    content = html.Div([bar.layout(), setup.layout(), main], className="content")
     skip = html.Button(
         "Skip to the page", className="button skip", **attributes(data_action="skip")
     )

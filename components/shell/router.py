@@ -21,7 +21,7 @@ from components.kit.feedback import empty_state, link
 from components.kit.icons import icon
 from components.kit.live.markup import packed
 from components.kit.live.state import DOUBT, SHOWN, STATE, URL
-from components.kit.live.view import NoData, NoResponse, View
+from components.kit.live.view import NoData, NoResponse, Unanswered, View
 from components.kit.page import Page
 
 _PAGES, _STANDING = "pages", "standing"
@@ -85,6 +85,8 @@ def _obstacle(view: View, need: str) -> CedaError | None:
     try:
         if need != "nothing":
             getattr(view, need)
+        if need == "whole":
+            view.require_answers()
     except Exception as error:
         return explain(error)
     return None
@@ -100,6 +102,8 @@ def _explained(obstacle: CedaError) -> Component:
     if isinstance(obstacle, NoData | DataGone):
         title = "No data yet" if isinstance(obstacle, NoData) else "Nothing is open"
         return empty_state(title, str(obstacle), link("Go to Data", "/"), icon="data")
+    if isinstance(obstacle, Unanswered):
+        return empty_state("No findings yet", str(obstacle))
     title = "No response yet" if isinstance(obstacle, NoResponse) else "Nothing to analyse here"
     return empty_state(title, str(obstacle))
 

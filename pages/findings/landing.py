@@ -1,4 +1,4 @@
-"""Takes the user from the Data page to the findings when a table first gets a response."""
+"""Takes the user from the Data page to the findings once a table has its response and set-up."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ def register(app: Dash) -> None:
     def land(state: Any, before: dict[str, Any] | None, path: str) -> dict[str, Any]:
         if not state:
             raise PreventUpdate
-        now = {"key": state["key"], "answered": bool(state["recipe"].get("response"))}
+        now = {"key": state["key"], "answered": _answered(View(state))}
         if not before or before["key"] != now["key"]:
             return now
         if before["answered"] or not now["answered"]:
@@ -31,8 +31,16 @@ def register(app: Dash) -> None:
         return now
 
 
+def _answered(view: View) -> bool:
+    """Whether there is a response, and no question that findings wait for."""
+    try:
+        return view.recipe.response is not None and not view.review.unanswered
+    except CedaError:
+        return False
+
+
 def _ready(view: View) -> bool:
-    """Whether the Data page has no question. The header bar asks for the reference on any page."""
+    """Whether the Data page has no question. The set-up asks for the reference on any page."""
     try:
         return all(note.ask == "reference" for note in view.review.questions)
     except CedaError:

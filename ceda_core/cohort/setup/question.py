@@ -8,13 +8,14 @@ from pydantic import BaseModel
 
 from ceda_core.recipe import Recipe
 
-Need = Literal["ask", "evident", "offer"]
+Need = Literal["ask", "evident", "prompt", "offer"]
 """What happens while a question is open.
 
 - "ask": a wrong guess would change a finding. The dashboard shows none, and `prepare` and the
   commands raise an error.
 - "evident": the values settle it. The likely answer is put into the recipe when a response is
   chosen, and the user is told.
+- "prompt": what is shown is true whatever the answer, but the dashboard asks at once.
 - "offer": nothing waits and nothing is changed. The user is told that there is a choice.
 """
 
@@ -42,7 +43,7 @@ class Question:
     """Something that a table leaves open, or that the user has settled and may change."""
 
     key: str
-    """Unique among a table's questions, and the same after it is answered."""
+    """The same after it is answered. A later source's question replaces one with its key."""
     text: str
     answers: tuple[Answer, ...] = ()
     need: Need = "ask"
@@ -58,6 +59,8 @@ class Question:
     """A sentence on how Python and the commands answer: "Give `start` (--start)." """
     taken: str = ""
     """For an evident answer or an offer: what is done until the user says otherwise."""
+    sign: str = ""
+    """For one that does not block: a sentence that stands above every page while it is open."""
     panel: str | None = None
     """The name of the dashboard's own controls for it, which stand below the answers."""
 

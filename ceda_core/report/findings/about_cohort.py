@@ -61,6 +61,7 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
         ),
     ]
     points += [Point(*caution) for caution in response.cautions.items()]
+    points += [Point(part.kind, part.sentence) for part in cohort.study.unfollowed]
     if response.adverse is not None:
         events = int(response.events.sum())
         fewer, kind = min((events, "with"), (cohort.n - events, "without"))

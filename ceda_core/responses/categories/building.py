@@ -14,6 +14,7 @@ from ceda_core.recipe import BLANK, Categories, Level, Meanings, Recipe
 from ceda_core.responses.base import OutcomeColumn
 from ceda_core.responses.categories.meanings import NO_ANSWER, Settled, known_outcomes, settle
 from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.responses.directions import absence_of
 from ceda_core.text import in_sentence, listing
 
 
@@ -48,6 +49,10 @@ class _Member:
         adverse = [name for name, bad in zip(names, self.adverse or (), strict=True) if bad]
         if len(adverse) == 1 and vocabulary.gist(adverse[0]) in vocabulary.DEAD:
             return "death"
+        column = self.levels.column
+        good = len(names) == 2 and vocabulary.gist(adverse[0]) in vocabulary.NO
+        if good and (absence := absence_of(column.name, column.label)):
+            return absence
         if 2 < len(adverse) == len(names) - 1 and self.reference is not None:
             return f"{label} other than {names[self.reference]}"
         return f"{label} being {' or '.join(adverse)}"
@@ -134,7 +139,8 @@ def _known(
     """The patients whose outcome in one column is known."""
     choice, said = recipe.column(name), wanted.meanings.get(name, Meanings())
     column = known_outcomes(patients.column(name), recipe.outcome_values(name))
-    settled = settle(column, choice, said, None if reference == "" else reference)
+    low = wanted.worse.get(name) == "low"
+    settled = settle(column, choice, said, None if reference == "" else reference, low=low)
     before, after = (make_levels(version, choice) for version in (column, settled.column))
     missing, gone = (levels.codes() == len(levels.names) for levels in (before, after))
     missing &= gone

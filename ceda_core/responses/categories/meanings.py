@@ -48,8 +48,13 @@ def noting_strays(column: Column, strays: list[str]) -> Column:
     return replace(column, notes=(*column.notes, Note(text, column.name, values=tuple(strays))))
 
 
-def settle(column: Column, choice: ColumnChoice, said: Meanings, given: Level | None) -> Settled:
-    """Apply what the user `said` and the `given` reference, and what is evident to the rest."""
+def settle(
+    column: Column, choice: ColumnChoice, said: Meanings, given: Level | None, *, low: bool = False
+) -> Settled:
+    """Apply what the user `said` and the `given` reference, and what is evident to the rest.
+
+    Of a binned number the top bin is the event, or the `low` one.
+    """
     levels = make_levels(column, choice)
     reference = None if given is None else levels.find(given)
     if given is not None and reference is None and levels.names:
@@ -65,7 +70,7 @@ def settle(column: Column, choice: ColumnChoice, said: Meanings, given: Level | 
     for at, synonym in enumerate(answers.synonyms):
         alike = [stated[other] for other in stated if answers.synonyms[other] == synonym]
         stated |= {at: alike[0]} if alike and at not in stated else {}
-    meanings, asked = _meanings(levels, choice, answers, stated, blank)
+    meanings, asked = _meanings(levels, choice, answers, stated, blank, low=low)
 
     blanks = int(column.blank.sum())
     known = [at for at, meaning in enumerate(meanings) if meaning != "unknown"]
@@ -85,6 +90,9 @@ def settle(column: Column, choice: ColumnChoice, said: Meanings, given: Level | 
         )
     ]
     listed = [*values, OutcomeValue(BLANK, "Blank", blanks, blank)] if blanks else values
+    if asked or open_blank:
+        likely: OutcomeMeaning = "no_event" if lone else "unknown"
+        listed = [value if value.meaning else replace(value, likely=likely) for value in listed]
     unclear = [levels.names[at] for at in asked] + ["a blank"] * open_blank
     question = ""
     if unclear and lone:
@@ -171,6 +179,8 @@ def _meanings(
     answers: Answers,
     stated: dict[int, OutcomeMeaning],
     blank: OutcomeMeaning | None,
+    *,
+    low: bool,
 ) -> tuple[list[OutcomeMeaning | None], list[int]]:
     """Each level's meaning, or None, and the levels to ask about."""
     sides, found = answers.sides, dict(stated)
@@ -203,7 +213,8 @@ def _meanings(
     elif has_reference:
         found |= {at: "event" for at in rest if at not in asked}
     elif levels.cuts is not None:
-        found |= {at: "event" if at == len(sides) - 1 else "no_event" for at in rest}
+        worst = 0 if low else len(sides) - 1
+        found |= {at: "event" if at == worst else "no_event" for at in rest}
     else:
         # The reference is asked for first, and may settle the others.
         asked = []

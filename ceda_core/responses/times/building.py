@@ -1,15 +1,19 @@
 """A time-to-event response, from a time or from dates, and a status."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.columns import names, vocabulary
-from ceda_core.columns.column import Column, Floats, require_settled_dates
+from ceda_core.columns.column import Column, Floats, require_settled_dates, sorted_numbers
 from ceda_core.columns.dates import DAYS_IN
 from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe, TimeToEvent
 from ceda_core.responses.categories.meanings import NO_ANSWER, known_outcomes, noting_strays
+from ceda_core.responses.directions import absence_of
 from ceda_core.responses.times.cuts import default_cuts, tie
 from ceda_core.responses.times.response import TimeResponse
 from ceda_core.responses.times.status import UNKNOWN, list_status, map_status, with_blanks
@@ -17,6 +21,15 @@ from ceda_core.stats import survival
 from ceda_core.text import in_sentence, listing
 
 MAX_CUTS = 50
+_DIGITS = re.compile(r"[0-9]+(\.[0-9]+)?")
+
+
+def as_times(column: Column) -> Column:
+    """A column of digits that were read as codes, such as 0012, as numbers."""
+    if column.kind != "category" or not all(map(_DIGITS.fullmatch, column.values)):
+        return column
+    index, values = sorted_numbers(column.index, column.values.astype(float))
+    return replace(column, kind="number", index=index, values=values, notes=())
 
 
 def _clock(patients: Patients, wanted: TimeToEvent) -> list[Column]:
@@ -107,6 +120,8 @@ def _event_name(patients: Patients, wanted: TimeToEvent, recipe: Recipe) -> str:
         event in vocabulary.YES | vocabulary.NO or not event[:1].isalpha() for event in events
     ):
         return " or ".join(dict.fromkeys("death" if e in vocabulary.DEAD else e for e in events))
+    if set(events) <= vocabulary.NO and (absence := absence_of(column.name, column.label)):
+        return "death" if absence == "not surviving" else absence
     if column.label in names.DEATH:
         return "death"
     vague = column.label in names.STATUS or column.label in names.INVERTED_STATUS
@@ -126,6 +141,8 @@ def time_response(
     patients: Patients, wanted: TimeToEvent, recipe: Recipe
 ) -> tuple[Patients, TimeResponse]:
     """The patients whose follow-up is known, and their response."""
+    clock = [name for name in wanted.sources if name != wanted.status]
+    patients = patients.adding(*(as_times(patients.column(name)) for name in clock))
     dated = any(column.kind == "date" for column in _clock(patients, wanted))
     unit = wanted.unit or ("days" if dated else names.unit_in(patients.column(wanted.time).label))
     if dated and unit not in DAYS_IN:

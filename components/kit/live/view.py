@@ -37,6 +37,13 @@ class NoResponse(CedaError):
         super().__init__("Choose the outcome to explain under Response, in the bar above.")
 
 
+class Unanswered(CedaError):
+    """A question of the set-up is open, whose answer would change the findings."""
+
+    def __init__(self) -> None:
+        super().__init__("Findings wait for the questions under Set-up, above.")
+
+
 class Pending(Exception):
     """Ends a render whose result is not ready. The live view renders again when it is."""
 
@@ -57,6 +64,8 @@ class View:
         self.asked: dict[str, Status] = {}
         self.failed = False
         """Whether a job met a `Fault`, even if the render went on without it."""
+        self.told: str | None = None
+        """A message that an edit leaves on screen, with the recipe that it returns."""
 
     @property
     def key(self) -> str | None:
@@ -110,7 +119,13 @@ class View:
         """The chosen sub-collection (all patients if none is chosen), fit to be analysed."""
         if problem := self.chosen.problem():
             raise CedaError(problem)
+        self.require_answers()
         return self.chosen
+
+    def require_answers(self) -> None:
+        """Raise while the set-up has a question that findings wait for."""
+        if self.review.unanswered:
+            raise Unanswered
 
     @property
     def pending(self) -> list[Status]:
@@ -141,6 +156,7 @@ class View:
     ) -> Status:
         if scope != "table":
             _ = self.cohort if scope == "sub" else self.whole
+            self.require_answers()
         job = self.source.id, self.recipe, analysis, scope, options
         try:
             status = workspace().ask(*job, client=self.client, wait=wait)

@@ -8,6 +8,7 @@ from ceda_core.recipe import Categories, Recipe
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
 from components.shell.header.pickers import option, pick_several
+from components.shell.setup.accepting import with_evident
 
 TIMED = "\0time to event"
 """Stands for a time-to-event response among the columns' names."""
@@ -44,4 +45,6 @@ def register(app: Dash) -> None:
         if not columns:
             return changed(view.recipe, response=None)
         response = old.with_columns(columns) if old else Categories(columns=columns)
-        return changed(view.recipe, response=response)
+        if response == old:
+            return None
+        return with_evident(view, changed(view.recipe, response=response))

@@ -13,12 +13,16 @@ def figure(value: float, noun: str) -> Component:
     return _span(Tally.of(value, noun))
 
 
-def figures(cohort: Cohort) -> list[Component]:
-    """Patients, events and risk."""
+def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
+    """Patients, events and risk, and what they ignore of the study."""
     shown = [figure(cohort.n, cohort.study.unit)]
     response = cohort.response
-    if cohort.n == 0 or response.adverse is None:
-        return shown
+    ignored = [
+        html.Span([f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence)
+        for part in cohort.study.unfollowed
+    ]
+    if cohort.n == 0 or response.adverse is None or not with_risk:
+        return [*shown, *ignored]
     overall = response.risk_of()
     risk: list[str | Component] = [
         f"Risk of {response.risk_label}: ",
@@ -27,7 +31,7 @@ def figures(cohort: Cohort) -> list[Component]:
     # Several rows for a patient would make the interval too narrow.
     if text.defined(overall.risk[0]) and not cohort.study.repeated:
         risk.append(f" (95% interval {text.interval(overall.low[0], overall.high[0])})")
-    return [*shown, *map(_span, response.tallies), html.Span(risk)]
+    return [*shown, *map(_span, response.tallies), html.Span(risk), *ignored]
 
 
 def _span(tally: Tally) -> Component:

@@ -12,6 +12,7 @@ from ceda_core.cohort import ColumnReview, patients_before_response
 from ceda_core.columns import DAYS_IN, names, parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, TimeToEvent
+from ceda_core.responses import reading
 from ceda_core.responses.times import MAX_VALUES, TimeResponse, status_meanings
 from ceda_core.text import number_text
 from components.kit.blocks import attributes
@@ -36,9 +37,14 @@ def _only(columns: Sequence[ColumnReview], *patterns: names.Pattern) -> str | No
     return found[0] if len(found) == 1 else None
 
 
+def _digits(column: ColumnReview) -> bool:
+    """Whether a column of codes may be times that were padded with zeros."""
+    return bool(column.parts) and all(part.text.isdecimal() for part in column.parts)
+
+
 def form(view: View) -> list[Component]:
     """The fields, filled from the recipe or else from evident column names."""
-    clocks = [c for c in view.review.columns if c.kind in ("number", "date")]
+    clocks = [c for c in view.review.columns if c.kind in ("number", "date") or _digits(c)]
     statuses = [c for c in view.review.columns if c.kind != "date" and 0 < c.distinct <= MAX_VALUES]
     old = view.recipe.response
     if not isinstance(old, TimeToEvent):
@@ -100,11 +106,11 @@ def form(view: View) -> list[Component]:
     return [html.Div(fields, className="timed-form")]
 
 
-def meanings(view: View, status: str) -> list[Component]:
+def meanings(view: View, status: str, time: str | None) -> list[Component]:
     """A status column's values with their counts. Only an evident meaning is preselected."""
     rows = []
     for value in status_meanings(
-        patients_before_response(view.table, view.recipe), view.recipe, status
+        patients_before_response(view.table, view.recipe), view.recipe, status, time
     ):
         choices = [dmc.Radio(label=label, value=key) for key, label in MEANINGS.items()]
         rows += [
@@ -129,6 +135,12 @@ def meanings(view: View, status: str) -> list[Component]:
     return [html.P(hint, className="muted"), *rows]
 
 
+def is_stay(view: View, time: str | None, status: str) -> bool:
+    """Whether follow-up in these columns ends at discharge."""
+    patients = patients_before_response(view.table, view.recipe)
+    return time is not None and reading.is_stay(patients.column(time), patients.column(status))
+
+
 def response_from(
     view: View, fields: dict[str, Any], meant: dict[str, str | None], drop_negative: bool
 ) -> TimeToEvent:
@@ -147,6 +159,7 @@ def response_from(
     if cuts and ends and cuts[-1] > ends[0]:
         raise CedaError("A time bin ends after the horizon. Remove it, or move the horizon.")
     values = {key: tuple(v for v in meant if meant[v] == key) for key in MEANINGS}
+    old = view.recipe.response
     return TimeToEvent(
         **{name: fields[name] for name in ("time", "status", "start", "last_contact", "unit")},
         event_name=(fields["event_name"] or "").strip() or None,
@@ -157,4 +170,5 @@ def response_from(
         cuts=tuple(sorted({*cuts, *ends})) if cuts else None,
         horizon=ends[0] if ends and not cuts else None,
         drop_negative=drop_negative,
+        from_zero=isinstance(old, TimeToEvent) and old.from_zero and old.time == fields["time"],
     )

@@ -17,6 +17,7 @@ from components.kit.live.state import STATE
 from components.kit.live.view import View
 from components.shell.header import time_form
 from components.shell.header.time_form import FIELD, MEANING, field
+from components.shell.setup.accepting import with_evident
 
 DIALOG, PROBLEM = "timed-dialog", "timed-problem"
 
@@ -72,11 +73,19 @@ def register(app: Dash) -> None:
         set_props(DIALOG, {"opened": False})
 
     @app.callback(
-        Output("timed-meanings", "children"), Input(field("status"), "value"), State(STATE, "data")
+        Output("timed-meanings", "children"),
+        Input(field("status"), "value"),
+        Input(field("time"), "value"),
+        State(STATE, "data"),
     )
-    def list_values(status: str | None, state: Any) -> Any:
+    def list_values(status: str | None, time: str | None, state: Any) -> Any:
         try:
-            return time_form.meanings(View(state), status) if status else None
+            rows = time_form.meanings(View(state), status, time) if status else None
+            # Another time keeps what the user has marked, unless it is a stay in hospital.
+            only_time = [*ctx.triggered_prop_ids.values()] == [field("time")]
+            if status and only_time and not time_form.is_stay(View(state), time, status):
+                raise PreventUpdate
+            return rows
         except CedaError as error:
             return notice(str(error), tone="warning")
 
@@ -103,7 +112,7 @@ def register(app: Dash) -> None:
         )
         try:
             response = time_form.response_from(view, fields, meant, bool(values[-1]))
-            recipe = changed(view.recipe, response=response)
+            recipe = with_evident(view, changed(view.recipe, response=response))
             problem = workspace().whole(view.source.id, recipe).problem()
         except CedaError as error:
             problem = str(error)
