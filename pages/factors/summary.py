@@ -79,5 +79,6 @@ def _risk(mark: str, tone: str, row: Any) -> Component:
     risk = html.Strong(
         f"{mark} {text.percent(row.risk, at_least=row.at_least)} risk", className=tone
     )
-    detail = f"{text.interval(row.risk_low, row.risk_high)}; {text.events_in(row.events, row.n)}"
-    return html.Div([risk, f" if {' · '.join(row.levels)}", html.Div(detail, className="muted")])
+    lines = text.interval(row.risk_low, row.risk_high), text.events_in(row.events, row.n)
+    details = [html.Div(line, className="muted") for line in lines]
+    return html.Div([risk, f" if {' · '.join(row.levels)}", *details])

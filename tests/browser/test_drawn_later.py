@@ -14,6 +14,8 @@ def reader(ceda):
 @pytest.mark.parametrize("sign", ["scroll", "key", "click"])
 def test_the_rest_of_a_page_follows_any_sign_of_interest(reader, sign):
     page = reader.page
+    # Tall enough for the ranking to start in sight, with its detail below.
+    page.set_viewport_size({"width": 1280, "height": 800})
     reader.go("Factors")
     expect(page.locator("#factors-grid .ag-row-selected")).to_contain_text("Age")
     expect(page.locator("#factors-table")).to_have_count(0)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pages import PAGES
-from pages.survival.page import PAGE as survival
+from pages.survival.page import SECTIONS
 
 
 class Chooser:
@@ -84,7 +84,7 @@ def test_a_real_file_goes_through_every_page(ceda, data_dir):
         "If censoring matters": "Holds",
         "Censoring table": "cannot show whether censoring is independent",
     }
-    for title in survival.SECTIONS.layouts:
+    for title in SECTIONS.layouts:
         section = open_tab(ceda, title)
         expect(section).to_contain_text(shown[title])
         _, content = ceda.download(section.get_by_role("button", name="Download CSV").first)
@@ -150,7 +150,7 @@ def test_faults_and_empty_subcollections_name_their_cause(ceda, upload):
 
     ceda.choose_perspective("arm")
     ceda.go("Survival")
-    expect(ceda.page.get_by_role("row").filter(has_text="brief")).to_contain_text("not estimable")
+    expect(ceda.page.get_by_role("row").filter(has_text="brief")).to_contain_text("at least 83.6%")
     ceda.choose_subcollection("arm: well")
     expect(ceda.page.locator("#page")).to_contain_text("None of the 60 patients here had the event")
     ceda.choose_subcollection("arm: brief")
