@@ -35,6 +35,10 @@ class TextColumn:
         codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(trimmed)))
         return cls(codes, encoded.dictionary, present, Spellings(trimmed.filter(present)), dated)
 
+    def head(self, rows: int) -> "TextColumn":
+        """The column's first rows, with only the cells that they have."""
+        return TextColumn.of(pa.chunked_array([self.typed.take(self.codes[:rows])]), self.dated)
+
 
 def typed_table(
     columns: dict[str, TextColumn], decimal: str | None, delimiter: str | None

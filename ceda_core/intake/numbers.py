@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ceda_core.cells import OTHER_MARK, SPACING, number_pattern
+from ceda_core.cells import OTHER_MARK, SPACING, are_code_lists, number_pattern
 from ceda_core.errors import CedaError
 
 
@@ -43,6 +43,11 @@ class Spellings:
         """Whether the commas could be lists of ticked answers, such as 1,3."""
         return "," in self.shown and bool(_matches(self.values, r"^\d(,[1-9])*$").all())
 
+    @cached_property
+    def choices(self) -> bool:
+        """Whether they are such lists even in a file with decimal commas."""
+        return self.maybe_choices and are_code_lists(self.values.to_pylist(), ",")
+
     def doubtful(self, mark: str) -> np.ndarray:
         """Which values have a `mark` that could be decimal or thousands, as in 1,250."""
         return self.fits["."] & self.fits[","] & _matches(self.values, f"[{mark}]")
@@ -53,7 +58,8 @@ def file_decimal(columns: Iterable[Spellings], delimiter: str | None) -> str | N
     lead = 0
     for column in columns:
         mostly_numbers = 2 * (column.fits["."] | column.fits[","]).sum() >= len(column.values)
-        if mostly_numbers and not (column.maybe_choices and delimiter == ","):
+        lists = column.choices or (column.maybe_choices and delimiter == ",")
+        if mostly_numbers and not lists:
             lead += ("," in column.shown) - ("." in column.shown)
     return None if lead == 0 else "," if lead > 0 else "."
 
@@ -91,7 +97,7 @@ def parse(column: Spellings, decimal: str, stated: bool) -> np.ndarray | None:
 
     A mark that the column itself shows outranks the file's, unless the user `stated` that.
     """
-    if not column.numeric or (column.maybe_choices and decimal == "."):
+    if not column.numeric or column.choices or (column.maybe_choices and decimal == "."):
         return None
     marks = {decimal} if stated else column.shown or {decimal}
     comma = column.fits[","] & ~column.fits["."]

@@ -70,9 +70,9 @@ def _read(file: Path, reading: Reading) -> pd.DataFrame:
         case Format.PARQUET:
             table = read_parquet(content.data)
         case Format.SAS_TRANSPORT:
-            table = _read_transport(content.data, reading.sheet)
+            table = _read_transport(content.data, reading)
         case package:
-            table = read_statistical(content.data, package)
+            table = read_statistical(content.data, package, reading.encoding)
     check_shape(*table.shape)
     if table.empty:
         raise CedaError("it has column names but no rows. Export it again with its data.")
@@ -87,9 +87,9 @@ def _read(file: Path, reading: Reading) -> pd.DataFrame:
     return table
 
 
-def _read_transport(data: bytes, sheet: str | None) -> pd.DataFrame:
-    content = one_member(data, sheet)
-    table = read_statistical(content.data, Format.SAS_TRANSPORT)
+def _read_transport(data: bytes, reading: Reading) -> pd.DataFrame:
+    content = one_member(data, reading.sheet)
+    table = read_statistical(content.data, Format.SAS_TRANSPORT, reading.encoding)
     if content.members:
         table.attrs |= {"sheets": list(content.members), "sheet": content.member}
         table.attrs["notes"].insert(

@@ -39,8 +39,10 @@ class Reading(Choice):
     encoding: str | None = None
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
-    header_row: int | None = Field(default=None, ge=1)
-    """The row that holds the column names, counted from 1 as an editor or spreadsheet does."""
+    header_row: int | None = Field(default=None, ge=0)
+    """The row that holds the column names, counted from 1 as an editor does; 0 if none does."""
+    row_names: bool | None = None
+    """Where rows have one value more than there are names: whether the first value lacks one."""
 
 
 class ColumnChoice(Choice):
@@ -57,6 +59,10 @@ class ColumnChoice(Choice):
     missing: Values | None = None
     """The values that mean "not known", in place of those that would be assumed."""
     day_first: bool | None = None
+    swap_dates: bool | None = None
+    """Whether a spreadsheet mistook the day for the month in the dates that it converted."""
+    unit: str | None = None
+    """The unit of the numbers that have none. Other units are converted, or else are missing."""
     level_labels: dict[str, str] = {}
     """The name to show for a level, by the level's own text ("0", "18 to 24").
 
@@ -92,7 +98,12 @@ class Visits(Choice):
 
     time: str | None = None
     """The column that orders a patient's visits; None keeps the order of the file."""
-    keep: Literal["first", "last"] = "first"
+    keep: Literal["first", "last", "joined"] = "first"
+    """The row that the features come from; "joined" takes each from the first row that has it."""
+    event: str | None = None
+    """For joined rows, the column that names a row's event. A feature is its first event's."""
+    outcome: Literal["last", "ever"] | None = None
+    """The last known response, or the event if any row has it. None takes the kept row's."""
     summarise: tuple[str, ...] = ()
     """Columns that gain a mean and a standard deviation over the visits."""
     onset: Onset | None = None
@@ -240,6 +251,16 @@ class Treatment(Choice):
         super().__init__(column=column, **fields)
 
 
+class Timing(Choice):
+    """Which columns were known at the start. Only those are features."""
+
+    last_known: str | None = None
+    """Every column after this one was recorded later, but for those in `known`."""
+    later: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
+    """Columns that were known, whatever their place, name or values suggest."""
+
+
 class Search(Choice):
     """How factors and groups are searched for."""
 
@@ -284,8 +305,13 @@ class Recipe(Choice):
     patient_id: str | Literal[False] | None = None
     """The column that identifies a patient; False if every row is a different person."""
     visits: Visits | None = None
+    drop_copies: bool | None = None
+    """Whether rows that were pasted again are left out."""
+    count: str | Literal[False] | None = None
+    """The column that says how many patients a row stands for; False if each is one."""
     filters: tuple[RowFilter, ...] = ()
     response: ResponseChoice | None = None
+    timing: Timing | None = None
     adjust: tuple[str, ...] = ()
     """The covariates that every comparison holds equal."""
     design: Design | None = None

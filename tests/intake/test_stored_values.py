@@ -69,12 +69,10 @@ def test_short_numbers_of_a_transport_file(tmp_path, read, width):
         ("xpt", "E8601DA10.", 22132, "2020-08-05"),
         ("xpt", "E8601DZ25.", 22132 * 86_400, "2020-08-05"),
         ("xpt", "DTDATE9.", 22132 * 86_400, "2020-08-05"),
-        ("xpt", "TIME8.", 3600, "1960-01-01 01:00"),
         *(
             ("sav", display, (22132 + 137_775) * 86_400, "2020-08-05")
             for display in ("EDATE10", "MOYR8", "QYR8", "WKYR10", "DATETIME20")
         ),
-        ("sav", "TIME8", 3600, "1960-01-01 01:00"),
     ],
 )
 def test_every_date_format_is_a_date(tmp_path, package, display, number, expected):

@@ -1,6 +1,5 @@
 """From the bytes of a CSV, TSV or similar text file to its table."""
 
-import codecs
 import csv
 import logging
 import re
@@ -19,6 +18,7 @@ from clevercsv import Detector
 
 from ceda_core.errors import CedaError
 from ceda_core.intake.formats.detection import EMPTY, SAVE_AS_TABLE
+from ceda_core.intake.formats.encodings import ASSUMED, decoded
 from ceda_core.intake.layout.grid import Grid
 from ceda_core.intake.layout.tabulate import tabulate
 from ceda_core.intake.size import check_bytes, check_shape
@@ -71,30 +71,26 @@ def read_delimited(data: bytes, reading: Reading) -> pd.DataFrame:
         raise
     table.attrs |= {"encoding": encoding, "delimiter": dialect.delimiter}
     if reading.encoding is None and not encoding.startswith("utf"):
-        table.attrs["notes"].append(
-            f"The text was read as {encoding}. If letters look wrong, choose another encoding."
-        )
+        table.attrs["notes"].append(ASSUMED.format(encoding))
     return table
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8, which the parsers take, and the encoding that it came in."""
     if encoding:
-        try:
-            codecs.lookup(encoding)
-        except LookupError:
-            raise CedaError(f"“{encoding}” is not an encoding. Try utf-8 or cp1250.") from None
-    decoded = UnicodeDammit(
-        data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-    )
-    text = decoded.unicode_markup or ""
+        text = decoded(data, encoding)
+    else:
+        guess = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text, encoding = guess.unicode_markup or "", guess.original_encoding or "utf-8"
     if not text or text.isspace():
         raise CedaError(EMPTY)
     start = text[:4096]
+    # Databases pad a value with NULs up to its field's width.
+    start = re.sub(r"(?<=[^\x00-\x1f]{2})\x00+(?=[,;|\t\r\n\"])", "", start)
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 1 + len(start) / 50:
         raise CedaError(f"it is not a table, or is text in an unusual encoding. {SAVE_AS_TABLE}")
     # Old Windows programs end a file with Ctrl-Z.
-    return text.removesuffix("\x1a").encode(errors="replace"), decoded.original_encoding or "utf-8"
+    return text.removesuffix("\x1a").replace("\0", "").encode(errors="replace"), encoding
 
 
 def _sniff(text: bytes, delimiter: str | None) -> _Dialect:

@@ -68,6 +68,8 @@ def open_to(*fields: str, sheets: Sequence[str] = ()) -> Iterator[None]:
     except CedaError as error:
         if isinstance(error, LimitError) or (str(error) == EMPTY and len(sheets) < 2):
             raise
+        if isinstance(error, UnclearError):
+            raise
         unclear = UnclearError(str(error))
         unclear.fields = ("sheet",) * (len(sheets) > 1) + (*fields, "decimal", "header_row")
         unclear.sheets = tuple(sheets)

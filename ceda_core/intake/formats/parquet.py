@@ -1,5 +1,7 @@
 """From the bytes of a Parquet file to its table."""
 
+from uuid import UUID
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -47,7 +49,10 @@ def _read(data: bytes) -> pd.DataFrame:
         _plain(column, pa.types.is_dictionary(kinds[name]))
         for name, column in zip(stored.column_names, stored.columns, strict=True)
     )
-    table = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    read = dict(zip(names, columns, strict=True))
+    table = pd.DataFrame({n: cells for n, cells in read.items() if cells is not None}, copy=False)
+    if binary := [name for name, cells in read.items() if cells is None]:
+        notes.append(f"Columns that hold binary data were left out: {listed(binary)}.")
     if nested:
         notes.append(f"Columns that hold lists or records were left out: {listed(nested)}.")
     table.attrs = {"notes": notes}
@@ -68,8 +73,10 @@ def _text_bytes(column: pa.ChunkedArray) -> int:
     )
 
 
-def _plain(column: pa.ChunkedArray, categorical: bool) -> pd.Series:
-    """The column as numbers, datetimes, a categorical or text."""
+def _plain(column: pa.ChunkedArray, categorical: bool) -> pd.Series | None:
+    """The column as numbers, datetimes, a categorical or text; None if it is none of them."""
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array([c.storage for c in column.chunks], column.type.storage_type)
     kind = column.type
     if categorical or pa.types.is_integer(kind):
         return column.to_pandas()
@@ -84,6 +91,12 @@ def _plain(column: pa.ChunkedArray, categorical: bool) -> pd.Series:
         return column.cast(pa.timestamp("us")).to_pandas()
     if pa.types.is_duration(kind):
         return column.to_pandas() / pd.Timedelta(days=1)
-    text = column.cast(pa.large_string())
+    try:
+        text = column.cast(pa.large_string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        cells = column.to_pylist()
+        if not all(cell is None or (isinstance(cell, bytes) and len(cell) == 16) for cell in cells):
+            return None
+        return pd.Series([cell and str(UUID(bytes=cell)) for cell in cells], dtype="str")
     blank = pc.equal(pc.utf8_trim_whitespace(text), "")
     return pd.Series(pc.if_else(blank, None, text), dtype="str")

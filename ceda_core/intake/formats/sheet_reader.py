@@ -9,7 +9,7 @@ import json
 import re
 import sys
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -69,7 +69,24 @@ def _text(cell: Any) -> str:
         return text + "0" if text[-4:-3] == "." else text
     if isinstance(cell, datetime):
         return cell.isoformat(" ", "seconds")
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell)
+
+
+def _with_durations(cells: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Under the format h:mm, a duration of over 24 hours comes as a date early in 1900."""
+    dates = [cell for cell in cells if isinstance(cell, date)]
+    if not dates or any((cell.year, cell.month) > (1900, 2) for cell in dates):
+        return cells
+    if not any(isinstance(cell, datetime | time | timedelta) for cell in cells):
+        return cells
+    zero = datetime(1899, 12, 31)
+    return tuple(
+        datetime.fromisoformat(cell.isoformat()) - zero if isinstance(cell, date) else cell
+        for cell in cells
+    )
 
 
 def _filled_rows(sheet: CalamineSheet) -> dict[int, list[Any]]:
@@ -97,7 +114,7 @@ def _print_sheet(data: bytes, wanted: str | None) -> None:
     sheet = _likeliest(book, [_load(book, name) for name in ([wanted] if wanted else names)])
     rows = _filled_rows(sheet)
     _say({"sheets": names, "sheet": sheet.name, "numbers": [index + 1 for index in rows]})
-    for cells in zip(*rows.values(), strict=True):
+    for cells in map(_with_durations, zip(*rows.values(), strict=True)):
         if cells.count("") < len(cells):
             dated = any(issubclass(kind, date) for kind in set(map(type, cells)))
             _say({"cells": [_text(cell) for cell in cells], "dated": dated})

@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 import pyreadstat
 
-from ceda_core.errors import CedaError
+from ceda_core.errors import CedaError, UnclearError
 from ceda_core.intake.formats.detection import Format
+from ceda_core.intake.formats.encodings import ASSUMED, iconv_name
 from ceda_core.intake.formats.precision import from_short, from_single
 from ceda_core.intake.formats.stored_dates import as_dates, date_unit, is_business_date
 from ceda_core.intake.layout.names import listed, tidy
 from ceda_core.intake.size import check_bytes, check_shape
 from ceda_core.settings import settings
+from ceda_core.text import number_text
 
 _READERS: dict[Format, Callable[..., Any]] = {
     Format.SPSS: pyreadstat.read_sav,
@@ -25,6 +27,7 @@ _READERS: dict[Format, Callable[..., Any]] = {
 }
 # With more unlabelled values than this, a column is a measurement and not a set of codes.
 _MOST_CODES = 12
+_WESTERN = "windows-1252"
 _NO_ANSWER = re.compile(
     r"missing|unknown|refused|no answer|n/?a|(don.?t|do not) know"
     r"|not (known|done|measured|recorded|asked|applicable|available)",
@@ -32,17 +35,34 @@ _NO_ANSWER = re.compile(
 )
 
 
-def read_statistical(data: bytes, package: Format) -> pd.DataFrame:
+def read_statistical(data: bytes, package: Format, encoding: str | None) -> pd.DataFrame:
     """Read a statistics package's file. The codes that it declares missing are missing."""
-    _, about = _call(package, data, metadataonly=True)
+    try:
+        table = _read(data, package, encoding and iconv_name(encoding))
+    except UnclearError:
+        if encoding:
+            raise
+        # Transport files and old Stata files do not say what their encoding is.
+        table, encoding = _read(data, package, _WESTERN), _WESTERN
+        table.attrs["notes"].append(ASSUMED.format(encoding))
+    table.attrs["encoding"] = encoding
+    return table
+
+
+def _read(data: bytes, package: Format, encoding: str | None) -> pd.DataFrame:
+    declares = {"user_missing": True} if package is Format.SPSS else {}
+    _, about = _call(package, data, metadataonly=True, encoding=encoding, **declares)
+    notes = [_declared(name, ranges) for name, ranges in about.missing_ranges.items()]
     row_bytes = max(1, sum(max(8, size) for size in about.variable_storage_width.values()))
     check_shape(about.number_rows or 0, about.number_columns)
     check_bytes((about.number_rows or 0) * row_bytes)
     most_rows = min(settings().max_rows, settings().max_bytes // row_bytes)
-    stored, about = _call(package, data, row_limit=most_rows + 1, disable_datetime_conversion=True)
+    stored, about = _call(
+        package, data, row_limit=most_rows + 1, encoding=encoding, disable_datetime_conversion=True
+    )
     check_bytes(len(stored) * row_bytes)
 
-    columns, notes = {}, []
+    columns = {}
     for name, column in stored.items():
         column = _plain(column)
         labels = about.variable_value_labels.get(name, {})
@@ -53,10 +73,17 @@ def read_statistical(data: bytes, package: Format) -> pd.DataFrame:
         if column.dtype.kind in "if" and (unit := date_unit(package, display)):
             absent = [code for code, label in labels.items() if _NO_ANSWER.fullmatch(tidy(label))]
             numbers = column.mask(column.isin(absent)).to_numpy(float)
+            if unit == "clock":
+                columns[name] = pd.Series(numbers / 3600)
+                notes.append(f"The times in “{name}” are read as numbers of hours.")
+                continue
             columns[name] = pd.Series(as_dates(numbers, unit, package))
             if lost := columns[name].isna().sum() - pd.isna(numbers).sum():
                 notes.append(f"In “{name}”, {lost:,} of the values are no dates, and are missing.")
             continue
+        if column.dtype.kind in "if" and column.hasnans:
+            reasons = [f".{c} ({tidy(text)})" for c, text in labels.items() if isinstance(c, str)]
+            notes += [f"In “{name}”, these count as missing: {listed(reasons)}."] * bool(reasons)
         labels = (
             {code: tidy(labels[code]) for code in column.dropna().unique() if code in labels}
             if labels
@@ -79,16 +106,29 @@ def read_statistical(data: bytes, package: Format) -> pd.DataFrame:
     return table
 
 
+def _declared(name: str, ranges: list[dict[str, Any]]) -> str:
+    """The note on the codes that SPSS declares missing in a column."""
+    ends = (dict.fromkeys((each["lo"], each["hi"])) for each in ranges)
+    codes = [" to ".join(x if isinstance(x, str) else number_text(x) for x in e) for e in ends]
+    return f"In “{name}”, the file declares these codes missing: {listed(codes)}."
+
+
 def _call(package: Format, data: bytes, **options: Any) -> tuple[pd.DataFrame, Any]:
     try:
         return _READERS[package](BytesIO(data), **options)
     except MemoryError:
         raise
     # Damage surfaces as errors of many types, not only as the library's own.
-    except Exception:
+    except Exception as error:
+        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+            unclear = UnclearError(
+                f"the text in this {package.value} file is in another encoding, or is damaged. "
+                "Name its encoding, or export it again as Unicode."
+            )
+            unclear.fields = ("encoding",)
+            raise unclear from None
         raise CedaError(
-            f"this {package.value} file is damaged, cut short or in an unusual encoding. "
-            "Export it again, as Unicode or as CSV."
+            f"this {package.value} file is damaged or cut short. Export it again."
         ) from None
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ceda_core.intake.formats.detection import Format
 
 Unit = Literal["ms", "second", "day", "week", "month", "quarter", "half", "year", "clock"]
-"""What a stored number counts. A `clock` counts seconds, and has no day."""
+"""What a stored number counts. A `clock` counts seconds, and is a duration and no date."""
 
 _EUROPEAN = (
     "(EUR|AFR|CAT|CRO|CSY|DAN|DES|DEU|ENG|ESP|FIN|FRA|FRS|HUN|ITA|MAC|NLD|NOR|POL|PTG|RUS|SLO|SVE)"
@@ -37,7 +37,7 @@ _SPSS: dict[str, Unit] = {
     r"[AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS": "second",
     r"[DM]?TIME": "clock",
 }
-_MICROSECONDS = {"ms": 1e3, "second": 1e6, "clock": 1e6, "day": 86_400e6}
+_MICROSECONDS = {"ms": 1e3, "second": 1e6, "day": 86_400e6}
 _MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 _DAYS = {"week": 7.03} | {unit: 30.44 * months for unit, months in _MONTHS.items()}
 _FIRST, _LAST = np.datetime64("0001-01-01", "us"), np.datetime64("9999-12-31T23:59:59", "us")
@@ -70,7 +70,7 @@ def as_dates(numbers: NDArray[np.float64], unit: Unit, package: Format) -> NDArr
         years = np.datetime64("1960") + (whole // 52).astype("timedelta64[Y]")
         dates = years.astype("datetime64[D]") + (whole % 52 * 7).astype("timedelta64[D]")
     else:
-        gregorian = package is Format.SPSS and unit != "clock"
+        gregorian = package is Format.SPSS
         step = int(_MICROSECONDS[unit])
         elapsed = whole * step + np.round((counts - whole) * step).astype(np.int64)
         origin = np.datetime64("1582-10-14" if gregorian else "1960-01-01", "us")

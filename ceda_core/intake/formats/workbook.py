@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake.formats.detection import EMPTY, LOCKED, SAVE_AS_TABLE, open_to
+from ceda_core.intake.formats.hidden_rows import hidden_rows
 from ceda_core.intake.layout.grid import Grid
 from ceda_core.intake.layout.tabulate import tabulate
 from ceda_core.intake.size import check_bytes, check_shape
@@ -43,7 +44,8 @@ def read_workbook(data: bytes, reading: Reading) -> pd.DataFrame:
         if column["dated"]:
             dated.add(position)
     check_bytes(sum(column.nbytes for column in columns))
-    grid = Grid(columns, np.array(found["numbers"]), dated=frozenset(dated))
+    hidden = hidden_rows(data, found["sheet"])
+    grid = Grid(columns, np.array(found["numbers"]), dated=frozenset(dated), hidden=hidden)
     with open_to(sheets=sheets):
         table = tabulate(grid, reading)
     table.attrs |= {"sheets": sheets, "sheet": found["sheet"]}

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from ceda_core.cells import MISSING_MARKS
 from ceda_core.errors import CedaError
@@ -22,12 +21,12 @@ _SUMMARY = re.compile(
 
 
 def without_other_rows(
-    grid: Grid, header_at: int, body: np.ndarray
+    grid: Grid, header_at: int, body: np.ndarray, *, named: bool
 ) -> tuple[np.ndarray, list[str]]:
     """Leave out repeats of the header, as in joined exports, and totals and notes at the end."""
     notes = []
     names = grid.rows(np.array([header_at]))[0]
-    if filled(names) > 1 and (repeats := grid.matching(names)[body]).any():
+    if named and filled(names) > 1 and (repeats := grid.matching(names)[body]).any():
         notes.append(
             f"Left out as a repeat of the header: {row_list(grid.numbers[body[repeats]])}."
         )
@@ -86,19 +85,3 @@ def _refuse_second_table(grid: Grid, body: np.ndarray) -> None:
                 f"row {grid.numbers[body[gap]]:,} seems to start a second table. "
                 "Delete that table, or move it to a sheet of its own."
             )
-
-
-def ends_with_sums(table: pd.DataFrame) -> bool:
-    """Whether the last row, without saying so, holds nothing but the sums of its columns."""
-    # In a handful of rows, a patient's value can equal such a sum by chance.
-    if len(table) < 10:
-        return False
-    telling = False
-    for name in table.columns[table.iloc[-1].notna()]:
-        values = table[name].to_numpy()
-        if values.dtype.kind not in "if":
-            return False
-        if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4):
-            return False
-        telling |= bool(values[-1] > np.nanmax(values[:-1], initial=0))
-    return telling

@@ -18,6 +18,8 @@ class Grid:
     """How many cells each row was written with, if that differs between rows."""
     dated: frozenset[int] = frozenset()
     """The columns in which a spreadsheet stored dates, here as ISO text."""
+    hidden: tuple[int, ...] = ()
+    """The numbers of the rows that a spreadsheet does not show."""
 
     def rows(self, positions: np.ndarray) -> list[list[str]]:
         """The cells of a few neighbouring rows, trimmed."""

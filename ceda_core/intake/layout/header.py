@@ -61,12 +61,18 @@ def find_header(rows: list[Row], numbers: list[int], row: int | None) -> Header:
 
     `row` is the index of the names, if the user gave it.
     """
+    marked = _marked_rows(rows)
+    if marked and row in (None, marked):
+        titles = [cell.lstrip("# ") for cell in rows[0]]
+        labels = titles if filled(titles) == filled(rows[marked]) else [""] * len(titles)
+        return Header(marked, marked, marked + 1, rows[marked], labels)
     if row is None:
         row = _name_row(rows)
         if _is_data(rows[row], rows[row + 1 :]):
             raise CedaError(
                 f"row {numbers[row]} holds values where the column names should be. "
-                "Add a row of names above the data."
+                "If the table has no names, give 0 as the row of names (`header_row`, "
+                "--header-row)."
             )
         row += _is_lower_tier(rows, row)
     first, names = row, rows[row]
@@ -84,6 +90,24 @@ def find_header(rows: list[Row], numbers: list[int], row: int | None) -> Header:
         labels = [label or other for label, other in zip(labels, more, strict=True)]
         end += 1
     return Header(first, row, end, names, labels)
+
+
+def _marked_rows(rows: list[Row]) -> int:
+    """How many rows that start with "#" describe each column above its name, as cBioPortal's do."""
+    count = next((at for at, row in enumerate(rows) if not row[0].startswith("#")), 0)
+    if not 0 < count < len(rows) - 1 or not 1 < filled(rows[count]) <= filled(rows[count - 1]) * 2:
+        return 0
+    names, below = rows[count], rows[count + 1 :]
+    # A lone marked row may itself be the names, so the next must stand out from its columns.
+    plain = count > 1 and all(names[: filled(names)]) and not any(map(is_value, names))
+    return count if _could_name(names, below) or (plain and not _is_data(names, below)) else 0
+
+
+def first_values(rows: list[Row]) -> int:
+    """The first row below any titles, in a table without names."""
+    return next(
+        (at for at, row in enumerate(rows) if filled(row) > 1 and not COMMENT.match(row[0])), 0
+    )
 
 
 def _name_row(rows: list[Row]) -> int:

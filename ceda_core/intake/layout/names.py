@@ -3,10 +3,12 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from ceda_core.cells import INVISIBLE
+
 
 def tidy(name: str) -> str:
     """A name on one line, without stray spaces or invisible characters."""
-    return " ".join(unicodedata.normalize("NFC", name).translate({0xFEFF: "", 0x200B: ""}).split())
+    return " ".join(unicodedata.normalize("NFC", name).translate(INVISIBLE).split())
 
 
 def distinct_names(given: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ceda_core.errors import CedaError
-from ceda_core.intake.layout.grid import Grid, equals, select
+from ceda_core.intake.layout.grid import Grid, equals
 from ceda_core.intake.layout.header import Header
 from ceda_core.intake.layout.names import row_list
+from ceda_core.intake.layout.row_names import has_row_names
 
 # So many rows of another length are the habit of the program that wrote them, and no slip.
 _HABIT = 3
@@ -21,6 +21,7 @@ def align(
     header_at: int,
     body: np.ndarray,
     delimiter: str | None,
+    row_names: bool | None,
 ) -> tuple[Header, list[str]]:
     """Refuse rows whose cells may have slipped into the wrong columns."""
     width, counts = int(fields[header_at]), fields[body]
@@ -28,9 +29,12 @@ def align(
     spills = np.zeros(len(body), dtype=bool)
     for column in grid.columns[width:]:
         spills |= ~equals(column, "")[body]
-    if spills.any() and delimiter != "," and _has_row_names(grid, body, counts - width):
-        shifted = replace(header, names=["", *header.names[:-1]], labels=["", *header.labels[:-1]])
-        return shifted, []
+    if (counts == width + 1).all():
+        if row_names is None:
+            row_names = has_row_names(grid, header.names[:width], body, delimiter)
+        if row_names:
+            shifted = replace(header, names=["", *header.names], labels=["", *header.labels])
+            return shifted, ["Each row starts with a name of its own, which has no column name."]
 
     named = max(j + 1 for j, name in enumerate(header.names) if name)
     longer, shorter = counts > max(width, np.median(counts)), counts < named
@@ -54,9 +58,3 @@ def align(
         )
     short = row_list(grid.numbers[body[shorter]])
     return header, [f"The last values of {short} are absent, and count as missing."]
-
-
-def _has_row_names(grid: Grid, body: np.ndarray, surplus: np.ndarray) -> bool:
-    """Whether each row starts with a name of its own that has no header, as R writes them."""
-    names = select(grid.columns[0], body)
-    return bool((surplus == 1).all()) and pc.count_distinct(names).as_py() == len(body)

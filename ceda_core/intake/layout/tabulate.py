@@ -7,13 +7,15 @@ import pyarrow as pa
 from ceda_core.errors import CedaError
 from ceda_core.intake.columns import TextColumn, typed_table
 from ceda_core.intake.formats.detection import EMPTY
-from ceda_core.intake.layout.footer import ends_with_sums, without_other_rows
+from ceda_core.intake.layout.footer import without_other_rows
 from ceda_core.intake.layout.grid import Grid, select
-from ceda_core.intake.layout.header import Header, find_header
+from ceda_core.intake.layout.header import Header, find_header, first_values
 from ceda_core.intake.layout.names import distinct_names, row_list, tidy
 from ceda_core.intake.layout.ragged import align
+from ceda_core.intake.layout.summaries import summary_rows
 from ceda_core.intake.size import check_shape
 from ceda_core.recipe import Reading
+from ceda_core.text import counted
 
 _HEAD_ROWS = 100
 
@@ -23,37 +25,69 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
     used = np.flatnonzero(~grid.matching([""] * len(grid.columns)))
     if not len(used):
         raise CedaError(EMPTY)
-    header, header_at, body, notes = _split(grid, used, reading.header_row)
-    body, left_out = without_other_rows(grid, header_at, body)
+    named = reading.header_row != 0
+    header, header_at, body, notes = (
+        _split(grid, used, reading.header_row) if named else _without_names(grid, used)
+    )
+    body, left_out = without_other_rows(grid, header_at, body, named=named)
     check_shape(rows=len(body))
     notes += left_out
     if grid.fields is not None and len(body):
-        header, uneven = align(grid, grid.fields, header, header_at, body, delimiter)
+        header, uneven = align(
+            grid, grid.fields, header, header_at, body, delimiter, reading.row_names
+        )
         notes += uneven
 
     kept = {}
-    for position, cells in enumerate(grid.columns):
+    # An empty last column is not among the cells, and after row names it has a name.
+    blank = (
+        [pa.chunked_array([pa.repeat("", len(grid.numbers))])]
+        if any(header.names[len(grid.columns) :])
+        else []
+    )
+    for position, cells in enumerate(grid.columns + blank):
         column = TextColumn.of(select(cells, body), position in grid.dated)
         if header.names[position] or column.present.any():
             kept[position] = column
-    header_row = int(grid.numbers[header_at])
+    header_row = int(grid.numbers[header_at]) if named else 0
+    numbers, hidden = grid.numbers[body], grid.hidden
     # The cells take as much memory as the table will, and Arrow keeps what it frees.
     del grid, cells
     pa.default_memory_pool().release_unused()
 
     names, renamed = distinct_names([header.names[position] for position in kept])
-    table = typed_table(dict(zip(names, kept.values(), strict=True)), reading.decimal, delimiter)
+    columns = dict(zip(names, kept.values(), strict=True))
+    table = typed_table(columns, reading.decimal, delimiter)
     _refuse_unsplit(table)
-    if ends_with_sums(table):
-        table = table.iloc[:-1]
-        notes.append("The last row was left out: it holds the sums of its columns.")
+    if count := summary_rows(table):
+        columns = {name: column.head(len(table) - count) for name, column in columns.items()}
+        table = typed_table(columns, reading.decimal, delimiter)
+        notes.append(f"Left out as the sums or means of the columns: {row_list(numbers[-count:])}.")
+    if unseen := int(np.isin(numbers[: len(table)], hidden).sum()):
+        notes.append(
+            f"The sheet hides {counted(unseen, 'row')}, and hidden rows are read like the others. "
+            "To leave them out, add a filter or copy the visible rows to a new sheet."
+        )
     labels = (tidy(header.labels[position]) for position in kept)
     table.attrs |= {
         "notes": notes + renamed + table.attrs["notes"],
         "labels": {name: label for name, label in zip(names, labels, strict=True) if label},
         "header_row": header_row,
+        "hidden_rows": unseen,
     }
     return table
+
+
+def _without_names(grid: Grid, used: np.ndarray) -> tuple[Header, int, np.ndarray, list[str]]:
+    """What `_split` gives, for a table that has no row of names."""
+    rows = grid.rows(used[:_HEAD_ROWS])
+    first = first_values(rows)
+    width = max(j + 1 for row in rows[first:] for j, cell in enumerate(row) if cell)
+    names = [f"Column {j + 1}" if j < width else "" for j in range(len(grid.columns))]
+    notes = ["The table has no row of names, so its columns are numbered."]
+    if first:
+        notes.append(f"Skipped as titles: {row_list(grid.numbers[used[:first]])}.")
+    return Header(0, 0, 0, names, [""] * len(names)), int(used[first]), used[first:], notes
 
 
 def _split(
