@@ -197,6 +197,10 @@ class Response(ABC):
         """The response as independent steps, each with its patients. The first decides risk."""
         return [(np.arange(len(self.events)), self.likelihood())]
 
+    def competing_stages(self) -> list[tuple[Indices, Likelihood]]:
+        """The same for an event that takes away the chance of the one that risk counts."""
+        return []
+
     def likelihood_either_way(self) -> Likelihood | None:
         """One for a test that needs no direction. None if even that needs a reference."""
         return self.likelihood()

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import screening
+from ceda_core.analysis.groups.expectation import EXPECTED, expectation
+from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
 from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.analysis.standardising import adjusted_group_columns
@@ -31,7 +33,11 @@ class Groups(Plotted):
     The columns of `table`:
 
     - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words.
-    - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and its risk with a 95% interval.
+    - `expected`, `expected_low`, `expected_high`: the risk to expect in new patients of the group,
+      with a 95% interval. It allows for the group's having been picked for standing out.
+    - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and the risk that was observed.
+    - `returns`: about how often a search of four fifths of the patients would confirm it again.
+      It is NaN under the published rules, for which `stability` repeats the search.
     - `at_least`: too few were followed to the horizon, so `risk` is only a lower bound.
     - `direction`: "+" or "-" by its risk; "mix" if only the kind or timing of outcomes differs.
     - `g`: the likelihood ratio of the group against the other patients.
@@ -41,7 +47,7 @@ class Groups(Plotted):
       the direction, and `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk.
     """
 
-    shown = ("conditions", "direction", "n", "events", "risk", "risk_low", "risk_high")
+    shown = ("conditions", "direction", *EXPECTED, "n", "events", "risk", "returns")
 
     table: pd.DataFrame
     overall: Risks
@@ -116,21 +122,38 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
 
     if rule == "adjusted":
         screened = work.reuse(screening.screen, cohort, max_order=orders, seed=seed, alpha=alpha)
-        found = [_needed(searched, evidence, groups) for groups in screened.by_order]
+        found = [
+            _needed(searched, evidence, groups, bar)
+            for groups, bar in zip(screened.by_order, screened.bars, strict=True)
+        ]
         tried, least_p = screened.tried, orders / (searching.shuffles_for(alpha, orders) + 1)
     else:
         stepped, tried = stepwise_groups(evidence.sample, orders, confirms, seed)
-        found = [(groups, _signs(searched, evidence, groups)) for groups in stepped]
+        found = [(groups, _signs(searched, evidence, groups), np.nan) for groups in stepped]
         least_p = 1 / (overlap.DRAWS + 1)
 
-    parts = [_table(searched, evidence, groups, signs, seed) for groups, signs in found]
+    parts = [
+        _table(searched, evidence, groups, signs, seed).assign(returns=returns)
+        for groups, signs, returns in found
+    ]
     table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
-    response = searched.response
+    table, response = with_expected(cohort, table, tried), searched.response
     note = _why_none(searched, tried) if table.empty else None
     rules = GroupRules.of(searched, table)
     return Groups(
         table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note, rules
     )
+
+
+def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFrame:
+    """A table of groups, picked from among `tried`, with the risks to expect before their sizes."""
+    figures = dict.fromkeys(EXPECTED, np.empty(0))
+    if len(groups):
+        work.report("Estimating the risks to expect", 0)
+        members = map(cohort.members, groups["features"], groups["levels"])
+        figures = work.reuse(expectation, cohort).columns(members, groups, tried)
+    at = list(groups).index("n")
+    return groups.assign(**figures)[[*groups.columns[:at], *EXPECTED, *groups.columns[at:]]]
 
 
 def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
@@ -141,8 +164,10 @@ def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
     return np.where(risks.at_least & (excess <= 0), by_hazard, np.sign(excess.round(12)))
 
 
-def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Candidates, NDArray]:
-    """The groups that need every one of their conditions, and their signs (0 for a mix).
+def _needed(
+    cohort: Cohort, evidence: Evidence, groups: Candidates, bar: tuple[float, float]
+) -> tuple[Candidates, NDArray, NDArray | float]:
+    """The groups that need all their conditions, their signs (0 for a mix) and how they return.
 
     A group must differ from the rest of each larger group made by dropping conditions. Each test
     allows for all the conditions that could have stood in their place, or noise would ride on any
@@ -153,16 +178,25 @@ def _needed(cohort: Cohort, evidence: Evidence, groups: Candidates) -> tuple[Can
     whole, *parents = evidence.against_parents(groups, keeps, cohort.response.require_risk())
     signed = whole.risk_p <= np.maximum(searching.ALPHA / conditions, whole.mix_p)
     mixed = ~signed
+    again = [passing(np.sqrt(np.maximum(evidence.group_statistics(groups), 0)), np.sqrt(bar[0]))]
+    checked = evidence.group_follow_up_check(groups.sets, groups.levels)
+    again.append(passing(normal_score(checked), normal_score(bar[1])))
     for keep, parent in zip(keeps[1:], parents, strict=True):
         level = searching.ALPHA / comb(conditions, order - len(keep))
         signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
         mixed &= parent.mix_p <= level
+        p_value = np.where(signed, parent.risk_p, parent.mix_p)
+        again.append(passing(normal_score(p_value), normal_score(level)))
     kept = signed | mixed
-    groups, signs = groups.take(kept), (whole.sign * signed)[kept]
+    groups, signs, returns = (
+        groups.take(kept),
+        (whole.sign * signed)[kept],
+        passing_all(again)[kept],
+    )
     if cohort.study.covariates:
-        return groups, signs
+        return groups, signs, returns
     # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
-    return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0)
+    return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0), returns
 
 
 def _table(

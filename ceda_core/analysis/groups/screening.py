@@ -20,6 +20,8 @@ class Screening:
     by_order: tuple[Candidates, ...]
     """Feature numbers refer to the `searchable` cohort; p-values allow for the whole search."""
     tried: int
+    bars: tuple[tuple[float, float], ...]
+    """For each order, the G that a group had to beat, and the most its follow-up check may be."""
 
 
 def screen(cohort: Cohort, max_order: int | None, seed: int, alpha: float) -> Screening:
@@ -29,7 +31,7 @@ def screen(cohort: Cohort, max_order: int | None, seed: int, alpha: float) -> Sc
     orders = searching.orders_to_search(cohort, max_order)
     evidence, shuffles = searching.evidence_of(cohort), searching.shuffles_for(alpha, len(orders))
     level = alpha / len(orders) * (1 + 1e-9)
-    by_order, tried = [], 0
+    by_order, tried, bars = [], 0, []
     for order in orders:
         sets = all_sets(len(cohort.features), order)
         maxima = evidence.null_maxima(sets, searching.MIN_GROUP, shuffles, seed)
@@ -41,7 +43,8 @@ def screen(cohort: Cohort, max_order: int | None, seed: int, alpha: float) -> Sc
         adjusted = Candidates(found.sets, found.levels, found.counts, p_value * len(orders))
         by_order.append(adjusted.take(p_value <= level))
         tried += tests
-    return Screening(tuple(by_order), tried)
+        bars.append((float(np.quantile(maxima, max(1 - level, 0))), level / max(tests, 1)))
+    return Screening(tuple(by_order), tried, tuple(bars))
 
 
 def describe(cohort: Cohort, groups: Candidates) -> pd.DataFrame:

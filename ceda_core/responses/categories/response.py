@@ -17,7 +17,7 @@ from ceda_core.stats.counting.sample import CategorySample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import CategoryEvidence
 from ceda_core.stats.inference.risk import Risks, proportions
-from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
 from ceda_core.stats.models.likelihoods import Likelihood, Odds
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.risks import LogisticRisks, RiskModel
@@ -109,8 +109,10 @@ class CategoryResponse(Response):
     def likelihood(self, *, all_follow_up: bool = False) -> Odds:
         return Odds(self.events)
 
-    def risk_model(self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE) -> RiskModel:
-        return LogisticRisks([fit(matrix, self.likelihood(), ridge=ridge)])
+    def risk_model(
+        self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
+    ) -> RiskModel:
+        return LogisticRisks([fitter(matrix, self.likelihood(), ridge=ridge)])
 
     def stages(self) -> list[tuple[Indices, Likelihood]]:
         adverse = np.zeros(len(self.names), bool) if self.adverse is None else self.adverse

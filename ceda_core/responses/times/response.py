@@ -19,8 +19,8 @@ from ceda_core.stats.counting.sample import WeightSample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.evidence import TimeEvidence
 from ceda_core.stats.inference.risk import Risks
-from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
-from ceda_core.stats.models.likelihoods import Hazards
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
+from ceda_core.stats.models.likelihoods import Hazards, Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.risks import CumulativeRisks, RiskModel
 from ceda_core.stats.survival import Floats
@@ -153,14 +153,20 @@ class TimeResponse(Response):
     def likelihood(self, *, all_follow_up: bool = False) -> Hazards:
         return Hazards(self.time, self.status == survival.EVENT if all_follow_up else self.events)
 
-    def risk_model(self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE) -> RiskModel:
+    def competing_stages(self) -> list[tuple[Indices, Likelihood]]:
+        other = (self.status == survival.COMPETING) & (self.time <= self.horizon)
+        return [(np.arange(len(other)), Hazards(self.time, other))] if other.any() else []
+
+    def risk_model(
+        self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
+    ) -> RiskModel:
         likelihoods, times = [self.likelihood()], np.array([self.horizon])
         if (other := (self.status == survival.COMPETING) & (self.time <= self.horizon)).any():
             likelihoods.append(Hazards(self.time, other))
             # The two hazards keep their ratio within each of these steps.
             steps = np.quantile(self.time[other | self.events], np.linspace(0, 1, 13)[1:-1])
             times = np.append(steps, times)
-        return CumulativeRisks([fit(matrix, each, ridge=ridge) for each in likelihoods], times)
+        return CumulativeRisks([fitter(matrix, each, ridge=ridge) for each in likelihoods], times)
 
     @property
     def model_notes(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The maximum of a likelihood over a model matrix's coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +52,10 @@ class Fit:
         """For each block of columns, the p-value against proportional hazards; NaN for odds."""
         known = np.where(np.outer(self.usable, self.usable), self.covariance, 0)
         return self.likelihood.drift(self.matrix, self.at, known, blocks)
+
+
+Fitter = Callable[..., Fit]
+"""`fit`, or a function that takes its matrix, likelihood and `ridge` and builds on it."""
 
 
 def _independent(information: Floats, scale: Floats) -> Flags:

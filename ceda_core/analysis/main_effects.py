@@ -1,0 +1,126 @@
+"""One model of risk from all the features at once, each shrunk as far as the data ask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, Self
+
+import numpy as np
+
+from ceda_core.analysis.standardising import null_model
+from ceda_core.cohort.adjustment import spline_df
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import NumberTerm, Term, numbers, term_of
+from ceda_core.columns.feature import Feature
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.risks import RiskModel
+from ceda_core.stats.models.shrinkage import shrunk_fit
+from ceda_core.stats.survival import Floats
+
+Detail = Literal["levels", "lines", "curves"]
+"""What a number brings: its bins, also a trend in its raw values, or also a bend in that trend."""
+MOST_FEATURES, MOST_LEVELS = 60, 500
+"""A wider table gives the model only its strongest features."""
+_KNOTS = (0.02, 0.275, 0.5, 0.725, 0.98)
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """Columns of unit spread from a number, whose far values count for less."""
+
+    middle: float
+    scale: float
+    ends: tuple[float, float]
+    curve: NumberTerm
+    centre: Floats
+    rotation: Floats
+    """From the curve's columns to a line, then to bends that owe nothing to it."""
+
+    @classmethod
+    def of(cls, feature: Feature, *, bends: bool) -> Self | None:
+        """None unless the feature has three numbers or more."""
+        values = numbers(feature)
+        known = values[np.isfinite(values)]
+        if len(np.unique(known)) < 3:
+            return None
+        low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
+        scale, ends = (high - low) or 2 * known.std(), (known.min(), known.max())
+        eased = np.arcsinh((known - middle) / scale)
+        knots = np.unique(np.quantile(eased, _KNOTS)) if bends else np.empty(0)
+        curve = NumberTerm(knots if len(knots) > 2 else np.zeros(1), 0.0, marks_missing=False)
+        plain = cls(middle, scale, ends, curve, np.zeros(1), np.eye(1))
+        columns = plain._columns(known)
+        spread = np.atleast_2d(np.cov(columns.T))
+        root = np.linalg.cholesky(spread + 1e-6 * np.diag(np.diag(spread)))
+        return replace(plain, centre=columns.mean(axis=0), rotation=np.linalg.inv(root).T)
+
+    def _columns(self, values: Floats) -> Floats:
+        eased = np.arcsinh((np.clip(values, *self.ends) - self.middle) / self.scale)
+        curve = self.curve.code(Feature("", "", ("",), np.zeros(len(eased), np.uint8), eased))
+        return np.column_stack([eased, curve[:, :-1]])
+
+    def code(self, feature: Feature) -> list[Floats]:
+        """The line, and any bends. A missing number stands at the mean of each."""
+        values = numbers(feature)
+        columns = (self._columns(np.nan_to_num(values)) - self.centre) @ self.rotation
+        columns[np.isnan(values)] = 0
+        return [part for part in (columns[:, :1], columns[:, 1:]) if part.shape[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """How any patients' covariates and features become the model's columns."""
+
+    covariates: dict[str, Term]
+    trends: dict[str, Trend | None]
+    """For each feature in the model. All of them have a term of levels too."""
+
+    def matrix(self, patients: Sequence[Feature], n: int) -> tuple[ModelMatrix, list[list[int]]]:
+        """The columns, and which terms are a feature's first and which refine one."""
+        named = {feature.name: feature for feature in patients}
+        terms: list[Indicators | Floats] = [Indicators(np.zeros(n, np.uint8), 1)]
+        terms += [term.code(named[name]) for name, term in self.covariates.items()]
+        first, further = [], []
+        for name, trend in self.trends.items():
+            feature, at = named[name], len(terms)
+            terms += trend.code(feature) if trend else []
+            terms.append(Indicators(feature.codes, len(feature.levels)))
+            first.append(at)
+            further += range(at + 1, len(terms))
+        return ModelMatrix.of(terms), [first, further]
+
+
+def main_effects(cohort: Cohort, detail: Detail) -> tuple[RiskModel, Coding]:
+    """Fit the covariates in full and the features with shrinkage."""
+    covariates, response = cohort.study.covariates, cohort.response
+    held = {each.name for each in covariates}
+    offered = [f for f in cohort.features if not f.derived and f.name not in held]
+    features = _strongest(cohort, offered)
+    df = spline_df(covariates, response.likelihood().informative)
+    coding = Coding(
+        {f.name: term_of(f, df) for f in covariates},
+        {
+            f.name: None if detail == "levels" else Trend.of(f, bends=detail == "curves")
+            for f in features
+        },
+    )
+    matrix, families = coding.matrix([*features, *covariates], cohort.n)
+    fitter = partial(shrunk_fit, families=families, left_out=len(offered) - len(features))
+    return response.risk_model(matrix, fitter=fitter), coding
+
+
+def _strongest(cohort: Cohort, features: list[Feature]) -> list[Feature]:
+    levels = np.array([len(feature.levels) for feature in features])
+    if len(features) <= MOST_FEATURES and levels.sum() <= MOST_LEVELS:
+        return features
+    at = null_model(cohort).at
+
+    def strength(feature: Feature) -> float:
+        excess, due = (np.bincount(feature.codes, each) for each in (at.residuals, at.weights))
+        df = max(np.count_nonzero(due) - 1, 1)
+        # Wilson and Hilferty's normal score lets features with unlike numbers of levels compete.
+        root = np.cbrt((excess**2 / np.maximum(due, 1e-9)).sum() / df)
+        return float((root - 1 + 2 / (9 * df)) * np.sqrt(df))
+
+    order = np.argsort([-strength(feature) for feature in features], kind="stable")[:MOST_FEATURES]
+    return [features[at] for at in sorted(order[np.cumsum(levels[order]) <= MOST_LEVELS])]
