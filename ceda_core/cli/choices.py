@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -12,7 +12,9 @@ from ceda_core.cli.console import tell
 from ceda_core.cohort import check_recipe
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.setup.question import Question
+from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
+from ceda_core.cohort.timing import require_named_columns, with_timing
 from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
@@ -46,6 +48,12 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
     add("--adjust", action="append", metavar="COLUMN", help="a covariate to hold equal; repeat it")
 
+    add = parser.add_argument_group("what a row is").add_argument
+    add("--patient-id", metavar="COLUMN", help="identifies a patient, if it is not found")
+    add("--rows", choices=get_args(RowChoice), help="what to make of repeated rows")
+    add("--count", metavar="COLUMN", help="how many patients each row stands for")
+    add("--no-count", dest="count", action="store_const", const=False, help="each row is one")
+
     add = parser.add_argument_group("a categorical response").add_argument
     add("--response", action="append", metavar="COLUMN", help="repeat it to fuse columns")
     add("--reference", action="append", metavar="LEVEL", help="means no event; once, or for each")
@@ -66,6 +74,11 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--start", metavar="COLUMN", help="the age or date at which follow-up began")
     add("--from-zero", **_FLAG, help="a time that looks like an age does count from zero")
     add("--last-contact", metavar="COLUMN", help="the end of follow-up where the time is blank")
+
+    add = parser.add_argument_group("what was known at the start").add_argument
+    add("--last-known", metavar="COLUMN", help="the columns after it are no features")
+    add("--later", action="append", metavar="COLUMN", help="was not known; repeat it")
+    add("--known", action="append", metavar="COLUMN", help="was known, despite its place or signs")
 
     add = parser.add_argument_group("the design, which results say that they ignore").add_argument
     add("--weights", metavar="COLUMN", help="a survey's sampling weights")
@@ -91,6 +104,8 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
 def opened(args: argparse.Namespace) -> tuple[Assessment, tuple[str, ...]]:
     """The table under its recipe, with no question that must be answered, and what to say of it."""
     assessed = Assessment(*_table_and_recipe(args))
+    if given(args, "later", "known"):
+        require_named_columns(assessed.draft.patients, assessed.recipe.timing)
     taken: tuple[Question, ...] = ()
     if args.recipe is None:
         assessed, taken = with_evident(assessed)
@@ -116,8 +131,11 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
         table, recipe = read_table(args.file, saved.recipe.reading), saved.recipe
         for remark in check_recipe(saved, table, Origin.of(args.file)):
             tell(remark)
+    recipe = with_rows(table, recipe, **given(args, "patient_id", "rows", "count"))
+    later, known = (names and _listed(names, table) for names in (args.later, args.known))
+    recipe = with_timing(recipe, args.last_known, later, known)
     search = recipe.search.model_copy(update=given(args, "max_order", "seed"))
-    adjust = _covariates(args.adjust, table) if args.adjust else recipe.adjust
+    adjust = _listed(args.adjust, table) if args.adjust else recipe.adjust
     if design := given(args, *_DESIGN):
         recipe = recipe.model_copy(update={"design": Design(**design)})
     if args.treatment:
@@ -125,7 +143,7 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     return table, recipe.model_copy(update={"search": search, "adjust": adjust})
 
 
-def _covariates(given: list[str], table: pd.DataFrame) -> tuple[str, ...]:
+def _listed(given: list[str], table: pd.DataFrame) -> tuple[str, ...]:
     """Names may also be listed with commas, unless that is the name of a column."""
     each = ([name] if name in table.columns else name.split(",") for name in given)
     return tuple(

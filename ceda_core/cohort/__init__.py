@@ -8,16 +8,21 @@ from ceda_core.cohort.filters import describe
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.recipe_check import check_recipe
 from ceda_core.cohort.review import ColumnReview, Review
+from ceda_core.cohort.setup.known_at_start import KnownAtStart, Placed
 from ceda_core.cohort.setup.question import Answer, Question
+from ceda_core.cohort.setup.rows import ONE_ROW_EACH
 from ceda_core.cohort.setup.sources import take_evident
 from ceda_core.cohort.split import Subcollection, select, subcollections
 from ceda_core.cohort.visits import onset_response
 
 __all__ = [
+    "ONE_ROW_EACH",
     "Aligned",
     "Answer",
     "Cohort",
     "ColumnReview",
+    "KnownAtStart",
+    "Placed",
     "Question",
     "Review",
     "Subcollection",

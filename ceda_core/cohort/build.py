@@ -12,7 +12,9 @@ from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
+from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
+from ceda_core.cohort.timing import require_named_columns, with_timing
 from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Design, Level, Recipe, TimeToEvent, Treatment
@@ -64,6 +66,12 @@ def prepare(
     unknown: Named | None = None,
     worse: Literal["high", "low"] | Mapping[str, str] | None = None,
     follow_up: bool = True,
+    patient_id: str | None = None,
+    rows: RowChoice | None = None,
+    count: str | Literal[False] | None = None,
+    last_known: str | None = None,
+    later: str | Iterable[str] | None = None,
+    known: str | Iterable[str] | None = None,
     design: Design | None = None,
     treatment: Treatment | None = None,
 ) -> Cohort:
@@ -85,6 +93,15 @@ def prepare(
         unknown: Values whose patients are left out and counted, in the same form.
         worse: The bad end of a response that is a binned number; by default "high".
         follow_up: False keeps a status as yes or no, although the table has its follow-up time.
+        patient_id: The column that identifies a patient, if it is not found.
+        rows: For a patient's several rows: "joined" takes the first features and the last outcome,
+            "ever" the event in any row, "first" or "last" that row alone, and "all" keeps them,
+            without tests. "distinct" leaves out copied rows. "separate" says that every row is a
+            different patient.
+        count: The column that says how many patients a row stands for; False if each is one.
+        last_known: The last column that was known at the start. Those after it are no features.
+        later: Other columns that were not known at the start.
+        known: Columns that were, whatever their place, name or values suggest.
         design: The survey, sites or case-control sampling. Results say that they ignore it.
         treatment: The arm of a trial. Results say that it has no test of its own.
 
@@ -101,9 +118,12 @@ def prepare(
     recipe = _recipe(response, bins or {}, reference, said, worse=worse, follow_up=follow_up)
     recipe = _with_design(recipe, design, treatment)
     recipe = recipe.model_copy(update={"adjust": () if adjust is None else as_names(adjust)})
+    recipe = with_rows(table, recipe, patient_id, rows, count)
+    recipe = with_timing(recipe, last_known, later, known)
     if features is not None:
         features = as_names(features)
     assessed, taken = with_evident(Assessment(table, recipe, features))
+    require_named_columns(assessed.draft.patients, recipe.timing)
     require_answers(assessed)
     _require_finished(assessed)
     draft, verdicts = assessed.draft, assessed.verdicts

@@ -8,11 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.cohort.filters import apply_filters
+from ceda_core.cohort.repeats.copies import find_copies, first_of_each
+from ceda_core.cohort.repeats.counts import expanded
+from ceda_core.cohort.repeats.identity import find_patient, identifies
 from ceda_core.cohort.study import Study
+from ceda_core.cohort.timing import timed_verdicts
 from ceda_core.cohort.visits import one_row_each, repeated_rows
-from ceda_core.columns import leaks, roles
+from ceda_core.columns import roles
 from ceda_core.columns.checkboxes import with_questions
 from ceda_core.columns.column import Column
+from ceda_core.columns.evidence.lists import with_choices
 from ceda_core.columns.names import REDCAP_SIGN
 from ceda_core.columns.pressures import with_pressures
 from ceda_core.columns.roles import Verdict
@@ -36,6 +41,8 @@ class Draft:
     response: Response | None
     problem: CedaError | None
     """What stopped the steps, if anything did."""
+    found_id: str | None = None
+    """The column that seems to identify a patient, whatever the recipe says."""
 
     @property
     def ids(self) -> NDArray[np.object_] | None:
@@ -81,27 +88,35 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
         label = label if uses[label] == 1 or label == name else f"{label} ({name})"
         columns[name] = read_column(series, name, label, recipe, decimal)
-    return Patients(with_pressures(with_questions(columns, recipe), recipe), np.arange(len(table)))
+    return Patients(with_pressures(with_questions(with_choices(columns, recipe), recipe), recipe), np.arange(len(table)))
 
 
 def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
     """Read the columns, reduce visits, filter, and make the response."""
     read = patients = read_all(table, recipe)
     response: Response | None = None
-    patient_id, problem = None, None
+    patient_id, found_id, problem = None, None, None
     try:
+        if recipe.count:
+            read = patients = expanded(read, recipe.count)
+        else:
+            found_id = find_patient(read.columns)
         if recipe.patient_id is None:
-            patient_id = roles.find_patient_id(read.columns)
+            patient_id = found_id
         elif recipe.patient_id is not False:
             patient_id = read.column(recipe.patient_id).name
+        if recipe.drop_copies and (copies := find_copies(read.columns, patient_id)):
+            patients = patients.drop(copies.rows, "Copies of earlier rows")
         patients = one_row_each(patients, patient_id, recipe)
         # Filters come second: on visits they could remove the very one at which the event shows.
         patients = apply_filters(patients, recipe.filters)
+        if recipe.timing and recipe.timing.last_known is not None:
+            patients.column(recipe.timing.last_known)
         if recipe.response is not None:
             patients, response = read_response(patients, recipe)
     except CedaError as error:
         problem = error
-    return Draft(read, patients, patient_id, response, problem)
+    return Draft(read, patients, patient_id, response, problem, found_id)
 
 
 def response_columns(recipe: Recipe) -> tuple[str, ...]:
@@ -111,36 +126,35 @@ def response_columns(recipe: Recipe) -> tuple[str, ...]:
 
 def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     """Each column's role, before the user puts any back or leaves any out."""
-    columns, response = draft.patients.columns, draft.response.endpoint if draft.response else None
+    columns = draft.patients.columns
     redcap = any(map(REDCAP_SIGN.search, columns))
-    later = leaks.later_by_name(columns, response)
-    if recipe.visits and recipe.visits.onset and recipe.visits.onset.at:
-        later[recipe.visits.onset.at] = "The time of the event."
-    check = None if response is None else leaks.LeakCheck(response, columns)
+    onset = recipe.visits.onset.at if recipe.visits and recipe.visits.onset else None
     questions = {column.question for column in columns.values()}
     own = response_columns(recipe)
     # The age at entry starts the clock, and is still known at the start.
     start = getattr(recipe.response, "start", None)
+    firsts = None
+    if draft.patient_id and draft.study.repeated:
+        firsts = np.flatnonzero(first_of_each(columns[draft.patient_id].index))
 
-    def verdict(column: Column) -> Verdict:
+    def verdict(column: Column) -> Verdict | None:
         if column.name in own and (column.name != start or column.kind == "date"):
             return Verdict("response", "Part of the response.")
         if column.name == draft.patient_id:
             return Verdict("identifier", "Identifies the patient.")
         if recipe.design and column.name in recipe.design.survey_columns:
             return Verdict("design", "Part of the survey's design.")
+        if firsts is not None and identifies(column, firsts):
+            return Verdict("identifier", "Different for every patient.")
         plain = roles.plain_role(column, redcap)
         if plain and not (plain.role == "text" and column.name in questions):
             return plain
-        reason = later.get(column.name) or (check and check.reason(column))
-        if reason:
-            return Verdict("outcome", reason)
-        if check and check.separates(column):
-            doubt = "A threshold on it gives the outcome exactly. Was the outcome defined by it?"
-            return Verdict("feature", doubt=doubt)
-        return Verdict("feature")
+        return Verdict("outcome", "The time of the event.") if column.name == onset else None
 
-    return {name: verdict(column) for name, column in columns.items()}
+    plain = {name: verdict(column) for name, column in columns.items()}
+    usable = [name for name in columns if plain[name] is None]
+    timed = timed_verdicts(draft.patients, usable, draft.response, recipe)
+    return {name: plain[name] or timed[name] for name in columns}
 
 
 def is_used(verdict: Verdict, use: bool | None) -> bool:

@@ -36,11 +36,13 @@ def _needed(recipe: Recipe) -> Iterator[str | None]:
     yield from response_columns(recipe)
     yield from (rule.column for rule in recipe.filters)
     yield from (recipe.patient_id or None, *recipe.perspective, *recipe.adjust)
+    yield recipe.timing.last_known if recipe.timing else None
     if design := recipe.design:
         yield from (design.weights, design.strata, design.cluster)
     yield recipe.treatment.column if recipe.treatment else None
+    yield recipe.count or None
     if visits:
-        yield from (visits.time, *visits.summarise)
+        yield from (visits.time, visits.event, *visits.summarise)
         yield from (visits.onset.column, visits.onset.at) if visits.onset else ()
     for derived in recipe.derived:
         if isinstance(derived, GroupCount):

@@ -9,8 +9,8 @@ from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.draft import Draft, is_used
 from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.sources import questions
-from ceda_core.cohort.visits import count_patients
-from ceda_core.columns import names, vocabulary
+from ceda_core.cohort.visits import count_patients, find_visit_time
+from ceda_core.columns import vocabulary
 from ceda_core.columns.column import Column, Note
 from ceda_core.columns.levels import Levels, Part, make_levels
 from ceda_core.columns.roles import Role, Verdict
@@ -121,7 +121,7 @@ def review(table: pd.DataFrame, recipe: Recipe) -> Review:
 
 def review_of(assessed: Assessment) -> Review:
     """What `review` gives, for a table that is assessed already."""
-    table, recipe, draft = assessed.table, assessed.recipe, assessed.draft
+    recipe, draft = assessed.recipe, assessed.draft
     problem = None if draft.problem is None else str(draft.problem)
     notes, columns = assessed.notes, []
     read_as = draft.response.read_as if draft.response else ()
@@ -141,10 +141,10 @@ def review_of(assessed: Assessment) -> Review:
         columns=tuple(columns),
         assumptions=tuple(note for note in notes if note.ask is None),
         questions=(*_open_questions(draft, problem), *(note for note in notes if note.ask)),
-        flow=Flow(len(table), draft.patients.exclusions, len(draft.patients.rows)),
+        flow=Flow(len(draft.read.rows), draft.patients.exclusions, len(draft.patients.rows)),
         patient_id=draft.patient_id,
-        people=len(table) if identifier is None else count_patients(identifier),
-        visit_time=_visit_time(draft),
+        people=len(draft.read.rows) if identifier is None else count_patients(identifier),
+        visit_time=identifier and find_visit_time(draft.read.columns, identifier),
         problem=problem,
         unanswered=next((each.for_scripts for each in questions(assessed) if each.blocks), None),
         outcomes=read_as,
@@ -160,19 +160,6 @@ def _open_questions(draft: Draft, problem: str | None) -> list[Note]:
         text = f"Which value of {draft.response.label} means no event? Risks wait for the answer."
         questions.append(Note(draft.response.question or text, ask="reference"))
     return questions
-
-
-def _visit_time(draft: Draft) -> str | None:
-    """The first column with a fitting name or type that tells a patient's rows apart."""
-    identifier = draft.read.columns.get(draft.patient_id or "")
-    if identifier is None or count_patients(identifier) == len(identifier.index):
-        return None
-    for name, column in draft.read.columns.items():
-        if column.kind == "date" or (column.numeric and name in names.VISIT_TIME):
-            pairs = identifier.index.astype(np.int64) * (len(column.values) + 1) + column.index
-            if len(pd.unique(pairs[column.index >= 0])) > 0.95 * len(pairs):
-                return name
-    return None
 
 
 def _histogram(levels: Levels) -> Histogram:

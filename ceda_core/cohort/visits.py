@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ceda_core.cohort.repeats.joining import joined
 from ceda_core.cohort.study import RepeatedRows
 from ceda_core.columns import names
 from ceda_core.columns.column import Column, Floats, from_numbers, require_settled_dates
@@ -16,6 +17,7 @@ from ceda_core.responses.answers import MAX_VALUES, read_answers
 from ceda_core.text import in_sentence, listing
 
 _SUMMARY = "A summary over follow-up, so it may contain the outcome."
+_OTHERS = {"first": "Later visits", "last": "Earlier visits", "joined": "Joined with other rows"}
 _FROM_VISITS = "Made from the visits, for a time-to-event response."
 
 
@@ -28,6 +30,18 @@ def repeated_rows(identifier: Column) -> RepeatedRows | None:
     """How many rows and patients there are, if some patients have several rows."""
     rows, people = len(identifier.index), count_patients(identifier)
     return None if people == rows else RepeatedRows(identifier.label, rows, people)
+
+
+def find_visit_time(columns: dict[str, Column], identifier: Column) -> str | None:
+    """The first column with a fitting name or type that tells a patient's rows apart."""
+    if count_patients(identifier) == len(identifier.index):
+        return None
+    for name, column in columns.items():
+        if column.kind == "date" or (column.numeric and name in names.VISIT_TIME):
+            pairs = identifier.index.astype(np.int64) * (len(column.values) + 1) + column.index
+            if len(pd.unique(pairs[column.index >= 0])) > 0.95 * len(pairs):
+                return name
+    return None
 
 
 def onset_columns(onset: Onset) -> tuple[str, str]:
@@ -155,8 +169,9 @@ def one_row_each(patients: Patients, patient_id: str | None, recipe: Recipe) -> 
     )
 
     order = np.lexsort((time, person))
-    order = order if visits.keep == "first" else order[::-1]
+    if visits.onset is None:
+        patients = patients.adding(*joined(patients, person, order, recipe))
+    order = order[::-1] if visits.keep == "last" else order
     kept = np.sort(order[np.diff(person[order], prepend=-1) != 0])
-    others = "Later" if visits.keep == "first" else "Earlier"
-    patients = patients.take(kept, f"{others} visits of the same patients")
+    patients = patients.take(kept, f"{_OTHERS[visits.keep]} of the same patients")
     return patients.drop(prevalent[kept], "Already had the event at the first visit")

@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, html, set_props
 
-from ceda_core.cohort import Review, onset_response, response_columns
+from ceda_core.cohort import ONE_ROW_EACH, Review, onset_response, response_columns
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Onset, Recipe, Visits
 from components.kit.blocks import button, toolbar
@@ -16,7 +16,7 @@ from pages.data.actions import PANEL, checked, column_options, reviewed
 from pages.data.filters import value_options
 
 _FIELDS = ("id", "time", "keep", "summarise", "onset", "values", "at")
-_KEEP = {"first": "First visit", "last": "Last visit", "all": "Every row"}
+_KEEP = {"first": "First visit", "last": "Last visit", "joined": "Joined rows", "all": "Every row"}
 
 
 def _every_row(view: View) -> Review:
@@ -96,7 +96,10 @@ def _recipe(view: View, given: dict[str, Any]) -> Recipe:
         summarise = given["summarise"] or ()
         visits = Visits(time=given["time"], keep=given["keep"], summarise=summarise, onset=onset)
     before = view.recipe
-    recipe = changed(before, patient_id=given["id"] or False, visits=visits)
+    if visits and before.visits and visits.keep == before.visits.keep and not onset:
+        visits = changed(visits, event=before.visits.event, outcome=before.visits.outcome)
+    declined = before.declined | ({ONE_ROW_EACH: True} if given["id"] and not visits else {})
+    recipe = changed(before, patient_id=given["id"] or False, visits=visits, declined=declined)
 
     # Whatever was built on a column that has now gone goes with it.
     bare = checked(view, changed(recipe, response=None, filters=()))

@@ -26,7 +26,7 @@ BY_DX = Categories(columns=("dx",))
 
 
 def test_repeated_patients_are_reported():
-    assert prepare(VISITS, "dx").study.untestable.startswith("7 rows, 4 patients")
+    assert prepare(VISITS, "dx", rows="all").study.untestable.startswith("7 rows, 4 patients")
     found = review(VISITS, Recipe())
     assert (found.patient_id, found.people, found.visit_time) == ("patient_id", 4, "month")
     assert [note.ask for note in found.questions] == ["visits"]
@@ -105,7 +105,8 @@ def test_mistakes_name_their_cause(table, visits, message):
 
 def test_paquid_becomes_a_time_to_dementia_cohort(data_dir):
     table = read_table(data_dir / "paquid_long.csv")
-    assert prepare(table, "dem").study.untestable.startswith("2,250 rows, 500 patients")
+    with pytest.raises(CedaError, match="2,250 rows, 500 patients"):
+        prepare(table, "dem")
     wanted = TimeToEvent(start="age_init", time="agedem", status="dem", unit="years")
     cohort = build(table, Recipe(visits=Visits(time="age"), response=wanted))
     first = table.sort_values("age").groupby("ID").head(1).sort_index()

@@ -7,17 +7,21 @@ from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.setup.column_notes import column_questions
 from ceda_core.cohort.setup.design import design_questions
 from ceda_core.cohort.setup.follow_up import follow_up_questions
+from ceda_core.cohort.setup.known_at_start import timing_questions
 from ceda_core.cohort.setup.outcome import outcome_questions
 from ceda_core.cohort.setup.question import Question
+from ceda_core.cohort.setup.rows import row_questions
 from ceda_core.cohort.setup.time_scale import time_scale_questions
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 
 SOURCES: tuple[Callable[[Assessment], Iterable[Question]], ...] = (
     # In the order of asking: rows, outcome, follow-up, timing, columns, design.
+    row_questions,
     outcome_questions,
     follow_up_questions,
     time_scale_questions,
+    timing_questions,
     column_questions,
     design_questions,
 )
@@ -67,6 +71,7 @@ def require_answers(assessed: Assessment) -> None:
 def remarks(assessed: Assessment, taken: tuple[Question, ...] = ()) -> tuple[str, ...]:
     """What a script is told: the evident answers that were `taken`, and what is still on offer."""
     left = [replace(q, taken="") if _is_evident(q) else q for q in questions(assessed) if q.open]
+    left += [q for q in questions(assessed) if q.settled and q.need == "offer" and q.taken]
     told = {question.key: question for question in (*taken, *left, *taken)}
     return tuple(question.for_scripts for question in told.values())
 
