@@ -1,6 +1,7 @@
 """From the arguments that analyses share to a table and its recipe."""
 
 import argparse
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 from ceda_core.cli.console import tell
 from ceda_core.cohort import check_recipe
 from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.column_choices import with_cells
 from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
@@ -34,9 +36,26 @@ from ceda_core.recipe import (
 
 def _cuts(text: str) -> tuple[float, ...]:
     with suppress(CedaError):
-        if cuts := parse_cuts(text.replace(",", " "), "."):
+        if cuts := parse_cuts(text if " " in text.strip() else text.replace(",", " "), "."):
             return cuts
     raise argparse.ArgumentTypeError(f"{text!r} is not a list of times such as 30,90,180")
+
+
+def _row(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a row's number, or 0 for none")
+    return int(text)
+
+
+def _column_choices(pairs: list[list[str]]) -> dict[str, dict[str, Any]]:
+    """A value is JSON, such as true or [7,9], or else plain text."""
+    choices: dict[str, dict[str, Any]] = {}
+    for name, setting in pairs:
+        field, _, value = setting.partition("=")
+        with suppress(ValueError):
+            value = json.loads(value)
+        choices.setdefault(name, {})[field] = value
+    return choices
 
 
 def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +65,15 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sheet", help="the workbook's sheet; default: the one that holds the table")
     add("--recipe", type=Path, metavar="R", help="a saved recipe, in place of the other choices")
     add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
+    add("--header-row", type=_row, metavar="N", help="the row of names; 0 if there is none")
+    add("--row-names", action=argparse.BooleanOptionalAction, help="the first column has no name")
+    add(
+        "--column",
+        action="append",
+        nargs=2,
+        metavar=("COLUMN", "FIELD=VALUE"),
+        help="how to read a column, as in: age unit=years",
+    )
     add("--adjust", action="append", metavar="COLUMN", help="a covariate to hold equal; repeat it")
 
     add = parser.add_argument_group("what a row is").add_argument
@@ -93,6 +121,7 @@ _UNTIMED = ("response", "reference", "worse", "no_follow_up")
 _DESIGN = ("weights", "strata", "cluster", "case_control")
 _STUDY = (*_UNTIMED, *_TIMED, *_DESIGN, "treatment")
 _FLAG: dict[str, Any] = {"action": "store_true", "default": None}
+_READING = ("sheet", "encoding", "header_row", "row_names")
 _MEANINGS = ("event", "no_event", "unknown")
 
 
@@ -121,7 +150,7 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     if args.recipe is None:
         recipe = _recipe(args)
         table = read_table(args.file, recipe.reading)
-    elif clashing := given(args, *_STUDY, "sheet", "encoding", *_MEANINGS):
+    elif clashing := given(args, *_STUDY, *_READING, *_MEANINGS):
         raise CedaError(
             f"--{next(iter(clashing)).replace('_', '-')} cannot go with --recipe, which holds that "
             "choice."
@@ -131,6 +160,7 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
         table, recipe = read_table(args.file, saved.recipe.reading), saved.recipe
         for remark in check_recipe(saved, table, Origin.of(args.file)):
             tell(remark)
+    recipe = with_cells(table, recipe, _column_choices(args.column or []))
     recipe = with_rows(table, recipe, **given(args, "patient_id", "rows", "count"))
     later, known = (names and _listed(names, table) for names in (args.later, args.known))
     recipe = with_timing(recipe, args.last_known, later, known)
@@ -176,7 +206,7 @@ def _recipe(args: argparse.Namespace) -> Recipe:
         response = TimeToEvent(**timed, **said)
     else:
         raise CedaError("Name the outcome: --response COLUMN, or --time COLUMN --status COLUMN.")
-    return Recipe(reading=Reading(sheet=args.sheet, encoding=args.encoding), response=response)
+    return Recipe(reading=Reading(**given(args, *_READING)), response=response)
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> Callable[..., object]:

@@ -58,6 +58,7 @@ def frozen_recipe(
     update = {
         "columns": {name: choice for name, choice in columns.items() if name not in gone},
         "response": response and cohort.response.frozen(response),
+        "timing": None,
         "patient_id": None if recipe.patient_id in gone else recipe.patient_id,
         "derived": (),
         "design": None,
@@ -73,7 +74,8 @@ def levels_in(table: pd.DataFrame, rules: Mapping[str, LevelRule]) -> dict[str, 
     if absent := [name for name in rules if name not in place]:
         # The halves of a blood pressure, and checkbox questions, are made from other columns.
         boxes = {box: ColumnChoice(label=text) for n in absent for box, text in rules[n].boxes}
-        made = read_all(table, Recipe(columns=boxes)).columns if len(table) else {}
+        wanted = dict.fromkeys(absent, ColumnChoice()) | boxes
+        made = read_all(table, Recipe(columns=wanted)).columns if len(table) else {}
         lacking = [name for name in absent if name not in made]
         if lacking := lacking or [box for box in boxes if box not in place]:
             raise CedaError(
@@ -149,7 +151,11 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
 
 def _codes(feature: Feature, theirs: Feature) -> NDArray[np.intp]:
     if feature.rule and feature.rule.kind == "number" and theirs.values is not None:
-        return feature.rule.of_numbers(theirs.values)
+        # A limit such as ">60" may have a level of its own, whatever number stands for it.
+        numbers, known = theirs.values.copy(), dict(feature.rule.limits)
+        for text, number in theirs.rule.limits if theirs.rule else ():
+            numbers[theirs.values == number] = known.get(text, number)
+        return feature.rule.of_numbers(numbers)
     position = {fold(level): at for at, level in enumerate(feature.levels)}
     return np.array([position.get(fold(level), -1) for level in theirs.levels])[theirs.codes]
 

@@ -56,6 +56,4 @@ class Assessment:
             elif verdict.role in ("text", "identifier") and choice.use is None:
                 # It may be left out only because its numbers were not understood.
                 notes += [note for note in column.notes if note.ask == "kind"]
-            if verdict.doubt and choice.use is None:
-                notes.append(Note(verdict.doubt, name, "use"))
         return tuple(notes)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from ceda_core.cohort.adjustment import require_usable
 from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.column_choices import with_cells
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
@@ -74,6 +75,7 @@ def prepare(
     known: str | Iterable[str] | None = None,
     design: Design | None = None,
     treatment: Treatment | None = None,
+    columns: Mapping[str, ColumnChoice | Mapping[str, Any]] | None = None,
 ) -> Cohort:
     """Make a cohort from a table with a row for each patient.
 
@@ -104,6 +106,7 @@ def prepare(
         known: Columns that were, whatever their place, name or values suggest.
         design: The survey, sites or case-control sampling. Results say that they ignore it.
         treatment: The arm of a trial. Results say that it has no test of its own.
+        columns: By column, fields of a `ColumnChoice`: {"age": {"unit": "years"}}.
 
     Returns:
         The cohort.
@@ -118,6 +121,7 @@ def prepare(
     recipe = _recipe(response, bins or {}, reference, said, worse=worse, follow_up=follow_up)
     recipe = _with_design(recipe, design, treatment)
     recipe = recipe.model_copy(update={"adjust": () if adjust is None else as_names(adjust)})
+    recipe = with_cells(table, recipe, columns or {})
     recipe = with_rows(table, recipe, patient_id, rows, count)
     recipe = with_timing(recipe, last_known, later, known)
     if features is not None:
@@ -127,7 +131,7 @@ def prepare(
     require_answers(assessed)
     _require_finished(assessed)
     draft, verdicts = assessed.draft, assessed.verdicts
-    for name in recipe.columns:
+    for name in map(str, bins or ()):
         if not draft.read.column(name).filled:
             raise CedaError(f"{name} holds no numbers, so it cannot be cut into bins.")
     if features is None:

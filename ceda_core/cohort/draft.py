@@ -17,7 +17,7 @@ from ceda_core.cohort.visits import one_row_each, repeated_rows
 from ceda_core.columns import roles
 from ceda_core.columns.checkboxes import with_questions
 from ceda_core.columns.column import Column
-from ceda_core.columns.evidence.lists import with_choices
+from ceda_core.columns.evidence.lists import named_choices, with_choices
 from ceda_core.columns.names import REDCAP_SIGN
 from ceda_core.columns.pressures import with_pressures
 from ceda_core.columns.roles import Verdict
@@ -84,11 +84,12 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     bare.attrs = {}
     shown = [(recipe.column(n).label or "").strip() or labels.get(n) or n for n in names]
     uses = Counter(shown)
-    columns = {}
+    columns, listed = {}, named_choices(names, recipe)
     for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
         label = label if uses[label] == 1 or label == name else f"{label} ({name})"
-        columns[name] = read_column(series, name, label, recipe, decimal)
-    return Patients(with_pressures(with_questions(with_choices(columns, recipe), recipe), recipe), np.arange(len(table)))
+        columns[name] = read_column(series, name, label, recipe, decimal, lists=name in listed)
+    columns = with_questions(with_choices(columns, recipe), recipe)
+    return Patients(with_pressures(columns, recipe), np.arange(len(table)))
 
 
 def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:

@@ -17,7 +17,17 @@ from ceda_core.text import number_text
 Floats = NDArray[np.float64]
 _SAS_ZERO = 16.0**-65
 """What some programs make of a zero in a SAS transport file: 5.4e-79."""
-Ask = Literal["day_first", "kind", "missing", "visits", "response", "reference", "use"]
+Ask = Literal[
+    "day_first",
+    "swap_dates",
+    "unit",
+    "implausible",
+    "kind",
+    "missing",
+    "visits",
+    "response",
+    "reference",
+]
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,12 @@ class Column:
     """Ascending numbers (days since 1970 for dates), or texts in their natural order."""
     spelled: dict[float, str] = field(default_factory=dict)
     """The text of numbers that stand for a detection limit."""
+    edges: dict[float, float] = field(default_factory=dict)
+    """For each of those numbers, the value nearest to the others that its limit allows."""
+    above: frozenset[float] = frozenset()
+    """Those of them that stand for a value over their limit."""
+    zeros: tuple[str, ...] = ()
+    """The words that were read as 0."""
     missing_codes: tuple[str, ...] = ()
     """Values in the file that were read as missing."""
     strays: tuple[str, ...] = ()
@@ -62,6 +78,12 @@ class Column:
     """For a checkbox question: the column of each box, and the name of its option."""
     decimal: str = "."
     """The decimal mark by which numbers that were typed as text are read."""
+    unit: str | None = None
+    """The unit that was typed after its numbers, or that the user gave."""
+    swapped: bool | None = None
+    """Whether day and month were exchanged in the dates that a spreadsheet had converted."""
+    unfiltered: "Column | None" = None
+    """The column with every row of the table, if this is a part of it."""
 
     @property
     def numeric(self) -> bool:
@@ -122,7 +144,9 @@ class Column:
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Some of the rows, with only the values that they have."""
         voided = None if self.voided is None else self.voided[rows]
-        part = replace(self, index=self.index[rows], voided=voided)
+        part = replace(
+            self, index=self.index[rows], voided=voided, unfiltered=self.unfiltered or self
+        )
         return part.keeping(part.counts > 0)
 
     def keeping(self, kept: NDArray[np.bool_]) -> Self:
@@ -177,5 +201,5 @@ def spellings(value: Level) -> tuple[str, ...]:
 def require_settled_dates(column: Column) -> None:
     """Refuse to compute with dates whose day and month might be the other way round."""
     for note in column.notes:
-        if note.ask == "day_first":
+        if note.ask in ("day_first", "swap_dates"):
             raise CedaError(f"{column.label}: {note.text} Say which on the Data page.")

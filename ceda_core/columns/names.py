@@ -67,8 +67,16 @@ STATUS_WORDS = re.compile(r"\b(status|event|flag|ind|indicator|cens|censor|censo
 DEATH = Pattern(
     r"(is |all cause |(in )?hospital )?(death|died|dead|deceased|mortality)"
     r"( (event|status|flag|\d+ ?(d|days?|y|yr|years?)?))?",
-    "vital status|mortstat",
+    "(patient s? ?)?vital status|mortstat",
 )
+OF_DEATH = Pattern(
+    "(patient s? ?)?(primary |underlying )?(day|month|year|time|cause|place|reason|manner) "
+    "(of |for )?death( .*)?",
+    "(patient s? ?)?death (day|month|year|cause|place|reason)( .*)?",
+)
+MENTIONS_DEATH = Pattern(r"(.* )?(deaths?|died|dead|deceased|fatal|mortality|vital)( .*)?")
+PREDICTED = Pattern(r"(.* )?(pred|predicted|prediction|prob|probability|p ?hat|fitted)( .*)?")
+DEMOGRAPHIC = Pattern("((patient|diagnosis) )?(age|sex|gender)( (at (diagnosis|entry)|years?))?")
 STAY = Pattern(f"((icu|hospital) )?(los|length of stay)( ({_UNIT}))?")
 STATUS = Pattern(f"f?stat(us)?|event|outcome|cens|censor|censored|({_FOLLOW}) (status|event)")
 RELAPSE = Pattern("relapse|recur(rence)?|progression")

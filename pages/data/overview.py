@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from ceda_core.cohort import Review
-from ceda_core.columns import Note
+from ceda_core.columns import Note, answers_to
 from ceda_core.text import count, counted
 from components.kit.blocks import card, columns, toolbar
 from components.kit.feedback import link, notice
@@ -23,8 +23,13 @@ _MOST_FOLDED = 60
 def overview(view: View) -> list[Component]:
     """Questions first, because they change the results."""
     review = view.review
-    # The header bar asks for the reference itself.
-    questions = [note for note in review.questions if note.ask != "reference"]
+    # The header bar asks for the reference itself, and the set-up for what findings wait for.
+    waiting = {question.key for question in review.setup if question.blocks}
+    questions = [
+        note
+        for note in review.questions
+        if note.ask != "reference" and f"{note.ask}:{note.column}" not in waiting
+    ]
     asked = [_question(view, note) for note in questions[:_MOST]]
     if len(questions) > _MOST:
         more = counted(len(questions) - _MOST, "more question")
@@ -38,6 +43,8 @@ def overview(view: View) -> list[Component]:
 def _next_step(view: View) -> Component:
     if view.recipe.response is None:
         return notice("Check the columns below, then choose the outcome under Response, above.")
+    if any(question.blocks for question in view.review.setup):
+        return notice("Answer the questions of the set-up, above.")
     features = counted(sum(column.used for column in view.review.columns), "feature")
     return notice(f"Ready to explore, with {features}.", link("See the results", LANDING))
 
@@ -52,29 +59,10 @@ def _question(view: View, note: Note) -> Component:
     name, answers = note.column or "", []
     if note.ask == "visits":
         answers = [open_panel("Choose the visit", "visits", look="primary")]
-    elif note.ask == "day_first":
-        answers = [
-            set_column("Day first", name, day_first=True),
-            set_column("Month first", name, day_first=False),
-        ]
-    elif note.ask == "missing":
-        known = view.review.column(name).missing_codes
-        answers = [
-            set_column("It means missing", name, missing=(*known, *note.values)),
-            set_column("It is real", name, missing=known),
-        ]
-    elif note.ask == "kind":
+    elif name:
         column = view.review.column(name)
-        otherwise = set_column("They are categories", name, kind="category")
-        if column.kind == "number":
-            codes = (*column.missing_codes, *note.values)
-            otherwise = set_column("They mean missing", name, missing=codes)
-        answers = [set_column("They are negative", name, kind="number"), otherwise]
-    elif note.ask == "use":
-        answers = [
-            set_column("Yes, leave it out", name, use=False),
-            set_column("No, keep it", name, use=True),
-        ]
+        offered = answers_to(note, column.kind, column.missing_codes)
+        answers = [set_column(label, name, **fields) for label, fields in offered.items()]
     return notice(_worded(view.review, note), *answers, tone="warning")
 
 
@@ -83,8 +71,9 @@ def _flow(view: View) -> Component:
     flow = review.flow
     repeated = any(note.ask == "visits" for note in review.questions)
     people = f", from {counted(review.people, 'patient')}" if review.people < flow.read else ""
+    hidden = f", with {count(flow.hidden)} that the sheet hides" if flow.hidden else ""
     steps = [
-        (count(flow.read), f"Rows read{people}", "total"),
+        (count(flow.read), f"Rows read{people}{hidden}", "total"),
         *((f"−{count(step.rows)}", step.reason, "out") for step in flow.exclusions),
         (count(flow.analysed), "Rows analysed" if repeated else "Patients analysed", "total"),
     ]
@@ -111,7 +100,7 @@ def _assumption(review: Review, note: Note, at: int) -> Component:
 
 
 def _assumptions(view: View) -> Component:
-    notes = view.review.assumptions
+    notes = (*view.review.assumptions, *view.review.left_out)
     items = [_assumption(view.review, note, at) for at, note in enumerate(notes[:_MOST_FOLDED])]
     listed: list[Any] = [html.Ul(items[:_MOST])]
     if len(notes) > _MOST_FOLDED:

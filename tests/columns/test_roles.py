@@ -40,6 +40,7 @@ def column(name, values, response=None):
         ("autopsy", np.where(DIED & (COIN == 1), NORMAL, np.nan), "outcome"),
         ("cause2", np.where(DIED, np.where(COIN, "Heart", "Cancer"), "Living"), "outcome"),
         ("discharge", DIED * 2 + COIN, "outcome"),
+        ("never_survived", DIED & (COIN == 1), "outcome"),
         ("time", TIME, "outcome"),
         ("FollowUpYears", TIME // 365, "outcome"),
         ("os_months", TIME / 30, "outcome"),
@@ -57,7 +58,6 @@ def test_not_a_feature_by_default(name, values, role):
     ("name", "values"),
     [
         ("strong", DIED ^ (rng.random(N) < 0.02)),
-        ("never_survived", DIED & (COIN == 1)),
         ("marker", NORMAL + 3 * DIED),
         ("often_missing", np.where(rng.random(N) < np.where(DIED, 0.1, 0.7), np.nan, NORMAL)),
         ("ticked", np.where(COIN, "x", None)),
@@ -78,11 +78,11 @@ def test_real_predictors_stay(name, values):
     assert column(name, values).used
 
 
-def test_a_number_that_separates_exactly_stays_and_is_asked_about():
+def test_a_number_that_separates_exactly_waits_for_an_answer():
     table = pd.DataFrame({"hba1c": NORMAL + 6, "diabetes": NORMAL > 0.5})
     found = review(table, Recipe(response=Categories(columns=("diabetes",))))
-    assert found.column("hba1c").used
-    assert [(note.column, note.ask) for note in found.questions] == [("hba1c", "use")]
+    assert not found.column("hba1c").used
+    assert [question.key for question in found.setup if question.blocks] == ["timing"]
 
 
 def test_recodings_of_a_fused_response():
@@ -139,7 +139,7 @@ def test_checkboxes_in_many_combinations_are_each_a_feature():
 )
 def test_real_cohorts_keep_every_predictor_and_no_leak(data_dir, file, response, left_out):
     table = read_table(data_dir / file)
-    cohort = prepare(table, response)
+    cohort = prepare(table, response, follow_up=isinstance(response, TimeToEvent))
     assert set(table) - {*cohort.names, *cohort.response.columns} == set(left_out.split())
     assert cohort.n == len(table)
     for feature in cohort.features:

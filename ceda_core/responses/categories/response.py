@@ -149,7 +149,8 @@ class CategoryResponse(Response):
 
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint(self.columns, self.codes, fused=len(self.columns) > 1)
+        events = None if self.adverse is None else self.events
+        return Endpoint(self.columns, self.codes, events, fused=len(self.columns) > 1)
 
     def classes(self, expected: Feature | None = None) -> Classes:
         if expected is not None:

@@ -188,7 +188,7 @@ class TimeResponse(Response):
 
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint(self.columns, self.status, self.time)
+        return Endpoint(self.columns, self.status, self.status == survival.EVENT, self.time)
 
     def classes(self, expected: Feature | None = None) -> Classes:
         if expected is not None:

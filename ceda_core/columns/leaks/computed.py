@@ -1,0 +1,102 @@
+"""Predicted probabilities, which a model computed from the other columns.
+
+A sum or a ratio of baseline columns, such as BMI, was known at the start and is left alone. What
+marks a model's output is that the others explain its log odds far better than its plain values.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.columns import names
+from ceda_core.columns.column import Column, Floats
+from ceda_core.columns.leaks.named import called
+from ceda_core.columns.leaks.signs import Marks, Sign, spread_rows
+from ceda_core.columns.values import FEW
+from ceda_core.text import percent
+
+_ROWS, _TERMS, _TRIED = 1500, 150, 8
+_UNEXPLAINED = 0.05
+_REASON = "It looks like a predicted probability, computed from other columns."
+
+
+def predictions(columns: list[Column], events: Marks) -> dict[str, Sign]:
+    """The columns that hold a model's risks, as shares or percentages."""
+    shaped = [column for column in columns if _could_be_risk(column)]
+    if not shaped:
+        return {}
+    rows = spread_rows(np.arange(len(events)), _ROWS)
+    outcome = events[rows].astype(float)
+    ties = {c.name: abs(_agreement(_numbers(c, rows), outcome)) for c in shaped}
+    related = [c for c in shaped if ties[c.name] * np.sqrt(len(rows)) > 2]
+    found = {c.name: Sign(_REASON, "suspect") for c in related if called(c, names.PREDICTED)}
+    # Shares come before percentages, which any measurement under 100 resembles.
+    related.sort(key=lambda column: (column.values[-1] > 1, -ties[column.name]))
+    terms = [(c.name, term) for c in columns for term in _terms(c, rows)] if related else []
+    if not terms:
+        return found
+    owners = np.array([name for name, _ in terms], object)
+    matrix = np.column_stack([term for _, term in terms])
+    for column in related[:_TRIED]:
+        left = _unexplained(column, rows, matrix[:, owners != column.name])
+        if left is not None:
+            counts = f"The other columns explain {percent(1 - left)} of its variation."
+            found[column.name] = Sign(_REASON, "suspect", counts)
+    return found
+
+
+def _could_be_risk(column: Column) -> bool:
+    if column.kind != "number" or len(column.values) <= FEW:
+        return False
+    return bool(column.values[0] >= 0 and column.values[-1] <= 100)
+
+
+def _numbers(column: Column, rows: NDArray[np.intp]) -> Floats:
+    """A column's numbers, with the median of its values for a blank."""
+    index = column.index[rows]
+    return column.values[np.where(index < 0, len(column.values) // 2, index)]
+
+
+def _standard(values: Floats) -> Floats:
+    centred = values - values.mean()
+    return centred / (np.sqrt(centred @ centred) or 1)
+
+
+def _agreement(one: Floats, other: Floats) -> float:
+    return float(_standard(one) @ _standard(other))
+
+
+def _terms(column: Column, rows: NDArray[np.intp]) -> Iterator[Floats]:
+    if len(column.values) <= FEW:
+        index = column.index[rows]
+        yield from (_standard((index == at).astype(float)) for at in np.unique(index)[1:])
+    elif column.kind == "number":
+        yield _standard(_numbers(column, rows))
+
+
+def _unexplained(column: Column, rows: NDArray[np.intp], matrix: Floats) -> float | None:
+    """The share of a prediction's variance that other columns leave, or None if it is none."""
+    risk = _numbers(column, rows) / (1 if column.values[-1] <= 1 else 100)
+    inner = (column.index[rows] >= 0) & (risk > 0.002) & (risk < 0.998)
+    if inner.sum() < 30:
+        return None
+    risk, matrix = risk[inner], matrix[inner]
+    matrix = matrix - matrix.mean(axis=0)
+    # Plain and logged values stand for measurements; the rest are logistic and survival models.
+    links = risk, np.log(risk), np.log(risk / (1 - risk)), np.log(-np.log1p(-risk))
+    targets = np.column_stack([_standard(link) for link in (*links, np.log(-np.log(risk)))])
+    ties = np.abs(targets[:, 2] @ matrix)
+    # Another output of the same model would explain the plain values too.
+    ties[(np.abs(targets[:, 0] @ matrix) > 0.95) & (np.abs(targets[:, 0] @ matrix) > ties)] = -1
+    best = np.argsort(-ties)[: min(_TERMS, len(risk) // 4, int((ties >= 0).sum()))]
+    if not len(best):
+        return None
+    chosen = matrix[:, best]
+    gram = chosen.T @ chosen + 1e-9 * np.eye(len(best))
+    errors = targets - chosen @ np.linalg.solve(gram, chosen.T @ targets)
+    left = (errors**2).sum(axis=0) * len(risk) / (len(risk) - len(best) - 1)
+    modelled = float(left[2:].min())
+    # Small shares have log odds like their logarithms, and so do ratios such as BMI.
+    plain = left[0] if column.values[-1] <= 1 else left[:2].min()
+    return modelled if modelled < min(_UNEXPLAINED, plain / 3) else None
