@@ -3,13 +3,16 @@
 import pandas as pd
 
 from ceda_core import work
-from ceda_core.analysis.factors.ranking import Ranking, rank
+from ceda_core.analysis.factors.ranking import rank
+from ceda_core.analysis.factors.stated import Stated, stated_factors
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.perspectives.suggestions import perspectives
+from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.build import build
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import review
+from ceda_core.cohort.setup.sources import require_answers, with_evident
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
@@ -45,9 +48,10 @@ def make_report(
         'Stroke: All patients'
     """
     if not isinstance(recipe, Recipe):
-        recipe = Recipe(
-            response=Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe
-        )
+        response = Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe
+        assessed, _ = with_evident(Assessment(table, Recipe(response=response)))
+        require_answers(assessed)
+        recipe = assessed.recipe
     limit, search = recipe.sharing.hide_up_to, recipe.search
     whole, reviewed = build(table, recipe), review(table, recipe)
     cohort = chosen(whole, recipe)
@@ -57,6 +61,7 @@ def make_report(
             "Choose more patients."
         )
     ranking = work.reuse(rank, cohort, max_order=search.max_order, seed=search.seed)
+    stated = work.reuse(stated_factors, cohort, max_order=search.max_order, seed=search.seed)
     groups = suggested = None
     if not findings.obstacle(cohort):
         groups = work.reuse(confirmed_groups, cohort, search=SearchOptions.of(recipe.search))
@@ -74,19 +79,19 @@ def make_report(
     patients = tables.flow(reviewed, recipe, everyone, cohort), tables.baseline(release, by)
     risks, confirmed, about_groups = [], [], findings.no_groups(cohort)
     if groups:
-        singles = [names for names in ranking.selected["features"] if len(names) == 1]
-        risks = [tables.risks(release, list(dict.fromkeys(filter(None, [by, *singles]))))]
+        sets = list(dict.fromkeys(filter(None, [by, *stated.singles])))
+        risks = [tables.risks(release, sets, stated)]
         top = findings.admitted_top(release, groups.table)
         about_groups = findings.groups(groups, top, limit)
-    factors = findings.factors(cohort, ranking, release)
+    factors = findings.factors(cohort, stated, release)
     pinned = [draw(everyone, recipe, pin) for pin in recipe.sharing.pins]
     unpinned = (
-        p for p in _main_pins(cohort, recipe, ranking, groups) if p not in recipe.sharing.pins
+        p for p in _main_pins(cohort, recipe, stated, groups) if p not in recipe.sharing.pins
     )
     main = [draw(everyone, recipe, pin) for pin in unpinned]
     if groups:
         confirmed = [tables.groups(release, groups, top)]
-    results = [*risks, tables.ranking(release, ranking), *confirmed]
+    results = [*risks, tables.ranking(release, ranking, stated), *confirmed]
     return Report(
         title=f"{cohort.response.label}: {cohort.title}",
         source=_source(origin),
@@ -131,12 +136,13 @@ def _source(origin: Origin | None) -> str:
 
 
 def _main_pins(
-    cohort: Cohort, recipe: Recipe, ranking: Ranking, groups: Groups | None
+    cohort: Cohort, recipe: Recipe, stated: Stated, groups: Groups | None
 ) -> list[Pin]:
     """The figures that every report has, where they can be drawn."""
     here = within(recipe)
     by = () if here else recipe.perspective
-    factors = [names for names in ranking.selected["features"] if len(names) == 1]
+    # A figure shows observed risks, so a factor that they would turn round has none.
+    factors = [names for names in stated.singles if names not in stated.reversed]
     sets = list(dict.fromkeys(filter(None, [by, *factors[:_FACTOR_FIGURES]])))
     if groups is None:
         return [Pin(figure="table", within=here, features=names) for names in sets]

@@ -22,17 +22,17 @@ def test_a_stray_is_left_out_until_the_user_gives_it_a_meaning(ceda, tmp_path):
         "Event", exact=True
     ).check()
     ceda.page.screenshot(path=tmp_path / "dialog.png")
-    ceda.page.get_by_role("button", name="Apply").click()
+    ceda.press("Accept")
     expect(summary).to_contain_text("80 patients40 events")
     expect(prompt).to_be_empty()
     ceda.page.get_by_role("button", name="Values…").click()
-    ceda.page.get_by_role("button", name="Cancel").click()
-    expect(ceda.page.get_by_role("dialog")).to_be_hidden()
+    ceda.press("Close")
+    expect(ceda.page.locator("#setup")).to_have_count(0)
 
 
-def test_the_header_asks_whether_blank_means_no(ceda, tmp_path):
-    prompt, summary = opened(ceda, tmp_path, ["Yes"] * 20 + [None] * 60)
-    expect(prompt).to_contain_text("Does a blank in relapse mean no event?")
+def test_the_setup_asks_whether_blank_means_no(ceda, tmp_path):
+    _, summary = opened(ceda, tmp_path, ["Yes"] * 20 + [None] * 60)
+    expect(ceda.page.locator("#setup")).to_contain_text("Does a blank in relapse mean no event?")
     expect(summary).not_to_contain_text("Risk")
-    prompt.get_by_role("button", name="Blank means no event").click()
+    ceda.press("Accept")
     expect(summary).to_contain_text("80 patients20 events")

@@ -52,11 +52,13 @@ def test_the_header_leads_from_a_file_to_a_subcollection(opened):
 def test_an_unclear_reference_is_asked_for_and_can_be_changed(ceda, ward):
     ceda.upload(ward)
     ceda.choose_response("state")
-    expect(ceda.page.locator("#prompt")).to_contain_text("Which value of state means no event?")
+    setup = ceda.page.locator("#setup")
+    expect(setup).to_contain_text("Which value of state means no event?")
     expect(ceda.summary).to_have_text("120 patients")
-    ceda.press("1 (80)")
+    setup.get_by_label("1", exact=True).check()
+    ceda.press("Accept")
     expect(ceda.summary).to_contain_text("40 events")
-    expect(ceda.page.locator("#prompt")).to_be_empty()
+    expect(setup).to_have_count(0)
     ceda.choose_reference("2")
     expect(ceda.summary).to_contain_text("80 events")
 

@@ -77,6 +77,7 @@ def latent_features(
     *,
     features: Iterable[str] | None = None,
     reference: Level | Sequence[Level] | None = None,
+    follow_up: bool = True,
     expected: str | None = None,
     ranks: bool = False,
     seed: int = 0,
@@ -90,6 +91,7 @@ def latent_features(
         validate: Whether to cross-validate, and to refit on shuffled classes.
         features: As in `prepare`.
         reference: As in `prepare`.
+        follow_up: As in `prepare`.
         expected: With a time to an event, a column of expected survival. The event class is then
             those who fell short of it.
         ranks: Whether to replace each number by its rank, which tames extreme values.
@@ -105,14 +107,16 @@ def latent_features(
         >>> ceda.latent_features(cells, "Diagnosis").auc > 0.9
         True
     """
-    cohort = prepare(table, response, features, reference=reference)
+    cohort = prepare(table, response, features, reference=reference, follow_up=follow_up)
     unused = [str(name) for name in table.columns if str(name) not in cohort.names]
     if expected is not None and expected not in cohort.names:
-        cohort = prepare(table, response, [*cohort.names, expected], reference=reference)
+        named = [*cohort.names, expected]
+        cohort = prepare(table, response, named, reference=reference, follow_up=follow_up)
     for name, column in table.items():
         if str(name) in cohort.names and column.dtype.kind == "f" and np.isinf(column).any():
             raise infinite(str(name))
     result = fit_formulas(cohort, profile, expected, ranks, seed)
+    result = replace(result, notes=(*cohort.notes, *result.notes))
     unused = [name for name in unused if name not in (*cohort.response.columns, expected)]
     if unused and features is None:
         note = f"Left out as constant, identifying, or no baseline feature: {listing(unused)}."

@@ -30,6 +30,11 @@ _TIME = names.Pattern(
     r"(.* )?(\w*beobachtung\w*|überlebens\w+|seguimiento|seguimento|suivi|recul)( .*)?",
     r"(.* )?(follow ?up|fu|surv(ival)?)( in)? (days|weeks|months|years)|.* free .*(months|days)",
 )
+_SPAN = names.Pattern(
+    r"t|(.* )?(time|days|weeks|months|years|duration|\w*dauer|\w*zeit|tage|monate|jahre|tiempo|"
+    "meses|d[ií]as|dur[ée]e|jours|mois)( .*)?"
+)
+"""Some length of time, which may as well lie before the start."""
 _FILLER = re.compile(f"{names.TIME_WORDS.pattern}|{names.STATUS_WORDS.pattern}")
 _AT_ENTRY = re.compile(r"init|entry|base|start|enrol|inclu|random|diag|\bdx\b|admi|\b0\b")
 
@@ -105,11 +110,15 @@ class Clock:
     def shaped(self) -> bool:
         """Whether the values alone look like follow-up of unequal length."""
         with_event, without = self.times(event=True), self.times(event=False)
-        if min(len(with_event), len(without)) < 15:
+        if min(len(with_event), len(without)) < 10 or without.max() <= 1:
             return False
         first, middle = np.quantile(with_event, [0.1, 0.5])
         low, high, top = np.quantile(without, [0.1, 0.9, 0.995])
-        if first > 0.4 * middle or low > 0.7 * high or top - high > 0.45 * (high - low):
+        if first > 0.33 * middle or low > 0.7 * high:
+            return False
+        if self.end.name in _SPAN or self.end.label in _SPAN:
+            return self.sooner > CLEAR
+        if top - high > 0.45 * (high - low):
             return False
         # A measure that is spread evenly over its range has both of those edges too.
         times = np.sort(self.elapsed[self.usable])
@@ -223,25 +232,37 @@ def _ends(columns: list[Column], events: Marks) -> Iterator[tuple[Column, Column
             yield end, last
 
 
+def _rivals(
+    clock: Clock, status: Column, columns: dict[str, Column]
+) -> Iterator[tuple[Column, Marks]]:
+    """The other columns with few values, each with its patients whose times are shortest."""
+    for other in columns.values():
+        if other.name != status.name and 1 < len(other.values) <= 4:
+            marks = [other.index == at for at in range(len(other.values))]
+            # A second record of the same outcome is no rival.
+            if all((marked == clock.events).mean() <= 0.99 for marked in marks):
+                yield other, max(marks, key=clock.sooner_for)
+
+
 def belongs_to(clock: Clock, status: Column, columns: dict[str, Column]) -> bool:
-    """Whether no other column has a better claim to be the status of this time."""
+    """Whether no other status has a better claim to this time."""
     if shares_name(clock.end, status):
         return True
-    own = is_status(status)
-    for other in columns.values():
-        if other.name == status.name or not 1 < len(other.values) <= 4:
-            continue
-        if shares_name(clock.end, other):
-            return False
-        if own and not is_status(other):
-            continue
-        marks = [other.index == at for at in range(len(other.values))]
-        # A second record of the same outcome is no rival.
-        if any((marked == clock.events).mean() > 0.99 for marked in marks):
-            continue
-        best = max(map(clock.sooner_for, marks))
-        if best > max(clock.sooner, 0 if own else CLEAR):
-            return False
-        if not own and is_status(other) and clock.sooner < best + CLEAR:
-            return False
-    return True
+    margin = 0 if is_status(status) else CLEAR
+    return not any(
+        shares_name(clock.end, other)
+        or (is_status(other) and clock.sooner_for(marked) + margin > clock.sooner)
+        for other, marked in _rivals(clock, status, columns)
+    )
+
+
+def ends_it(clock: Clock, status: Column, columns: dict[str, Column]) -> bool:
+    """Whether the values say that this status ends the time, rather than any other column.
+
+    Whatever goes with late entry shortens the times too, but the very shortest end in events.
+    """
+    first = clock.usable & (clock.elapsed <= np.quantile(clock.elapsed[clock.usable], 0.05))
+    return clock.sooner > CLEAR and not any(
+        clock.sooner_for(marked) > clock.sooner and marked[first].sum() > clock.events[first].sum()
+        for _, marked in _rivals(clock, status, columns)
+    )

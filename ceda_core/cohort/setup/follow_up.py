@@ -204,8 +204,11 @@ def _is_evident(clock: Clock, status: Column, columns: dict[str, Column]) -> boo
         others = clocks.entry_ages(clock.end, columns)[1:]
         if others and (not clocks.is_entry(clock.start) or clocks.is_entry(others[0])):
             return False
-    said = paired or clocks.is_status(status)
-    return clock.sooner > (-clocks.CLEAR if said else clocks.CLEAR)
+    if status.name in names.DEATH or status.label in names.DEATH:
+        return True
+    if paired or clocks.is_status(status):
+        return clock.sooner > -clocks.CLEAR
+    return clocks.ends_it(clock, status, columns)
 
 
 def _arguments(clock: Clock, outcome: OutcomeColumn) -> str:

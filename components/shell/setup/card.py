@@ -28,7 +28,7 @@ _MOST = 12
 def layout() -> Component:
     """The card's place, and the key of the data set for which the user has opened it."""
     named = attributes(aria_label="Set-up")
-    return html.Section([dcc.Store(id=_OPENED), live_area("setup")], **named)
+    return html.Section([dcc.Store(id=_OPENED), live_area("setup-view")], **named)
 
 
 def opener(place: str) -> dict[str, str]:
@@ -125,7 +125,7 @@ def _given(answers: list[dict[str, Any]], fields: list[dict[str, Any]]) -> accep
 
 def register(app: Dash) -> None:
     """Add the callbacks of the card and of its panels."""
-    live(app, "setup", Input(_OPENED, "data"), in_page=False)(_render)
+    live(app, "setup-view", Input(_OPENED, "data"), in_page=False)(_render)
     app.clientside_callback(
         ClientsideFunction("ceda", "showSetup"), Input(_OPENED, "data"), prevent_initial_call=True
     )
