@@ -112,7 +112,10 @@ def test_a_synthesised_variable_becomes_a_perspective_without_tests_and_is_remov
     page = open_landscape(ceda, saved(TABLE))
     section(ceda, "Odds table")
     expect(page.locator("#landscape-odds")).to_contain_text("found without them")
-    assert downloaded(ceda, "Download CSV")["n"].sum() == len(TABLE)
+    odds = downloaded(ceda, "Download CSV")
+    # The last row gives together the cells whose events are hidden.
+    cells, hidden = odds["n"][:-1], pd.to_numeric(odds["events"][:-1], errors="coerce").isna()
+    assert (cells.sum(), cells[hidden].sum()) == (len(TABLE), odds["n"].iloc[-1])
     ceda.press("Use as the perspective")
     ceda.choose_subcollection("Higher-risk groups in L1 (derived): 0")
     expect(page.locator("#landscape")).to_contain_text("derived from their own response")
