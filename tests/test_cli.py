@@ -7,6 +7,7 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.cli import main
+from tests.cohort.setup.test_follow_up import staggered
 
 
 @pytest.fixture
@@ -101,3 +102,14 @@ def test_the_dashboard_names_a_busy_port_and_a_missing_file(capsys, monkeypatch)
         assert "Choose another with --port" in capsys.readouterr().err
         assert main(["absent.csv", "--no-browser", "--port", port]) == 2
         assert "absent.csv cannot be opened" in capsys.readouterr().err
+
+
+def test_a_status_beside_its_time_is_ranked_as_a_time_to_event_and_says_so(tmp_path, capsys):
+    staggered(0).to_csv(tmp_path / "study.csv", index=False)
+    command = ["rank", str(tmp_path / "study.csv"), "--response", "died", "--permutations", "0"]
+    main(command)
+    said = capsys.readouterr().err
+    assert "analysed as a time to event" in said and "for Time to death" in said
+    main([*command, "--no-follow-up", "--cluster", "drug"])
+    said = capsys.readouterr().err
+    assert "for died" in said and "are treated as independent" in said

@@ -58,6 +58,8 @@ class ColumnChoice(Choice):
     """How many bins `binning` aims at."""
     missing: Values | None = None
     """The values that mean "not known", in place of those that would be assumed."""
+    recode: dict[str, str] = {}
+    """Values that are replaced before the column is read; "" makes one missing."""
     day_first: bool | None = None
     swap_dates: bool | None = None
     """Whether a spreadsheet mistook the day for the month in the dates that it converted."""
@@ -248,7 +250,7 @@ class Treatment(Choice):
     randomised: bool = False
 
     def __init__(self, column: str | None = None, **fields: Any) -> None:
-        super().__init__(column=column, **fields)
+        super().__init__(**{"column": column, **fields})
 
 
 class Timing(Choice):

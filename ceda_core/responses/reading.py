@@ -53,11 +53,12 @@ def response_choice(
     columns = as_names(response)
     if np.isscalar(reference):
         reference = (reference,) * len(columns)
+    ends: Any = dict.fromkeys(columns, worse) if isinstance(worse, str) else worse or {}
     return Categories(
         columns=columns,
         reference=reference,
         meanings=_meanings(columns, said),
-        worse=dict.fromkeys(columns, worse) if isinstance(worse, str) else worse or {},
+        worse=ends,
         follow_up=None if follow_up else False,
     )
 

@@ -86,7 +86,7 @@ class Clock:
     def _ranks(self) -> tuple[NDArray[np.intp], Floats]:
         rows = np.flatnonzero(self.usable)
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
-        return rows, pd.Series(self.elapsed[rows]).rank().to_numpy()
+        return rows, pd.Series(self.elapsed[rows]).rank().to_numpy(np.float64)
 
     @property
     def covers(self) -> bool:
@@ -172,7 +172,7 @@ def may_be_age(column: Column) -> bool:
 
 def entry_ages(end: Column, columns: dict[str, Column]) -> list[Column]:
     """The columns that can be the age at which follow-up to `end` began, the likeliest first."""
-    found = []
+    found: list[tuple[bool, float, int, Column]] = []
     for column in columns.values():
         if column.name == end.name or not _adult_ages(column):
             continue

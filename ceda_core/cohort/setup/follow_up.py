@@ -22,6 +22,8 @@ _KEY, _TEXT = "follow-up", "Were all patients followed equally long?"
 _EQUAL = "Yes: analyse whether it happened, and not when"
 _OTHERWISE = "`follow_up=False` (--no-follow-up)"
 _MOST_VALUES = 4
+_BARE_UNIT = names.Pattern("days|weeks|months")
+"""Names that say a time, but not of what."""
 
 
 def follow_up_questions(assessed: Assessment) -> Iterator[Question]:
@@ -125,8 +127,8 @@ def _timed(
     response = TimeToEvent(
         time=clock.end.name,
         status=outcome.name,
-        start=clock.start and clock.start.name,
-        last_contact=clock.last_contact and clock.last_contact.name,
+        start=clock.start.name if clock.start else None,
+        last_contact=clock.last_contact.name if clock.last_contact else None,
         event=tuple(value.value for value in events),
         competing=having("event"),
         censored=having("no_event"),
@@ -179,6 +181,8 @@ def _question(
     need: Need = "ask"
     if not several and not stays and _is_evident(clock, columns[outcome.name], columns):
         need = "evident"
+    elif clock.end.name in _BARE_UNIT and not _has_support(clock, columns[outcome.name], columns):
+        need = "offer"
     timed = f"a `TimeToEvent` ({_arguments(clock, outcome)})"
     return Question(
         key=_KEY,
@@ -190,9 +194,15 @@ def _question(
         argument=f"If all were followed equally long, give {_OTHERWISE}"
         + ("." if need == "evident" else f"; if not, make the response {timed}."),
         taken=f"{outcome.label} is analysed as a time to event, with each patient followed "
-        f"{_span(clock)}.",
-        sign=f"{outcome.label} has a follow-up time, {clock.end.label}, which is not being used.",
+        f"{_span(clock)}."
+        if need == "evident"
+        else "",
+        sign=f"{outcome.label} may have a follow-up time, {clock.end.label}, which is not used.",
     )
+
+
+def _has_support(clock: Clock, status: Column, columns: dict[str, Column]) -> bool:
+    return clocks.is_status(status) or clocks.ends_it(clock, status, columns)
 
 
 def _is_evident(clock: Clock, status: Column, columns: dict[str, Column]) -> bool:

@@ -86,7 +86,7 @@ def _direction(outcome: OutcomeColumn, wanted: Categories) -> Question | None:
     good = directions.absence_of(outcome.name, outcome.label)
     if not good and not directions.may_be_good(outcome.name, outcome.label):
         return None
-    counts = {
+    counts: dict[str | None, int] = {
         side: sum(value.count for value in outcome.values if value.meaning == side)
         for side in known
     }

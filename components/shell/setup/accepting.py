@@ -2,12 +2,18 @@
 
 from typing import Any, NamedTuple
 
+from dash import set_props
+
 from ceda_core.cohort import Question, take_evident
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
+from ceda_core.service.storage import digest
 from ceda_core.service.workspace import workspace
 from components.kit.live.view import View
 from components.shell.setup.panels import PANELS
+
+TAKEN = "setup-taken"
+"""The store of the sentences on the evident answers that were last taken."""
 
 
 class Given(NamedTuple):
@@ -52,8 +58,17 @@ def with_evident(view: View, recipe: Recipe) -> Recipe:
         return recipe
     recipe, taken = take_evident(recipe, lambda tried: _questions(view, tried))
     if said := " ".join(question.taken for question in taken if question.taken):
-        view.told = f"{said} To change that, choose Set-up."
+        set_props(TAKEN, {"data": {"text": said, "for": _mark(view, recipe)}})
     return recipe
+
+
+def last_taken(view: View, stored: dict[str, str] | None) -> str:
+    """What the store says, for as long as the data and the response stay as they were then."""
+    return stored["text"] if stored and stored["for"] == _mark(view, view.recipe) else ""
+
+
+def _mark(view: View, recipe: Recipe) -> str:
+    return digest(view.key, recipe.model_dump(mode="json", include={"response"}))
 
 
 def _questions(view: View, recipe: Recipe) -> tuple[Question, ...]:

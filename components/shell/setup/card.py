@@ -27,8 +27,9 @@ _MOST = 12
 
 def layout() -> Component:
     """The card's place, and the key of the data set for which the user has opened it."""
+    stores = [dcc.Store(id=_OPENED), dcc.Store(id=accepting.TAKEN)]
     named = attributes(aria_label="Set-up")
-    return html.Section([dcc.Store(id=_OPENED), live_area("setup-view")], **named)
+    return html.Section([*stores, live_area("setup-view")], **named)
 
 
 def opener(place: str) -> dict[str, str]:
@@ -53,13 +54,13 @@ def _questions(view: View) -> list[Question]:
     return [each for each in found if not (early and each.open and each.need == "evident")]
 
 
-def _render(view: View, opened_for: str | None) -> Component | None:
+def _render(view: View, opened_for: str | None, taken: dict[str, str] | None) -> Component | None:
     questions = _questions(view)
     opened = view.key is not None and opened_for == view.key
     unanswered = [question for question in questions if question.open]
     urgent = [question for question in unanswered if question.need in ("ask", "prompt")]
     if not opened and not urgent:
-        return _offer(unanswered)
+        return _offer(unanswered, accepting.last_taken(view, taken) if questions else "")
     unanswered = [*urgent, *(question for question in unanswered if question not in urgent)]
     listed = unanswered if opened else [q for q in unanswered if q in urgent or q.sign]
     parts: list[Any] = [_question(view, question) for question in listed[:_MOST]]
@@ -80,11 +81,13 @@ def _render(view: View, opened_for: str | None) -> Component | None:
     return html.Div(card("Set-up", reading, *parts, end), id="setup")
 
 
-def _offer(unanswered: list[Question]) -> Component | None:
-    signs = " ".join(question.sign for question in unanswered if question.sign)
-    if not signs:
+def _offer(unanswered: list[Question], taken: str) -> Component | None:
+    """One line on what was taken as evident, and on the offers that are open."""
+    signs = [question.sign for question in unanswered if question.sign]
+    if not signs and not taken:
         return None
-    return html.Div(notice(signs, button("Answer", opener("offer"))), id="setup-offer")
+    action = button("Answer" if signs else "Change", opener("offer"))
+    return html.Div(notice(" ".join(filter(None, [taken, *signs])), action), id="setup-offer")
 
 
 def _question(view: View, question: Question) -> Component:
@@ -125,7 +128,8 @@ def _given(answers: list[dict[str, Any]], fields: list[dict[str, Any]]) -> accep
 
 def register(app: Dash) -> None:
     """Add the callbacks of the card and of its panels."""
-    live(app, "setup-view", Input(_OPENED, "data"), in_page=False)(_render)
+    stores = Input(_OPENED, "data"), Input(accepting.TAKEN, "data")
+    live(app, "setup-view", *stores, in_page=False)(_render)
     app.clientside_callback(
         ClientsideFunction("ceda", "showSetup"), Input(_OPENED, "data"), prevent_initial_call=True
     )
@@ -141,6 +145,7 @@ def register(app: Dash) -> None:
     def open_card(_clicks: list[int | None], state: Any) -> None:
         if acted():
             set_props(_OPENED, {"data": View(state).key})
+            set_props(accepting.TAKEN, {"data": None})
 
     @app.callback(Input("setup-close", "n_clicks"), prevent_initial_call=True)
     def close(clicks: int | None) -> None:
