@@ -59,6 +59,31 @@ def risks(table: Any, prefix: str = "") -> list[str]:
     return list(map(risk, *(table[prefix + name] for name in _RISK)))
 
 
+def expected(row: Any, decimals: int = 1) -> str:
+    """The risk to expect in new patients, in one row of a result's table."""
+    return risk(row["expected"], row["expected_low"], row["expected_high"], decimals=decimals)
+
+
+def observed(row: Any) -> str:
+    """What stands beside an expected risk: "17.1%, 7 events in 41"."""
+    share = percent(row["risk"], at_least=row["at_least"])
+    return f"{share}, {events_in(row['events'], row['n'])}"
+
+
+def adjusted(row: Any) -> str:
+    """A row's standardised risk, with its events against those that the covariates predict."""
+    ratio = number(row["observed_over_expected"], 2)
+    return f"{percent(row['adjusted'])}, with {ratio} times the predicted events"
+
+
+def roughly(share: float) -> str:
+    """A share that is known only to about a twentieth: "80%", "over 95%"."""
+    if not defined(share):
+        return UNDEFINED
+    shown = 5 * round(20 * share)
+    return {0: "under 5%", 100: "over 95%"}.get(shown, f"{shown}%")
+
+
 def events_in(events: float, n: float) -> str:
     """What a risk rests on: "7 events in 41"."""
     return f"{counted(events, 'event')} in {count(n)}"

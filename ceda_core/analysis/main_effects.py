@@ -74,9 +74,11 @@ class Coding:
     covariates: dict[str, Term]
     trends: dict[str, Trend | None]
     """For each feature in the model. All of them have a term of levels too."""
+    joints: tuple[tuple[str, ...], ...] = ()
+    """Sets of those features that also have a term of their joint levels."""
 
     def matrix(self, patients: Sequence[Feature], n: int) -> tuple[ModelMatrix, list[list[int]]]:
-        """The columns, and which terms are a feature's first and which refine one."""
+        """The columns, and the terms that are a feature's first, refine one, or join several."""
         named = {feature.name: feature for feature in patients}
         terms: list[Indicators | Floats] = [Indicators(np.zeros(n, np.uint8), 1)]
         terms += [term.code(named[name]) for name, term in self.covariates.items()]
@@ -87,11 +89,18 @@ class Coding:
             terms.append(Indicators(feature.codes, len(feature.levels)))
             first.append(at)
             further += range(at + 1, len(terms))
-        return ModelMatrix.of(terms), [first, further]
+        joint = list(range(len(terms), len(terms) + len(self.joints)))
+        for names in self.joints:
+            shape = [len(named[name].levels) for name in names]
+            cells = np.ravel_multi_index([named[name].codes for name in names], shape)
+            terms.append(Indicators(np.asarray(cells), int(np.prod(shape))))
+        return ModelMatrix.of(terms), [first, further, joint]
 
 
-def main_effects(cohort: Cohort, detail: Detail) -> tuple[RiskModel, Coding]:
-    """Fit the covariates in full and the features with shrinkage."""
+def main_effects(
+    cohort: Cohort, detail: Detail, joints: tuple[tuple[str, ...], ...] = ()
+) -> tuple[RiskModel, Coding]:
+    """Fit the covariates in full and the features, with any `joints` of them, with shrinkage."""
     covariates, response = cohort.study.covariates, cohort.response
     held = {each.name for each in covariates}
     offered = [f for f in cohort.features if not f.derived and f.name not in held]
@@ -103,6 +112,7 @@ def main_effects(cohort: Cohort, detail: Detail) -> tuple[RiskModel, Coding]:
             f.name: None if detail == "levels" else Trend.of(f, bends=detail == "curves")
             for f in features
         },
+        joints,
     )
     matrix, families = coding.matrix([*features, *covariates], cohort.n)
     fitter = partial(shrunk_fit, families=families, left_out=len(offered) - len(features))

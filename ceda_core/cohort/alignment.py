@@ -1,19 +1,19 @@
 """Put other patients into a cohort's own levels, so that its groups mean the same for them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort.draft import column_names, make_draft, read_all, response_columns
+from ceda_core.cohort.draft import column_names, read_all
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.shared import find_shared
 from ceda_core.columns.column import Column
 from ceda_core.columns.feature import MISSING, Feature
-from ceda_core.columns.levels import make_levels
 from ceda_core.columns.rule import LevelRule
+from ceda_core.columns.values import FEW
 from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Recipe
@@ -28,43 +28,6 @@ class Aligned:
 
     cohort: Cohort
     notes: tuple[str, ...]
-
-
-def frozen_recipe(
-    table: pd.DataFrame, recipe: Recipe, cohort: Cohort, second: pd.DataFrame
-) -> Recipe:
-    """The recipe for a `second` table, with all that `table` decided for `cohort` written out."""
-    names, present = set(column_names(table)), set(column_names(second))
-    needed = [*response_columns(recipe), *(rule.column for rule in recipe.filters)]
-    if lacking := [name for name in dict.fromkeys(needed) if name in names - present]:
-        raise CedaError(
-            f"The second file has no column {listing(lacking)}, which the response or a filter "
-            "needs. Give its columns the names that they have in the first."
-        )
-    patients, response = make_draft(table, recipe).patients, recipe.response
-    features = [f.name for f in cohort.features if not f.derived]
-    binned = response.category_columns if response else ()
-    columns = {name: ColumnChoice(use=False) for name in present} | {
-        name: recipe.column(name) for name in needed
-    }
-    for name in (*features, *binned):
-        choice = recipe.column(name)
-        levels = make_levels(patients.column(name), choice)
-        # A level with a name of its own is never pooled, however rare it is in the second table.
-        named = {} if levels.cuts else {part.text: part.level for part in levels.parts}
-        frozen = {"use": True, "cuts": levels.cuts, "level_labels": named | choice.level_labels}
-        columns[name] = choice.model_copy(update=frozen | {"label": levels.column.label})
-    gone = names - present
-    update = {
-        "columns": {name: choice for name, choice in columns.items() if name not in gone},
-        "response": response and cohort.response.frozen(response),
-        "timing": None,
-        "patient_id": None if recipe.patient_id in gone else recipe.patient_id,
-        "derived": (),
-        "design": None,
-        "treatment": None,
-    }
-    return recipe.model_copy(update=update)
 
 
 def levels_in(table: pd.DataFrame, rules: Mapping[str, LevelRule]) -> dict[str, NDArray[np.intp]]:
@@ -145,8 +108,52 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
         features.append(
             replace(feature, levels=(*feature.levels, UNSEEN), codes=known, values=None)
         )
-    response = cohort.response.matched(other.response)
-    return Aligned(replace(other, features=tuple(features), response=response), tuple(notes))
+    response, scales = cohort.response.matched(other.response), list(scale_notes(cohort, other))
+    if scales and (problem := response.problem()):
+        raise CedaError(" ".join([problem, *scales]))
+    notes += scales
+    study = replace(other.study, covariates=_covariates(cohort, other))
+    aligned = replace(other, features=tuple(features), response=response, study=study)
+    return Aligned(aligned, tuple(notes))
+
+
+def _covariates(cohort: Cohort, other: Cohort) -> tuple[Feature, ...]:
+    """The other patients' own values of what the cohort adjusts for."""
+    theirs = {each.name: each for each in (*other.features, *other.study.covariates)}
+    if lacking := [each.label for each in cohort.study.covariates if each.name not in theirs]:
+        raise CedaError(
+            f"The second file lacks {listing(lacking)}, which the analysis adjusts for. Add "
+            "that to it, or adjust for less."
+        )
+    return tuple(theirs[each.name] for each in cohort.study.covariates)
+
+
+def scale_notes(cohort: Cohort, other: Cohort) -> Iterator[str]:
+    """A sentence for each measurement or time that seems to have another unit in `other`."""
+    theirs = {feature.name: feature.values for feature in other.features}
+    # Studies differ in their length far more than patients do in a measurement.
+    compared = [(f.label, f.values, theirs.get(f.name), 2) for f in cohort.features if f.cuts]
+    compared += [(n, _recorded(cohort, n), _recorded(other, n), 5) for n in cohort.response.columns]
+    for label, *both, least in compared:
+        known = [values[~np.isnan(values)] for values in both if values is not None]
+        if len(known) < 2 or min(len(np.unique(values)) for values in known) <= FEW:
+            continue
+        first, second = (np.quantile(values, [0.25, 0.5, 0.75]) for values in known)
+        apart = first[2] < second[0] or second[2] < first[0]
+        small, large = sorted((abs(first[1]), abs(second[1])))
+        if apart and large >= 0.9 * least * small:
+            ours, others = (number_text(float(f"{part[1]:.3g}")) for part in (first, second))
+            yield (
+                f"{label} may be on another scale: its median is {ours} in the first file and "
+                f"{others} in the second. Check the unit, because the first file's bins are used."
+            )
+
+
+def _recorded(cohort: Cohort, name: str) -> NDArray[np.float64] | None:
+    column = cohort.records.columns.get(name) if cohort.records else None
+    if column is None or column.values.dtype.kind != "f":
+        return None
+    return np.append(column.values, np.nan)[column.index[cohort.rows]]
 
 
 def _codes(feature: Feature, theirs: Feature) -> NDArray[np.intp]:

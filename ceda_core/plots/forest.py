@@ -9,6 +9,8 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from ceda_core import text
+from ceda_core.analysis.groups.expectation import EXPECTED
+from ceda_core.analysis.groups.extremes import in_leading_order
 from ceda_core.plots import theme
 
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
@@ -65,12 +67,12 @@ def forest(
 ) -> go.Figure:
     """An `interval_trace` between its rows' names and notes, with a rule at `reference`.
 
-    A name may take up to `lines` lines.
+    A name may take up to `lines` lines, and a note has those that it is given.
     """
     left = [theme.wrap(name, 62 if lines == 1 else 52, lines) for name in names]
-    right = [theme.wrap(note, 64, 1) for note in notes]
+    right = ["<br>".join(theme.wrap(x, 64, 1) for x in note.split("\n")) for note in notes]
     figure = theme.figure(
-        84 + (18 + 10 * lines) * len(names),
+        84 + max(18 + 10 * lines, 19 * lines) * len(names),
         showlegend=False,
         margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 50},
         xaxis=axis,
@@ -111,21 +113,41 @@ def terms_forest(terms: pd.DataFrame, ratio_name: str) -> go.Figure:
 
 
 def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
-    """Some rows of a table of groups, from the highest risk down, against the overall risk."""
-    groups = groups.sort_values("risk", ascending=False, kind="stable")
+    """The expected risks of some groups against the overall risk, with the observed ones as rings.
+
+    Higher-risk groups come first, and in each direction those that return lie furthest out.
+    """
+    groups = pd.concat([in_leading_order(groups, "+"), in_leading_order(groups, "-")[::-1]])
+    rows = groups.to_dict("records")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
-    sizes = list(map(text.events_in, groups["events"], groups["n"]))
-    notes = [f"{risk}, {size}" for risk, size in zip(text.risks(groups), sizes, strict=True)]
-    most = float(np.nanmax([*groups["risk_high"], overall]))
+    lines = list(map(_figures, rows))
+    most = float(np.nanmax([*groups["expected_high"], *groups["risk"], overall]))
     axis = {
-        "title": {"text": f"Risk of {theme.wrap(risk_label, 44, 2)}"},
+        "title": {"text": f"Expected risk of {theme.wrap(risk_label, 36, 2)} (○ observed)"},
         "tickformat": ".0%",
         # A marker on the very edge could not be pointed at.
         "range": [-0.025 * most, 1.04 * most],
     }
-    hovers = [theme.hover([*c, size]) for c, size in zip(groups["conditions"], sizes, strict=True)]
-    trace = risk_trace(groups, list(groups["direction"]), hovers)
+    hovers = [theme.hover([*row["conditions"], *own]) for row, own in zip(rows, lines, strict=True)]
+    risk, low, high = (groups[name].to_numpy(float) for name in EXPECTED)
+    trace = interval_trace(risk, low, high, list(groups["direction"]), hovers)
+    notes = ["\n".join(own) for own in lines]
+    tall = max(map(len, lines), default=2)
+    figure = forest(trace.update(cliponaxis=False), names, notes, axis, overall, lines=tall)
+    figure.add_scatter(
+        x=groups["risk"].tolist(),
+        y=list(range(len(groups))),
+        mode="markers",
+        marker={"size": 7, "symbol": "circle-open", "color": theme.NEUTRAL},
+        hoverinfo="skip",
+    )
     label = f"All these patients: {theme.escape(text.percent(overall))}"
-    return forest(trace, names, notes, axis, overall, lines=2).add_annotation(
+    return figure.add_annotation(
         x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
     )
+
+
+def _figures(group: dict[Any, Any]) -> list[str]:
+    returns = f"; returns {text.roughly(group['returns'])}" * text.defined(group["returns"])
+    lines = [f"Expect {text.expected(group)}", f"Observed {text.observed(group)}{returns}"]
+    return [*lines, f"Adjusted {text.adjusted(group)}"] if "adjusted" in group else lines

@@ -130,8 +130,8 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
 
 
 def _cluster_label(cluster: dict[Any, Any], compact: bool) -> str:
-    about = text.percent(cluster["risk"], at_least=cluster["at_least"])
-    size = f" of {cluster['n']:,}"
+    about = text.percent(cluster["expected"])
+    size = f" of {cluster['n']:,}" if compact else f" ({cluster['events']:,} in {cluster['n']:,})"
     if cluster["outcome"]:
         about, size = cluster["outcome"], f" ({cluster['n']:,})"
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"
@@ -173,9 +173,9 @@ def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
     """Its unseen labels describe each column once, where the cells would each need a copy."""
     labels = []
     for group in land.table.to_dict("records"):
-        risk = text.row_risk(group)
+        risks = f"Expect {text.expected(group)}", f"Observed {text.observed(group)}"
         heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
-        labels.append(theme.hover([heading, *group["conditions"], f"{risk} of {group['n']:,}"]))
+        labels.append(theme.hover([heading, *group["conditions"], *risks]))
     return theme.named_axis(labels, domain=domain, showticklabels=False, fixedrange=True)
 
 

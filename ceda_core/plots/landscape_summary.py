@@ -31,7 +31,7 @@ def landscape_summary(
     size: dict[str, Any] = {"tickfont": {"size": 11}, "fixedrange": True}
     headings = list(map(theme.hover, clusters))
     figure = theme.figure(
-        80 + ROW_HEIGHT * len(names),
+        94 + ROW_HEIGHT * len(names),
         xaxis=theme.named_axis(headings, side="top", tickangle=0, **size),
         yaxis=theme.named_axis(ticks, downwards=True, **size),
     )

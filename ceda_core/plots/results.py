@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from ceda_core.analysis.factors.pairs import Associations
 from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.groups.extremes import in_leading_order
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.analysis.regression.comparison import Comparison
 from ceda_core.analysis.regression.model import Regression
@@ -59,8 +60,7 @@ def _associations(result: Associations, most: int = 60) -> go.Figure:
 
 @figure_of.register
 def _groups(result: Groups, most: int = 5) -> go.Figure:
-    higher, lower = (result.table[result.table["direction"] == sign] for sign in "+-")
-    top = pd.concat([higher.nlargest(most, "risk_low"), lower.nsmallest(most, "risk_high")])
+    top = pd.concat([in_leading_order(result.table, sign).head(most) for sign in "+-"])
     return forest.groups_forest(top, result.overall.risk[0], result.risk_label)
 
 

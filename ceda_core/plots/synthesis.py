@@ -2,6 +2,7 @@
 
 import numpy as np
 import plotly.graph_objects as go
+from scipy.special import logit
 
 from ceda_core import text
 from ceda_core.analysis.landscape.synthesis import Synthesis, Variable
@@ -12,22 +13,29 @@ _FULL_COLOUR = np.log(6)
 
 
 def odds_figure(result: Synthesis) -> go.Figure:
-    """A cell for each pair of levels, coloured only if its interval excludes the overall risk."""
+    """A cell for each pair of levels, coloured only if its interval excludes the overall risk.
+
+    Under adjustment that is the interval of its adjusted risk.
+    """
     table, overall = result.table, result.overall.risk[0]
     rows, columns = (list(table[name].unique()) for name in ("higher", "lower"))
-    signs = (table["risk_low"] > overall).astype(int) - (table["risk_high"] < overall)
-    strength = np.abs(np.log(table["relative_odds"].clip(1e-3, 1e3))).clip(0, _FULL_COLOUR)
+    adjusted = "adjusted" in table
+    judged = "adjusted" if adjusted else "expected"
+    signs = (table[f"{judged}_low"] > overall).astype(int) - (table[f"{judged}_high"] < overall)
+    strength = np.abs(logit(table[judged]) - logit(overall)).clip(0, _FULL_COLOUR)
     shade = np.where(signs == 0, 0, signs * strength)
     texts = []
     for cell, sign in zip(table.to_dict("records"), signs, strict=True):
         mark = {1: "▲ ", -1: "▼ ", 0: ""}[sign]
-        lines = [mark + text.percent(cell["risk"], at_least=cell["at_least"])]
-        if text.defined(cell["risk"]):
-            lines.append(text.interval(cell["risk_low"], cell["risk_high"]))
-        lines.append(text.events_in(cell["events"], cell["n"]))
+        lines = [
+            f"{mark}Expect {text.percent(cell['expected'])}",
+            text.interval(cell["expected_low"], cell["expected_high"]),
+            text.events_in(cell["events"], cell["n"]),
+            *([f"Adjusted {text.percent(cell['adjusted'])}"] if adjusted else []),
+        ]
         texts.append(theme.hover(lines) if cell["n"] else "no patients")
     figure = theme.figure(
-        90 + 78 * len(rows),
+        90 + (96 if adjusted else 78) * len(rows),
         xaxis=theme.named_axis(
             columns, side="top", title=_title(result.lower, "lower"), fixedrange=True
         ),

@@ -1,4 +1,4 @@
-"""Each group's risk where it was found, against its risk among new patients."""
+"""Each group's expected risk, against its risk among new patients."""
 
 from typing import Any
 
@@ -12,21 +12,21 @@ MOST_DOTS = 600
 
 
 def validation_figure(result: Validation) -> go.Figure:
-    """A dot for each of the strongest groups. On the diagonal, its risk held exactly."""
+    """A dot for each of the strongest groups. On the diagonal, its risk was as expected."""
     groups = result.checked.head(MOST_DOTS)
-    top = 1.08 * max(groups[["risk", "new_risk"]].max().max(), result.overall.risk[0])
+    top = 1.08 * max(groups[["expected", "new_risk"]].max().max(), result.overall.risk[0])
     axis = {"tickformat": ".0%", "range": [-0.03 * top, top]}
     figure = theme.figure(
         400,
         margin={"t": 34},
         showlegend=True,
-        xaxis={**axis, "title": {"text": "Risk where the group was found"}},
+        xaxis={**axis, "title": {"text": "Risk that was expected"}},
         yaxis={**axis, "title": {"text": "Risk among the new patients"}},
     )
     line = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
     figure.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=line)
     figure.add_shape(theme.rule(y=result.new_overall.risk[0]))
-    for label, y in (("Held exactly", top), ("Overall risk", result.new_overall.risk[0])):
+    for label, y in (("As expected", top), ("Overall risk", result.new_overall.risk[0])):
         figure.add_annotation(x=top, y=y, text=label, xanchor="right", yshift=10, showarrow=False)
     for direction in "+-":
         for held in (True, False):
@@ -37,7 +37,7 @@ def validation_figure(result: Validation) -> go.Figure:
                 continue
             verdict = "replicated" if held else "not replicated"
             figure.add_scatter(
-                x=part["risk"].tolist(),
+                x=part["expected"].tolist(),
                 y=part["new_risk"].tolist(),
                 mode="markers",
                 name=f"{theme.DIRECTION_WORDS[direction]}, {verdict}",
@@ -54,7 +54,7 @@ def validation_figure(result: Validation) -> go.Figure:
 
 
 def _hover(group: dict[Any, Any]) -> str:
-    lines = [group["verdict"], *group["conditions"]]
+    lines = [group["verdict"], *group["conditions"], f"Expected: {text.expected(group)}"]
     for title, prefix in (("Found", ""), ("New", "new_")):
         size = text.events_in(group[f"{prefix}events"], group[f"{prefix}n"])
         lines.append(f"{title}: {text.row_risk(group, prefix)}, {size}")

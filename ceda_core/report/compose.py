@@ -67,7 +67,7 @@ def make_report(
         groups = work.reuse(confirmed_groups, cohort, search=SearchOptions.of(recipe.search))
     if not findings.obstacle(whole):
         suggested = work.reuse(perspectives, whole, seed=search.seed)
-    checked = work.reuse(findings.check_held_out, cohort, search=SearchOptions.of(recipe.search))
+    checked = None
 
     work.report("Drawing the report", 0.9)
     # Counts enter the ledger in this order, and of two that conflict the earlier is shown.
@@ -81,8 +81,9 @@ def make_report(
     if groups:
         sets = list(dict.fromkeys(filter(None, [by, *stated.singles])))
         risks = [tables.risks(release, sets, stated)]
-        top = findings.admitted_top(release, groups.table)
-        about_groups = findings.groups(groups, top, limit)
+        top = findings.admitted_top(release, groups.table[~stated.misleading(groups.table)])
+        about_groups = findings.groups(groups, top, stated, limit)
+        checked = findings.check_shown(cohort, groups, top)
     factors = findings.factors(cohort, stated, release)
     pinned = [draw(everyone, recipe, pin) for pin in recipe.sharing.pins]
     unpinned = (

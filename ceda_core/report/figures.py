@@ -28,7 +28,7 @@ from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.curves import coarse_curves
 from ceda_core.report.disclosure.release import Release
-from ceda_core.report.findings import admitted_top
+from ceda_core.report.findings import admitted_top, fit_to_lead
 
 _TITLES = {
     "table": "Contingency table",
@@ -126,12 +126,12 @@ def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
     found = work.reuse(confirmed_groups, release.cohort, search=SearchOptions.of(recipe.search))
     if found.table.empty:
         raise CedaError("No group is confirmed.")
-    top = admitted_top(release, found.table)
+    top = admitted_top(release, fit_to_lead(release.cohort, SearchOptions.of(recipe.search)))
     if top.empty:
         return None
     caption = (
-        "The most extreme confirmed groups with 95% intervals, without near-duplicates. They were "
-        "picked for standing out, so in new patients expect risks nearer the line."
+        "The leading groups, without near-duplicates: the risk to expect in new patients, with "
+        "its 95% interval. “Returns” is how often four fifths of the patients would confirm one."
     )
     return groups_forest(top, found.overall.risk[0], found.risk_label), caption
 
@@ -165,14 +165,15 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     headings = [
         [
             row.cluster,
-            "hidden" if secret else text.percent(row.risk, 0, at_least=row.at_least),
+            "hidden" if secret else text.percent(row.expected, 0),
             f"of {row.n:,}",
+            *([] if secret else [text.counted(row.events, "event")]),
         ]
         for row, secret in zip(rows, hidden[kept], strict=True)
     ]
     caption = (
-        "Each column is a cluster of similar patients, with its risk and size. A cell gives the "
-        "percentage of them who are in a group of higher (▲) or lower (▼) risk"
+        "Each column is a cluster of similar patients, with its expected risk, size and events. "
+        "A cell gives the percentage of them who are in a group of higher (▲) or lower (▼) risk"
     )
     caption += ", as a range; the lowest is left blank." if limit else "."
     if not kept.all():

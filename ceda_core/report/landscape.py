@@ -15,12 +15,11 @@ def overview(land: Landscape) -> str:
     """What the whole picture shows."""
     patients = text.counted(land.overall.n[0], "patient")
     size = f"{patients} and {text.counted(len(land.table), 'group')}"
-    risks = land.clusters["risk"].dropna()
+    risks = land.clusters["expected"].dropna()
     if land.by_response or len(risks) < 2:
         return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
-    ends = land.clusters.loc[[risks.idxmin(), risks.idxmax()]].to_dict("records")
-    span = " to ".join(text.percent(end["risk"], at_least=end["at_least"]) for end in ends)
-    return f"{size}. From cluster to cluster, the risk of {land.risk_label} runs from {span}."
+    span = text.interval(risks.min(), risks.max())
+    return f"{size}. From cluster to cluster, expect a risk of {land.risk_label} from {span}."
 
 
 def headline(land: Landscape, block: Block) -> str:
@@ -35,10 +34,14 @@ def headline(land: Landscape, block: Block) -> str:
         who += f" in branch {block.branch.name}"
     if not len(block.patients):
         return f"{who}."
-    if block.risk is None:
+    if block.risk is None or block.expected is None:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
     overall = text.percent(land.overall.risk[0])
-    return f"{who}: risk {one_risk(block.risk)}, against {overall} overall."
+    seen = text.percent(block.risk.risk[0], at_least=block.risk.at_least[0])
+    return (
+        f"{who}: expect {one_risk(block.expected)}, against {overall} overall. "
+        f"Observed {seen}, {text.counted(block.risk.events[0], 'event')}."
+    )
 
 
 def traits(block: Block, most: int = 3) -> str:

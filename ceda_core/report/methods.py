@@ -10,11 +10,11 @@ import pandas as pd
 from ceda_core import text
 from ceda_core.analysis.factors.ranking import Ranking
 from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.groups.holding import HELD_OUT, SPLITS
 from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.analysis.searching import ALPHA, MIN_GROUP
 from ceda_core.cohort.model import Cohort
 from ceda_core.recipe import Origin, Recipe
-from ceda_core.report.findings import HELD_OUT
 from ceda_core.report.tables import Table
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "numba", "plotly")
@@ -64,14 +64,18 @@ def paragraph(
     lines.append(
         f"{_SETS[ranking.max_order]} ({len(ranking.table):,} sets) were ranked by the drop in "
         f"conditional entropy beyond its mean over {null}, with the family-wise error held at "
-        f"{ALPHA:.0%} by the best set in each."
+        f"{ALPHA:.0%} by the best set in each. A factor was stated only if its known values also "
+        f"added to the other factors in a {cohort.response.model_name} model, with numbers as "
+        "natural cubic splines, and its risks were standardised over the stronger factors."
     )
     if groups:
         lines.append(_rule(groups, recipe))
         if len(groups.table):
             lines.append(
-                f"As a check, the search was repeated on {1 - HELD_OUT:.0%} of the patients, with "
-                "any groups that it found evaluated on the rest."
+                f"Expected risks come from a {cohort.response.model_name} model of the main "
+                "effects and one term for the group, with priors estimated from the data. The "
+                f"leading groups were checked in {SPLITS} splits, each holding out {HELD_OUT:.0%} "
+                "of the patients, where the rest alone singled them out by Bonferroni's rule."
             )
     if perspectives and not perspectives.note:
         lines.append(

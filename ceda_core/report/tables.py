@@ -10,6 +10,7 @@ import pandas as pd
 
 from ceda_core import text
 from ceda_core.analysis.factors.ranking import Ranking
+from ceda_core.analysis.factors.stated import Stated
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.groups.categories import Groups
 from ceda_core.cohort.model import Cohort
@@ -28,6 +29,7 @@ _RISK = {
     "risk_low": "95% from",
     "risk_high": "95% to",
 }
+_EXPECTED = {"expected": "Expected risk", "expected_low": "95% from", "expected_high": "95% to"}
 _ADJUSTED = {
     "adjusted": "Adjusted risk",
     "adjusted_low": "Adjusted, 95% from",
@@ -62,9 +64,10 @@ def flow(review: Review, recipe: Recipe, whole: Release, cohort: Cohort) -> Tabl
     hidden = [not excluded.admit([step == at]) for at in range(len(steps))]
     if others:
         hidden[-1] |= not whole.admit(~np.isin(whole.cohort.rows, cohort.rows), "size")
+    read = "Rows read, with those that the sheet hides" if review.flow.hidden else "Rows read"
     # The first row is the sum of the rest, and is the least missed.
     rows = [
-        ("Rows read", review.flow.read if excluded.admit([step >= 0]) else HIDDEN),
+        (read, review.flow.read if excluded.admit([step >= 0]) else HIDDEN),
         *(
             (f"Left out: {why}", HIDDEN if secret else n)
             for (why, n), secret in zip(steps, hidden, strict=True)
@@ -127,7 +130,7 @@ def _bounded(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(risk=pd.Series(risks, table.index, object))
 
 
-def risks(release: Release, sets: Sequence[Sequence[str]]) -> Table:
+def risks(release: Release, sets: Sequence[Sequence[str]], stated: Stated) -> Table:
     """The risk at each level of some features or sets of them."""
     found = filter(None, (release.merged(features, "risk") for features in sets))
     covariates = release.cohort.study.adjusted_for
@@ -144,15 +147,19 @@ def risks(release: Release, sets: Sequence[Sequence[str]]) -> Table:
         note += (
             f" Adjusted risks are standardised for {covariates}, which give the expected events."
         )
+    if turned := text.listing(map(stated.name, stated.reversed), last=" and "):
+        note += f" With the other factors held equal, the observed order turns round for {turned}."
     frame = pd.DataFrame(rows, columns=["Feature", "Level", *titles.values()])
     formats = _PERCENTS | dict.fromkeys(_ADJUSTED.values(), text.percent)
     formats[_ADJUSTED["observed_over_expected"]] = partial(text.number, decimals=2)
     return Table("Risk by level", note, frame, formats, labels=2, most=60)
 
 
-def ranking(release: Release, ranked: Ranking) -> Table:
-    """The selected factors, the other single features, then the sets that rank best."""
-    chosen = ranked.selected.index
+def ranking(release: Release, ranked: Ranking, stated: Stated) -> Table:
+    """The stated factors, the other single features, then the sets that rank best."""
+    found = ranked.table["features"][ranked.table["role"].isin(["major", "interaction"])]
+    places = dict(zip(found, found.index, strict=True))
+    chosen = [places[factor.features] for factor in stated.factors]
     others = ranked.table.drop(chosen).sort_values("order", kind="stable", key=lambda o: o > 1)
     table = pd.concat([ranked.table.loc[chosen], others.head(MOST_SETS)])
     rare = not Release.of(release.cohort, release.limit).total("outcomes")
@@ -173,7 +180,8 @@ def ranking(release: Release, ranked: Ranking) -> Table:
         "p-value": partial(text.shuffled_p, least=ranked.least_p),
     }
     note = (
-        "The selected factors come first, then the other single features. CE is the uncertainty "
+        "The stated factors come first, then the other single features. A role does not hold the "
+        "other factors equal, so not every major feature is stated. CE is the uncertainty "
         "left; the adjusted drop is how much is removed beyond chance. The p-values allow for the "
         "whole search."
     )
@@ -196,16 +204,27 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     hidden = release.hidden_groups(found.table) & ~found.table.index.isin(top.index)
     table = rounded_rest(blanked_groups(found.table, hidden), found.table, release.limit).table
     table = _bounded(table)
+    titles = _EXPECTED | {"n": "Patients", "events": "Events", "risk": "Observed risk"}
+    formats = _PERCENTS | dict.fromkeys(("Expected risk", "Observed risk"), text.percent)
+    note = f"Risk of {found.risk_label}, as expected in new patients and as observed."
+    if covariates := release.cohort.study.adjusted_for:
+        titles |= {name: _ADJUSTED[name] for name in ("adjusted", "observed_over_expected")}
+        formats[titles["adjusted"]] = text.percent
+        formats[titles["observed_over_expected"]] = partial(text.number, decimals=2)
+        note += f" The direction is among patients alike in {covariates}, as is the adjusted risk."
+    if found.rule == "adjusted":
+        titles["returns"] = "Returns"
+        note += " “Returns” is how often four fifths of the patients would confirm the group."
     frame = pd.DataFrame(
         {
             "Patients with": table["conditions"].map(" + ".join),
             "Direction": table["direction"].map(DIRECTION_WORDS),
-            **{title: table[name] for name, title in _RISK.items()},
+            **{title: table[name] for name, title in titles.items()},
             "p-value": table["p_value"],
         }
     )
-    formats = _PERCENTS | {"p-value": partial(text.shuffled_p, least=found.least_p)}
-    note = f"Risk of {found.risk_label}. Strongest evidence first, and hidden groups last."
+    formats |= {"Returns": text.roughly, "p-value": partial(text.shuffled_p, least=found.least_p)}
+    note += " Strongest evidence first, and hidden groups last."
     if release.limit and len(table) > MOST_GROUPS:
         note += f" Past the {MOST_GROUPS:,} strongest, figures are rounded or hidden."
     return Table("Confirmed groups", note, frame, formats, labels=2, most=15)

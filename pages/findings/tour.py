@@ -8,13 +8,12 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output
 from dash.exceptions import PreventUpdate
 
 from ceda_core import text
-from ceda_core.analysis.factors import rank
+from ceda_core.analysis.factors import stated_factors
 from ceda_core.analysis.groups import confirmed_groups
 from ceda_core.analysis.landscape import landscape
 from ceda_core.demos.surveys import NHANES
 from ceda_core.report import findings, overview
 from ceda_core.service.workspace import DEMO
-from ceda_core.text import of_100
 from components.kit.analyses.search import group_options, rank_options
 from components.kit.live.edits import acted
 from components.kit.live.state import STATE, opened
@@ -72,9 +71,8 @@ def stops(view: View) -> list[Stop]:
 
 
 def _factor(view: View) -> Stop:
-    ranking = view.result(rank, **rank_options(view.recipe))
-    found = findings.factors(view.cohort, ranking)
-    features = ranking.selected.nlargest(1, "adjusted_drop")["features"].iloc[0]
+    stated = view.result(stated_factors, **rank_options(view.recipe))
+    found, features = findings.factors(view.cohort, stated), stated.factors[0].features
     choices = {
         "factors-sections": tab("Ranking"),
         "factors-order": str(len(features)),
@@ -87,10 +85,11 @@ def _factor(view: View) -> Stop:
 
 def _group(view: View) -> list[Stop]:
     search = group_options(view.recipe)
-    tried = view.result(confirmed_groups, **search).tried
-    top = view.result(findings.top_groups, **search).nlargest(1, "risk").iloc[0]
+    found = view.result(confirmed_groups, **search)
+    leading = view.result(findings.top_groups, **search)
+    first = findings.groups(found, leading).pictures[0]
+    top = leading[[each == first.who for each in leading["conditions"]]].iloc[0]
     conditions = text.listing((f"“{condition}”" for condition in top["conditions"]), last=" and ")
-    who = text.counted(top["n"], "patient")
     choices = {
         "groups-sections": tab("Confirmed groups"),
         "groups-order": "0",
@@ -100,15 +99,15 @@ def _group(view: View) -> list[Stop]:
     return [
         Stop(
             "Combine the factors",
-            f"Among the {who} with {conditions}, the risk rises to {of_100(top['risk'])} of 100.",
+            f"In new patients with {conditions}, expect the risk to rise to {first.text}.",
             "/findings",
             "findings-groups",
         ),
         Stop(
             "Could that be chance?",
-            f"The search tried {text.counted(tried, 'group')}, so some would look extreme by "
-            "luck. This one is listed because it beat the best groups of shuffled data. Its "
-            f"risk is {text.row_risk(top)}.",
+            f"The search tried {text.counted(found.tried, 'group')}, so some would look extreme by "
+            "luck. This one is listed because it beat the best groups of shuffled data. "
+            f"{first.detail}.",
             "/groups",
             "groups-list",
             choices,

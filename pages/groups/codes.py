@@ -10,7 +10,7 @@ from ceda_core import text
 from ceda_core.analysis.groups import MAX_ROW_CE, code_ids, patients_of
 from ceda_core.errors import CedaError
 from ceda_core.report.disclosure import PatientLevel
-from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK, worded
+from components.kit.analyses.group_columns import GROUP, risk_columns, worded
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card, toolbar
 from components.kit.download import Content, download, download_button, patients_button, summary
@@ -26,7 +26,6 @@ COLUMNS = [
     GridColumn("code", "Code-ID", width=135),
     GROUP,
     GridColumn("outcome", "Nearly all have", width=130),
-    *SIZE_AND_RISK,
 ]
 
 
@@ -66,13 +65,14 @@ def register(app: Dash) -> None:
                 "Small categories often agree by chance, so those get no code."
             )
             return empty_state("No category fixes the outcome", sentence, icon="groups")
+        columns = [*COLUMNS, *risk_columns(table)]
         first = (table["code"].iloc[0],)
         shown = (
             f"the largest {MOST_ROWS:,} are listed" if len(table) > MOST_ROWS else "largest first"
         )
         return [
             html.P(f"{text.counted(len(table), 'code')}; {shown}."),
-            grid(GRID, worded(table.head(MOST_ROWS)), COLUMNS, key=["code"], selected=first),
+            grid(GRID, worded(table.head(MOST_ROWS)), columns, key=["code"], selected=first),
         ]
 
     @live(app, "codes-patients", selection(GRID))

@@ -7,13 +7,15 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from ceda_core import text
+from ceda_core.analysis.factors import stated_factors
 from ceda_core.analysis.groups import Groups, confirmed_groups, group_reliability, highlights
 from ceda_core.plots import theme
 from ceda_core.plots.forest import groups_forest
 from ceda_core.plots.reliability import overlap_figure
-from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK, worded
+from ceda_core.report.findings import beside_factors
+from components.kit.analyses.group_columns import GROUP, risk_columns, worded
 from components.kit.analyses.pins import pin_button
-from components.kit.analyses.search import group_options, order_notice
+from components.kit.analyses.search import group_options, order_notice, rank_options
 from components.kit.blocks import card, toolbar
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import empty_state, notice
@@ -26,13 +28,11 @@ GRID = "groups-grid"
 KEY = ["features", "levels"]
 MOST_ROWS = 1500
 
-COLUMNS = [
-    GROUP,
-    GridColumn("sign", "Direction", tone="direction", width=110),
-    *SIZE_AND_RISK,
-    GridColumn("overlap", "Overlap", text.number, help="Of the two distributions below.", width=75),
-    GridColumn("p_value", "p-value", shown="p_text", width=75),
-]
+_DIRECTION = GridColumn("sign", "Direction", tone="direction", width=110)
+_OVERLAP = GridColumn(
+    "overlap", "Overlap", text.number, help="Of the two distributions below.", width=75
+)
+_P_VALUE = GridColumn("p_value", "p-value", shown="p_text", width=75)
 _SIGNS = {"+": "▲ Higher risk", "-": "▼ Lower risk", "mix": "◆ Other mix"}
 
 
@@ -53,8 +53,8 @@ def layout() -> list[Component]:
     return [
         card(
             "Highest and lowest risks",
-            "The most extreme confirmed groups, without near-duplicates. They were picked for "
-            "standing out, so in new patients expect risks a little nearer the line.",
+            "The risk to expect in new patients of the leading groups, without near-duplicates. "
+            "“Returns” is how often four fifths of the patients would confirm a group again.",
             live_area("groups-top"),
             actions=[live_area("groups-search")],
         ),
@@ -95,12 +95,18 @@ def register(app: Dash) -> None:
             f"{found[d]:,} of {theme.DIRECTION_WORDS[d].lower()}" for d in _SIGNS if d in found
         ]
         parts.append(html.P(f"Confirmed among {groups.tried:,} groups tried: {', '.join(counts)}."))
-        top = highlights(view.cohort, groups.table)
+        if groups.adjusted_for:
+            parts.append(
+                html.P(f"Higher and lower are among patients alike in {groups.adjusted_for}.")
+            )
+        stated = view.result(stated_factors, **rank_options(view.recipe))
+        top = highlights(view.cohort, groups.table[~stated.misleading(groups.table)])
         if len(top):
             figure = groups_forest(top, groups.overall.risk[0], groups.risk_label)
             pin = pin_button(view, "groups")
             parts.append(graph(figure, "Highest and lowest risks", id="groups-forest", pin=pin))
-        return parts
+        lines = beside_factors(groups, top, stated)
+        return [*parts, *(html.P(line, className="muted") for line in lines)]
 
     @live(
         app,
@@ -120,10 +126,12 @@ def register(app: Dash) -> None:
         )
         keys = list(zip(rows["features"], rows["levels"], strict=True))
         selected = selected_key(chosen) if selected_key(chosen) in keys else next(iter(keys), None)
+        overlap = [] if groups.adjusted_for else [_OVERLAP]
+        columns = [GROUP, _DIRECTION, *risk_columns(groups.table), *overlap, _P_VALUE]
         rest = f"The strongest {MOST_ROWS:,} of {len(table):,} are listed; the download has all."
         return [
             grid(
-                GRID, rows, COLUMNS, key=KEY, selected=selected, empty="No such group is confirmed."
+                GRID, rows, columns, key=KEY, selected=selected, empty="No such group is confirmed."
             ),
             html.P(rest, className="muted") if len(table) > MOST_ROWS else None,
         ]

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from ceda_core import text
 from ceda_core.analysis.landscape import KINDS, atypical, with_levels
 from ceda_core.report.disclosure import PatientLevel
-from components.kit.analyses.group_columns import SIZE_AND_RISK
+from components.kit.analyses.group_columns import EXPECTED
 from components.kit.blocks import card, tile, tiles
 from components.kit.download import Content, download, patients_button
 from components.kit.feedback import notice
@@ -23,7 +23,7 @@ from pages.landscape.settings import Controls, select
 _LIST = [
     *(column for column in PATIENT if column.name != "cluster"),
     GridColumn("neighbours", "Neighbours"),
-    GridColumn("risk", "Neighbours' risk", shown="risk_text", width=SIZE_AND_RISK[-1].width),
+    GridColumn("risk", "Neighbours' risk", shown="risk_text", width=EXPECTED.width),
 ]
 _COMPARISON = [
     GridColumn("condition", "Level", width=320),

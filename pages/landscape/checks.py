@@ -1,6 +1,7 @@
 """Do the groups hold in other patients, and how often do they come back?"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,9 @@ from dash.development.base_component import Component
 
 from ceda_core import text
 from ceda_core.analysis.groups import (
+    HELD_OUT,
     REPLICATED,
+    SPLITS,
     Validation,
     confirmed_groups,
     replicate,
@@ -20,7 +23,8 @@ from ceda_core.cohort import Aligned, align, frozen_recipe
 from ceda_core.cohort import select as subcollection
 from ceda_core.errors import CedaError
 from ceda_core.plots.validation import validation_figure
-from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK
+from ceda_core.report import findings
+from components.kit.analyses.group_columns import EXPECTED, GROUP, SIZE
 from components.kit.analyses.search import group_options
 from components.kit.blocks import card, tile, tiles
 from components.kit.download import Content, download, download_button, summary
@@ -30,6 +34,7 @@ from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.second_file import SecondFile, second_file, second_file_control, second_file_key
+from pages.landscape import matching
 from pages.landscape.lists import DIRECTION, first_of, named
 from pages.landscape.settings import select
 
@@ -39,7 +44,8 @@ _MOST_ROWS = 500
 _HELD = [
     replace(GROUP, width=230),
     DIRECTION,
-    GridColumn("risk", "Risk where found", shown="found_text", width=250),
+    EXPECTED,
+    GridColumn("risk", "Observed where found", shown="found_text", width=180),
     GridColumn("new_risk", "Risk among new patients", shown="new_text", width=250),
     GridColumn(
         "verdict",
@@ -48,14 +54,41 @@ _HELD = [
         help="Replicated: it differs from the other new patients the same way, by a 95% interval.",
     ),
 ]
+_NEW_RATIO = GridColumn(
+    "new_observed_over_expected",
+    "New events ÷ predicted",
+    partial(text.number, decimals=2),
+    help="Against those that the new patients' covariates predict. The verdict follows this.",
+    width=110,
+)
+_SHOWN = [
+    GROUP,
+    DIRECTION,
+    GridColumn("found", f"Found in {1 - HELD_OUT:.0%}", text.roughly, width=120),
+    GridColumn("held", "And clear in the rest", text.roughly, width=120),
+    GridColumn("verdict", "Verdict", width=110),
+]
 
 
-def held_layout() -> Component:
-    """The card for held-out patients and a second file."""
+def held_layout() -> list[Component]:
+    """The check of the leading groups, and that of a whole search."""
+    reading = (
+        f"The groups of the Findings page, in {SPLITS} splits of the patients. A group held if, in "
+        "half of them or more, it stood out in one part and then clearly differed in the other."
+    )
+    return [card("Do the leading groups hold?", reading, live_area("landscape-shown")), _new_card()]
+
+
+def _new_card() -> Component:
     return card(
         "Does it hold?",
-        "Bins and groups are frozen, then tried on patients who had no part in finding them.",
-        html.Div(second_file_control(_SECOND), id="landscape-second-place", hidden=True),
+        "Bins and groups are frozen, then tried on patients who had no part in finding them. "
+        "Holding a share out needs a new search, whose groups may differ from those above.",
+        html.Div(
+            [second_file_control(_SECOND), matching.layout()],
+            id="landscape-second-place",
+            hidden=True,
+        ),
         live_area("landscape-held"),
         actions=[
             select(_SOURCE, "New patients", _SOURCES, "0.3"),
@@ -82,24 +115,41 @@ def register(app: Dash) -> None:
     def hide(source: str) -> bool:
         return source != "file"
 
-    @live(app, "landscape-held", Input(_SOURCE, "value"), second_file_key(_SECOND))
-    def held(view: View, source: str, arrived: Any) -> list[Any]:
-        result = _validation(view, source, arrived)
+    matching.register(app, _SECOND)
+    stores = (f"{_SECOND}-key", matching.MATCHED)
+    matched_values = Input(matching.MATCHED, "data", allow_optional=True)
+
+    @live(app, "landscape-shown")
+    def shown(view: View) -> Component:
+        checked = view.result(findings.check_held_out, **group_options(view.recipe))
+        if checked is None:
+            return html.P("There is no group of higher or lower risk to check.", className="muted")
+        return grid("landscape-shown-grid", named(checked.table), _SHOWN)
+
+    @live(app, "landscape-held", Input(_SOURCE, "value"), second_file_key(_SECOND), matched_values)
+    def held(view: View, source: str, arrived: Any, matched: Any) -> list[Any]:
+        result = _validation(view, source, arrived, matched)
         notes = [notice(note, tone="warning") for note in result.notes]
         table = named(result.table.head(_MOST_ROWS))
-        table = table.assign(found_text=_risks(table, ""), new_text=_risks(table, "new_"))
+        table = table.assign(
+            found_text=list(map(text.observed, table.to_dict("records"))),
+            new_text=_new_risks(table),
+        )
+        ratio = [_NEW_RATIO] if _NEW_RATIO.name in table else []
         listed = [
-            grid("landscape-held-grid", table, _HELD),
+            grid("landscape-held-grid", table, [*_HELD[:-1], *ratio, _HELD[-1]]),
             first_of(len(table), len(result.table)),
         ]
         if result.checked.empty:
             return [*notes, notice("None of the groups can be checked in these patients."), *listed]
-        figure = graph(validation_figure(result), "Risks as found and among new patients")
+        figure = graph(validation_figure(result), "Risks as expected and among new patients")
         return [*notes, _summary(result), figure, *listed]
 
-    @download(app, "landscape-held-csv", State(_SOURCE, "value"), State(f"{_SECOND}-key", "data"))
-    def save_held(view: View, source: str, arrived: Any) -> tuple[str, Content]:
-        return "validation.csv", summary(view).validation(_validation(view, source, arrived))
+    @download(
+        app, "landscape-held-csv", State(_SOURCE, "value"), *(State(s, "data") for s in stores)
+    )
+    def save_held(view: View, source: str, *second: Any) -> tuple[str, Content]:
+        return "validation.csv", summary(view).validation(_validation(view, source, *second))
 
     @live(app, "landscape-stability")
     def stable(view: View) -> list[Any]:
@@ -108,7 +158,7 @@ def register(app: Dash) -> None:
         columns = [
             GROUP,
             DIRECTION,
-            SIZE_AND_RISK[0],
+            SIZE,
             _times("resampled", "Other samples", result.samples),
         ]
         if counts := result.bin_counts:
@@ -135,15 +185,15 @@ def _times(name: str, title: str, runs: int) -> GridColumn:
     return GridColumn(name, title, lambda share: f"{round(share * runs)} of {runs}", width=130)
 
 
-def _risks(table: pd.DataFrame, prefix: str) -> list[str]:
-    sizes = zip(table[f"{prefix}events"], table[f"{prefix}n"], strict=True)
+def _new_risks(table: pd.DataFrame) -> list[str]:
+    sizes = zip(table["new_events"], table["new_n"], strict=True)
     return [
         f"{risk}, {text.events_in(events, n)}" if n else "no patients"
-        for risk, (events, n) in zip(text.risks(table, prefix), sizes, strict=True)
+        for risk, (events, n) in zip(text.risks(table, "new_"), sizes, strict=True)
     ]
 
 
-def _validation(view: View, source: str, arrived: Any) -> Validation:
+def _validation(view: View, source: str, arrived: Any, matched: Any) -> Validation:
     options = group_options(view.recipe)
     if source != "file":
         return view.result(validate, share=float(source), **options)
@@ -151,13 +201,14 @@ def _validation(view: View, source: str, arrived: Any) -> Validation:
         raise CedaError("Upload other patients with the same columns. The open data set stays.")
     if second.source.id == view.source.id:
         raise CedaError("That is the open file. Upload one with other patients.")
-    return replicate(view.result(confirmed_groups, **options), _new_patients(view, second))
+    new = _new_patients(view, second, matching.matched_values(view, arrived, matched))
+    return replicate(view.result(confirmed_groups, **options), new)
 
 
-def _new_patients(view: View, second: SecondFile) -> Aligned:
+def _new_patients(view: View, second: SecondFile, values: dict[str, Any]) -> Aligned:
     """The second file's patients who belong to the chosen sub-collection."""
     recipe, whole = view.recipe, view.whole
-    frozen = frozen_recipe(view.table, recipe, whole, second.table)
+    frozen = frozen_recipe(whole, second.table, values)
     try:
         new = align(whole, second.cohort(frozen))
     except CedaError as error:
@@ -184,6 +235,7 @@ def _summary(result: Validation) -> Component:
         tile(
             "Mean distance from the overall risk",
             f"{text.number(100 * new, 1)} points",
-            f"It was {text.number(100 * found, 1)} where they were found.",
+            f"Expected: {text.number(100 * result.expected_distance, 1)}. "
+            f"Observed where they were found: {text.number(100 * found, 1)}.",
         ),
     )

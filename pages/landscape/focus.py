@@ -113,7 +113,7 @@ def _moved(settings: Controls, focus: Focus, source: str, value: Any, who: Any) 
     if id == ZOOM_IN:
         return replace(focus, window=focus.chosen)
     if id == SHOW_PATIENT:
-        at = profile(Finder(cohort, land, ()), who).position
+        at = profile(Finder(cohort, land, fitted=lambda **_: None), who).position
         return Focus(focus.key, [max(at - _AROUND, 0), min(at + _AROUND, cohort.n)], [at, at + 1])
     return Focus(focus.key)
 

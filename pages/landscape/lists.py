@@ -7,12 +7,11 @@ import pandas as pd
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
-from ceda_core import text
 from ceda_core.analysis.landscape import membership_table, with_levels
 from ceda_core.plots import theme
 from ceda_core.report import landscape as wording
 from ceda_core.report.disclosure import PatientLevel
-from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK, worded
+from components.kit.analyses.group_columns import GROUP, SIZE, risk_columns, with_risk_texts, worded
 from components.kit.blocks import card
 from components.kit.download import Content, download, patients_button
 from components.kit.grid import GridColumn, grid
@@ -36,7 +35,7 @@ BRANCH = GridColumn("branch", "Branch", width=90)
 
 
 def named(groups: pd.DataFrame) -> pd.DataFrame:
-    """A table of groups with the texts that `GROUP`, `DIRECTION` and `SIZE_AND_RISK` show."""
+    """A table of groups with the texts that `GROUP`, `DIRECTION` and `risk_columns` show."""
     signs = [f"{theme.DIRECTION_MARKS[d]} {theme.DIRECTION_WORDS[d]}" for d in groups["direction"]]
     return worded(groups).assign(sign=signs)
 
@@ -71,14 +70,9 @@ def register(app: Dash) -> None:
         land = Controls(view, values).landscape
         table = land.clusters
         blocks = (land.block(*span) for span in zip(table["start"], table["stop"], strict=True))
-        table = table.assign(
-            traits=[wording.traits(one) for one in blocks],
-            risk_text=text.risks(table),
-        )
+        table = with_risk_texts(table).assign(traits=[wording.traits(one) for one in blocks])
         figures = (
-            [GridColumn("outcome", "Outcome"), SIZE_AND_RISK[0]]
-            if land.by_response
-            else SIZE_AND_RISK
+            [GridColumn("outcome", "Outcome"), SIZE] if land.by_response else risk_columns(table)
         )
         columns = [
             GridColumn("cluster", "Cluster", width=80),
@@ -114,7 +108,7 @@ def register(app: Dash) -> None:
     @live(app, "landscape-group-list", *shared.INPUTS)
     def groups(view: View, *values: str) -> Component:
         table = named(Controls(view, values).landscape.table)
-        return grid("landscape-group-grid", table, [BRANCH, GROUP, DIRECTION, *SIZE_AND_RISK])
+        return grid("landscape-group-grid", table, [BRANCH, GROUP, DIRECTION, *risk_columns(table)])
 
     @download(app, "landscape-matrix-csv", *shared.STATES)
     def save_matrix(view: View, *values: str) -> tuple[str, Content]:

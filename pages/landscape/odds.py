@@ -16,7 +16,7 @@ from ceda_core.errors import CedaError
 from ceda_core.plots.synthesis import odds_figure
 from ceda_core.recipe import GroupCount, Recipe
 from ceda_core.report import one_risk
-from components.kit.analyses.group_columns import SIZE_AND_RISK
+from components.kit.analyses.group_columns import risk_columns, with_risk_texts
 from components.kit.blocks import button, card, toolbar
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import notice
@@ -32,12 +32,13 @@ _SIDES = {"higher": ("+", "▲ Higher-risk"), "lower": ("-", "▼ Lower-risk")}
 _IDS = [f"landscape-{side}{part}" for part in ("", "-cuts") for side in _SIDES] + ["landscape-fit"]
 _INPUTS = [Input(id, "value", allow_optional=True) for id in _IDS]
 _STATES = [State(id, "value", allow_optional=True) for id in _IDS]
-_FITS = {"held-out": "Held-out folds", "same": "The same patients (optimistic)"}
+_FITS = {"held-out": "Held-out folds", "same": "The same patients"}
 _COLUMNS = [
     GridColumn("higher", "▲ Higher-risk groups", width=110),
     GridColumn("lower", "▼ Lower-risk groups", width=110),
-    *SIZE_AND_RISK,
-    GridColumn("odds", "Odds", shown="odds_text", help="Risk ÷ (1 − risk).", width=90),
+]
+_ODDS = [
+    GridColumn("odds", "Observed odds", shown="odds_text", help="Risk ÷ (1 − risk).", width=90),
     GridColumn(
         "relative_odds",
         "Odds ÷ everyone's odds",
@@ -97,15 +98,14 @@ def register(app: Dash) -> None:
         result = _synthesis(view, values)
         table = result.table[result.table["n"] > 0]
         bound = table["at_least"].map({True: "at least ", False: ""})
-        table = table.assign(
-            risk_text=text.risks(table),
+        table = with_risk_texts(table).assign(
             odds_text=bound + table["odds"].map(text.number),
             relative_text=bound + table["relative_odds"].map(lambda ratio: text.number(ratio, 2)),
         )
         source = (
             "Each patient is placed by groups that were found without them."
             if result.cross_fitted
-            else "These patients also chose the groups, so expect less contrast in new patients."
+            else "These patients also chose the groups, which the expected risks allow for."
         )
         variables = {"higher": result.higher, "lower": result.lower}
         return [
@@ -116,7 +116,12 @@ def register(app: Dash) -> None:
                 className="muted",
             ),
             *(_offer(side, variable) for side, variable in variables.items() if variable),
-            grid("landscape-odds-grid", table, _COLUMNS, page_size=16),
+            grid(
+                "landscape-odds-grid",
+                table,
+                [*_COLUMNS, *risk_columns(table), *_ODDS],
+                page_size=16,
+            ),
         ]
 
     @download(app, "landscape-odds-csv", *_STATES, *shared.STATES)

@@ -1,5 +1,6 @@
 """One patient, looked up or typed in, and the patients who are like them."""
 
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,11 +9,18 @@ from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from ceda_core import text
-from ceda_core.analysis.groups import folds
-from ceda_core.analysis.landscape import Finder, Profile, levels_of, locate, patient_codes
+from ceda_core.analysis.landscape import (
+    Finder,
+    Profile,
+    levels_from,
+    levels_of,
+    locate,
+    patient_codes,
+    predictor,
+)
+from ceda_core.columns.feature import Feature
 from ceda_core.errors import CedaError
-from ceda_core.text import of_100
-from components.kit.analyses.group_columns import GROUP, SIZE_AND_RISK
+from components.kit.analyses.group_columns import GROUP, risk_columns
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import button, card, tile, tiles, toolbar
 from components.kit.grid import GridColumn, grid
@@ -40,7 +48,7 @@ def layout() -> Component:
     """The card."""
     return card(
         "One patient",
-        "This describes similar patients in this data. It is no diagnosis, and no advice.",
+        "The risk comes from a model of the other patients here. It is no diagnosis, and no advice.",
         live_area("landscape-patient-form"),
         live_area("landscape-patient"),
         live_area("landscape-patient-codes"),
@@ -62,17 +70,7 @@ def register(app: Dash) -> None:
         field = dmc.TextInput(
             id="landscape-id", label=label, size="xs", autoComplete="off", debounce=True
         )
-        selects = [
-            dmc.Select(
-                id={"landscape-value": f.name},
-                label=f.label,
-                data=list(f.levels),
-                placeholder="Not known",
-                clearable=True,
-                size="xs",
-            )
-            for f in map(cohort.feature, _features_used(Controls(view, values)))
-        ]
+        selects = [_field(cohort.feature(name)) for name in _features_used(Controls(view, values))]
         new = [
             html.Summary("Or type a new patient's values"),
             html.Div(selects, className="landscape-form"),
@@ -90,10 +88,11 @@ def register(app: Dash) -> None:
         State("landscape-id", "value"),
         prevent_initial_call=True,
     )
-    def ask(_clicks: Any, _submits: Any, levels: list[str | None], id: str | None) -> Any:
+    def ask(_clicks: Any, _submits: Any, levels: list[Any], id: str | None) -> Any:
         if isinstance(ctx.triggered_id, dict) and len(ctx.triggered) == 1:
             names = [field["id"]["landscape-value"] for field in ctx.inputs_list[2]]
-            values = {name: level for name, level in zip(names, levels, strict=True) if level}
+            given = zip(names, levels, strict=True)
+            values = {name: value for name, value in given if value not in (None, "")}
             return {"values": values} if values else None
         if not (acted() and id and id.strip()):
             raise PreventUpdate
@@ -104,15 +103,15 @@ def register(app: Dash) -> None:
         if not who:
             return None
         settings = Controls(view, values)
-        land, held = settings.landscape, view.partial(folds, **settings.groups)
-        patient = profile(Finder(view.cohort, land, held or ()), who)
+        fitted, seed = partial(view.partial, predictor), view.recipe.search.seed
+        patient = profile(Finder(view.cohort, settings.landscape, seed=seed, fitted=fitted), who)
         groups = named(patient.table)
         return [
             toolbar(
                 html.H3(patient.name, className="landscape-name"),
                 button("Show in the picture", SHOW_PATIENT),
             ),
-            _tiles(view, patient, waiting=held is None),
+            _tiles(view, patient, waiting=bool(view.pending)),
             html.P(
                 "; ".join(
                     view.cohort.describe(list(patient.levels), list(patient.levels.values()))
@@ -123,7 +122,7 @@ def register(app: Dash) -> None:
             grid(
                 "landscape-own-grid",
                 groups,
-                [GROUP, DIRECTION, *SIZE_AND_RISK],
+                [GROUP, DIRECTION, *risk_columns(groups)],
                 page_size=5,
                 empty="They are in none of the groups.",
             ),
@@ -157,8 +156,18 @@ def register(app: Dash) -> None:
         ]
 
 
+def _field(feature: Feature) -> Component:
+    """A binned number is typed in full, because its bin says too little at the extremes."""
+    looks: dict[str, Any] = {"label": feature.label, "placeholder": "Not known", "size": "xs"}
+    id = {"landscape-value": feature.name}
+    if feature.cuts and feature.rule and feature.rule.kind == "number":
+        return dmc.NumberInput(id=id, debounce=500, hideControls=True, **looks)
+    return dmc.Select(id=id, data=list(feature.levels), clearable=True, **looks)
+
+
 def _features_used(settings: Controls) -> list[str]:
     used = {name for features in settings.landscape.table["features"] for name in features}
+    used |= {each.name for each in settings.view.cohort.study.covariates}
     return [name for name in settings.view.cohort.names if name in used]
 
 
@@ -167,7 +176,7 @@ def _all_levels(view: View, who: dict[str, Any]) -> dict[str, str] | None:
     recipe = view.recipe
     try:
         own = (
-            who["values"]
+            levels_from(view.cohort, who["values"])
             if "values" in who
             else levels_of(view.cohort, locate(view.cohort, who["id"]))
         )
@@ -177,22 +186,24 @@ def _all_levels(view: View, who: dict[str, Any]) -> dict[str, str] | None:
 
 
 def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
-    response, risk = view.cohort.response, patient.risk
-    value, detail = "Not estimable", "No fold gave a group that these values decide."
-    if waiting:
-        value, detail = "Working…", "The groups are being found again in five folds."
-    elif risk is not None:
-        value = f"{of_100(risk.risk[0], risk.at_least[0])} of 100".capitalize()
+    response, risk, similar = view.cohort.response, patient.risk, patient.similar
+    value, detail = "Not estimable", "The other patients all have the same outcome."
+    if risk is not None and similar is not None:
+        overall = response.risk_of().risk[0]
+        value = text.capitalised(text.frequency(risk.risk[0], overall))
         detail = (
-            f"95% interval {of_100(risk.low[0])} to {of_100(risk.high[0])}, from "
-            f"{text.events_in(risk.events[0], risk.n[0])} held-out patients. "
-            f"Overall: {of_100(response.risk_of().risk[0])} of 100."
+            f"95% interval {text.interval(risk.low[0], risk.high[0], 0)}. Patients of like risk: "
+            f"{text.percent(similar.risk[0], 0, at_least=similar.at_least[0])}, "
+            f"{text.events_in(similar.events[0], similar.n[0])}. "
+            f"Overall: {text.frequency(overall, overall)}."
         )
+    elif waiting:
+        value, detail = "Working…", "A model is being fitted to the other patients."
     higher = int((patient.table["direction"] == "+").sum())
     unknown = f"{patient.undecided} more depend on values not given." if patient.undecided else ""
     place = f"{text.count(patient.position + 1)} of {text.count(view.cohort.n)} from the top."
     return tiles(
-        tile(f"Similar patients with {response.risk_label}", value, detail),
+        tile(f"Their risk of {response.risk_label}", value, detail),
         tile(
             "Groups",
             f"▲ {higher}, ▼ {len(patient.table) - higher}",

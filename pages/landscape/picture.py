@@ -91,7 +91,7 @@ def _footnote(land: Landscape) -> Component:
             f"Shown are the strongest groups that overlap least; {land.left_out:,} were left out. "
         )
     return html.P(
-        f"{rest}A fainter band has fewer of its patients in the group. Risks here come from the "
-        "patients who chose the groups, so they are a little optimistic.",
+        f"{rest}A fainter band has fewer of its patients in the group. Beside each cluster is "
+        "the risk to expect in new patients, with its events and its size.",
         className="muted",
     )

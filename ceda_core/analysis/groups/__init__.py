@@ -7,21 +7,22 @@ from ceda_core.analysis.groups.categories import (
     major_categories,
 )
 from ceda_core.analysis.groups.codes import MAX_ROW_CE, code_ids, patients_of
-from ceda_core.analysis.groups.cross_fitting import folds
 from ceda_core.analysis.groups.extremes import highlights
+from ceda_core.analysis.groups.holding import HELD_OUT, SPLITS
 from ceda_core.analysis.groups.memberships import definitions, shortlist
 from ceda_core.analysis.groups.resampling import stability
 from ceda_core.analysis.groups.validation import REPLICATED, Validation, replicate, validate
 
 __all__ = [
+    "HELD_OUT",
     "MAX_ROW_CE",
     "REPLICATED",
+    "SPLITS",
     "Groups",
     "Validation",
     "code_ids",
     "confirmed_groups",
     "definitions",
-    "folds",
     "group_reliability",
     "highlights",
     "major_categories",

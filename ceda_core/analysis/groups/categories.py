@@ -61,6 +61,8 @@ class Groups(Plotted):
     note: str | None = None
     """If there are no groups, why, and what to try."""
     rules: GroupRules = field(default_factory=GroupRules, repr=False)
+    adjusted_for: str = ""
+    """The covariates in words, if there are any."""
 
     def members(self, table: pd.DataFrame) -> pd.DataFrame:
         """Which rows of any table are in which group.
@@ -141,7 +143,16 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     note = _why_none(searched, tried) if table.empty else None
     rules = GroupRules.of(searched, table)
     return Groups(
-        table, response.risk_of(), response.risk_label, rule, orders, tried, least_p, note, rules
+        table,
+        response.risk_of(),
+        response.risk_label,
+        rule,
+        orders,
+        tried,
+        least_p,
+        note,
+        rules,
+        cohort.study.adjusted_for,
     )
 
 

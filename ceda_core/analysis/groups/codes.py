@@ -10,6 +10,7 @@ import pandas as pd
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import screening
+from ceda_core.analysis.groups.categories import with_expected
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.stats.counting.entropy import entropy
@@ -75,7 +76,7 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
             )
         )
     table = pd.concat(parts).sort_values("n", ascending=False, kind="stable", ignore_index=True)
-    return CodeIds(table)
+    return CodeIds(with_expected(cohort, table, screened.tried))
 
 
 def _tag(conditions: tuple[str, ...], length: int) -> str:

@@ -1,7 +1,6 @@
 """Which groups are found without each fifth of the patients?
 
-Risks in groups that were picked for standing out are optimistic. Risks among patients who had no
-part in the picking are not.
+Patients who had no part in picking a group owe nothing to the luck that made it stand out.
 """
 
 from dataclasses import dataclass

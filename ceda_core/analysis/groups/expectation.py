@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis.main_effects import main_effects
+from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
-from ceda_core.stats.inference.risk import Z95, wilson
+from ceda_core.stats.inference.risk import Z95, Risks, wilson
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.shrinkage import log_evidence, variance_weights
 from ceda_core.stats.survival import Floats
@@ -59,9 +61,16 @@ class Expectation:
         figures[:, filled] = _updated(sums[filled], seen, others, self.weights.sum())
         return dict(zip(EXPECTED, figures, strict=True))
 
-    def of_parts(self, part: NDArray[np.integer], observed: Any) -> dict[str, Floats]:
-        """The same for sets that do not overlap, given each patient's (−1 for none)."""
-        return self.columns((part == at for at in range(len(observed["risk"]))), observed)
+    def of_one(self, members: NDArray[np.bool_], observed: Risks, tried: int) -> Risks:
+        """For one set, in place of its `observed` risk."""
+        risk, low, high = self.columns([members], risk_columns(observed), tried).values()
+        return Risks(observed.n, observed.events, risk, low, high, np.zeros(1, bool))
+
+    def of_parts(self, part: NDArray[np.integer], observed: Risks, tried: int) -> dict[str, Floats]:
+        """`EXPECTED` for sets that do not overlap, each on its own, given each patient's."""
+        table = pd.DataFrame(risk_columns(observed))
+        each = [self.columns([part == at], table.iloc[[at]], tried) for at in range(len(table))]
+        return {name: np.concatenate([one[name] for one in each]) for name in EXPECTED}
 
     def _sums(self, rows: NDArray[np.intp], everyone: Indicators) -> list[float]:
         """A set's size, its sums of `patients`, and the variance of its mean predictor."""

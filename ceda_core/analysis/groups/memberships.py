@@ -30,6 +30,7 @@ class Shortlist:
     """Groups with a direction for which there was no room."""
     note: str | None
     """If there are no groups, why."""
+    tried: int
 
 
 def shortlist(
@@ -53,7 +54,7 @@ def shortlist(
         note = f"No confirmed group has exactly {order} condition{'s' * (order != 1)}. Show all."
     elif table.empty and note is None:
         note = "The confirmed groups differ in their mix of outcomes, but not in risk."
-    return Shortlist(table, len(wanted) - len(table), note)
+    return Shortlist(table, len(wanted) - len(table), note, found.tried)
 
 
 def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:

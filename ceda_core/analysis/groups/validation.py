@@ -11,14 +11,16 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
 from ceda_core.analysis.groups.cross_fitting import ranks_within_outcome
+from ceda_core.analysis.groups.excess import Excess, normal_scores
+from ceda_core.analysis.groups.expectation import EXPECTED
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.alignment import Aligned, align
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
-from ceda_core.stats.counting.bitsets import packed
-from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.counting.bitsets import Words, packed, patients_in
+from ceda_core.stats.inference.risk import Z95, Risks
 
 REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
     "Replicated",
@@ -26,7 +28,7 @@ REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
     "Did not hold",
     "Cannot be checked",
 )
-_KEPT = ["features", "levels", "conditions", "order", "direction"]
+_KEPT = ["features", "levels", "conditions", "order", "direction", *EXPECTED]
 _RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
 
 
@@ -34,16 +36,19 @@ _RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
 class Validation(Plotted):
     """Each group with a direction, where it was found and among new patients.
 
-    `table` has the group and its size and risk as in `major_categories`, the same among the new
+    `table` has the group and its size and risks as in `major_categories`, the same among the new
     patients (`new_n`, `new_events`, `new_risk`, `new_risk_low`, `new_risk_high`), and `verdict`:
 
     - "Replicated": it differs from the other new patients in its direction, by a 95% interval.
     - "Same direction": it differs that way, but the interval includes no difference.
     - "Did not hold": its risk is equal, or differs the other way.
     - "Cannot be checked": a column is missing, or too few were followed to tell the direction.
+
+    Under adjustment a verdict compares the new patients' events with those that their covariates
+    predict, and `new_observed_over_expected` is their ratio.
     """
 
-    shown = ("conditions", "risk", "new_n", "new_risk", "verdict")
+    shown = ("conditions", "expected", "new_n", "new_risk", "verdict")
 
     table: pd.DataFrame
     overall: Risks
@@ -71,6 +76,13 @@ class Validation(Plotted):
         found = sign * (groups["risk"] - self.overall.risk[0])
         new = sign * (groups["new_risk"] - self.new_overall.risk[0])
         return float(found.mean()), float(new.mean())
+
+    @property
+    def expected_distance(self) -> float:
+        """The same for the risks that were expected."""
+        groups = self.checked
+        sign = np.where(groups["direction"] == "+", 1, -1)
+        return float((sign * (groups["expected"] - self.overall.risk[0])).mean())
 
 
 @with_search_keywords
@@ -126,15 +138,38 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     searching.require_testable_rows(cohort)
     usable = np.array([set(features) <= set(cohort.names) for features in signed["features"]])
     sets, everyone = members.patient_sets(cohort, signed[usable]), packed(np.ones(cohort.n, bool))
-    inside, outside = map(cohort.response.risks_in, (sets, ~sets & everyone))
+    inside = cohort.response.risks_in(sets)
     sign = np.where(signed["direction"][usable] == "+", 1, -1)
     theirs = pd.DataFrame(risk_columns(inside), signed.index[usable]).add_prefix("new_")
-    table = signed[_KEPT + _RISK].join(theirs.assign(verdict=_verdicts(inside, outside, sign)))
+    if cohort.study.covariates:
+        theirs = theirs.assign(**_adjusted_verdicts(cohort, sets, sign))
+    else:
+        theirs["verdict"] = _verdicts(inside, cohort.response.risks_in(~sets & everyone), sign)
+    ratio = signed.columns.intersection(["observed_over_expected"])
+    table = signed[[*_KEPT, *_RISK, *ratio]].join(theirs)
     table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0, "new_at_least": False})
     table = table.astype({"new_n": int, "new_events": int, "new_at_least": bool})
     return Validation(
         table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes, cohort
     )
+
+
+def _adjusted_verdicts(cohort: Cohort, sets: Words, sign: NDArray) -> dict[str, NDArray]:
+    """By a score test, with the covariates' model fitted to the new patients."""
+    excess, events, figures = Excess(cohort), cohort.response.events, []
+    for words in sets:
+        work.check()
+        inside = patients_in(words, cohort.n)
+        figures.append(
+            [events[inside].sum(), excess.due @ inside, *excess.terms(inside).sum(axis=1)]
+        )
+    seen, due, *sums = np.reshape(figures, (-1, 5)).T
+    score = sign * normal_scores(np.array(sums))
+    cases = [score > Z95, np.isnan(score), score > 0]
+    return {
+        "new_observed_over_expected": seen / np.where(due > 0, due, np.nan),
+        "verdict": np.select(cases, [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY),
+    }
 
 
 def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:

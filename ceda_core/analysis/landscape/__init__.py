@@ -7,11 +7,13 @@ from ceda_core.analysis.landscape.outliers import KINDS, atypical
 from ceda_core.analysis.landscape.patient import (
     Finder,
     Profile,
+    levels_from,
     levels_of,
     locate,
     patient_codes,
     patient_finder,
 )
+from ceda_core.analysis.landscape.prediction import predictor
 from ceda_core.analysis.landscape.roster import membership_table, with_levels
 from ceda_core.analysis.landscape.synthesis import Synthesis, Variable, synthesise
 
@@ -27,11 +29,13 @@ __all__ = [
     "Variable",
     "atypical",
     "landscape",
+    "levels_from",
     "levels_of",
     "locate",
     "membership_table",
     "patient_codes",
     "patient_finder",
+    "predictor",
     "side_by_side",
     "synthesise",
     "with_levels",

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis.groups import memberships as members
+from ceda_core.analysis.groups.expectation import EXPECTED, Expectation, expectation
 from ceda_core.analysis.landscape.bands import Bands, bands_of
 from ceda_core.analysis.landscape.roster import Block, block_of, roster_of
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.standardising import adjusted_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Plotted
@@ -53,7 +55,7 @@ class Section:
 class Landscape(Plotted):
     """Patients × groups, both in the order of their trees. A position counts from the top."""
 
-    shown = ("branch", "conditions", "direction", "n", "risk")
+    shown = ("branch", "conditions", "direction", "expected", "n", "risk")
 
     table: pd.DataFrame
     """A row for each column, from the left: those of `major_categories`, and `branch`."""
@@ -67,12 +69,16 @@ class Landscape(Plotted):
     """The patient at each position."""
     sections: tuple[Section, ...]
     clusters: pd.DataFrame
-    """`cluster`, `outcome`, the positions `start` to before `stop`, and its size and risk."""
+    """`cluster`, `outcome`, the positions `start` to before `stop`, and its size and risks as in a
+    table of groups. Rows that are sorted by outcome have no expected or adjusted risk."""
     by_response: bool
     overall: Risks
     risk_label: str
     cohort: Cohort
     """The patients, without the numbers behind their levels."""
+    expectation: Expectation
+    tried: int
+    """How many groups the search tried."""
 
     def bands(
         self,
@@ -165,7 +171,14 @@ def landscape(
         sections.append(Section(title, sum(map(len, ordered)), rows))
         ordered.append(patients[within])
         work.check()
-    top_down = np.concatenate(ordered)
+    top_down, model = np.concatenate(ordered), work.reuse(expectation, cohort)
+    parts = _clusters(cohort, top_down, sections, clusters)
+    if by_response:
+        parts = parts.assign(**dict.fromkeys(EXPECTED, np.nan))
+    else:
+        part = np.repeat(np.arange(len(parts)), parts["n"])[np.argsort(top_down)]
+        expected = model.of_parts(part, cohort.response.risks(part, len(parts)), listed.tried)
+        parts = parts.assign(**expected, **adjusted_columns(cohort, part, len(parts)))
     return Landscape(
         table=table,
         left_out=listed.left_out,
@@ -174,11 +187,13 @@ def landscape(
         branches=cut,
         order=top_down,
         sections=tuple(sections),
-        clusters=_clusters(cohort, top_down, sections, clusters),
+        clusters=parts,
         by_response=by_response,
         overall=cohort.response.risk_of(),
         risk_label=cohort.response.risk_label,
         cohort=cohort.levels_only(),
+        expectation=model,
+        tried=listed.tried,
     )
 
 

@@ -1,7 +1,8 @@
 """Who is like this patient, and what became of them? It describes the data; it is no diagnosis."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.analysis.groups.codes import code_ids
-from ceda_core.analysis.groups.cross_fitting import FOLDS, Fold, folds
 from ceda_core.analysis.landscape.clustering import Landscape, landscape
+from ceda_core.analysis.landscape.prediction import Predictor, part_of, predictor
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import select
-from ceda_core.columns.feature import Feature
+from ceda_core.cohort.terms import numbers
+from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.stats.inference.risk import Risks
@@ -23,13 +25,14 @@ from ceda_core.text import counted
 
 LISTED = 10
 """How many neighbours are listed."""
+_MOST_MODELS = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile(Result):
     """One patient's place in a landscape."""
 
-    shown = ("conditions", "direction", "n", "risk")
+    shown = ("conditions", "direction", "expected", "n", "risk")
 
     name: str
     levels: dict[str, str]
@@ -46,7 +49,10 @@ class Profile(Result):
     neighbours: pd.DataFrame
     """A `roster` of the nearest, with `distance`: the groups that only one of the two is in."""
     risk: Risks | None
-    """Among similar patients, never counting this one. None if no fold gave a group."""
+    """From a model of what is known of them, which never saw their outcome. Its `n` and `events`
+    are those of `similar`. None if the other patients all have one outcome."""
+    similar: Risks | None
+    """As observed among the other patients to whom the model gives the nearest risks."""
 
     def _heading(self) -> str:
         return f"{self.name}, in cluster {self.cluster} and {counted(len(self.table), 'group')}"
@@ -58,33 +64,35 @@ class Finder(Result):
 
     cohort: Cohort
     landscape: Landscape
-    folds: Sequence[Fold] | None
-    """None to take risks from the patients who chose the groups, which is optimistic."""
+    cross_fit: bool = True
+    seed: int = 0
+    fitted: Callable[..., Predictor | None] | None = None
+    """Gives `predictor(cohort, **options)`, for a caller who keeps the models."""
+    _models: dict[object, Predictor | None] = field(default_factory=dict, init=False)
 
     def find(self, id: object) -> Profile:
         """The patient with this ID or, in a table without IDs, in this row counted from 1."""
         place = locate(self.cohort, id)
-        return self._profile(levels_of(self.cohort, place), place)
+        return self._profile([f.take(np.array([place])) for f in self.cohort.features], place)
 
     def new(self, values: Mapping[str, object]) -> Profile:
-        """A patient with these levels or numbers, by feature. Features left out are unknown."""
-        levels = {name: _level(self.cohort.feature(name), value) for name, value in values.items()}
-        return self._profile(levels, None)
-
-    def _profile(self, levels: dict[str, str], place: int | None) -> Profile:
-        cohort, land = self.cohort, self.landscape
-        pattern, decided = _pattern(land.table, levels)
-        if not decided:
+        """A patient with these numbers or levels, by feature. One left out, or None, is unknown."""
+        given = (_one(self.cohort.feature(name), value) for name, value in values.items())
+        if not (patient := [each for each in given if each]):
             raise CedaError("These values decide none of the groups. Fill in more of them.")
+        return self._profile(patient, None)
+
+    def _profile(self, patient: list[Feature], place: int | None) -> Profile:
+        cohort, land = self.cohort, self.landscape
+        levels = {f.name: f.levels[f.codes[0]] for f in patient}
+        pattern, decided = _pattern(land.table, levels)
         distance = np.bitwise_count((land.patterns ^ pattern) & decided)
         near = _nearest(np.arange(cohort.n), distance, place, LISTED)
-        unlike = np.zeros(len(near), np.intp)
-        for name, level in levels.items():
-            feature = cohort.feature(name)
-            unlike += feature.codes[near] != feature.levels.index(level)
+        unlike = sum(_unlike(cohort.feature(f.name).take(near), f) for f in patient)
         near = near[np.lexsort((unlike, distance[near]))[:LISTED]]
         anchor = near[:1] if place is None else np.array([place])
         own = land.roster(anchor).iloc[0]
+        risk, similar = self._risk(patient, place)
         return Profile(
             name="New patient" if place is None else cohort.patient_names(anchor)[0],
             levels=levels,
@@ -94,22 +102,37 @@ class Finder(Result):
             position=int(land.positions[anchor[0]]),
             cluster=own["cluster"],
             neighbours=land.roster(near).assign(distance=distance[near].astype(int)),
-            risk=self._risk(levels, place),
+            risk=risk,
+            similar=similar,
         )
 
-    def _risk(self, levels: dict[str, str], place: int | None) -> Risks | None:
-        """Pool the nearest of each fold, as judged by the groups that were found without it."""
-        cohort, land = self.cohort, self.landscape
-        everyone = [Fold(np.arange(cohort.n), land.table, land.patterns)]
-        # More neighbours would narrow the interval, but pull a rare patient toward common ones.
-        wanted = int(np.clip(cohort.n // 100, 25, 100)) // (1 if self.folds is None else FOLDS)
-        similar = np.zeros(cohort.n, bool)
-        for fold in everyone if self.folds is None else self.folds:
-            pattern, decided = _pattern(fold.groups, levels)
-            if decided:
-                distance = np.bitwise_count((fold.patterns ^ pattern) & decided)
-                similar[_nearest(fold.patients, distance, place, wanted)] = True
-        return cohort.response.risk_of(similar) if similar.any() else None
+    def _risk(self, patient: list[Feature], place: int | None) -> tuple[Risks | None, Risks | None]:
+        cohort, own = self.cohort, {f.name: f for f in patient}
+        known = [f for f in cohort.features if f.name in own]
+        options: dict[str, Any] = {
+            "known": tuple(f.name for f in known),
+            "binned": tuple(
+                f.name for f in known if f.values is not None and own[f.name].values is None
+            ),
+        }
+        if place is not None and self.cross_fit:
+            options |= {"part": int(part_of(cohort, self.seed)[place]), "seed": self.seed}
+        elif place is not None:
+            options["patient"] = place
+        if (model := (self.fitted or self._model)(**options)) is None:
+            return None, None
+        risk, low, high = model.risk(patient)
+        alike = np.zeros(cohort.n, bool)
+        alike[model.alike(risk[0], int(np.clip(cohort.n // 100, 25, 100)))] = True
+        similar = cohort.response.risk_of(alike)
+        return Risks(similar.n, similar.events, risk, low, high, np.zeros(1, bool)), similar
+
+    def _model(self, **options: Any) -> Predictor | None:
+        if (key := tuple(options.items())) not in self._models:
+            if len(self._models) >= _MOST_MODELS:
+                del self._models[next(iter(self._models))]
+            self._models[key] = work.reuse(predictor, self.cohort, **options)
+        return self._models[key]
 
     def _heading(self) -> str:
         return f"Finder among {counted(self.cohort.n, 'patient')}: use .find(id) or .new(values)"
@@ -131,7 +154,8 @@ def patient_finder(
     Args:
         cohort: The patients, from `prepare`, `build` or `split`.
         order: Use only the groups with this many conditions. None takes them all.
-        cross_fit: Whether each patient is placed by groups that were found without them.
+        cross_fit: Whether a patient's model leaves out their whole tenth of the cohort, so that ten
+            models serve everyone. Otherwise each look-up fits one without that patient alone.
         search: How groups are found. Its fields can also be given as keywords: `seed=1`.
 
     Returns:
@@ -143,9 +167,7 @@ def patient_finder(
         {'Age': '65 or more'}
     """
     land = work.reuse(landscape, cohort, order=order, search=search)
-    return Finder(
-        cohort, land, work.reuse(folds, cohort, order=order, search=search) if cross_fit else None
-    )
+    return Finder(cohort, land, cross_fit, search.seed)
 
 
 def locate(cohort: Cohort, id: object) -> int:
@@ -174,6 +196,36 @@ def locate(cohort: Cohort, id: object) -> int:
 def levels_of(cohort: Cohort, place: int) -> dict[str, str]:
     """One patient's level of each feature."""
     return {f.name: f.levels[f.codes[place]] for f in cohort.features}
+
+
+def _one(feature: Feature, value: Any) -> Feature | None:
+    """The feature with just this value, or None if it is unknown.
+
+    NaN is a blank cell, which says something only where the cohort has such cells too.
+    """
+    if value is None or (pd.isna(value) and MISSING not in feature.levels):
+        return None
+    level = MISSING if pd.isna(value) else _level(feature, value)
+    exact = isinstance(value, int | float | np.number) and level != MISSING
+    values = None
+    if feature.values is not None and (exact or level == MISSING):
+        values = np.array([value if exact else np.nan], float)
+    return replace(feature, codes=np.array([feature.levels.index(level)], np.uint8), values=values)
+
+
+def _unlike(others: Feature, own: Feature) -> NDArray[np.float64]:
+    """1 for another level, and less than 1 more for how far a binned number lies."""
+    unlike = (others.codes != own.codes[0]).astype(float)
+    if own.cuts and own.values is not None:
+        gaps = np.nan_to_num(np.abs(numbers(others) - numbers(own)[0]), posinf=0)
+        unlike += gaps / (gaps + gaps.mean() + 1e-12)
+    return unlike
+
+
+def levels_from(cohort: Cohort, values: Mapping[str, object]) -> dict[str, str]:
+    """A new patient's level of each feature that is known."""
+    given = (_one(cohort.feature(name), value) for name, value in values.items())
+    return {f.name: f.levels[f.codes[0]] for f in given if f}
 
 
 def _level(feature: Feature, value: object) -> str:

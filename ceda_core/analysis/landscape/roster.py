@@ -38,7 +38,9 @@ class Block(Result):
     outcomes: tuple[str, ...]
     """Those that occur among them."""
     risk: Risks | None
-    """None where rows are sorted by response, which fixes their risk."""
+    """As observed. None where rows are sorted by response, which fixes their risk."""
+    expected: Risks | None
+    """The risk to expect in new patients like them."""
     traits: pd.DataFrame
     """What sets them apart: `condition`, its `share` among them and its `overall_share`."""
     higher: float
@@ -71,13 +73,15 @@ def block_of(land: Landscape, start: int, stop: int, branch: str | None) -> Bloc
         for sign in "+-"
     )
     outcome = cohort.response.observed
+    risk = None if land.by_response else cohort.response.risk_of(inside)
     return Block(
         patients=patients,
         name=cohort.patient_names(patients)[0] if stop - start == len(patients) == 1 else None,
         clusters=range(land.cluster_at(start), land.cluster_at(stop - 1) + 1),
         branch=chosen,
         outcomes=tuple(outcome.levels[code] for code in np.unique(outcome.codes[patients])),
-        risk=None if land.by_response else cohort.response.risk_of(inside),
+        risk=risk,
+        expected=risk and land.expectation.of_one(inside, risk, land.tried),
         traits=_traits(cohort, patients),
         higher=higher,
         lower=lower,

@@ -14,6 +14,7 @@ from ceda_core.analysis.groups.cross_fitting import Fold, folds
 from ceda_core.analysis.landscape.clustering import Branch, Landscape, landscape
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.standardising import adjusted_columns
 from ceda_core.cohort.derived import count_feature, marked
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
@@ -50,9 +51,9 @@ class Variable:
 class Synthesis(Plotted):
     """The odds table of two synthesised variables.
 
-    `table` has a row for each pair of levels, `higher` and `lower`, with `n`, `events`, `risk`,
-    `risk_low`, `risk_high`, `odds` and `relative_odds`. The last is the odds divided by the odds
-    of all these patients, which is no relative risk.
+    `table` has a row for each pair of levels, `higher` and `lower`, with its size and risks as in a
+    table of groups, and the observed `odds` and `relative_odds`. The last is the odds divided by
+    the odds of all these patients, which is no relative risk.
     """
 
     table: pd.DataFrame
@@ -119,7 +120,16 @@ def synthesise(
     with np.errstate(divide="ignore", invalid="ignore"):
         odds = risks.risk / (1 - risks.risk)
         relative = odds / (overall / (1 - overall))
-    table = table.assign(**risk_columns(risks), odds=odds, relative_odds=relative)
+    table = table.assign(
+        # Held-out patients were not picked by their own outcomes.
+        **land.expectation.of_parts(cell, risks, 0 if cross_fit else land.tried),
+        **risk_columns(risks),
+        odds=odds,
+        relative_odds=relative,
+    )
+    # Patients whom no fold placed make a category of their own.
+    adjusted = adjusted_columns(cohort, cell + 1, len(table) + 1)
+    table = table.assign(**{name: figures[1:] for name, figures in adjusted.items()})
     return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held or ()))
 
 
@@ -153,7 +163,7 @@ def _require_whole_side(land: Landscape, branch: Branch) -> None:
         error = CedaError(
             f"Branch {branch.name} has no held-out risks, because every patient's outcome helped "
             f"to decide which groups are in it. Choose its whole side, {whole.name}, or take the "
-            "risks from the same patients, which is optimistic."
+            "risks from the same patients."
         )
         error.add_note("For risks from the same patients, pass cross_fit=False.")
         raise error

@@ -268,7 +268,7 @@ def rounded_rest(shown: Summary, table: pd.DataFrame, limit: int) -> Summary:
         for name in ("n", "events"):
             result.loc[rest.index, name] = [f"about {step * round(k / step):,}" for k in rest[name]]
         large = rest[rest["n"] > 100 * limit]
-        for name in result.columns.intersection(["risk", "at_least"]):
+        for name in result.columns.intersection(["expected", "risk", "at_least"]):
             result.loc[large.index, name] = large[name].round(2)
     return Summary(result, shown.altered)
 

@@ -4,34 +4,39 @@ Given a report's `release`, a sentence rests only on counts that its ledger admi
 """
 
 from ceda_core.report.findings.about_cohort import cautions, overall
-from ceda_core.report.findings.about_factors import differences, factors
-from ceda_core.report.findings.about_groups import groups, held_out, no_groups
+from ceda_core.report.findings.about_factors import differences, factors, remarks, unstated
+from ceda_core.report.findings.about_groups import beside_factors, groups, held_out, no_groups
 from ceda_core.report.findings.gathered import findings
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point
 from ceda_core.report.findings.searches import (
-    HELD_OUT,
     admitted_top,
     check_held_out,
+    check_shown,
+    fit_to_lead,
     obstacle,
     top_groups,
 )
 
 __all__ = [
-    "HELD_OUT",
     "EvidenceLink",
     "Finding",
     "Picture",
     "Point",
     "admitted_top",
+    "beside_factors",
     "cautions",
     "check_held_out",
+    "check_shown",
     "differences",
     "factors",
     "findings",
+    "fit_to_lead",
     "groups",
     "held_out",
     "no_groups",
     "obstacle",
     "overall",
+    "remarks",
     "top_groups",
+    "unstated",
 ]

@@ -6,7 +6,6 @@ from ceda_core.cohort.review import Flow
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Point, picture
 from ceda_core.report.findings.searches import obstacle
-from ceda_core.text import of_100
 
 
 def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = None) -> Finding:
@@ -17,6 +16,8 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     if cohort.conditions:
         who += f" ({cohort.title})"
     notes = [_left_out(flow, release.limit)] if flow and flow.exclusions else []
+    if covariates := cohort.study.adjusted_for:
+        notes.append(f"The comparisons below are adjusted for {covariates}.")
     if response.adverse is None:
         headline = f"{who} were analysed for {response.label}."
         return Finding(title, headline, evidence, notes=(*notes, str(obstacle(cohort))))
@@ -28,11 +29,12 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     exact = text.percent(risk, at_least=at_least)
     if not cohort.study.repeated:
         exact += f" (95% interval {text.interval(risks.low[0], risks.high[0])})"
+    shown = picture([], risk, at_least, "", "overall", risk)
     return Finding(
         title,
-        f"Among {who}, the risk of {response.risk_label} is {of_100(risk, at_least)} of 100.",
+        f"Among {who}, the risk of {response.risk_label} is {shown.text}.",
         evidence,
-        pictures=(picture([], risk, at_least, "", "overall"),),
+        pictures=(shown,),
         notes=(f"That is {exact}, {response.basis(risks.events[0])}", *notes),
     )
 
@@ -51,8 +53,8 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
         Point("Causes", "These are associations. Changing a factor need not change the risk."),
         Point(
             "Other patients",
-            "Groups were picked for standing out, so expect milder risks elsewhere. Only "
-            "another cohort can show that they carry over.",
+            "Expected risks are for new patients like these. Only another cohort can show that "
+            "they carry over to another place or time.",
         ),
         Point(
             "What was not measured",

@@ -5,12 +5,14 @@ from typing import Any
 import pandas as pd
 
 from ceda_core import text
+from ceda_core.analysis.factors.stated import Stated
 from ceda_core.analysis.groups.categories import Groups
-from ceda_core.analysis.groups.validation import OTHER_WAY, REPLICATED, Validation
+from ceda_core.analysis.groups.extremes import in_leading_order
+from ceda_core.analysis.groups.holding import HELD, HELD_OUT, SPLITS, UNSURE, Holding
+from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
-from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, exact_risk, picture
-from ceda_core.report.findings.searches import HELD_OUT, obstacle
-from ceda_core.text import of_100
+from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point, picture
+from ceda_core.report.findings.searches import obstacle
 
 MOST_PICTURES = 2
 GROUPS_TITLE = "Who is at highest and lowest risk"
@@ -22,7 +24,7 @@ def no_groups(cohort: Cohort) -> Finding:
     return Finding(GROUPS_TITLE, "No group can be confirmed yet.", notes=(str(obstacle(cohort)),))
 
 
-def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
+def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> Finding:
     """The highest and lowest risks, among the rows of `top_groups`."""
     if found.table.empty:
         note = (
@@ -33,17 +35,21 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
         )
         return Finding(GROUPS_TITLE, "No group is confirmed.", _GROUPS, notes=(note,))
     pictures: list[Picture] = []
-    ends, notes = [], []
-    for direction, tone, verb in ("+", "higher", "rises"), ("-", "lower", "falls"):
-        chosen = top[top["direction"] == direction]
-        rows: list[Any] = list(
-            chosen.sort_values("risk", ascending=direction == "-").head(MOST_PICTURES).itertuples()
-        )
+    ends, notes, overall = [], [], found.overall.risk[0]
+    for direction, tone, verb in ("+", "higher", "rise"), ("-", "lower", "fall"):
+        leading = in_leading_order(top, direction).head(MOST_PICTURES)
+        # One that seldom returns never takes the headline from one that does.
+        leading = leading.sort_values("expected", ascending=direction == "-")
+        rows = sorted(leading.to_dict("records"), key=lambda row: row["returns"] < STEADY)
         pictures += [
-            picture(row.conditions, row.risk, row.at_least, exact_risk(row), tone) for row in rows
+            picture(row["conditions"], row["expected"], False, group_figures(row), tone, overall)
+            for row in rows
         ]
-        if rows:
-            ends.append(f"{verb} to {of_100(rows[0].risk, rows[0].at_least)} of 100")
+        if rows and found.adjusted_for:
+            ratio = text.number(rows[0]["observed_over_expected"], 1 if direction == "+" else 2)
+            ends.append(f"{ratio} times")
+        elif rows:
+            ends.append(f"{verb} to {text.frequency(rows[0]['expected'], overall)}")
         elif not (found.table["direction"] == direction).any():
             notes.append(f"No group of {tone} risk is confirmed.")
     counted = f"{text.counted(len(found.table), 'group')} of the {found.tried:,} tried"
@@ -53,52 +59,105 @@ def groups(found: Groups, top: pd.DataFrame, limit: int = 0) -> Finding:
         notes.append(
             f"{counted} met the published rule. It ignores the search, so some may be chance."
         )
+    if pictures:
+        notes.append(_reading(found))
+    notes += beside_factors(found, top, stated)
     if limit:
         notes.append(
             "Groups that would reveal a small count are left out, and may be more extreme."
         )
-    headline = f"In the most extreme groups, the risk {' and '.join(ends)}."
+    headline = f"In new patients of the leading groups, expect the risk to {' and '.join(ends)}."
+    if found.adjusted_for:
+        headline = (
+            f"The leading groups had {' and '.join(ends)} the events that their "
+            f"{found.adjusted_for} would predict."
+        )
     if not ends:
         headline = (
             "The confirmed groups differ in the kind or timing of outcomes, not clearly in risk."
         )
-        if (found.table["direction"] != "mix").any():
+        directed = found.table["direction"] != "mix"
+        if directed.any():
             headline = (
                 "Groups are confirmed, but none can be shown without revealing a small count."
             )
+        if directed.any() and stated.misleading(found.table)[directed].all():
+            headline = "Groups are confirmed, but none of them rests on a confirmed factor alone."
     return Finding(GROUPS_TITLE, headline, _GROUPS, tuple(pictures), notes=tuple(notes))
 
 
-def held_out(validation: Validation | None) -> Finding:
-    """Whether groups held among patients who had no part in finding them."""
-    title, evidence = (
-        "Whether it holds",
-        EvidenceLink("The held-out check", "/landscape", "Does it hold?"),
-    )
-    method = f"The search was repeated on {1 - HELD_OUT:.0%} of the patients"
-    if validation is None:
-        note = (
-            f"The check needs groups that {1 - HELD_OUT:.0%} of the patients confirm and that the "
-            "rest can test. There are none, so treat any finding above as unchecked."
+def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str]:
+    """Why the groups that are shown, or those that are not, differ from the stated factors."""
+    lines, named = [], {name for factor in stated.factors for name in factor.features}
+    shown = dict.fromkeys(name for names in top["features"] for name in names)
+    if others := [stated.labels[name] for name in shown if name not in named]:
+        lines.append(
+            f"Part of a group here, but no confirmed factor: {text.listing(others, last=' and ')}. "
+            "A condition can mark patients at another risk without being the reason for it."
         )
+    if aside := int(stated.misleading(found.table).sum()):
+        lines.append(
+            f"Set aside: {text.counted(aside, 'confirmed group')} with a missing value, a stand-in "
+            "for another factor or for a competing event, or a level that points the other way "
+            "once the other factors are held equal."
+        )
+    return lines
+
+
+def group_figures(row: Any) -> str:
+    """A group's expected risk, what was observed, and how often it returns."""
+    parts = [f"Expect {text.expected(row)}", f"Observed {text.observed(row)} patients"]
+    if "adjusted" in row:
+        parts.append(f"Adjusted {text.adjusted(row)}")
+    if text.defined(row["returns"]):
+        parts.append(f"Returns in {text.roughly(row['returns'])} of samples")
+    return ". ".join(parts)
+
+
+def _reading(found: Groups) -> str:
+    sentences = ["An expected risk allows for the group's having been picked for standing out."]
+    if found.rule == "adjusted":
+        sentences.append(
+            "A group returns if a sample of four fifths of the patients would confirm it again, "
+            "and those that mostly do come first."
+        )
+    if found.adjusted_for:
+        sentences.append(
+            f"▲ and ▼ compare patients alike in {found.adjusted_for}, so a ▲ group's own risk can "
+            "lie below the overall one, and a ▼ group's above it. The adjusted risk is what it "
+            f"would be with everyone's {found.adjusted_for}."
+        )
+    return " ".join(sentences)
+
+
+def held_out(checked: Holding | None) -> Finding:
+    """Whether the groups that are shown held among patients who had no part in finding them."""
+    title = "Whether it holds"
+    if checked is None:
+        note = "No group of higher or lower risk is shown, so there is none to check."
         return Finding(title, "Nothing could be checked on held-out patients.", notes=(note,))
-    verdicts = validation.checked["verdict"]
-    same, clear = int((verdicts != OTHER_WAY).sum()), int((verdicts == REPLICATED).sum())
-    verdict = "did not hold well"
-    if same >= 0.8 * len(verdicts):
-        verdict = (
-            "mostly held" if 2 * clear > len(verdicts) else "leaned the same way, but unsurely,"
-        )
-    if clear == len(verdicts):
-        verdict = "held"
-    found, new = (text.number(100 * distance, 0) for distance in validation.distances)
+    table = checked.table
+    points = []
+    for verdict, detail in (
+        (HELD, ""),
+        (UNSURE, "Found again, but the held-out patients were too few to show it clearly."),
+    ):
+        if names := [" + ".join(c) for c in table["conditions"][table["verdict"] == verdict]]:
+            points.append(Point(verdict, f"{'; '.join(names)}.", detail))
+    headline = "The groups above are too near the limit of chance to test on held-out patients."
+    if held := int((table["verdict"] == HELD).sum()):
+        headline = f"{text.counted(held, 'group')} above held in patients who were held out."
+    elif points:
+        headline = "The held-out patients were too few to confirm any group above."
+    alike = f", given their {checked.adjusted_for}" if checked.adjusted_for else ""
     notes = (
-        f"{method}, and its groups were tried on the other {HELD_OUT:.0%}. Of "
-        f"the {text.counted(len(verdicts), 'group')} so found, {same:,} pointed the same way "
-        f"and {clear:,} clearly so.",
-        f"On average their risk lay {found} points from the overall risk where they were found, "
-        f"and {new} among the held-out patients.",
+        f"The patients were split {SPLITS} times. To pass, a group had to stand out from the whole "
+        f"search in {1 - HELD_OUT:.0%} of them and then differ clearly in the other "
+        f"{HELD_OUT:.0%}{alike}, in at least half of the splits.",
+        f"Any group that is not named here was not tested, because {1 - HELD_OUT:.0%} of the "
+        "patients would seldom have found it."
+        if points
+        else "Treat them as unchecked until other patients show the same.",
     )
-    return Finding(
-        title, f"The groups {verdict} in patients who were held out.", evidence, notes=notes
-    )
+    evidence = EvidenceLink("The held-out check", "/landscape", "Does it hold?")
+    return Finding(title, headline, evidence, points=tuple(points), notes=notes)

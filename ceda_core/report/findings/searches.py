@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 
 from ceda_core import work
-from ceda_core.analysis.groups.categories import confirmed_groups
+from ceda_core.analysis.factors.stated import stated_factors
+from ceda_core.analysis.groups.categories import Groups, confirmed_groups
 from ceda_core.analysis.groups.extremes import highlights
-from ceda_core.analysis.groups.validation import Validation, validate
+from ceda_core.analysis.groups.holding import Holding, hold_out
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
-from ceda_core.errors import CedaError
 from ceda_core.report.disclosure.ledger import small
 from ceda_core.report.disclosure.release import Release
 
-HELD_OUT = 0.3
 _MOST_TOP, _MOST_ROUNDS = 4, 25
 REPEATS = (
     "These rows are not independent patients, or were chosen by their own outcome, so nothing "
@@ -30,9 +29,16 @@ def obstacle(cohort: Cohort) -> str | None:
     return None
 
 
+def fit_to_lead(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.DataFrame:
+    """The confirmed groups, less those whose conditions would contradict the stated factors."""
+    table = work.reuse(confirmed_groups, cohort, search=search).table
+    stated = work.reuse(stated_factors, cohort, max_order=search.max_order, seed=search.seed)
+    return table[~stated.misleading(table)]
+
+
 def top_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.DataFrame:
-    """The most extreme groups, without near-duplicates."""
-    return highlights(cohort, work.reuse(confirmed_groups, cohort, search=search).table, _MOST_TOP)
+    """The leading groups, without near-duplicates."""
+    return highlights(cohort, fit_to_lead(cohort, search), _MOST_TOP)
 
 
 def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
@@ -48,12 +54,14 @@ def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
     return top[~hidden]
 
 
-def check_held_out(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Validation | None:
-    """The held-out check, or None if there is no group to check."""
-    if obstacle(cohort) or work.reuse(confirmed_groups, cohort, search=search).table.empty:
+def check_held_out(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Holding | None:
+    """The held-out check of the `top_groups`, or None if there are none."""
+    if obstacle(cohort):
         return None
-    try:
-        checked = work.reuse(validate, cohort, share=HELD_OUT, search=search)
-    except CedaError:
-        return None
-    return None if checked.checked.empty else checked
+    found = work.reuse(confirmed_groups, cohort, search=search)
+    return check_shown(cohort, found, work.reuse(top_groups, cohort, search=search))
+
+
+def check_shown(cohort: Cohort, found: Groups, top: pd.DataFrame) -> Holding | None:
+    """The same for whichever of the groups are shown."""
+    return hold_out(cohort, top, found.max_order) if len(top) else None

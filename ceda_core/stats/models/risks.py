@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +58,13 @@ class RiskModel(ABC):
         centre, information = self._centre
         away = gradient - slope * centre
         return float(away @ self.fit.covariance @ away + slope**2 / information)
+
+    def without_matrix(self) -> Self:
+        """The model without its patients' rows, which are most of its size, for new patients."""
+        light, none = copy(self), self.fit.matrix.take(np.arange(0))
+        light._centre = self._centre
+        RiskModel.__init__(light, [replace(each, matrix=none) for each in self.fits])
+        return light
 
     def standardised(self, term: int) -> Risks:
         """For each level of a term of indicators, the mean risk if all patients had that level."""

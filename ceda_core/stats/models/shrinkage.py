@@ -50,7 +50,7 @@ def shrunk_fit(
 ) -> Fit:
     """Fit with a prior of its own for each term in `families`; other terms keep their `ridge`.
 
-    The terms of a family are alike beforehand. `left_out` more of each were too weak to enter.
+    The terms of a family are alike beforehand. `left_out` more features were too weak to enter.
     """
     penalty = np.broadcast_to(ridge, matrix.size).astype(float)
     spans = [[matrix.span(term) for term in family] for family in families if family]
