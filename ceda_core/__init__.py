@@ -35,7 +35,7 @@ from ceda_core.analysis.survival import (
     rank_censoring,
     survival_curves,
 )
-from ceda_core.cohort import Cohort, prepare
+from ceda_core.cohort import Cohort, prepare, prepare_like
 from ceda_core.cohort.build import build
 from ceda_core.cohort.split import split
 from ceda_core.errors import CedaError, LimitError
@@ -81,6 +81,7 @@ __all__ = [
     "patient_finder",
     "perspectives",
     "prepare",
+    "prepare_like",
     "rank",
     "rank_censoring",
     "rank_subcollections",

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from ceda_core.cohort.adjustment import require_usable
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.column_choices import with_cells
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
+from ceda_core.cohort.setup.column_choices import with_cells
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.cohort.timing import require_named_columns, with_timing
@@ -196,7 +196,7 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     if held:
         require_usable(study, draft.response)
     features += derived_features(patients, assessed.recipe)
-    records = records_of(draft, assessed.verdicts)
+    records = records_of(assessed)
     return Cohort(
         tuple(features),
         draft.response,

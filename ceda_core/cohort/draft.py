@@ -20,6 +20,7 @@ from ceda_core.columns.column import Column
 from ceda_core.columns.evidence.lists import named_choices, with_choices
 from ceda_core.columns.names import REDCAP_SIGN
 from ceda_core.columns.pressures import with_pressures
+from ceda_core.columns.recoding import recoded
 from ceda_core.columns.roles import Verdict
 from ceda_core.columns.rows import Patients
 from ceda_core.columns.values import read_column
@@ -87,7 +88,8 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     columns, listed = {}, named_choices(names, recipe)
     for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
         label = label if uses[label] == 1 or label == name else f"{label} ({name})"
-        columns[name] = read_column(series, name, label, recipe, decimal, lists=name in listed)
+        cells = recoded(series, recipe.column(name).recode, decimal)
+        columns[name] = read_column(cells, name, label, recipe, decimal, lists=name in listed)
     columns = with_questions(with_choices(columns, recipe), recipe)
     return Patients(with_pressures(columns, recipe), np.arange(len(table)))
 

@@ -16,6 +16,7 @@ from components.kit.live.edits import acted, changed, edit
 from components.kit.live.state import STATE, URL, opened
 from components.kit.live.view import View
 
+_KNOWN = "built-in recipe"
 LANDING = "/findings"
 """Where a demo's card leads."""
 
@@ -52,13 +53,20 @@ def _card(demo: Demo) -> Component:
 
 
 def recipe_offer(view: View) -> Component | None:
-    """Offer a known file's recipe until a response is chosen. The header bar shows this."""
-    known = None if view.recipe.response else known_recipe(view.table)
-    if known is None:
+    """Offer a known file's recipe until it is taken or declined. The header bar shows this."""
+    recipe = view.recipe
+    known = None if recipe.declined.get(_KNOWN) else known_recipe(view.table)
+    if known is None or any(recipe.column(n) == own for n, own in known.recipe.columns.items()):
         return None
+    parts = (
+        "labels, bins and perspective"
+        if recipe.response
+        else "labels, bins, response and perspective"
+    )
     return notice(
-        f"This looks like {known.title}. CEDA has its labels, bins, response and perspective.",
+        f"This looks like {known.title}. CEDA has its {parts}.",
         button("Use the built-in recipe", "known-recipe", kind="primary"),
+        button("No, thanks", "known-recipe-no"),
     )
 
 
@@ -81,5 +89,16 @@ def register(app: Dash) -> None:
 
     @edit(app, Input("known-recipe", "n_clicks"))
     def use_known_recipe(view: View, _clicks: int) -> Recipe | None:
-        known = known_recipe(view.table)
-        return None if known is None else changed(known.recipe, reading=view.recipe.reading)
+        if (known := known_recipe(view.table)) is None:
+            return None
+        # What the user has chosen already stays.
+        own, plain = view.recipe, Recipe()
+        chosen = {field: value for field, value in own if value != getattr(plain, field)}
+        columns = dict(own.columns)
+        for name, choice in known.recipe.columns.items():
+            columns[name] = changed(choice, **own.column(name).model_dump(exclude_defaults=True))
+        return changed(known.recipe, **chosen | {"columns": columns, "subcollection": None})
+
+    @edit(app, Input("known-recipe-no", "n_clicks"))
+    def decline_known_recipe(view: View, _clicks: int) -> Recipe:
+        return changed(view.recipe, declined=view.recipe.declined | {_KNOWN: True})

@@ -14,7 +14,7 @@ from components.kit.live import later
 from components.kit.live.markup import packed
 from components.kit.live.state import STATE, TAB, stores
 from components.kit.page import Page
-from components.shell import demos, glossary, preload, router, tour
+from components.shell import demos, earlier, glossary, preload, router, tour
 from components.shell.header import bar
 from components.shell.setup import card as setup
 from components.shell.tools import tools
@@ -61,6 +61,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     bar.register(app)
     setup.register(app)
     demos.register(app)
+    earlier.register(app)
     later.register(app)
     for page in pages:
         page.register(app)
@@ -83,7 +84,7 @@ def _layout(pages: Sequence[Page]) -> Component:
         **attributes(aria_label="Pages"),
     )
     main = html.Main(id="page", tabIndex=-1)
-    content = html.Div([bar.layout(), setup.layout(), main], className="content")
+    content = html.Div([bar.layout(), earlier.layout(), setup.layout(), main], className="content")
     skip = html.Button(
         "Skip to the page", className="button skip", **attributes(data_action="skip")
     )

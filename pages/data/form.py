@@ -33,21 +33,24 @@ class Form:
         return dcc.Store(id=f"{self._name}-drawn", data=data)
 
 
-Change = Callable[[View, str, dict[str, Any]], Recipe | None]
+Change = Callable[..., Recipe | None]
 
 
-def on_change(app: Dash, name: str, change: Change) -> None:
-    """Adopt `change(view, subject, {field: new value})` when the user touches the form."""
+def on_change(app: Dash, name: str, change: Change, *more: State) -> None:
+    """Adopt `change(view, subject, {field: new value}, *more)` when the user touches the form."""
 
     @edit(
         app,
         Input({"type": name, "field": ALL}, "value"),
         State(f"{name}-drawn", "data", allow_optional=True),
+        *more,
     )
-    def apply(view: View, values: list[Any], memory: dict[str, Any] | None) -> Recipe | None:
+    def apply(
+        view: View, values: list[Any], memory: dict[str, Any] | None, *rest: Any
+    ) -> Recipe | None:
         if not memory:
             return None
         fields = [control["id"]["field"] for control in ctx.inputs_list[0]]
         drawn = memory["drawn"]
         touched = {f: v for f, v in zip(fields, values, strict=True) if v != drawn.get(f, v)}
-        return change(view, memory["subject"], touched) if touched else None
+        return change(view, memory["subject"], touched, *rest) if touched else None

@@ -3,10 +3,11 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, html
+from dash import Dash, State, html
 from dash.development.base_component import Component
 
 from ceda_core.recipe import Reading, Recipe
+from components.kit.live.earlier import EARLIER, earlier_tables
 from components.kit.live.edits import changed
 from components.kit.live.view import View
 from pages.data.actions import reviewed
@@ -36,7 +37,8 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
     "encoding": ("Characters", _ENCODINGS),
     "delimiter": ("Separator", _DELIMITERS),
     "decimal": ("Decimal mark", _DECIMALS),
-    "header_row": ("Names in row", {}),
+    "header_row": ("Names in row (0 for none)", {}),
+    "row_names": ("First value of each row", {"true": "A row name", "false": "The first column"}),
 }
 """The label of each part of a reading, and the options that are the same for every file."""
 
@@ -49,7 +51,8 @@ def controls(view: View) -> Component | None:
     sheets = {sheet: sheet for sheet in found.get("sheets") or ()}
     offered = {field: options for field, (_, options) in CHOICES.items()} | {
         "sheet": sheets if len(sheets) > 1 else {},
-        "decimal": _DECIMALS if found.get("header_row") else {},
+        "decimal": {} if found.get("header_row") is None else _DECIMALS,
+        "row_names": {},
     }
     fields: list[Component] = [
         dmc.Select(
@@ -62,21 +65,29 @@ def controls(view: View) -> Component | None:
         for field, options in offered.items()
         if options and (value := found.get(field))
     ]
-    if row := found.get("header_row"):
+    if (row := found.get("header_row")) is not None:
         fields.append(
             dmc.NumberInput(
                 label=CHOICES["header_row"][0],
-                min=1,
+                min=0,
                 allowDecimal=False,
                 debounce=400,
                 size="xs",
                 **form.field("header_row", row),
             )
         )
+    if (named := found.get("row_names")) is not None:
+        label, options = CHOICES["row_names"]
+        data = [{"value": value, "label": text} for value, text in options.items()]
+        drawn = form.field("row_names", str(named).lower())
+        fields.append(dmc.Select(label=label, data=data, allowDeselect=False, size="xs", **drawn))
     return html.Div([*fields, form.memory()], className="data-reading") if fields else None
 
 
-def _change(view: View, _subject: str, touched: dict[str, Any]) -> Recipe:
+def _change(view: View, _subject: str, touched: dict[str, Any], remembered: Any) -> Recipe:
+    for earlier in earlier_tables(remembered) if "sheet" in touched else ():
+        if (earlier.key, earlier.sheet) == (view.key, touched["sheet"]):
+            return earlier.recipe
     # What was chosen for one sheet says nothing about another.
     before = Reading() if "sheet" in touched else view.recipe.reading
     reading = changed(
@@ -86,17 +97,11 @@ def _change(view: View, _subject: str, touched: dict[str, Any]) -> Recipe:
     if reviewed(view, recipe).problem is None:
         return recipe
     # The table now has other columns, which the response and the filters do not fit.
-    return changed(
-        recipe,
-        patient_id=None,
-        visits=None,
-        filters=(),
-        response=None,
-        perspective=(),
-        subcollection=None,
+    return Recipe(
+        reading=reading, columns=recipe.columns, search=recipe.search, sharing=recipe.sharing
     )
 
 
 def register(app: Dash) -> None:
     """Add the controls' callback."""
-    on_change(app, _FORM, _change)
+    on_change(app, _FORM, _change, State(EARLIER, "data"))

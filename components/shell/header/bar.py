@@ -77,7 +77,9 @@ def _render(view: View) -> list[Component | None]:
     ]
 
     line: list[Component] = []
-    prompt = reference.left_out(view, whole) if whole else recipe_offer(view) if review else None
+    prompt = reference.left_out(view, whole) if whole else None
+    if prompt is None and review:
+        prompt = recipe_offer(view)
     if chosen and review:
         line = summary.figures(chosen, with_risk=not review.unanswered)
     elif review:

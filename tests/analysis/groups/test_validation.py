@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import ceda_core as ceda
-from ceda_core.cohort.alignment import align, frozen_recipe
+from ceda_core.cohort import align, frozen_recipe
 from ceda_core.recipe import Categories, ColumnChoice
 from tests import cohorts
 from tests.clinic import FEATURES, QUICK, clinic, cohort_of, plain_matrix, plain_risk
@@ -73,11 +74,37 @@ def test_a_frozen_recipe_keeps_the_bins_of_features_and_response():
         ceda.build(FIRST, recipe),
         SECOND.assign(age=SECOND["age"] + 9.5, days=SECOND["days"] * 2),
     )
-    new = align(first, ceda.build(second, frozen_recipe(FIRST, recipe, first, second)))
+    new = align(first, ceda.build(second, frozen_recipe(first, second)))
     assert new.cohort.response.categories == first.response.categories and not new.notes
     assert np.array_equal(
         new.cohort.feature("age").codes, np.digitize(second["age"], first.feature("age").cuts)
     )
     assert np.array_equal(new.cohort.members(["smoker"], ["Never"]), second["smoker"] == "No")
     with pytest.raises(ceda.CedaError, match="has no column days"):
-        frozen_recipe(FIRST, recipe, first, second.drop(columns="days"))
+        frozen_recipe(first, second.drop(columns="days"))
+
+
+def _ward(seed, treated_odds):
+    """The old get the drug, which therefore goes with a higher risk whatever it does."""
+    rng = np.random.default_rng(seed)
+    age = rng.normal(60, 12, 4000).round(1)
+    drug = cohorts.logistic(rng, (age - 60) / 8)
+    ill = cohorts.logistic(rng, -1 + (age - 60) / 8 + np.log(treated_odds) * drug)
+    return pd.DataFrame({"age": age, "drug": drug, "ill": ill})
+
+
+def test_adjusted_verdicts_compare_with_what_the_covariates_predict():
+    cohort = ceda.prepare(_ward(0, 0.4), "ill", adjust=["age"])
+    for other in None, ceda.prepare(_ward(1, 0.4), "ill"):
+        table = ceda.validate(cohort, other).table.set_index("direction")
+        assert table["new_risk"]["-"] > table["new_risk"]["+"]
+        assert table["new_observed_over_expected"]["-"] < 1
+        assert set(table["verdict"]) == {"Replicated"}
+    harmed = ceda.validate(cohort, ceda.prepare(_ward(1, 2), "ill"))
+    assert set(harmed.table["verdict"]) == {"Did not hold"}
+
+
+def test_a_second_file_without_a_covariate_is_refused():
+    cohort = ceda.prepare(_ward(0, 0.4), "ill", adjust=["age"])
+    with pytest.raises(ceda.CedaError, match="lacks age, which the analysis adjusts for"):
+        ceda.validate(cohort, ceda.prepare(_ward(1, 0.4).drop(columns="age"), "ill"))
