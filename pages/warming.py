@@ -7,7 +7,7 @@ from typing import Any
 
 from dash import Dash
 
-from ceda_core.analysis.factors import rank
+from ceda_core.analysis.factors import rank, stated_factors
 from ceda_core.analysis.groups import code_ids, confirmed_groups, shortlist
 from ceda_core.analysis.landscape import atypical, landscape
 from ceda_core.analysis.perspectives import perspectives, rank_subcollections
@@ -38,6 +38,7 @@ def first_views(app: Dash, demo: Demo) -> list[Step | Draw]:
     ]
     return [
         Step(rank, ranking),
+        Step(stated_factors, ranking),
         Step(confirmed_groups, groups),
         Step(findings.top_groups, groups),
         Step(perspectives, {"seed": recipe.search.seed}, "whole"),

@@ -20,6 +20,8 @@ ALPHA = 0.05
 SHUFFLES = 299
 MIN_GROUP = 20
 """The fewest patients in a group that the default rule tests."""
+MANY_PATIENTS = 20_000
+"""From here on even slight effects beat chance, so findings lead with their size."""
 TARGET_SECONDS = 20
 """What the default order aims for, on two cores."""
 

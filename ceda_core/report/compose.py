@@ -136,9 +136,7 @@ def _source(origin: Origin | None) -> str:
     return f"Data: {origin.name}.{credit}"
 
 
-def _main_pins(
-    cohort: Cohort, recipe: Recipe, stated: Stated, groups: Groups | None
-) -> list[Pin]:
+def _main_pins(cohort: Cohort, recipe: Recipe, stated: Stated, groups: Groups | None) -> list[Pin]:
     """The figures that every report has, where they can be drawn."""
     here = within(recipe)
     by = () if here else recipe.perspective

@@ -1,4 +1,4 @@
-"""The selected major factors, with which the Factors page opens."""
+"""The stated factors, with which the Factors page opens."""
 
 from typing import Any
 
@@ -6,22 +6,21 @@ from dash import Dash, html
 from dash.development.base_component import Component
 
 from ceda_core import text
-from ceda_core.analysis.factors import Ranking, contingency, rank
+from ceda_core.analysis.factors import LEADING, Factor, Ranking, Stated, rank, stated_factors
 from ceda_core.cohort import Cohort
+from ceda_core.report import findings
 from components.kit.analyses.search import order_notice, rank_options
 from components.kit.blocks import card
 from components.kit.feedback import notice
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 
-MOST = 4
-
 
 def layout() -> Component:
     """The card."""
     return card(
         "Major factors",
-        "What goes with the response beyond chance. Each risk has its 95% interval and patients.",
+        "What adds beyond chance and the stronger factors. Each risk has its 95% interval.",
         live_area("factors-major"),
         actions=[live_area("factors-search")],
     )
@@ -33,18 +32,24 @@ def register(app: Dash) -> None:
     @live(app, "factors-major")
     def show(view: View) -> list[Any]:
         ranking = view.result(rank, **rank_options(view.recipe))
-        rows: list[Any] = list(ranking.selected.itertuples())
+        stated = view.result(stated_factors, **rank_options(view.recipe))
         parts: list[Any] = [order_notice(view), notice(ranking.note) if ranking.note else None]
-        if rows:
-            tiles = [_tile(view.cohort, ranking, row) for row in rows[:MOST]]
+        if stated.factors:
+            tiles = [_tile(view.cohort, stated, factor) for factor in stated.factors[:LEADING]]
             parts.append(html.Div(tiles, className="tiles"))
-        elif ranking.permutations:
+        elif stated.left_out:
+            parts.append(notice("No factor is confirmed."))
+        elif stated.tried:
             parts.append(notice(_why_none(ranking)))
-        for role, title in ("major", "Weaker factors"), ("interaction", "Interactions"):
-            if names := [ranking.name(row.features) for row in rows[MOST:] if row.role == role]:
+        weaker = [factor.features for factor in stated.factors[LEADING:]]
+        for single, title in (True, "Weaker factors"), (False, "Interactions"):
+            if names := [stated.name(each) for each in weaker if (len(each) == 1) == single]:
                 listed = text.listing(names, 12)
                 parts.append(html.P([html.Strong(f"{title}: "), listed, "."], className="muted"))
-        return parts
+        lines = findings.unstated(stated)
+        if turned := text.listing(map(stated.name, stated.reversed), last=" and "):
+            lines.append(f"The tables below give observed risks, which turn round for {turned}.")
+        return [*parts, *(html.P(line, className="muted") for line in lines)]
 
 
 def _why_none(ranking: Ranking) -> str:
@@ -55,21 +60,17 @@ def _why_none(ranking: Ranking) -> str:
     )
 
 
-def _tile(cohort: Cohort, ranking: Ranking, row: Any) -> Component:
-    notes = [f"Explains {text.percent(row.adjusted_drop / ranking.entropy)} of the uncertainty."]
-    if row.role == "interaction":
+def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
+    span, extremes, notes = factor.span, [], []
+    if span:
+        extremes = [_risk("▲", "higher", span.higher), _risk("▼", "lower", span.lower)]
+        if span.held:
+            notes.append(f"With {text.listing(span.held, 3, last=' and ')} held equal.")
+        notes += findings.remarks(factor, span, cohort.response.risk_of().risk[0])
+    if len(factor.features) > 1:
         notes.append("An interaction: these matter together.")
-    if row.repeated_by:
-        notes.append(
-            f"Little is added by: {', '.join(ranking.labels[f] for f in row.repeated_by)}."
-        )
-    extremes = []
-    if cohort.response.adverse is not None:
-        # Judged by the near end of its interval, a handful of patients is seldom the extreme.
-        rows = contingency(cohort, row.features).rows.dropna(subset="risk")
-        extremes += [_risk("▲", "higher", r) for r in rows.nlargest(1, "risk_low").itertuples()]
-        extremes += [_risk("▼", "lower", r) for r in rows.nsmallest(1, "risk_high").itertuples()]
-    heading = html.H3(ranking.name(row.features))
+    notes.append(f"Explains {text.percent(factor.share)} of the uncertainty.")
+    heading = html.H3(stated.name(factor.features))
     return html.Div(
         [heading, *extremes, html.P(" ".join(notes), className="muted")], className="tile factor"
     )

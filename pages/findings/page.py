@@ -5,7 +5,7 @@ from typing import Any
 from dash import Dash, html
 from dash.development.base_component import Component
 
-from ceda_core.analysis.factors import Ranking, rank
+from ceda_core.analysis.factors import Stated, stated_factors
 from ceda_core.analysis.groups import confirmed_groups
 from ceda_core.analysis.perspectives import perspectives
 from ceda_core.plots.forest import groups_forest
@@ -34,8 +34,8 @@ def layout() -> Component:
     )
 
 
-def _ranking(view: View) -> Ranking:
-    return view.result(rank, **rank_options(view.recipe))
+def _stated(view: View) -> Stated:
+    return view.result(stated_factors, **rank_options(view.recipe))
 
 
 def register(app: Dash) -> None:
@@ -50,7 +50,7 @@ def register(app: Dash) -> None:
 
     @live(app, "findings-factors")
     def factors(view: View) -> Component:
-        return finding_card(findings.factors(view.cohort, _ranking(view)), order_notice(view))
+        return finding_card(findings.factors(view.cohort, _stated(view)), order_notice(view))
 
     @live(app, "findings-groups")
     def groups(view: View) -> Component:
@@ -63,11 +63,11 @@ def register(app: Dash) -> None:
             figure = groups_forest(top, found.overall.risk[0], found.risk_label)
             pin = pin_button(view, "groups")
             forest = [graph(figure, "Highest and lowest risks", id="findings-forest", pin=pin)]
-        return finding_card(findings.groups(found, top), *forest)
+        return finding_card(findings.groups(found, top, _stated(view)), *forest)
 
     @live(app, "findings-differences")
     def differences(view: View) -> Component:
-        _ranking(view)  # The findings above get the processor first.
+        _stated(view)  # The findings above get the processor first.
         found = None
         if not findings.obstacle(view.whole):
             found = view.result(perspectives, scope="whole", seed=view.recipe.search.seed)
@@ -75,7 +75,7 @@ def register(app: Dash) -> None:
 
     @live(app, "findings-held")
     def held(view: View) -> Component:
-        _ranking(view)
+        _stated(view)
         checked = view.result(findings.check_held_out, **group_options(view.recipe))
         return finding_card(findings.held_out(checked))
 

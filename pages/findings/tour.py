@@ -87,7 +87,8 @@ def _group(view: View) -> list[Stop]:
     search = group_options(view.recipe)
     found = view.result(confirmed_groups, **search)
     leading = view.result(findings.top_groups, **search)
-    first = findings.groups(found, leading).pictures[0]
+    stated = view.result(stated_factors, **rank_options(view.recipe))
+    first = findings.groups(found, leading, stated).pictures[0]
     top = leading[[each == first.who for each in leading["conditions"]]].iloc[0]
     conditions = text.listing((f"“{condition}”" for condition in top["conditions"]), last=" and ")
     choices = {

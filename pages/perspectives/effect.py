@@ -52,6 +52,8 @@ def register(app: Dash) -> None:
             return None
         result = _result(view, name, row)
         adjusted = f"Adjusted for {text.counted(len(result.adjusted_for), 'other feature')}."
+        if covariates := view.whole.study.adjusted_for:
+            adjusted += f" They include {covariates}."
         return [
             notice(_verdict(result, len(perspective_controls.other_features(view)))),
             graph(effects_forest(result), f"Effect of {result.label} in each sub-collection"),

@@ -32,7 +32,8 @@ def layout() -> Component:
     return card(
         "What explains the outcome in each?",
         "Stronger colour explains more; ● marks a major factor. One found here but not there may "
-        "only have had more patients: “One feature's effect” tests the difference.",
+        "only have had more patients: “One feature's effect” tests the difference. Each is "
+        "judged alone, so Findings may leave out one that repeats another.",
         live_area("perspectives-factors"),
         actions=[unit, download_button("perspectives-drops-csv")],
     )

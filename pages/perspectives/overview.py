@@ -93,6 +93,9 @@ def _render(view: View, row: str | None) -> Any:
     within, opened = perspective_controls.within(view, row), view.recipe.subcollection
     followed = result.row(within)
     parts = [_grid(result, within, opened)]
+    if covariates := view.whole.study.adjusted_for:
+        sentence = f"The factors are adjusted for {covariates}. Each box's risk is as observed."
+        parts.append(html.P(sentence, className="muted"))
     if opened:
         sentence = f"{result.title(opened)} is open. The other pages now show only these patients."
         parts.append(

@@ -65,7 +65,10 @@ def register(app: Dash) -> None:
         if not names:
             return None if names is None else notice("Choose one or more features to compare with.")
         table = _table(view, names)
-        return [notice(_verdict(table)), grid("perspectives-rivals-grid", table, COLUMNS)]
+        verdict = _verdict(table)
+        if covariates := view.whole.study.adjusted_for:
+            verdict += f" Both are adjusted for {covariates}."
+        return [notice(verdict), grid("perspectives-rivals-grid", table, COLUMNS)]
 
     @download(app, "perspectives-rivals-csv", perspective_controls.kept(OTHER))
     def save(view: View, names: list[str] | None) -> tuple[str, Content]:

@@ -59,6 +59,7 @@ def _values(data):
     return np.frombuffer(b64decode(data["bdata"]), data["dtype"]) if "bdata" in data else data
 
 
+SPAN = r"runs from [^(]*\((.*)\) to [^(]*(?:of 100|per 1,000) \((.*?)\)\.(?:\d|at| [A-Z])"
 EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
 
 
@@ -142,7 +143,7 @@ class Attacker:
             self.learn(who, n, risk=True)
             self.learn(who & self.events, events)
         for point in page.select("dd"):
-            if levels := re.search(r"of 100 \((.*)\) to .*? of 100 \((.*?)\)\.\d", point.text):
+            if levels := re.search(SPAN, point.text):
                 features = [self.names[n] for n in point.find_previous("dt").text.split(" × ")]
                 sizes = re.findall(EVENTS_IN, point.small.text)
                 for level, (events, n) in zip(levels.groups(), sizes, strict=True):

@@ -1,13 +1,12 @@
 """The numbers in the sentences are those of the tables."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import ceda_core as ceda
 from ceda_core import text
+from ceda_core.analysis.factors import stated_factors
 from ceda_core.cohort.review import review
 from ceda_core.report import findings
 from tests.report.wards import RECIPES, ward
@@ -27,36 +26,38 @@ def test_the_overall_sentence_counts_the_file():
 @pytest.mark.parametrize("kind", ["binary", "fused", "binned", "timed", "competing"])
 def test_factors_groups_and_the_check_quote_their_tables(kind):
     cohort = ceda.build(ward(kind), RECIPES[kind])
-    told = findings.factors(cohort, ceda.rank(cohort))
+    told = findings.factors(cohort, stated_factors(cohort))
     assert told.headline == "kind says most about the outcome, followed by smoker."
     rows = ceda.contingency(cohort, ["kind"]).rows
     low, high = rows.loc["<b>x</b>"], rows.loc["=1+1"]
-    assert told.points[0].text == (
+    assert told.points[0].text.startswith(
         f"Risk runs from {100 * low.risk:.0f} of 100 (<b>x</b>) "
         f"to {100 * high.risk:.0f} of 100 (=1+1)."
     )
     assert f"{text.row_risk(high)}, from {high.events} events in {high.n} " in told.points[0].detail
 
     found = ceda.major_categories(cohort)
-    told = findings.groups(found, findings.top_groups(cohort))
+    told = findings.groups(found, findings.top_groups(cohort), stated_factors(cohort))
     by_name = {row.conditions: row for row in found.table.itertuples()}
     assert {picture.tone for picture in told.pictures} == {"higher", "lower"}
     for picture in told.pictures:
         row = by_name[picture.who]
-        assert picture.filled == round(100 * row.risk)
+        assert picture.filled == round(100 * row.expected)
         assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
-        assert (
-            picture.detail
-            == f"{text.row_risk(row._asdict())}, from {text.events_in(row.events, row.n)} patients"
+        assert picture.detail == (
+            f"Expect {text.risk(row.expected, row.expected_low, row.expected_high)}. "
+            f"Observed {text.percent(row.risk)}, {text.events_in(row.events, row.n)} patients. "
+            f"Returns in {text.roughly(row.returns)} of samples"
         )
-    assert f"rises to {told.pictures[0].text}" in told.headline
+    assert f"rise to {told.pictures[0].text}" in told.headline
     assert told.notes[0].startswith(f"{len(found.table)} groups of the {found.tried:,} tried")
 
     checked = findings.check_held_out(cohort)
-    verdicts = checked.checked["verdict"]
-    numbers = re.findall(r"\b\d+\b(?!%)", findings.held_out(checked).notes[0])
-    same, clear = (verdicts != "Did not hold").sum(), (verdicts == "Replicated").sum()
-    assert list(map(int, numbers)) == [len(verdicts), same, clear]
+    assert set(checked.table.index) == set(findings.top_groups(cohort).index)
+    held = checked.table["conditions"][checked.table["verdict"] == "Held"]
+    told = findings.held_out(checked)
+    assert told.headline.startswith(f"{len(held)} group")
+    assert told.points[0].text == f"{'; '.join(map(' + '.join, held))}."
 
 
 def test_noise_is_said_to_confirm_nothing():
@@ -87,5 +88,5 @@ def test_a_weak_interaction_does_not_outrank_its_strong_member():
     ill = place < np.rint(2500 * risk)
     table = pd.DataFrame({"old": old, "fruit": fruit, "smoker": smoker, "ill": ill})
     cohort = ceda.prepare(table, "ill")
-    told = findings.factors(cohort, ceda.rank(cohort, 2))
+    told = findings.factors(cohort, stated_factors(cohort, 2))
     assert [point.name for point in told.points] == ["old", "smoker", "old × fruit"]

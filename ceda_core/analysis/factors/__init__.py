@@ -5,13 +5,17 @@ from ceda_core.analysis.factors.increment import Increments, beyond
 from ceda_core.analysis.factors.noise import noise_check
 from ceda_core.analysis.factors.pairs import LINKED, Associations, associations, cross_table
 from ceda_core.analysis.factors.ranking import Ranking, rank
+from ceda_core.analysis.factors.stated import LEADING, Factor, Stated, stated_factors
 from ceda_core.analysis.factors.tables import contingency
 
 __all__ = [
+    "LEADING",
     "LINKED",
     "Associations",
+    "Factor",
     "Increments",
     "Ranking",
+    "Stated",
     "associations",
     "beyond",
     "contingency",
@@ -19,4 +23,5 @@ __all__ = [
     "expand",
     "noise_check",
     "rank",
+    "stated_factors",
 ]

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
 from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.stats.counting.association import cluster_order, mutual_conditional_entropies
+from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import all_sets
 
 LINKED = 0.97
 """The published MCE at or below which two features are linked."""
+RELATED = 0.001
+"""Below this p-value against independence, one feature can be said to repeat another."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +28,7 @@ class Associations(Plotted):
 
     `table` has `features`, `mce` (0 if each fixes the other, 1 if they are unrelated) and
     `p_value` (against independence, allowing for all pairs; missing if patients repeat).
+    Blanks that two features share count in their MCE, but not in the p-value.
     """
 
     table: pd.DataFrame
@@ -56,6 +62,20 @@ class CrossTable(Plotted):
     """Of the rows' feature, then the columns'."""
 
 
+def _measured(features: Sequence[Feature]) -> tuple[Floats, Floats]:
+    codes, levels = np.stack([f.codes for f in features]), [len(f.levels) for f in features]
+    blank = [f.levels[-1] == MISSING for f in features]
+    return mutual_conditional_entropies(codes, np.array(levels), np.array(blank))
+
+
+def related(features: Sequence[Feature]) -> set[frozenset[str]]:
+    """The pairs that clearly go together, among features that vary."""
+    if len(features) < 2:
+        return set()
+    pairs = combinations([feature.name for feature in features], 2)
+    return set(map(frozenset, compress(pairs, _measured(features)[1] < RELATED)))
+
+
 def associations(cohort: Cohort) -> Associations:
     """Measure the mutual conditional entropy (MCE) of every pair of features.
 
@@ -78,8 +98,7 @@ def associations(cohort: Cohort) -> Associations:
     if len(features) < 2:
         raise CedaError("Fewer than two features vary among these patients, so there is no pair.")
 
-    codes = np.stack([f.codes for f in features])
-    mce, p_value = mutual_conditional_entropies(codes, np.array([len(f.levels) for f in features]))
+    mce, p_value = _measured(features)
     names = np.array([f.name for f in features], object)
     table = pd.DataFrame(
         {

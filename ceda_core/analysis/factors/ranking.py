@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors import roles
+from ceda_core.analysis.factors.pairs import related
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
@@ -55,6 +56,8 @@ class Ranking(Plotted):
     """A limit on what this ranking can show."""
     adjusted_for: str = ""
     """The covariates in words."""
+    related: frozenset[frozenset[str]] = frozenset()
+    """The pairs of major factors that go together."""
 
     @property
     def least_p(self) -> float:
@@ -78,35 +81,39 @@ class Ranking(Plotted):
         return [names.pop() for names in islice(filter(None, added), most)]
 
     @property
+    def interactions(self) -> pd.DataFrame:
+        """The interactions, less each triple that has an interacting pair inside it."""
+        found = self.table[self.table["role"] == "interaction"]
+        pairs = {features for features in found["features"] if len(features) == 2}
+        new = [len(f) == 2 or pairs.isdisjoint(combinations(f, 2)) for f in found["features"]]
+        return found[np.array(new, bool)]
+
+    @property
     def selected(self) -> pd.DataFrame:
         """The major factors, then the interactions, less those that repeat a better row.
 
-        A factor repeats a stronger one if their pair is redundant and it keeps under half of its
-        adjusted drop there; the extra column `repeated_by` names such factors. A triple repeats an
-        interacting pair inside it.
+        A factor repeats a stronger one if they go together, their pair is redundant and it keeps
+        under half of its adjusted drop there; the extra column `repeated_by` names such factors.
+        This reads the bins alone. `findings` states only those that also add on the raw values.
         """
         table = self.table
-        majors, interactions = (table[table["role"] == role] for role in ("major", "interaction"))
+        majors = table[table["role"] == "major"]
         alone = {f[0]: d for f, d in zip(majors["features"], majors["adjusted_drop"], strict=True)}
         idle = table[(table["order"] == 2) & (table["role"] == "redundant")]
         joint = dict(zip(map(frozenset, idle["features"]), idle["adjusted_drop"], strict=True))
         repeats: dict[str, list[str]] = {}
         for name, drop in alone.items():
             gains = {
-                kept: joint.get(frozenset((name, kept)), np.inf) - alone[kept] for kept in repeats
+                kept: joint.get(pair, np.inf) - alone[kept]
+                for kept in repeats
+                if (pair := frozenset((name, kept))) in self.related
             }
             if gains and min(gains.values()) < drop / 2:
                 repeats[min(gains, key=gains.__getitem__)].append(name)
             else:
                 repeats[name] = []
-        pairs = {features for features in interactions["features"] if len(features) == 2}
-        chosen = [(name,) for name in repeats] + [
-            features
-            for features in interactions["features"]
-            if len(features) == 2 or pairs.isdisjoint(combinations(features, 2))
-        ]
-        kept = pd.concat([majors, interactions])
-        kept = kept[kept["features"].isin(chosen)]
+        unrepeated = majors["features"].isin([(name,) for name in repeats])
+        kept = pd.concat([majors[unrepeated], self.interactions])
         others = [tuple(repeats[f[0]]) if len(f) == 1 else () for f in kept["features"]]
         return kept.assign(repeated_by=pd.Series(others, kept.index, object))
 
@@ -168,6 +175,8 @@ def rank(
         )
         columns["role"], columns["weakest"] = verdicts.role, verdicts.weakest
 
+    # Without pairs in the table, no factor can be seen to repeat another.
+    major = np.flatnonzero(figures[0]["role"] == roles.MAJOR) if permutations and sets[1:] else ()
     return Ranking(
         table=_table(cohort, sets, figures),
         n=cohort.n,
@@ -177,6 +186,7 @@ def rank(
         labels={feature.name: feature.label for feature in cohort.features},
         note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
         adjusted_for=cohort.study.adjusted_for,
+        related=frozenset(related([cohort.features[at] for at in major])),
     )
 
 

@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.perspectives.modification import too_wide
+from ceda_core.analysis.perspectives.modification import MainEffects, too_wide
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.terms import matrix_of, reference_level, term_of
+from ceda_core.cohort.terms import is_measure, reference_level
 from ceda_core.columns.feature import MAX_LEVELS, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
-from ceda_core.stats.models.modification import ProductTests
 
 MAX_CELLS = 400
 
@@ -77,6 +76,11 @@ def effect_across(
     divided = divide(cohort, perspective, within)
     if feature not in divided.cohort.names:
         raise CedaError("Choose a feature that is not part of the perspective.")
+    if any(each.name == feature for each in cohort.study.covariates):
+        raise CedaError(
+            f"{cohort.feature(feature).label} is adjusted for, so it has no effect of its own "
+            "here. Choose another feature, or stop adjusting for it."
+        )
     patients = searching.searchable(divided.cohort)
     chosen, likelihood = patients.feature(feature), patients.response.likelihood()
     present = np.unique(chosen.codes)
@@ -92,13 +96,19 @@ def effect_across(
     titles = tuple(part.title for part in divided.parts)
     parts = Feature("", "", titles, divided.part.astype(np.uint8))
     others = patients.without([feature]).features
-    why = too_wide([parts, chosen, *others], likelihood) if others else None
+    why = too_wide(patients, [parts, chosen, *others], likelihood) if others else None
     terms = [parts, chosen, *(() if why else others)]
-    [test] = ProductTests(matrix_of(terms), likelihood).of(0, [1], level=1)
+    # A perspective's bins leave some of its values, which would pass for a difference in effect.
+    names = [perspective] if isinstance(perspective, str) else perspective
+    kept = np.flatnonzero(np.isin(cohort.rows, patients.rows))
+    split = [each.take(kept) for each in map(cohort.feature, names) if is_measure(each)]
+    main = MainEffects.of(patients, [*terms, *split], likelihood)
+    [test] = main.tests(likelihood).of(0, [1], level=1)
 
     cell = divided.part * shape[1] + chosen.codes
-    held_equal = [term_of(other).code(other) for other in terms[2:]]
-    matrix = ModelMatrix.of([Indicators(cell, shape[0] * shape[1]), *held_equal])
+    # The chosen feature's own curve is left out, so that its levels carry all of its effect.
+    held = (term for term in range(2, len(main.matrix.widths)) if term != main.curves.get(1))
+    matrix = ModelMatrix.of([Indicators(cell, shape[0] * shape[1]), *map(main.matrix.term, held)])
     model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
     reference = reference_level(chosen, likelihood.events)
     part, level = (
@@ -138,6 +148,7 @@ def effect_across(
             "note": notes,
         }
     )
+    only = f", only for {covariates}" if (covariates := patients.study.adjusted_for) else ""
     return Effects(
         table=table,
         label=chosen.label,
@@ -146,7 +157,7 @@ def effect_across(
         statistic=test.statistic,
         df=test.df,
         p_value=test.p_value,
-        adjusted_for=tuple(f.name for f in terms[2:]),
-        note=why and f"These effects are not adjusted for the other features: {why}.",
+        adjusted_for=tuple(f.name for f in (*patients.study.covariates, *terms[2:])),
+        note=why and f"These effects are not adjusted for the other features{only}: {why}.",
         fixed=divided.fixed,
     )

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import comb
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ceda_core import work
+from ceda_core import text, work
 from ceda_core.analysis import searching
+from ceda_core.analysis.factors.weighing import curves, trend
+from ceda_core.cohort.adjustment import coefficients, spline_df
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.terms import matrix_of, too_few_events
+from ceda_core.cohort.terms import MIN_EVENTS, is_measure, matrix_of, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.responses.base import Response
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.modification import Product, ProductTests, clearest_difference
@@ -39,9 +43,10 @@ class Modifiers:
     """Why no pair could be tested."""
 
 
-def too_wide(features: Sequence[Feature], likelihood: Likelihood) -> str | None:
-    """Why a model with all these features cannot be estimated, or None if it can."""
+def too_wide(cohort: Cohort, features: Sequence[Feature], likelihood: Likelihood) -> str | None:
+    """Why a model with these features and the covariates cannot be estimated, if it cannot."""
     free = sum(int(np.count_nonzero(np.bincount(f.codes))) - 1 for f in features)
+    free += coefficients(cohort.study.covariates, 1)
     if lack := too_few_events(likelihood, free):
         return f"a model with every feature has {free:,} coefficients, so it {lack}"
     if (levels := sum(len(f.levels) for f in features)) > MAX_COLUMNS:
@@ -49,15 +54,53 @@ def too_wide(features: Sequence[Feature], likelihood: Likelihood) -> str | None:
     return None
 
 
+@dataclass(frozen=True, eq=False)
+class MainEffects:
+    """A model of each feature's bins, then the covariates, then the values within the bins."""
+
+    features: Sequence[Feature]
+    matrix: ModelMatrix
+    curves: dict[int, int]
+    """For the position of a feature, that of the term with its spline."""
+    start: np.ndarray
+    """Coefficients close to the fitted ones."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, features: Sequence[Feature], likelihood: Likelihood) -> Self:
+        """With bins alone, what they leave of a strong feature would pass for a product."""
+        covariates = cohort.study.covariates
+        df = spline_df(covariates, likelihood.informative)
+        matrix = matrix_of(features).plus([term_of(each, df).code(each) for each in covariates])
+        start, found = np.zeros(matrix.size), {}
+        if any(map(is_measure, features)):
+            binned = fit(matrix, likelihood, ridge=FAINT_RIDGE)
+            start, found = binned.coefficients, curves(cohort, binned, features)
+        places = {at: term for term, at in enumerate(found, len(matrix.widths))}
+        matrix = matrix.plus(list(found.values()))
+        return cls(features, matrix, places, np.pad(start, (0, matrix.size - len(start))))
+
+    def tests(self, likelihood: Likelihood, rows: np.ndarray | None = None) -> ProductTests:
+        """Of the features' products, among all patients or some."""
+        features = list(enumerate(self.features))
+        unknown = {at: f.levels.index(MISSING) for at, f in features if MISSING in f.levels}
+        if rows is not None:
+            return ProductTests(self.matrix.take(rows), likelihood, unknown, self.curves)
+        lines = {at: trend(f) for at, f in features if is_measure(f)}
+        return ProductTests(self.matrix, likelihood, unknown, self.curves, lines, self.start)
+
+
 def modifiers(cohort: Cohort) -> Modifiers:
     """Test the product term of every pair of features, beside all their main effects.
 
     With main effects alone, at most 5% of analyses report a pair. A pair that only echoes a
-    clearer one is left out.
+    clearer one is left out. A covariate that is a feature too is tested with the rest, or whatever
+    goes with it would take its place as a modifier.
     """
+    held = {each.name for each in cohort.study.covariates}
+    features = [each for each in cohort.features if each.name in held and not each.derived]
     cohort = searching.searchable(cohort)
     searching.require_testable_rows(cohort)
-    features, response = cohort.features, cohort.response
+    features, response = [*cohort.features, *features], cohort.response
     likelihood = response.likelihood_either_way()
     if likelihood is None:
         return _untested("no reference outcome is chosen", "Choose the one that means no event")
@@ -66,28 +109,32 @@ def modifiers(cohort: Cohort) -> Modifiers:
     if cohort.n * len(features) ** 3 > MAX_WORK:
         size = f"{len(features):,} features of {cohort.n:,} patients would take too long"
         return _untested(size, "Use fewer features")
-    if why := too_wide(features, likelihood):
+    if why := too_wide(cohort, features, likelihood):
         return _untested(why, "Use fewer features or coarser bins")
 
     work.report("Fitting every feature's main effect", 0)
-    matrix = matrix_of(features)
-    tests, level = ProductTests(matrix, likelihood), searching.ALPHA / comb(len(features), 2)
+    main = MainEffects.of(cohort, features, likelihood)
+    tests, level = main.tests(likelihood), searching.ALPHA / comb(len(features), 2)
     by_term = work.in_threads(
         lambda term: tests.of(term, range(term + 1, len(features)), level),
-        range(len(features) - 1),
+        range(min(len(cohort.features), len(features) - 1)),
         "Testing which effects differ",
     )
-    tried, found = 0, []
+    tried, near = 0, []
     for products in by_term:
         tried += sum(product.df > 0 for product in products)
-        found += [product for product in products if product.p_value <= level]
+        near += [product for product in products if product.p_value <= searching.ALPHA]
     if not tried:
         return _untested("no two features share enough events", "Use coarser bins")
 
-    found = tests.distinct(found, level) if len(found) > 1 else found
-    p_value = np.maximum([p.p_value for p in found], _by_kind(matrix, response, found)) * tried
+    # A pair that just missed may be what a found one echoes, if they share a feature.
+    found = [product for product in near if product.p_value <= level]
+    echoed = {term for product in found for term in product.terms}
+    near = [p for p in near if p.p_value <= level or (echoed & set(p.terms) and tests.is_smooth(p))]
+    found = tests.distinct(near, level) if len(near) > 1 else found
+    p_value = np.maximum([p.p_value for p in found], _by_kind(main, response, found)) * tried
     rows = [
-        _row(cohort, tests, product, p)
+        _row(cohort, main, tests, product, p)
         for product, p in zip(found, p_value, strict=True)
         if p <= searching.ALPHA
     ]
@@ -100,7 +147,7 @@ def _untested(why: str, advice: str) -> Modifiers:
     return Modifiers(pd.DataFrame(columns=COLUMNS), 0, note)
 
 
-def _by_kind(matrix: ModelMatrix, response: Response, found: list[Product]) -> np.ndarray:
+def _by_kind(main: MainEffects, response: Response, found: list[Product]) -> np.ndarray:
     """Each pair's p-value in the kind of outcome where it is clearest; 0 if there is one kind.
 
     If one feature raises the odds of stroke and another those of heart disease, they do not add in
@@ -113,29 +160,48 @@ def _by_kind(matrix: ModelMatrix, response: Response, found: list[Product]) -> n
     ]
 
     def test(kind: tuple[np.ndarray, Likelihood]) -> list[float]:
-        tests = ProductTests(matrix.take(kind[0]), kind[1])
+        tests = main.tests(kind[1], kind[0])
         return [product.p_value for pairs in by_term for product in tests.of(*pairs, level=0)]
 
     each = np.array(list(work.in_threads(test, kinds, "Checking each kind of outcome")))
     return np.nan_to_num(each, nan=1).min(axis=0) * len(kinds)
 
 
-def _row(cohort: Cohort, tests: ProductTests, product: Product, p_value: float) -> tuple:
-    first, second = (cohort.features[term] for term in product.terms)
+def _row(
+    cohort: Cohort, main: MainEffects, tests: ProductTests, product: Product, p_value: float
+) -> tuple:
+    first, second = (main.features[term] for term in product.terms)
     effects, weights = tests.fitted(product)
-    reasons = _reason(first, second, effects, weights), _reason(second, first, effects.T, weights.T)
+    reasons = (
+        _reason(cohort, first, second, effects, weights),
+        _reason(cohort, second, first, effects.T, weights.T),
+    )
     strength = (product.statistic - product.df) / (2 * cohort.n)
     return (first.name, second.name), product.statistic, product.df, p_value, strength, reasons
 
 
-def _reason(modifier: Feature, other: Feature, effects: np.ndarray, weights: np.ndarray) -> str:
+def _sizes(other: Feature, effects: np.ndarray, weights: np.ndarray, scale: str) -> str:
+    """A feature's ratio in two rows, between the well-filled levels where they differ most."""
+    filled = np.flatnonzero(weights.min(axis=0) >= MIN_EVENTS)
+    if len(filled) < 2:
+        return ""
+    ends = filled[np.argsort((effects[0] - effects[1])[filled])[[0, -1]]]
+    low, high = ends[np.argsort(effects[0, ends])]
+    first, second = (text.number(x, 2) for x in np.exp(effects[:, high] - effects[:, low]))
+    levels = f"“{other.levels[high]}” against “{other.levels[low]}”"
+    return f" ({scale} ratios of {first} and {second} for {levels})"
+
+
+def _reason(
+    cohort: Cohort, modifier: Feature, other: Feature, effects: np.ndarray, weights: np.ndarray
+) -> str:
     difference = clearest_difference(effects, weights)
     if difference is None:
         return f"{other.label} acts differently depending on {modifier.label}"
-    stronger, weaker = (
-        "not recorded" if (level := modifier.levels[code]) == MISSING else f"“{level}”"
-        for code in (difference.stronger, difference.weaker)
-    )
+    rows = [difference.stronger, difference.weaker]
+    stronger, weaker = (f"“{modifier.levels[code]}”" for code in rows)
+    if cohort.n >= searching.MANY_PATIENTS:
+        weaker += _sizes(other, effects[rows], weights[rows], cohort.response.scale)
     verb, link = {
         "size": ("matters more", "than"),
         "direction": ("acts in opposite directions", "and"),

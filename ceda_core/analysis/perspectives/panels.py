@@ -87,6 +87,7 @@ def interactions(
     if rule not in RULES:
         raise CedaError(f"rule must be one of {', '.join(RULES)}, not {rule!r}.")
     searching.require_testable_rows(cohort)
+    searching.require_unadjusted(cohort, "The panels of two features together")
     cohort.response.require_risk()
     pair = [cohort.features[position] for position in searching.positions(cohort, features)]
     names = tuple(f.name for f in pair)

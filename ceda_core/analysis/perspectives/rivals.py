@@ -58,6 +58,12 @@ def compare_perspectives(
     require_testable(cohort, names[0] + names[1])
     fused = tuple(_fuse(cohort, str(index), members) for index, members in enumerate(names))
     searching.require_testable_rows(cohort)
+    for feature, members in zip(fused, names, strict=True):
+        if set(members) <= {each.name for each in cohort.study.covariates}:
+            raise CedaError(
+                f"{feature.label} is adjusted for, so it has nothing left to add. Compare other "
+                "perspectives, or stop adjusting for it."
+            )
     evidence = searching.evidence_of(replace(cohort, features=fused))
     ce = evidence.conditional_entropies(np.array([[0], [1]]))
     tests = [evidence.gain(np.array([[1 - own, own]]), 1, seed) for own in (0, 1)]

@@ -151,9 +151,9 @@ def _obstacle(part: Cohort) -> str:
 
 def _factors(ranking: Ranking) -> tuple[tuple[str, ...], ...]:
     """Factors that repeat a stronger one stay, or they would seem to come and go between parts."""
-    table, selected = ranking.table, ranking.selected
+    table = ranking.table
     majors = table["features"][table["role"] == "major"]
-    return (*majors, *selected["features"][selected["role"] == "interaction"])
+    return (*majors, *ranking.interactions["features"])
 
 
 def _drops(levels: tuple[str, ...], ranking: Ranking, searches: int) -> list[tuple]:

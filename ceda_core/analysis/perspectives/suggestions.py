@@ -83,8 +83,7 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
         raise CedaError(f"max_order must be 1 or 2, not {max_order!r}.")
     found = work.reuse(modifiers, cohort)
     ranking = work.reuse(rank, cohort, max_order=max_order, seed=seed)
-    cohort = searching.searchable(cohort)
-
+    labels = {feature.name: feature.label for feature in cohort.features}
     changes: dict[str, list[_Change]] = {name: [] for name in cohort.names}
     for row in found.table.to_dict("records"):
         for pair, reason in zip(
@@ -115,7 +114,6 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
     )
     merit = table["adjusted_drop"] + table["modification"]
     table = table.iloc[np.lexsort((-merit, -table["tier"]))].drop(columns="tier")
-    labels = ranking.labels
     return Perspectives(table.reset_index(drop=True), found, cohort.response.scale, labels)
 
 

@@ -81,8 +81,7 @@ def compare(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Comp
         [UNKNOWN, BOTH, CEDA_ONLY, MODEL_ONLY],
         NEITHER,
     )
-    selected = ranking.selected
-    together = selected.loc[selected["role"] == "interaction", "features"]
+    together = ranking.interactions["features"]
     labels = tuple(tuple(ranking.labels[name] for name in names) for names in together)
     return Comparison(table, fitted, labels, ranking.least_p, level)
 

@@ -2,97 +2,143 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
-
-import pandas as pd
 
 from ceda_core import text
-from ceda_core.analysis.factors import contingency
-from ceda_core.analysis.factors.ranking import Ranking
+from ceda_core.analysis.factors.spans import Span, span_of
+from ceda_core.analysis.factors.stated import LEADING, Factor, Stated
+from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.perspectives.suggestions import Perspectives
+from ceda_core.analysis.searching import MANY_PATIENTS
 from ceda_core.cohort.model import Cohort
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Point, exact_risk
 from ceda_core.report.findings.searches import REPEATS, obstacle
-from ceda_core.text import of_100
 
-MOST_FACTORS, MOST_PERSPECTIVES = 4, 2
+MOST_PERSPECTIVES = 2
+SLIGHT = 0.2
+"""A factor is slight if it moves the risk by less than this share of the rarer outcome's."""
 _listed = partial(text.listing, most=5, last=" and ")
 
 
-def factors(cohort: Cohort, ranking: Ranking, release: Release | None = None) -> Finding:
+def factors(cohort: Cohort, stated: Stated, release: Release | None = None) -> Finding:
     """The factors that matter."""
     title, evidence = "What matters", EvidenceLink("The full ranking", "/factors", "Ranking")
-    if not ranking.permutations:
+    if not stated.tried:
         return Finding(title, "No factor can be confirmed.", evidence, notes=(REPEATS,))
-    rows = _stated(ranking)
-    if not rows:
-        note = (
-            f"None of the {text.counted(len(ranking.table), 'feature set')} tried stands out as a "
+    beyond = f"beyond {covariates}" if (covariates := cohort.study.adjusted_for) else ""
+    if not stated.factors:
+        none = (
+            f"None of the {text.counted(stated.tried, 'feature set')} tried stands out as a "
             "factor by more than chance would explain. Weaker effects may still exist: more "
             "patients or fewer features would help to show them."
         )
-        return Finding(title, "No factor is confirmed.", evidence, notes=(note,))
-    names = [ranking.name(row.features) for row in rows]
-    headline = f"{names[0]} is the only confirmed factor."
-    if len(rows) > 1:
-        headline = f"{names[0]} says most about the outcome, followed by {_listed(names[1:3])}."
+        headline = f"No factor is confirmed {beyond}".strip() + "."
+        return Finding(title, headline, evidence, notes=tuple(unstated(stated)) or (none,))
     release = release or Release.of(cohort)
-    points = [_factor(release, ranking, row) for row in rows[:MOST_FACTORS]]
-    notes = [f"Also confirmed: {_listed(names[MOST_FACTORS:])}."] if rows[MOST_FACTORS:] else []
-    if repeats := [ranking.labels[name] for row in rows for name in row.repeated_by]:
-        notes.append(f"Linked too, but mostly repeating a stronger factor: {_listed(repeats)}.")
+    overall = cohort.response.risk_of().risk[0] if cohort.response.adverse is not None else 1
+    spans = [_admitted(release, factor) for factor in stated.factors[:LEADING]]
+    points = [
+        _point(release, stated, factor, span, overall)
+        for factor, span in zip(stated.factors, spans, strict=False)
+    ]
+    first, *next_ = (point.name for point in points[:3])
+    verdict = "is the only confirmed factor"
+    if next_:
+        verdict = f"says most about the outcome, followed by {_listed(next_)}"
+    headline, notes, weaker = f"{first} {verdict}.", [], stated.factors[LEADING:]
+    slight = []
+    if cohort.n >= MANY_PATIENTS:
+        if spans[0]:
+            ends = " to ".join(_frequencies(spans[0], overall))
+            headline = f"Risk runs from {ends} with {first}, which {verdict}."
+        slight = [each for each in weaker if each.gap < SLIGHT * min(overall, 1 - overall)]
+    if beyond:
+        headline = f"{text.capitalised(beyond)}: {headline}"
+    for lead, some in (
+        ("Also confirmed", [each for each in weaker if each not in slight]),
+        ("Confirmed, but slight", slight),
+    ):
+        if some:
+            notes.append(f"{lead}: {_listed(stated.name(each.features) for each in some)}.")
+    if cohort.n >= MANY_PATIENTS:
+        notes.append("Among so many patients even a slight difference beats chance: go by size.")
+    notes += unstated(stated)
     return Finding(title, headline, evidence, points=tuple(points), notes=tuple(notes))
 
 
-def _stated(ranking: Ranking) -> list[Any]:
-    """An interaction counts for what it adds, or a strong member would carry it to the top."""
-    rows: list[Any] = list(ranking.selected.itertuples())
-    return sorted(rows, key=lambda row: -min(row.adjusted_drop, row.sce_drop))
+def unstated(stated: Stated) -> list[str]:
+    """Why the rest of what beats chance in the ranking is not among the factors."""
+    lines = {
+        "repeats": "Linked too, but mostly repeating a stronger factor: {}.",
+        "unclear": "Linked too, but not clearly once the other factors are held equal: {}.",
+        "competing": "Linked through the competing event, and not clearly to the event itself: "
+        "{}. A competing event leaves less time for it, which can look like protection.",
+        "recorded": "Whether it was recorded goes with the outcome, but its known values do not "
+        "clearly: {}. That may reflect who was tested.",
+        "unweighed": "Linked too, but past the number that can be weighed together: {}.",
+    }
+    named = {
+        why: [stated.name(o.features) for o in stated.left_out if o.why == why] for why in lines
+    }
+    return [lines[why].format(_listed(names)) for why, names in named.items() if names]
 
 
-def factor_table(cohort: Cohort, ranking: Ranking) -> pd.DataFrame:
-    """The factors that `factors` states, with their levels of `lower` and `higher` risk."""
-    rows = []
-    for row in _stated(ranking):
-        ends = None if obstacle(cohort) else _ends(contingency(cohort, row.features).rows)
-        rows.append((row.features, *((end.levels for end in ends) if ends else ((), ()))))
-    return pd.DataFrame(rows, columns=["features", "lower", "higher"])
+def remarks(factor: Factor, span: Span | None, overall: float) -> list[str]:
+    """What a factor's two risks leave unsaid."""
+    lines = []
+    if span and span.disagrees:
+        seen = (
+            text.frequency(end.observed, overall, end.observed_at_least)
+            for end in (span.lower, span.higher)
+        )
+        lines.append(
+            f"As observed it is {' and '.join(seen)}{', the other way round' * span.reversed}, "
+            f"because these patients also differ in {_listed(span.held)}."
+        )
+    if factor.by_competing:
+        lines.append("The lower risk comes from the competing event, which leaves less time.")
+    if differing := [f"“{kind}”" for kind, differs in factor.kinds if differs]:
+        if len(differing) == len(factor.kinds):
+            lines.append(f"Every outcome differs, most clearly {differing[0]}.")
+        else:
+            lines.append(f"What clearly differs is {_listed(differing)}.")
+    return lines
 
 
-def _ends(rows: pd.DataFrame) -> tuple[Any, Any] | None:
-    """Judged by the near end of its interval, a handful of patients is seldom the extreme."""
-    if (rows := rows.dropna(subset="risk")).empty:
-        return None
-    ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
-    low, high = ends.itertuples()
-    return (low, high) if ends["risk"].iloc[0] < ends["risk"].iloc[1] else None
+def _admitted(release: Release, factor: Factor) -> Span | None:
+    """A factor's span among the rows that the ledger admits, with the others merged."""
+    cohort = release.cohort
+    if not release.limit or factor.span is None:
+        return factor.span
+    merged = release.merged_feature(factor.features, "risk")
+    levels = categorise(cohort, factor.features)[1]
+    if len(merged.levels) == len(levels):
+        return factor.span
+    whole = {" · ".join(each): each for each in levels}
+    named = [whole.get(level, (level,)) for level in merged.levels]
+    return span_of(cohort, merged.codes, named, [*map(cohort.feature, factor.given)])
 
 
-def _factor(release: Release, ranking: Ranking, row: Any) -> Point:
-    name = ranking.name(row.features)
-    together = "These matter together. " * (row.role == "interaction")
-    if span := _span(release, row.features):
-        return Point(name, together + span[0], span[1])
-    hidden = release.limit and release.cohort.response.adverse is not None
-    return Point(
-        name,
-        f"{together}The outcome differs between its levels.",
-        "Their risks rest on small counts, so they are hidden." if hidden else "",
-    )
+def _frequencies(span: Span, overall: float) -> Sequence[str]:
+    return [text.frequency(end.risk, overall, end.at_least) for end in (span.lower, span.higher)]
 
 
-def _span(release: Release, features: Sequence[str]) -> tuple[str, str] | None:
-    """From the lowest risk among some categories to the highest, roughly and exactly."""
-    table = None if obstacle(release.cohort) else release.merged(features, "risk")
-    if table is None or (ends := _ends(table.rows)) is None:
-        return None
-    low, high = ends
-    return (
-        f"Risk runs from {of_100(low.risk, low.at_least)} of 100 ({low.levels[0]}) to "
-        f"{of_100(high.risk, high.at_least)} of 100 ({high.levels[0]}).",
-        f"{exact_risk(low)}; against {exact_risk(high)}.",
-    )
+def _point(
+    release: Release, stated: Stated, factor: Factor, span: Span | None, overall: float
+) -> Point:
+    lines, detail = ["These matter together."] * (len(factor.features) > 1), ""
+    if span:
+        low, high = _frequencies(span, overall)
+        lead = f"With {_listed(span.held)} held equal, risk" if span.held else "Risk"
+        lower, higher = (" · ".join(end.levels) for end in (span.lower, span.higher))
+        lines.append(f"{lead} runs from {low} ({lower}) to {high} ({higher}).")
+        detail = f"{exact_risk(span.lower)}; against {exact_risk(span.higher)}."
+    else:
+        lines.append("The outcome differs between its levels.")
+        if release.limit and factor.span:
+            detail = "Their risks rest on small counts, so they are hidden."
+    lines += remarks(factor, span, overall)
+    return Point(stated.name(factor.features), " ".join(lines), detail)
 
 
 def differences(whole: Cohort, found: Perspectives | None) -> Finding:
@@ -127,5 +173,6 @@ def differences(whole: Cohort, found: Perspectives | None) -> Finding:
             points.append(Point(found.labels[name], reason))
             told.add(name)
     headline = f"It is worth looking at patients separately by {points[0].name}."
-    notes = (f"This is about the whole cohort, and compares {found.scale} ratios.",)
+    held = f", adjusted for {covariates}" if (covariates := whole.study.adjusted_for) else ""
+    notes = (f"This is about the whole cohort, and compares {found.scale} ratios{held}.",)
     return Finding(title, headline, evidence, points=tuple(points[:MOST_PERSPECTIVES]), notes=notes)

@@ -8,7 +8,7 @@ from ceda_core import text
 from ceda_core.analysis.factors.stated import Stated
 from ceda_core.analysis.groups.categories import Groups
 from ceda_core.analysis.groups.extremes import in_leading_order
-from ceda_core.analysis.groups.holding import HELD, HELD_OUT, SPLITS, UNSURE, Holding
+from ceda_core.analysis.groups.holding import HELD, HELD_OUT, SPLITS, Holding
 from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point, picture
@@ -136,28 +136,19 @@ def held_out(checked: Holding | None) -> Finding:
     if checked is None:
         note = "No group of higher or lower risk is shown, so there is none to check."
         return Finding(title, "Nothing could be checked on held-out patients.", notes=(note,))
-    table = checked.table
-    points = []
-    for verdict, detail in (
-        (HELD, ""),
-        (UNSURE, "Found again, but the held-out patients were too few to show it clearly."),
-    ):
-        if names := [" + ".join(c) for c in table["conditions"][table["verdict"] == verdict]]:
-            points.append(Point(verdict, f"{'; '.join(names)}.", detail))
-    headline = "The groups above are too near the limit of chance to test on held-out patients."
-    if held := int((table["verdict"] == HELD).sum()):
-        headline = f"{text.counted(held, 'group')} above held in patients who were held out."
-    elif points:
-        headline = "The held-out patients were too few to confirm any group above."
+    held = checked.table["conditions"][checked.table["verdict"] == HELD]
+    headline, rest = "No group above could be confirmed in held-out patients.", "These groups are"
+    if len(held):
+        headline = f"{text.counted(len(held), 'group')} above held in patients who were left out."
+        rest = "Any group above that is not named here is"
+    points = (Point(HELD, f"{'; '.join(map(' + '.join, held))}."),) if len(held) else ()
     alike = f", given their {checked.adjusted_for}" if checked.adjusted_for else ""
     notes = (
         f"The patients were split {SPLITS} times. To pass, a group had to stand out from the whole "
         f"search in {1 - HELD_OUT:.0%} of them and then differ clearly in the other "
         f"{HELD_OUT:.0%}{alike}, in at least half of the splits.",
-        f"Any group that is not named here was not tested, because {1 - HELD_OUT:.0%} of the "
-        "patients would seldom have found it."
-        if points
-        else "Treat them as unchecked until other patients show the same.",
+        f"{rest} unconfirmed: there were too few patients both to find and to test "
+        f"{'it' if points else 'them'}.",
     )
     evidence = EvidenceLink("The held-out check", "/landscape", "Does it hold?")
-    return Finding(title, headline, evidence, points=tuple(points), notes=notes)
+    return Finding(title, headline, evidence, points=points, notes=notes)

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ceda_core import work
-from ceda_core.analysis.factors import rank
+from ceda_core.analysis.factors import stated_factors
 from ceda_core.analysis.groups import Groups, confirmed_groups
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.analysis.perspectives import perspectives
@@ -69,20 +69,20 @@ def findings(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> Findi
         >>> findings(adults()).table.loc[0, ["features", "lower", "higher"]].tolist()
         [('Age',), ('under 50',), ('65 or more',)]
     """
-    ranking = work.reuse(rank, cohort, max_order=search.max_order, seed=search.seed)
+    stated = work.reuse(stated_factors, cohort, max_order=search.max_order, seed=search.seed)
     groups = suggested = None
     top, about_top = pd.DataFrame(), about_groups.no_groups(cohort)
     if not obstacle(cohort):
         groups = work.reuse(confirmed_groups, cohort, search=search)
         suggested = work.reuse(perspectives, cohort, seed=search.seed)
-        top = top_groups(cohort, search)
-        about_top = about_groups.groups(groups, top)
+        top = work.reuse(top_groups, cohort, search=search)
+        about_top = about_groups.groups(groups, top, stated)
     cards = (
         about_cohort.overall(cohort),
-        about_factors.factors(cohort, ranking),
+        about_factors.factors(cohort, stated),
         about_top,
         about_factors.differences(cohort, suggested),
         about_groups.held_out(check_held_out(cohort, search)),
         about_cohort.cautions(cohort),
     )
-    return Findings(about_factors.factor_table(cohort, ranking), cards, groups, top)
+    return Findings(stated.table, cards, groups, top)

@@ -136,7 +136,10 @@ class CategoryResponse(Response):
         counts = np.bincount(self.codes, minlength=len(self.names))
         base = np.argmax(counts * ~self.require_risk())
         kinds = [kind for kind in np.flatnonzero(counts) if kind != base]
-        pairs = (np.flatnonzero((self.codes == base) | (self.codes == kind)) for kind in kinds)
+        # Odds ratios are the same against a sample of the reference, and nearly as precise.
+        well = np.random.default_rng(0).permutation(np.flatnonzero(self.codes == base))
+        own = (np.flatnonzero(self.codes == kind) for kind in kinds)
+        pairs = (np.sort(np.append(rows, well[: max(20_000, 4 * len(rows))])) for rows in own)
         return [(rows, Odds(self.codes[rows] != base)) for rows in pairs]
 
     @property

@@ -15,11 +15,13 @@ OPTIMAL_ORDER_UP_TO = 400
 
 
 def mutual_conditional_entropies(
-    codes: NDArray[np.uint8], levels: Indices
+    codes: NDArray[np.uint8], levels: Indices, blank: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """The MCE of each pair in `all_sets`, and its p-value against independence.
 
-    Every feature must take at least two values.
+    Every feature must take at least two values. `blank` marks those whose last level means no
+    value. Two of them are tested among the patients who have both, since tests that are left out
+    together need not measure the same thing.
     """
     n, pairs = codes.shape[1], all_sets(len(levels), 2)
     counter = PatientCounter(PatientBits(codes, levels), np.arange(n), np.array([n]))
@@ -30,7 +32,10 @@ def mutual_conditional_entropies(
 
     def score(tables: Tables, chunk: Indices) -> tuple[Floats, Floats]:
         width = levels[chunk[0, 1]]
-        layout = tables.counts.reshape(-1, width), tables.offsets // width, levels[chunk[:, :1]]
+        rows, starts = tables.counts.reshape(-1, width).copy(), tables.offsets // width
+        both = blank[chunk].all(axis=1)
+        rows[starts[1:][both] - 1] = rows[np.repeat(both, np.diff(starts)), -1] = 0
+        layout = rows, starts, levels[chunk[:, :1]]
         return entropies(tables), gain_test(*layout, 0, False, lookup)[1]
 
     joint, p_value = np.empty((2, len(pairs)))

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from ceda_core import work
 from ceda_core.stats.counting import entropy
@@ -17,6 +18,8 @@ Score = TypeVar("Score")
 
 SLAB_VALUES = 8_000_000
 """Shuffled drops held at once. A wider search goes slab by slab through the same shuffles."""
+
+MARGIN = 10
 
 NOUNS = {1: "single features", 2: "pairs", 3: "triples"}
 
@@ -103,9 +106,15 @@ def chance_of_sets(
     Drops are close to chi-square, so their cube roots are close to normal at any table size and
     sets with few cells do not crowd the maxima. The observed drop is standardised together with
     the shuffled ones: that keeps them exchangeable, and the test exact.
+
+    A sparse set's best shuffle can beat any evidence by luck, which decides a search that needs
+    the least p-value. So a set also gets that p-value if its own null is close to normal and its
+    normal tail, times the number of sets, is `MARGIN` times smaller still.
     """
     means, scores = np.empty(len(sets)), np.empty(len(sets))
-    maxima = np.full(shuffles, -np.inf)
+    maxima, sure = np.full(shuffles, -np.inf), np.zeros(len(sets), bool)
+    least = 1 / (1 + shuffles)
+    overwhelming = -ndtri(least / (MARGIN * len(sets)))
     slab = max(SLAB_VALUES // shuffles, 1)
     stage = f"Comparing {NOUNS[sets.shape[1]]} with chance"
     for start in range(0, len(sets), slab):
@@ -121,7 +130,12 @@ def chance_of_sets(
         roots /= np.where(spread > 1e-7, spread, np.inf)
         scores[part] = roots[:, 0]
         maxima = np.maximum(maxima, roots[:, 1:].max(axis=0))
-    return Chance(means, np.where(scores > 0, beaten_share(scores, maxima), 1.0))
+        # Skewness takes a pass over every shuffle, and matters only far out in the tail.
+        far = np.flatnonzero(roots[:, 0] >= overwhelming)
+        own = roots[far, 1:] - roots[far, 1:].mean(axis=1, keepdims=True)
+        sure[start + far] = np.abs((own**3).mean(axis=1)) < own.var(axis=1) ** 1.5 - 1e-9
+    p_value = np.where(scores > 0, beaten_share(scores, maxima), 1.0)
+    return Chance(means, np.where(sure, least, p_value))
 
 
 @dataclass(frozen=True)

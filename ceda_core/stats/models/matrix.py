@@ -125,6 +125,13 @@ class ModelMatrix:
         start = self.starts[term]
         return self.columns[:, np.searchsorted(self.columns[0], start)] - start
 
+    def term(self, term: int) -> Indicators | Floats:
+        """One term, as it was given."""
+        own = (self.dense_at >= self.starts[term]) & (self.dense_at < self.starts[term + 1])
+        if own.any() or not self.widths[term]:
+            return self.dense[:, own]
+        return Indicators(self.codes(term), int(self.widths[term]))
+
     def predict(self, coefficients: Floats) -> Floats:
         """Xb."""
         return _predict(self.columns, coefficients) + self.dense @ coefficients[self.dense_at]

@@ -1,0 +1,95 @@
+"""Which way a factor points and how far, with other factors held equal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core.analysis.factors.weighing import blanks, held_finely
+from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.searching import MIN_GROUP
+from ceda_core.analysis.standardising import MAX_CATEGORIES, standardised
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MISSING, Feature
+
+AVERAGED = 1_000
+"""How many patients a profile's risks are averaged over."""
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """A factor's known levels of lowest and highest risk.
+
+    Each is a row with `levels`, `n`, `events`, `risk`, `risk_low`, `risk_high` and `at_least`, and
+    with the `observed` risk and `observed_at_least`, which differ if anything is held equal.
+    """
+
+    lower: Any
+    higher: Any
+    held: tuple[str, ...]
+    """The labels of what is held equal, covariates first."""
+
+    @property
+    def reversed(self) -> bool:
+        """Whether the observed risks point the other way."""
+        return bool(self.lower.observed > self.higher.observed)
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether the observed risks differ by a third more, or less, than these."""
+        own, seen = self.higher.risk - self.lower.risk, self.higher.observed - self.lower.observed
+        return bool(min(own, seen) < 0.75 * max(own, seen))
+
+
+def span_of(
+    cohort: Cohort, category: NDArray, levels: Sequence[tuple[str, ...]], given: Sequence[Feature]
+) -> Span | None:
+    """From the lowest risk among some categories to the highest; None if there are no two."""
+    rows = pd.DataFrame(risk_columns(cohort.response.risks(category, len(levels))))
+    rows = rows.assign(levels=levels, observed=rows["risk"], observed_at_least=rows["at_least"])
+    if held := (*cohort.study.covariates, *given):
+        if len(levels) > MAX_CATEGORIES:
+            return None
+        rows = rows.assign(**risk_columns(standardised(cohort, category, len(levels), given)))
+    rows = rows[[MISSING not in each for each in levels]].dropna(subset="risk")
+    if len(rows) < 2:
+        return None
+    # Judged by the near end of its interval, a handful of patients is seldom the extreme.
+    ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
+    if not ends["risk"].iloc[0] < ends["risk"].iloc[1]:
+        ends = rows.sort_values("risk", kind="stable").iloc[[0, -1]]
+    lower, higher = (row for _, row in ends.iterrows())
+    labels = tuple(each.label for each in held)
+    return Span(lower, higher, labels) if lower.risk < higher.risk else None
+
+
+def profiles(cohort: Cohort, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:
+    """Each feature's known levels with all the others held equal, from one model.
+
+    The rows have `n`, the standardised `risk`, the `effect` in log odds or hazards, and the
+    `observed` risk. Levels of a few patients are left out if two others remain.
+    """
+    if not features:
+        return {}
+    matrix = held_finely(cohort, features)
+    model = cohort.response.risk_model(matrix)
+    some = matrix.take(np.arange(0, cohort.n, max(cohort.n // AVERAGED, 1)))
+    whole, found = model.predictors(some), {}
+    for term, feature in enumerate(features, 1 + len(cohort.study.covariates)):
+        size, own = len(feature.levels), np.zeros((len(model.fits), matrix.size))
+        own[:, matrix.span(term)] = [each.coefficients[matrix.span(term)] for each in model.fits]
+        seen = cohort.response.risks(feature.codes, size)
+        sums = np.stack([np.bincount(feature.codes, matrix.predict(row), size) for row in own])
+        effects = sums / np.maximum(seen.n, 1)
+        rest = whole - np.stack([some.predict(row) for row in own])
+        risk = [model.at(rest + effects[:, [level]]).mean() for level in range(size)]
+        rows = pd.DataFrame(
+            {"n": seen.n, "risk": risk, "effect": effects[0], "observed": seen.risk}, feature.levels
+        )
+        rows = rows.iloc[np.unique(feature.codes[~blanks(feature)])]
+        large = rows[rows["n"] >= MIN_GROUP]
+        found[feature.name] = large if len(large) > 1 else rows
+    return found
