@@ -27,7 +27,7 @@
     const h = window.React.createElement;
     const control = (name) => {
       if (name === "header_row") {
-        return h("input", { name, type: "number", min: 1, placeholder: "Automatic" });
+        return h("input", { name, type: "number", min: 0, placeholder: "Automatic" });
       }
       const options = name === "sheet" ? sheets.map((s) => [s, s]) : Object.entries(choices[name][1]);
       const option = ([value, text]) => h("option", { value }, text);
@@ -36,7 +36,8 @@
     const onSubmit = (event) => {
       event.preventDefault();
       const given = [...new FormData(event.target)].filter(([, value]) => value);
-      const typed = ([name, value]) => [name, name === "header_row" ? Number(value) : value];
+      const kinds = { header_row: Number, row_names: JSON.parse };
+      const typed = ([name, value]) => [name, (kinds[name] ?? String)(value)];
       onAnswer(Object.fromEntries(given.map(typed)));
     };
     return h(

@@ -71,6 +71,9 @@ def _meets(column: Column, condition: Condition) -> NDArray[np.bool_]:
         inside = np.array([text in wanted for text in column.texts()], bool)
     elif column.numeric:
         inside = np.isin(bin_of(column.values, sorted(set(condition.cuts))), condition.bins)
+        for number, text in column.spelled.items():
+            if text in condition.apart:
+                inside[column.values == number] = text in condition.values
     else:
         raise CedaError(
             f"A derived feature needs {column.label} as a number. Remove that feature first."
@@ -92,7 +95,15 @@ def freeze_groups(
         if levels.cuts is None:
             values = tuple(np.array(column.texts(), object)[inside])
             return Condition(column=name, values=values, missing=level == MISSING)
-        bins = tuple(np.flatnonzero(inside).tolist())
-        return Condition(column=name, cuts=levels.cuts, bins=bins, missing=level == MISSING)
+        binned, own = np.split(inside, [len(levels.cuts) + 1])
+        apart = tuple(map(column.text, levels.apart))
+        return Condition(
+            column=name,
+            cuts=levels.cuts,
+            bins=tuple(np.flatnonzero(binned).tolist()),
+            values=tuple(text for text, meets in zip(apart, own, strict=True) if meets),
+            apart=apart,
+            missing=level == MISSING,
+        )
 
     return tuple(tuple(map(freeze, features, levels)) for features, levels in groups)

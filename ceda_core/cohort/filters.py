@@ -38,8 +38,12 @@ def _passing(column: Column, rule: RowFilter) -> np.ndarray:
             raise CedaError(f"{column.label} holds no numbers, so filter it by its values.")
         require_settled_dates(column)
         values = np.floor(column.values) if column.kind == "date" else column.values
-        passes &= values >= (-np.inf if rule.low is None else _number(rule.low))
-        passes &= values <= (np.inf if rule.high is None else _number(rule.high))
+        # A patient with ">60" is not known to have at least 90.
+        least, most = values.copy(), values.copy()
+        for number, edge in column.edges.items():
+            (least if number in column.above else most)[values == number] = edge
+        passes &= least >= (-np.inf if rule.low is None else _number(rule.low))
+        passes &= most <= (np.inf if rule.high is None else _number(rule.high))
     return np.append(passes, MISSING in (rule.values or ()))[column.index]
 
 

@@ -1,5 +1,6 @@
 """What was made of a table: each column's type, role and levels, and who was left out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Kind, Recipe
 from ceda_core.responses.answers import evident_reference
 from ceda_core.responses.base import OutcomeColumn
+from ceda_core.text import listing
 
 _BARS = 24
 
@@ -82,6 +84,8 @@ class Flow:
     read: int
     exclusions: tuple[Exclusion, ...]
     analysed: int
+    hidden: int = 0
+    """How many of the rows read are hidden in the spreadsheet."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,9 @@ class Review:
     """What the values of the response's category columns are taken to mean."""
     setup: tuple[Question, ...] = ()
     """The set-up's questions, open and answered."""
+
+    left_out: tuple[Note, ...] = ()
+    """The columns that are no features although the user did not say so, with the reasons."""
 
     def column(self, name: str) -> ColumnReview:
         """The column called `name`."""
@@ -141,7 +148,12 @@ def review_of(assessed: Assessment) -> Review:
         columns=tuple(columns),
         assumptions=tuple(note for note in notes if note.ask is None),
         questions=(*_open_questions(draft, problem), *(note for note in notes if note.ask)),
-        flow=Flow(len(draft.read.rows), draft.patients.exclusions, len(draft.patients.rows)),
+        flow=Flow(
+            len(draft.read.rows),
+            draft.patients.exclusions,
+            len(draft.patients.rows),
+            assessed.table.attrs.get("hidden_rows", 0),
+        ),
         patient_id=draft.patient_id,
         people=len(draft.read.rows) if identifier is None else count_patients(identifier),
         visit_time=identifier and find_visit_time(draft.read.columns, identifier),
@@ -149,7 +161,22 @@ def review_of(assessed: Assessment) -> Review:
         unanswered=next((each.for_scripts for each in questions(assessed) if each.blocks), None),
         outcomes=read_as,
         setup=questions(assessed),
+        left_out=tuple(_left_out(columns, assessed.recipe)),
     )
+
+
+def _left_out(columns: list[ColumnReview], recipe: Recipe) -> Iterator[Note]:
+    """A note for each such column, or one for all that share a reason if they are many."""
+    by_reason: dict[str, list[ColumnReview]] = {}
+    for column in columns:
+        if not column.used and column.role != "response" and recipe.column(column.name).use is None:
+            by_reason.setdefault(column.reason, []).append(column)
+    for reason, group in by_reason.items():
+        if len(group) > 3:
+            shown = listing(column.label for column in group)
+            yield Note(f"{len(group):,} columns are left out ({shown}). {reason}")
+        else:
+            yield from (Note(f"Left out. {reason}", column.name) for column in group)
 
 
 def _open_questions(draft: Draft, problem: str | None) -> list[Note]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ceda_core.cohort.setup.clocks import clocks
 from ceda_core.columns import leaks
 from ceda_core.columns.roles import Verdict
 from ceda_core.columns.rows import Patients
@@ -19,11 +20,16 @@ def timed_verdicts(
     columns, said = patients.columns, recipe.timing or Timing()
     endpoint = None if response is None else response.endpoint
     signs = leaks.find_signs(columns, set(usable), endpoint)
+    if response is not None and getattr(recipe.response, "follow_up", None) is False:
+        signs = _unused_follow_up(patients, response) | signs
     after = after_boundary(list(columns), said.last_known)
     known, later = set(said.known), set(said.later)
 
     def verdict(name: str) -> Verdict:
         sign = signs.get(name)
+        if sign and sign.weight != "sure" and any(n.ask == "unit" for n in columns[name].notes):
+            # Some of its values are missing only until their unit is settled.
+            sign = None
         if name in known:
             return Verdict("feature", sign=sign)
         if sign and sign.weight == "sure":
@@ -39,6 +45,15 @@ def timed_verdicts(
         return Verdict("outcome", sign.reason, sign)
 
     return {name: verdict(name) for name in usable}
+
+
+def _unused_follow_up(patients: Patients, response: Response) -> dict[str, leaks.Sign]:
+    """The follow-up time of a status that is kept as yes or no, whatever it is called."""
+    if response.adverse is None or len(response.columns) > 1:
+        return {}
+    found = clocks(patients.columns, patients.column(response.columns[0]), response.events)
+    sign = leaks.Sign("It looks like the follow-up time, which ends with the outcome.", "hint")
+    return {clock.end.name: sign for clock in found if clock.named or clock.shaped}
 
 
 def after_boundary(names: list[str], last_known: str | None) -> set[str]:

@@ -120,6 +120,29 @@ def bin_names(cuts: Sequence[float], text: Callable[[float], str], whole: bool) 
     return [f"under {text(cuts[0])}", *inner, f"{text(cuts[-1])} or more"]
 
 
+def _has_decimal_commas(text: str) -> bool:
+    """Whether a comma between digits is a decimal mark, as in "18,5, 25". It raises if unclear."""
+    tight = re.search(r"[\d.]+,\d+", text)
+    if not tight or re.search(r",0\d\d", text):
+        return False
+
+    def ascend(words: list[str]) -> bool:
+        typed = [as_number(word, "," if "," in word else ".") for word in words]
+        return all(
+            a is not None and b is not None and a < b for a, b in pairwise([-math.inf, *typed])
+        )
+
+    as_list, as_decimals = ascend(re.split(r"[\s,]+", text)), ascend(re.split(r",?\s+", text))
+    if " " not in text and as_list:
+        return False
+    if as_list == as_decimals or " " not in text:
+        raise CedaError(
+            f"Is {tight[0]} one number or two? Write a decimal with a point, and put a space "
+            "between cut points."
+        )
+    return as_decimals
+
+
 def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
     """Typed cut points. "2,5" is one number beside a semicolon, or in a decimal-comma file."""
     commas_divide = decimal == "." and ";" not in text
@@ -127,6 +150,7 @@ def parse_cuts(text: str, decimal: str) -> tuple[float, ...] | None:
         raise CedaError(
             f"Is {unclear[0]} one number or two? Leave its comma out, or put a space after it."
         )
+    commas_divide = commas_divide and not _has_decimal_commas(text.strip(" ,"))
     typed = re.split(r"[\s,]+" if commas_divide else r",?[\s;]+", text.strip(" ,;"))
     cuts = set()
     for word in filter(None, typed):

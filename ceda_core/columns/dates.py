@@ -30,8 +30,9 @@ _EITHER_ORDER, *_SETTLED = (
         r"(?P<month>[a-z]{3})[a-z]*\.? (?P<day>\d\d?),? (?P<year>\d{4})",
     )
 )
+_STORED = re.compile(r"\d{4}-\d\d-\d\d|\d{5}(\.\d+)?$")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?|\d{8}")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 # Two-digit years up to this one are in this century. It is fixed so that results never change.
 _LAST_SHORT_YEAR = 39
@@ -47,6 +48,8 @@ class Dates:
     """The order in which "03/09/2018" was read; None if no value is written like that."""
     ambiguous: str | None
     """A value that could be read either way, if nothing in the column settles the order."""
+    half_converted: str | None = None
+    """A stored date, if a spreadsheet seems to have converted just those that it could misread."""
 
 
 def days_since_1970(moments: pd.Series | pd.Index) -> Floats:
@@ -77,7 +80,7 @@ def _days(found: re.Match[str] | None, *, swap: bool = False) -> float:
     if found is None:
         return math.nan
     year, name, day = int(found["year"]), found["month"].lower(), int(found["day"])
-    month = int(name) if name.isdecimal() else _MONTHS.index(name) + 1 if name in _MONTHS else 0
+    month = int(name) if name.isdecimal() else MONTHS.index(name) + 1 if name in MONTHS else 0
     if len(found["year"]) == 2:
         year += 2000 if year <= _LAST_SHORT_YEAR else 1900
     hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
@@ -102,10 +105,23 @@ def _settled_days(text: str) -> float:
     return _days(next(filter(None, (form.fullmatch(text) for form in _SETTLED)), None))
 
 
-def parse(texts: Sequence[str], day_first: bool | None) -> Dates:
+def _exchanged(days: float) -> float:
+    """The date with its day as the month, or NaN if there is none such."""
+    year, month, day = map(int, str(np.datetime64(math.floor(days), "D")).split("-"))
+    return _day_number(year, day, month) + days % 1
+
+
+def parse(texts: Sequence[str], day_first: bool | None, swap: bool | None = None) -> Dates:
     """Read dates. Unless `day_first` is given, the order that fits most values is used for all."""
     days = np.array([_settled_days(text) for text in texts], float)
     found = [_EITHER_ORDER.fullmatch(text) for text in texts]
+    if not any(found) and not swap:
+        return Dates(days, None, None)
+    stored = [at for at in np.flatnonzero(np.isfinite(days)) if _STORED.match(texts[at])]
+    exchanged = np.array([_exchanged(days[at]) for at in stored], float)
+    differing = np.flatnonzero(exchanged != days[stored])
+    if swap:
+        days[stored] = np.where(np.isnan(exchanged), days[stored], exchanged)
     if not any(found):
         return Dates(days, None, None)
     by_day, by_month = (np.array([_days(f, swap=swap) for f in found]) for swap in (False, True))
@@ -118,4 +134,9 @@ def parse(texts: Sequence[str], day_first: bool | None) -> Dates:
         if only_day.any() == only_month.any() and unsure.any():
             ambiguous = texts[unsure.argmax()]
     days = np.where(np.isnan(days), by_day if day_first else by_month, days)
-    return Dates(days, day_first, ambiguous)
+    # By chance, three dates in five would have a day over 12, whether stored or typed.
+    split = np.isfinite(exchanged).all() and not np.isfinite(by_day + by_month).any()
+    suspect = (
+        swap is None and split and len(differing) > 1 and len(stored) + sum(map(bool, found)) > 5
+    )
+    return Dates(days, day_first, ambiguous, texts[stored[differing[0]]] if suspect else None)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ceda_core.cells import as_number
 from ceda_core.columns import bins
 from ceda_core.columns.column import Column, Note, spellings
+from ceda_core.columns.evidence.synonyms import synonyms
 from ceda_core.columns.feature import MAX_LEVELS, MISSING, Feature
 from ceda_core.columns.rule import LevelRule, bin_of, nudged
 from ceda_core.columns.values import FEW
@@ -49,6 +50,10 @@ class Levels:
     choice: ColumnChoice
     of_part: NDArray[np.intp]
     """The level of each bin, or of each value that is left after pooling."""
+    pooled: bool = False
+    """Whether rare categories were put together."""
+    apart: tuple[float, ...] = ()
+    """The numbers of the limits that no bin is true of. Their parts follow the bins."""
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -56,11 +61,6 @@ class Levels:
         counts = np.bincount(self.of_value, self.column.counts, len(self.names) + 1).astype(np.intp)
         counts[-1] += len(self.column.index) - self.column.filled
         return counts
-
-    @property
-    def pooled(self) -> bool:
-        """Whether rare categories were put together."""
-        return bool(self.notes)
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -85,10 +85,16 @@ class Levels:
             blank=blank,
             missing=(*(self.choice.missing or ()), *column.missing_codes),
             strays=(*column.strays, *asked) if column.numeric else (),
-            limits=tuple((text, float(number)) for number, text in column.spelled.items()),
+            limits=(
+                *((text, float(x)) for x, text in column.spelled.items() if x in column.values),
+                *((text, 0.0) for text in column.zeros),
+            ),
             boxes=column.boxes,
             decimal=column.decimal,
             day_first=column.day_first,
+            swap_dates=column.swapped,
+            unit=column.unit,
+            apart=self.apart,
         )
 
     def feature(self) -> Feature:
@@ -116,19 +122,32 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
     """Bin or pool a column's values, then apply the user's names and order."""
     cuts = _cuts(column, choice)
     notes: tuple[Note, ...] = ()
+    apart: tuple[float, ...] = ()
+    same: dict[str, str] = {}
     if cuts is not None:
         part_of = bin_of(column.values, cuts)
         texts = _bin_texts(column, cuts, part_of, typed=choice.cuts is not None)
+        apart = _apart(column, cuts, texts)
+        part_of[np.searchsorted(column.values, apart)] = len(texts) + np.arange(len(apart))
+        texts += map(column.text, apart)
     elif column.numeric or len(column.values) <= FEW:
         part_of, texts = np.arange(len(column.values)), column.texts()
+        same = {} if column.numeric else synonyms(texts, column.counts.tolist())
     else:
         part_of, texts, notes = _pooled(column, choice)
+    pooled = bool(notes)
+    if same := {text: other for text, other in same.items() if text not in choice.level_labels}:
+        merged = listing(f"{text} as {other}" for text, other in same.items())
+        notes = (Note(f"Spellings of one answer are one level: {merged}.", column.name),)
 
     # A value that is spelled "Missing" must not be mistaken for the blanks.
     default = {MISSING: f"{MISSING} (as recorded)"} | choice.level_labels
-    labels = [default.get(text, "").strip() or text for text in texts]
+    labels = [default.get(text, "").strip() or text for text in (same.get(t, t) for t in texts)]
     rank = {text: at for at, text in enumerate(choice.order)}
-    order = sorted(range(len(texts)), key=lambda at: rank.get(texts[at], len(rank)))
+    lowest = {column.text(number) for number in apart if number not in column.above}
+    order = sorted(
+        range(len(texts)), key=lambda at: (rank.get(texts[at], len(rank)), texts[at] not in lowest)
+    )
     names = tuple(dict.fromkeys(labels[at] for at in order if labels[at] != MISSING))
     if len(names) >= MAX_LEVELS:
         raise CedaError(
@@ -139,7 +158,20 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
     counts = np.bincount(part_of, column.counts, len(texts))
     parts = tuple(Part(texts[at], int(counts[at]), labels[at]) for at in order)
     of_part = np.array([position[label] for label in labels], np.intp)
-    return Levels(column, names, of_part[part_of], parts, cuts, notes, choice, of_part)
+    return Levels(
+        column, names, of_part[part_of], parts, cuts, notes, choice, of_part, pooled, apart
+    )
+
+
+def _apart(column: Column, cuts: tuple[float, ...], texts: list[str]) -> tuple[float, ...]:
+    """The limits with a cut point beyond them, as 90 is beyond ">60", and no bin to themselves."""
+    return tuple(
+        float(number)
+        for number, edge in sorted(column.edges.items())
+        if bin_of(np.array(edge), cuts) != (len(cuts) if number in column.above else 0)
+        and number in column.values
+        and column.text(number) not in texts
+    )
 
 
 def _cuts(column: Column, choice: ColumnChoice) -> tuple[float, ...] | None:

@@ -11,10 +11,13 @@ from ceda_core.cells import OTHER_MARK, as_number, number_pattern
 from ceda_core.columns.column import Floats
 from ceda_core.columns.vocabulary import narrow
 
+_LETTER = r"(?:[^\W\d_]|[/°%*!↑↓()\[\]])"
+_POWER = r"(?:[x×*·] ?10(?:[\^*eE]?\d\d?|[⁰¹²³⁴-⁹]+)|10(?:[\^*eE]\d\d?|[⁰¹²³⁴-⁹]+))"
+_SUFFIX = rf"(?:{_POWER}|{_LETTER})(?:{_LETTER}|[ .]|(?<=[m^])[23]|\^|1[.,]73|(?<=/)100?){{0,24}}"
 _TYPED = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])? ?[$€£]? ?"
     f"(?P<digits>{number_pattern('.')}|{number_pattern(',')})"
-    r" ?(?:[%$€£]|(?P<unit>[a-zA-Zµμ°][a-zA-Zµμ°/²23]*))?"
+    rf" ?[%$€£]? ?(?P<suffix>{_SUFFIX})?"
 )
 _SIDES = {"": 0, "<": -1, "≤": -1, ">": 1, "≥": 1}
 
@@ -36,12 +39,14 @@ class Typed:
     """-1 for "<0.01", +1 for ">1700", else 0."""
     padded: NDArray[np.bool_]
     """Written with a leading zero, as codes are."""
-    unit: str
-    """A unit that was typed after the numbers."""
+    strict: NDArray[np.bool_]
+    """Whether a limit leaves out its own number, as "<5" does and "≤5" does not."""
+    suffixes: NDArray
+    """What was typed after each number, such as a unit; "" for nothing."""
 
 
 def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
-    """Read "1,250.5", "12%", "1 250" and "<0.01"; with `units`, also "70 kg".
+    """Read "1,250.5", "12%", "1 250" and "<0.01"; with `units`, also "70 kg", whatever the unit.
 
     "1,250" follows the decimal mark that the column's other values show, else the file's.
     """
@@ -55,24 +60,14 @@ def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
         usual, other = other, usual
     numbers = np.where(np.isfinite(usual), usual, other)
 
-    named = {unit.lower(): unit for _, _, unit in parts if unit}
-    # Two units in one column cannot be compared, so neither is read.
-    shared = next(iter(named.values())) if units and len(named) == 1 else ""
-    if named and not shared:
-        numbers[[bool(unit) for _, _, unit in parts]] = np.nan
+    suffixes = np.array([suffix for _, _, suffix in parts], object)
+    if not units:
+        numbers[suffixes != ""] = np.nan
+    suffixes[np.isnan(numbers)] = ""
     side = np.array([_SIDES[limit[:1]] for limit, _, _ in parts], int)
+    strict = np.array([limit in ("<", ">") for limit, _, _ in parts], bool)
     padded = np.array([digits[:1] == "0" and digits[1:2].isdigit() for _, digits, _ in parts], bool)
-    return Typed(numbers, side, padded & np.isfinite(numbers), shared)
-
-
-def beyond_limits(typed: Typed) -> Floats:
-    """The numbers, with each detection limit one step beyond every measured value."""
-    numbers, known = typed.numbers, np.isfinite(typed.numbers)
-    measured = numbers[known & (typed.side == 0)]
-    digits = next((d for d in range(9) if (numbers[known].round(d) == numbers[known]).all()), 9)
-    low = np.minimum(numbers, measured.min(initial=np.inf)) - 10.0**-digits
-    high = np.maximum(numbers, measured.max(initial=-np.inf)) + 10.0**-digits
-    return np.select([typed.side < 0, typed.side > 0], [low.round(9), high.round(9)], numbers)
+    return Typed(numbers, side, padded & np.isfinite(numbers), strict, suffixes)
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,10 @@ class LevelRule:
     """For a checkbox question: the column of each box, and the name of its option."""
     decimal: str
     day_first: bool | None
+    swap_dates: bool | None = None
+    unit: str | None = None
+    apart: tuple[float, ...] = ()
+    """The numbers of the limits that have a level of their own, which follow those of the bins."""
 
     def of_numbers(self, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
         """The level of each number, or of each date in days."""
@@ -54,6 +58,8 @@ class LevelRule:
             part = pd.Index(self.values).get_indexer(pd.Index(numbers))
         else:
             part = bin_of(numbers, self.cuts)
+            for at, number in enumerate(self.apart, len(self.cuts) + 1):
+                part = np.where(numbers == number, at, part)
         return np.where(np.isnan(numbers), self.blank, np.array([*self.levels, -1])[part])
 
     def of_column(self, column: Column) -> NDArray[np.intp]:
@@ -74,10 +80,21 @@ class LevelRule:
     def of_cells(self, cells: pd.Series, decimal: str | None = None) -> NDArray[np.intp]:
         """The level of each cell. `decimal` is the mark of the cells' own file, if it is known."""
         name = str(cells.name)
-        choice = ColumnChoice(kind=self.kind, missing=self.missing, day_first=self.day_first)
+        choice = ColumnChoice(
+            kind=self.kind,
+            missing=self.missing,
+            day_first=self.day_first,
+            swap_dates=self.swap_dates,
+            unit=self.unit,
+        )
         cells = cells.mask(cells.isin(self.strays)) if self.strays else cells
         recipe = Recipe(columns={name: choice})
         column = read_column(cells, name, name, recipe, decimal or self.decimal)
         if self.kind == "date":
             require_settled_dates(column)
-        return self.of_column(column)
+        levels = self.of_column(column)
+        if self.limits:
+            # A few cells may not show what a word among numbers means, as the whole column did.
+            known = cells.astype(object).map(dict(self.limits)).to_numpy(float)
+            levels = np.where(np.isnan(known), levels, self.of_numbers(known))
+        return levels

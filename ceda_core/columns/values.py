@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cells import EMPTY_NUMBERS, MISSING_WORDS, NO_NUMBER
+from ceda_core.cells import EMPTY_NUMBERS, INVISIBLE, MISSING_WORDS, are_code_lists, is_no_number
 from ceda_core.columns import dates, names, numbers
 from ceda_core.columns.column import Column, Note, recode, sorted_numbers
+from ceda_core.columns.evidence import limits, padding, ranges
+from ceda_core.columns.evidence.durations import with_durations
+from ceda_core.columns.evidence.implausible import implausible
+from ceda_core.columns.evidence.units import read_units
 from ceda_core.columns.negatives import find_negatives
 from ceda_core.columns.vocabulary import fold, narrow, scale_order
 from ceda_core.recipe import ColumnChoice, Level, Recipe
@@ -23,10 +27,16 @@ _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 
 
-def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decimal: str) -> Column:
-    """Understand one column of a table."""
+def read_column(
+    series: pd.Series, name: str, label: str, recipe: Recipe, decimal: str, *, lists: bool = False
+) -> Column:
+    """Understand one column of a table. `lists` says that its cells list ticked answers."""
     choice = recipe.column(name)
+    if choice.kind is None and lists:
+        choice = choice.model_copy(update={"kind": "category"})
     column = _typed(series, name, label, choice, decimal)
+    if column.kind == "category" and choice.kind is None and _is_padded_time(column, recipe):
+        column = _typed(series, name, label, choice.model_copy(update={"kind": "number"}), decimal)
     if choice.missing is not None:
         listed = {fold(str(code)) for code in choice.missing}
         strays = tuple(text for text in column.strays if fold(text) not in listed)
@@ -40,11 +50,22 @@ def read_column(series: pd.Series, name: str, label: str, recipe: Recipe, decima
     elif column.numeric or len(column.values) > _SORTED:
         return column
     else:
-        blank = np.array([text.casefold() in MISSING_WORDS for text in column.values], bool)
+        # Dashes are a grade beside "++", and otherwise an empty cell.
+        dashes = () if any("+" in text for text in column.values) else ("--", "---")
+        absent = MISSING_WORDS.union(dashes)
+        blank = np.array([text.casefold() in absent for text in column.values], bool)
         blank &= ~column.matches(meant) if blank.any() else False
     column = column.without(blank)
     codes = listing(column.missing_codes)
     return column.noting(f"{codes} is read as missing.") if blank.any() else column
+
+
+def _is_padded_time(column: Column, recipe: Recipe) -> bool:
+    """Whether digits that were taken for codes are the response's time, and so are numbers."""
+    clocks = (getattr(recipe.response, part, None) for part in ("time", "start", "last_contact"))
+    return column.name in clocks and all(
+        re.fullmatch(r"[\d.,]+", text) or is_no_number(text) for text in column.values
+    )
 
 
 def _is_identifier(name: str) -> bool:
@@ -70,6 +91,9 @@ def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decim
     )
     dtype = distinct.dtype
     if dtype.kind == "M":
+        few = choice.kind != "date" and len(distinct) <= ranges.MOST_RANGES
+        if few and ranges.restored(list(map(str, distinct))):
+            return _from_texts(raw, distinct, choice, decimal)
         column = _numeric(raw, dates.days_since_1970(distinct), "date")
     elif dtype.kind == "m":
         column = _numeric(raw, distinct.to_numpy() / np.timedelta64(1, "D"), "number")
@@ -115,7 +139,9 @@ def _text(value: object) -> str:
 
 
 def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: str) -> Column:
-    texts = np.array([" ".join(_text(value).split()) for value in distinct.tolist()], object)
+    texts = np.array(
+        [" ".join(_text(value).translate(INVISIBLE).split()) for value in distinct.tolist()], object
+    )
     coded = isinstance(distinct.dtype, pd.CategoricalDtype)
     negatives = None if choice.kind not in (None, "number") else find_negatives(texts, decimal, FEW)
     marked = () if negatives is None else tuple(texts[negatives.marked])
@@ -144,32 +170,51 @@ def _understood(
 ) -> Column:
     """Texts as dates, numbers or categories."""
     kind = choice.kind or ("number" if choice.cuts is not None or choice.binning else None)
+    if kind in (None, "category") and (spans := ranges.restored(texts.tolist())):
+        shown = listing((f"{span} ({text[:10]})" for text, span in spans.items()), 4)
+        raw = raw.noting(f"A spreadsheet turned ranges into dates, which are read as {shown}.")
+        typed_again = np.array([spans.get(text, text) for text in texts], object)
+        return _as_categories(replace(raw, kind="category"), typed_again, False)
     step = max(len(texts) // 200, 1)
-    sample = [text for text in texts[::step] if text.casefold() not in NO_NUMBER]
+    sample = [text for text in texts[::step] if not is_no_number(text)]
     dated = sum(dates.looks_like_date(text) for text in sample)
     if kind == "date" or (choice.kind is None and dated > len(sample) / 2):
-        return _as_dates(raw, texts, choice.day_first)
+        return _as_dates(raw, texts, choice)
     # A labelled column is numeric only where the labels mark a few values of a measurement.
     numeric = sum(bool(_NUMBER_START.match(narrow(text))) for text in sample)
-    if kind == "number" or (kind is None and numeric > max(len(sample) / 2, FEW * coded)):
-        typed = numbers.parse(texts.tolist(), decimal, units=kind == "number" or len(texts) > FEW)
-        worded = np.array([text.casefold() not in NO_NUMBER for text in texts], bool)
-        stray = np.isnan(typed.numbers) & worded
-        if kind is None and _are_codes(raw, typed):
+    lists = kind is None and are_code_lists(sample, decimal)
+    if kind == "number" or (
+        kind is None and not lists and numeric > max(len(sample) / 2, FEW * coded)
+    ):
+        many = kind == "number" or len(texts) > FEW
+        noted, typed = _measures(raw, texts, choice, decimal, many)
+        asked = any(note.ask == "unit" for note in noted.notes) and not _holds_codes(raw.name)
+        stray = np.isnan(typed.numbers) & ~(asked & (typed.suffixes != ""))
+        stray[stray] = [not is_no_number(text) for text in texts[stray]]
+        if kind is None and padding.are_codes(raw, typed, FEW):
             raw = raw.noting("Leading zeros mark its values as codes, so they are not binned.")
         elif kind is None and any(len(text) > 15 and text.isdecimal() for text in sample):
             raw = raw.noting("Its numbers are too long to be measurements, so they are codes.")
         elif kind == "number" or _are_numbers(raw, texts, typed, stray):
-            return _retyped(_as_numbers(raw, texts, typed), choice)
+            return _retyped(_as_numbers(noted, texts, typed), choice)
     return _as_categories(replace(raw, kind=kind or "category"), texts, coded)
 
 
-def _are_codes(raw: Column, typed: numbers.Typed) -> bool:
-    known = np.isfinite(typed.numbers)
-    # One "07" among many ages is a slip of the hand.
-    slip = raw.counts[typed.padded].sum() == 1 and known.sum() > FEW
-    slip = slip and (typed.numbers[known] % 1 == 0).all()
-    return bool(typed.padded.any()) and (raw.name in names.CODE or not slip)
+def _measures(
+    raw: Column, texts: NDArray, choice: ColumnChoice, decimal: str, many: bool
+) -> tuple[Column, numbers.Typed]:
+    """Each text's number. Unless there are `many`, "3+" and "4a" are categories and have none."""
+    signed = [limits.with_signs(text) for text in texts] if many else texts.tolist()
+    raw, typed = with_durations(raw, numbers.parse(signed, decimal, units=many), texts, many)
+    raw, typed = read_units(raw, typed, choice.unit)
+    typed, zero = limits.with_words(typed, texts, many)
+    if zero.any():
+        rows = counted(raw.counts[zero].sum(), "row")
+        raw = replace(raw, zeros=tuple(texts[zero]))
+        raw = raw.noting(f"{listing(texts[zero])} ({rows}) is read as 0.")
+    if typed.padded.sum() > 1:
+        raw = raw.noting("Its leading zeros only fill a fixed width, so its values are numbers.")
+    return raw, typed
 
 
 def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArray) -> bool:
@@ -178,7 +223,9 @@ def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArr
     if _holds_codes(raw.name) and stray.any():
         return False
     if measured.sum() > FEW:
-        return bool(stray_rows <= rows / 20 or (stray.sum() <= 5 and stray_rows < rows))
+        # However often a word or two stand in for a number, the numbers are still numbers.
+        words = stray.sum() <= 3 and not re.search(r"\d", "".join(texts[stray]))
+        return bool(words or stray_rows <= rows / 20 or (stray.sum() <= 5 and stray_rows < rows))
     # Among a few values, "4a" or "3+" is one more category, and so is a word that recurs.
     if any(letter.isdigit() for text in texts[stray] for letter in text):
         return False
@@ -186,18 +233,21 @@ def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArr
 
 
 def _as_numbers(raw: Column, texts: NDArray, typed: numbers.Typed) -> Column:
-    values = numbers.beyond_limits(typed)
-    limits = np.flatnonzero((typed.side != 0) & np.isfinite(values))
+    values, edges = limits.placed(typed)
+    open_ended = np.flatnonzero((typed.side != 0) & np.isfinite(values))
     # Where limits share a number, the widest one names it.
-    limits = limits[np.argsort(-typed.side[limits] * typed.numbers[limits])]
-    spelled = {values[at]: texts[at] for at in limits}
-    column = replace(_numeric(raw, values, "number"), spelled=spelled)
-    if len(limits):
+    open_ended = open_ended[np.argsort(-typed.side[open_ended] * edges[open_ended])]
+    column = replace(
+        _numeric(raw, values, "number"),
+        spelled={values[at]: texts[at] for at in open_ended},
+        edges={values[at]: edges[at] for at in open_ended},
+        above=frozenset(values[typed.side > 0]),
+    )
+    if len(open_ended):
         column = column.noting(
-            f"Detection limits ({listing(texts[limits], 4)}) go in the lowest or highest bin."
+            f"Values beyond a limit ({listing(texts[open_ended], 4)}) go in the lowest or highest "
+            "bin, or else in a level of their own."
         )
-    if typed.unit:
-        column = column.noting(f"Every number is taken to be in {typed.unit}.")
     return _noting_unread(column, raw, texts, np.isnan(values), "a number")
 
 
@@ -216,14 +266,22 @@ def _noting_unread(
     )
 
 
-def _as_dates(raw: Column, texts: NDArray, day_first: bool | None) -> Column:
-    read = dates.parse(texts.tolist(), day_first)
-    column = replace(_numeric(raw, read.days, "date"), day_first=read.day_first)
+def _as_dates(raw: Column, texts: NDArray, choice: ColumnChoice) -> Column:
+    day_first, swap = choice.day_first, choice.swap_dates
+    read = dates.parse(texts.tolist(), day_first, swap)
+    column = replace(_numeric(raw, read.days, "date"), day_first=read.day_first, swapped=swap)
     if read.ambiguous:
         question = f"Does the day or the month come first in dates such as {read.ambiguous}?"
         column = replace(column, notes=(Note(question, raw.name, "day_first"),))
     elif read.day_first is not None and day_first is None:
         column = column.noting(f"Dates have the {'day' if read.day_first else 'month'} first.")
+    if read.half_converted:
+        question = (
+            f"Did a spreadsheet mistake the day for the month in dates such as "
+            f"{read.half_converted[:10]}? Every date that it converted has a day up to 12, and "
+            "every one that it left as typed has a day over 12."
+        )
+        column = replace(column, notes=(*column.notes, Note(question, raw.name, "swap_dates")))
     return _noting_unread(column, raw, texts, np.isnan(read.days), "a date")
 
 
@@ -255,18 +313,30 @@ def _without_sentinels(column: Column, meant: tuple[Level, ...]) -> Column:
     certain, possible = (
         codes & ~column.matches(meant) for codes in (found.certain, found.possible)
     )
-    if possible.any():
-        codes = tuple(column.text(value) for value in column.values[possible])
-        rows = counted(column.counts[possible].sum(), "row")
-        question = f"Is {listing(codes)} ({rows}) a code for missing? It is kept as a real value."
-        column = replace(
-            column, notes=(*column.notes, Note(question, column.name, "missing", codes))
+    if certain.any():
+        rows = counted(column.counts[certain].sum(), "row")
+        column, possible = column.without(certain), possible[~certain]
+        column = column.noting(
+            f"{listing(column.missing_codes)} ({rows}) is read as missing: the other values run "
+            f"from {column.text(column.values[0])} to {column.text(column.values[-1])}."
         )
-    if not certain.any():
+    odd = implausible(column)
+    odd &= ~column.matches(meant) if odd.any() else False
+    if not (doubted := odd | possible).any():
         return column
-    rows = counted(column.counts[certain].sum(), "row")
-    column = column.without(certain)
-    return column.noting(
-        f"{listing(column.missing_codes)} ({rows}) is read as missing: the other values run from "
-        f"{column.text(column.values[0])} to {column.text(column.values[-1])}."
+    codes = tuple(column.text(value) for value in column.values[doubted])
+    rows, rest = counted(column.counts[doubted].sum(), "row"), column.values[~doubted]
+    note = Note(
+        f"Is {listing(codes)} ({rows}) a code for missing? It is kept as a real value.",
+        column.name,
+        "missing",
+        codes,
     )
+    if odd.any():
+        shown = listing(codes, last=" and ") if len(codes) < 4 else f"{codes[0]} to {codes[-1]}"
+        question = (
+            f"{'Do' if codes[1:] else 'Does'} {shown} ({rows}) mean missing? The other values run "
+            f"from {column.text(rest[0])} to {column.text(rest[-1])}."
+        )
+        note = replace(note, text=question, ask="implausible")
+    return replace(column, notes=(*column.notes, note))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from natsort import natsort_keygen, ns
 
 from ceda_core.cells import UNKNOWN_ANSWERS, words
+from ceda_core.columns.evidence.scales import SCALES
 
 YES = words("1|yes|y|true|positive|pos|+|present|checked|ja|oui|si|sí|sì|sim|tak|evet|да|是|はい")
 NO = words(
@@ -24,30 +25,6 @@ NO_EVENT = NO | words(
     "censored|censor|no event|event-free|event free|disease-free|disease free|diseasefree"
 )
 
-_SCALES = [
-    scale.split("|")
-    for scale in (
-        "no|none|absent|normal|trace|minimal|slight|very mild|mild|moderate|marked|severe|"
-        "very severe|extreme|critical",
-        "none|very low|low|normal|medium|mid|moderate|intermediate|average|elevated|high|very high",
-        "very poor|poor|fair|average|good|very good|excellent",
-        "never|rarely|seldom|occasionally|sometimes|often|frequently|usually|very often|always",
-        "never|yearly|monthly|weekly|daily",
-        "never|former|ex|past|previous|current",
-        "never smoker|never smoked|non-smoker|former smoker|formerly smoked|ex-smoker|"
-        "current smoker|smoker|smokes",
-        "strongly disagree|disagree|neutral|agree|strongly agree",
-        "underweight|normal|normal weight|healthy weight|overweight|obese|morbidly obese",
-        "none|small|medium|large",
-        "worse|same|unchanged|better|improved",
-        "none|primary|secondary|tertiary",
-        "infant|child|adolescent|young|adult|middle|middle-aged|old|elderly",
-        "mon|tue|wed|thu|fri|sat|sun",
-        "monday|tuesday|wednesday|thursday|friday|saturday|sunday",
-        "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
-        "january|february|march|april|may|june|july|august|september|october|november|december",
-    )
-]
 _ROMAN = {
     numeral: str(value)
     for value, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], 1)
@@ -92,7 +69,7 @@ def denied(word: str) -> str | None:
 def off_scale(gists: Sequence[str]) -> set[str]:
     """The values beside three or more steps of a scale that starts from nothing."""
     present = set(gists)
-    steps = max((present.intersection(scale) for scale in _SCALES), key=len)
+    steps = max((present.intersection(scale) for scale in SCALES), key=len)
     rest = {word for word in present - steps - NO_EVENT if not is_event(word)}
     return rest if len(steps) > 2 and steps & NO_EVENT else set()
 
@@ -112,11 +89,25 @@ def no_event(texts: Sequence[str]) -> int | None:
     return found[0]
 
 
+def _step(word: str) -> str:
+    return word.replace("’", "'").replace("_", " ").replace(", ", " ")
+
+
+def _scale_of(known: set[str]) -> list[str] | None:
+    """The scale that has all these words, or four of them and all but one."""
+    if len(known) > 20:
+        return None
+    steps = set(map(_step, known))
+    scale = max(SCALES, key=lambda scale: len(steps.intersection(scale)))
+    shared = len(steps.intersection(scale))
+    return scale if shared == len(steps) or shared == len(steps) - 1 >= 4 else None
+
+
 def scale_order(texts: Sequence[str]) -> list[int]:
     """Positions that sort categories by an evident scale, else naturally; unknowns come last."""
     folded = [fold(text) for text in texts]
     known = {word for word in folded if word not in UNKNOWN_ANSWERS and word != "other"}
-    scale = next((scale for scale in _SCALES if known <= set(scale)), None)
+    scale = _scale_of(known)
     stages = sum(bool(_STAGE.match(word)) for word in known) > len(known) / 2
 
     def rank(at: int) -> tuple:
@@ -124,7 +115,7 @@ def scale_order(texts: Sequence[str]) -> list[int]:
         if word not in known:
             return 3, 0, 0, _natural(word)
         if scale:
-            return 1, scale.index(word), 0, ()
+            return (1, scale.index(_step(word)), 0, ()) if _step(word) in scale else (2, 0, 0, word)
         if stages:
             word = _STAGE.sub(lambda found: (found[1] or "") + _ROMAN[found[2]], word)
         if found := _RANGE.match(word):

@@ -31,7 +31,9 @@ class Condition(Frozen):
     bins: tuple[int, ...] = ()
     """With `cuts`: the bins that meet the condition, counted from 0."""
     values: tuple[str, ...] = ()
-    """Without `cuts`: the values that meet it, by their own text."""
+    """The values that meet it, by their own text: with `cuts`, those among `apart`."""
+    apart: tuple[str, ...] = ()
+    """With `cuts`: the limits, such as ">60", that are in no bin."""
     missing: bool = False
 
 

@@ -36,6 +36,7 @@ def _may_identify(column: Column) -> bool:
     return (
         len(column.values) > FEW
         and column.kind != "date"
+        and column.aside is None
         and column.filled > 0.9 * len(column.index)
         and _repeats(column)
         and column.counts.max() <= 0.25 * column.filled

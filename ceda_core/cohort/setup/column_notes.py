@@ -39,7 +39,7 @@ def column_questions(assessed: Assessment) -> Iterator[Question]:
 
 
 def _before_answers(assessed: Assessment, column: Column) -> Column:
-    """The column as it is read without the user's answers, so with the questions that they settle."""
+    """The column as it is read without the user's answers, with the questions that they settle."""
     name, table = column.name, assessed.table
     choice = assessed.recipe.column(name)
     if all(getattr(choice, field) is None for field in FIELDS.values()) or name not in table:
@@ -49,7 +49,11 @@ def _before_answers(assessed: Assessment, column: Column) -> Column:
 
 
 def _question(
-    note: Note, column: Column, answers: dict[str, dict[str, Any]], choice: ColumnChoice, blocks: bool
+    note: Note,
+    column: Column,
+    answers: dict[str, dict[str, Any]],
+    choice: ColumnChoice,
+    blocks: bool,
 ) -> Question:
     def held(field: str, value: Any) -> bool:
         given = getattr(choice, field)

@@ -45,7 +45,7 @@ def read_statistical(data: bytes, package: Format, encoding: str | None) -> pd.D
         # Transport files and old Stata files do not say what their encoding is.
         table, encoding = _read(data, package, _WESTERN), _WESTERN
         table.attrs["notes"].append(ASSUMED.format(encoding))
-    table.attrs["encoding"] = encoding
+    table.attrs["encoding"] = encoding or table.attrs["encoding"]
     return table
 
 
@@ -103,6 +103,7 @@ def _read(data: bytes, package: Format, encoding: str | None) -> pd.DataFrame:
     table = pd.DataFrame(columns, copy=False)
     titles = about.column_names_to_labels.items()
     table.attrs = {"labels": {name: tidy(text) for name, text in titles if text}, "notes": notes}
+    table.attrs["encoding"] = (about.file_encoding or "utf-8").lower()
     return table
 
 

@@ -32,11 +32,14 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
     body, left_out = without_other_rows(grid, header_at, body, named=named)
     check_shape(rows=len(body))
     notes += left_out
+    width, row_names = len(header.names), None
     if grid.fields is not None and len(body):
         header, uneven = align(
             grid, grid.fields, header, header_at, body, delimiter, reading.row_names
         )
         notes += uneven
+        if (grid.fields[body] == grid.fields[header_at] + 1).all():
+            row_names = len(header.names) > width
 
     kept = {}
     # An empty last column is not among the cells, and after row names it has a name.
@@ -73,6 +76,7 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
         "notes": notes + renamed + table.attrs["notes"],
         "labels": {name: label for name, label in zip(names, labels, strict=True) if label},
         "header_row": header_row,
+        "row_names": row_names,
         "hidden_rows": unseen,
     }
     return table

@@ -124,6 +124,12 @@ def _among(column: Column, values: tuple[StatusValue, ...], wanted: tuple[Level,
     return column.matches(wanted) | np.array(by_label, bool)
 
 
+def _filtered_out(column: Column, choice: ColumnChoice, wanted: tuple[Level, ...]) -> bool:
+    """Whether values that no patient has are in rows that were left out, and so are no typo."""
+    whole = column.unfiltered
+    return whole is not None and bool(_among(whole, list_status(whole, choice), wanted).any())
+
+
 def _spread(codes: NDArray, answers: Answers) -> None:
     """Give what was said of an answer to its other spellings."""
     synonyms = np.array(answers.synonyms)
@@ -156,7 +162,11 @@ def map_status(column: Column, choice: ColumnChoice, wanted: TimeToEvent) -> NDA
             f'`censored` values (--censored ""), and otherwise among the `unknown` ones. '
             f"It holds: {everything}."
         )
-    if wanted.competing and survival.COMPETING not in codes:
+    if (
+        wanted.competing
+        and survival.COMPETING not in codes
+        and not _filtered_out(column, choice, wanted.competing)
+    ):
         raise CedaError(
             f"No patient has the competing event {listing(wanted.competing)}. "
             f"{column.label} holds: {everything}."
