@@ -156,7 +156,7 @@ def review_of(assessed: Assessment) -> Review:
         ),
         patient_id=draft.patient_id,
         people=len(draft.read.rows) if identifier is None else count_patients(identifier),
-        visit_time=identifier and find_visit_time(draft.read.columns, identifier),
+        visit_time=find_visit_time(draft.read.columns, identifier) if identifier else None,
         problem=problem,
         unanswered=next((each.for_scripts for each in questions(assessed) if each.blocks), None),
         outcomes=read_as,

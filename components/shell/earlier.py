@@ -56,7 +56,7 @@ def _match(view: View, remembered: Any) -> Earlier | None:
 
 def _offer(earlier: Earlier) -> Component:
     name = f"the earlier {earlier.name}" if earlier.name else "an earlier file"
-    sign = f"This table has the columns of {name}, or nearly. CEDA has your choices for that."
+    sign = f"This table looks like {name}. Your choices for that file can be used here."
     if earlier.columns is None:
         sign = f"This table has every column that your choices for {name} name."
     return notice(sign, button("Use the earlier choices", "earlier-use", kind="primary"))
@@ -88,7 +88,7 @@ def register(app: Dash) -> None:
         with suppress(CedaError):  # The header bar says what is wrong.
             if not view.source.is_demo:
                 earlier = _match(view, remembered)
-                return earlier and _offer(earlier), {
+                return _offer(earlier) if earlier else None, {
                     "key": view.key,
                     "reading": state["recipe"].get("reading"),
                     "name": view.source.title,
@@ -104,4 +104,4 @@ def register(app: Dash) -> None:
     @edit(app, Input("earlier-use", "n_clicks"), State(EARLIER, "data"))
     def use(view: View, _clicks: int, remembered: Any) -> Recipe | None:
         earlier = _match(view, remembered)
-        return earlier and _carried(view, earlier.recipe)
+        return _carried(view, earlier.recipe) if earlier else None

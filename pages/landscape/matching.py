@@ -45,7 +45,6 @@ def _column(found: Mismatch, said: dict[str, str] | None) -> Component:
                 data=[*options, {"value": _MISSING, "label": "Missing"}],
                 value=None if ours is None else ours.encode().hex() or _MISSING,
                 placeholder="As it is",
-                size="xs",
                 w=170,
             )
         )
@@ -75,6 +74,7 @@ def register(app: Dash, second: str) -> None:
                 dcc.Store(id=_FILES, data=[view.key, arrived["key"]]),
             ],
             open=not said,
+            className="landscape-matching",
         )
 
     @app.callback(

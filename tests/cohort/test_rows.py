@@ -1,5 +1,7 @@
 """What is a row? Repeated patients, copies, counts and events, under any column names."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -256,6 +258,19 @@ def test_numeric_ids_and_weights_are_no_features_but_large_measurements_are():
         )
         kept = ("age", "sex", "smoker", "platelets", "cost", "birth_wt")
         assert ceda.prepare(table, "died").names == kept
+
+
+@pytest.mark.parametrize(
+    ("file", "response", "expected", "features"),
+    [
+        ("repeated_patient_gdc.tsv", "vital_status", (40, 20), ("age", "sex", "smoker")),
+        ("numeric_ids.csv", "died", (80, 20), ("age",)),
+        ("redcap_events.csv", "relapse", (40, 10), ("age", "sex")),
+    ],
+)
+def test_small_exports(file, response, expected, features):
+    cohort = ceda.prepare(ceda.read_table(Path(__file__).parents[1] / "cases" / file), response)
+    assert (size(cohort), cohort.names) == (expected, features)
 
 
 def test_the_commands_ask_and_take_the_answer(tmp_path, capsys):

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from ceda_core.analysis.latent.validation import CrossValidation, validate_formu
 from ceda_core.analysis.latent.writing import formula_text
 from ceda_core.cohort.build import prepare
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.setup.rows import RowChoice
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Level, TimeToEvent
@@ -78,6 +81,9 @@ def latent_features(
     features: Iterable[str] | None = None,
     reference: Level | Sequence[Level] | None = None,
     follow_up: bool = True,
+    patient_id: str | None = None,
+    rows: RowChoice | None = None,
+    count: str | Literal[False] | None = None,
     expected: str | None = None,
     ranks: bool = False,
     seed: int = 0,
@@ -92,6 +98,9 @@ def latent_features(
         features: As in `prepare`.
         reference: As in `prepare`.
         follow_up: As in `prepare`.
+        patient_id: As in `prepare`.
+        rows: As in `prepare`.
+        count: As in `prepare`.
         expected: With a time to an event, a column of expected survival. The event class is then
             those who fell short of it.
         ranks: Whether to replace each number by its rank, which tames extreme values.
@@ -107,11 +116,12 @@ def latent_features(
         >>> ceda.latent_features(cells, "Diagnosis").auc > 0.9
         True
     """
-    cohort = prepare(table, response, features, reference=reference, follow_up=follow_up)
+    prepared = partial(prepare, table, response, reference=reference, follow_up=follow_up)
+    prepared = partial(prepared, patient_id=patient_id, rows=rows, count=count)
+    cohort = prepared(features)
     unused = [str(name) for name in table.columns if str(name) not in cohort.names]
     if expected is not None and expected not in cohort.names:
-        named = [*cohort.names, expected]
-        cohort = prepare(table, response, named, reference=reference, follow_up=follow_up)
+        cohort = prepared([*cohort.names, expected])
     for name, column in table.items():
         if str(name) in cohort.names and column.dtype.kind == "f" and np.isinf(column).any():
             raise infinite(str(name))

@@ -34,7 +34,7 @@ def _repeats(column: Column) -> bool:
 
 def _may_identify(column: Column) -> bool:
     return (
-        len(column.values) > FEW
+        len(column.values) > (4 if roles.is_named_as_id(column.name) else FEW)
         and column.kind != "date"
         and column.aside is None
         and column.filled > 0.9 * len(column.index)

@@ -11,7 +11,7 @@ from ceda_core.columns.rows import Patients
 from ceda_core.recipe import Recipe
 from ceda_core.responses.reading import read_response
 
-Rows = NDArray[np.intp]
+Rows = NDArray[np.integer]
 
 
 def outcome_columns(recipe: Recipe) -> list[str]:

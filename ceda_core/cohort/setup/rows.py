@@ -196,7 +196,7 @@ def _repeats(assessed: Assessment) -> Question | None:
     chosen = None
     if draft.patient_id != identifier.name:
         chosen = len(answers) - 1
-    elif recipe.visits in ways.values():
+    elif recipe.visits is not None and recipe.visits in ways.values():
         chosen = list(ways.values()).index(recipe.visits)
     elif recipe.visits is None and recipe.declined.get(ONE_ROW_EACH):
         chosen = len(ways)

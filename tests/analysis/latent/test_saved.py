@@ -59,7 +59,8 @@ def test_visits_are_reduced_as_they_were(mixed):
 
 
 def test_the_file_does_not_grow_with_the_patients(mixed, saved):
-    more = ceda.latent_features(pd.concat([mixed] * 5), "ill", validate=False).formulas[0]
+    table = pd.concat([mixed] * 5)
+    more = ceda.latent_features(table, "ill", validate=False, rows="separate").formulas[0]
     assert len(ceda.save_formula(more).to_json()) == pytest.approx(len(saved.to_json()), rel=0.1)
 
 
