@@ -29,6 +29,8 @@ class _Bar(NamedTuple):
 
 _LOW, _HIGH = _Bar(5, 0.05), _Bar(50, 0.01)
 """For a level with only events, and for one with none, which honest predictors often have."""
+_AKIN = _Bar(1, 0.01)
+"""For a column that is named after the outcome, such as its severity: chance alone is the bar."""
 _LOOSE = _Bar(10, 0.001, 0.03)
 """For a level that repeats another endpoint, from which it may differ a little by definition."""
 _SPARSE, _SPARSE_RATIO = 0.1, 2.5
@@ -60,13 +62,16 @@ class FixingCheck:
         self._chance = min(LOG_CHANCE, math.log(0.01 / max(len(columns), 1)))
         self._sparse_chance = math.log(0.01 / max(sum(map(is_sparse, columns)), 1))
 
-    def sign(self, column: Column) -> Sign | None:
-        """How a column fixes the outcome, or None if it is at most a strong predictor."""
+    def sign(self, column: Column, akin: bool) -> Sign | None:
+        """How a column fixes the outcome, or None if it is at most a strong predictor.
+
+        `akin` says that its name or label repeats the outcome's.
+        """
         sizes = np.append(len(column.index) - column.filled, column.counts)
         events = np.bincount(column.index[self._rows] + 1, minlength=len(sizes))
         return (
             self._threshold(column, sizes[1:], events[1:])
-            or self._fixed(column, sizes, events)
+            or self._fixed(column, sizes, events, akin)
             or self._sparse(column, sizes, events)
         )
 
@@ -94,14 +99,15 @@ class FixingCheck:
             f"{count(rest)}.",
         )
 
-    def _fixed(self, column: Column, sizes: NDArray, events: NDArray) -> Sign | None:
+    def _fixed(self, column: Column, sizes: NDArray, events: NDArray, akin: bool) -> Sign | None:
         for hits, had in ((events, True), (sizes - events, False)):
             pure = sizes - hits <= SLIPS * np.minimum(sizes, sizes.sum() - hits.sum())
             for part in _parts(column, sizes, pure):
                 # Whether a value is recorded seldom predicts as strongly as a value does.
                 blanks = part.inside[0] or part.outside[0]
                 low = self._directed and (had or bool(blanks))
-                if not self._stands_alone(part, sizes, hits, pure, _LOW if low else _HIGH):
+                bar = _AKIN if akin and had else _LOW if low else _HIGH
+                if not self._stands_alone(part, sizes, hits, pure, bar):
                     continue
                 if (
                     had
@@ -121,7 +127,8 @@ class FixingCheck:
         rest, rest_hit = int(sizes[part.outside].sum()), int(hits[part.outside].sum())
         if size < RARE or size - hit > bar.slips * min(size, rest - rest_hit):
             return False
-        if log_chance(hit, size, hit + rest_hit, size + rest) >= self._chance:
+        chance = math.log(bar.seldom) if bar is _AKIN else self._chance
+        if log_chance(hit, size, hit + rest_hit, size + rest) >= chance:
             return False
         mixed = part.outside & ~pure
         nearest = (hits[mixed].sum() + 0.5) / (sizes[mixed].sum() + 1)

@@ -33,6 +33,17 @@ def stems(column: Column, filler: re.Pattern[str]) -> set[str]:
     return {filler.sub("", names.spaced(title)).replace(" ", "") for title in titles(column)} - {""}
 
 
+def key_words(column: Column) -> set[str]:
+    """The longer words of a name and a label, which another column may repeat."""
+    plain = (names.STATUS_WORDS.sub("", names.spaced(title)) for title in titles(column))
+    return {word for title in plain for word in title.split() if len(word) > 3}
+
+
+def is_akin(column: Column, words: set[str]) -> bool:
+    """Whether a name or label holds one of some words, even within a compound."""
+    return any(word in title.casefold() for title in titles(column) for word in words)
+
+
 def tells_of_death(column: Column) -> bool:
     """Whether a column's values say who is alive and who is dead."""
     if column.numeric or not is_flag(column):

@@ -55,7 +55,9 @@ def find_signs(
         add(endpoints.other_endpoints(unsure(), time, events))
 
     fixing = FixingCheck(events, directed, response.time, tested)
-    add({column.name: _with_words(column, fixing.sign(column)) for column in unsure()})
+    own = [columns[name] for name in response.columns if name in columns]
+    words = {word for column in own if not is_time(column) for word in named.key_words(column)}
+    add({c.name: _with_words(c, fixing.sign(c, named.is_akin(c, words))) for c in unsure()})
     add(predictions(unsure(), events))
 
     statuses = [c for c in tested if is_flag(c) and c.name in found]

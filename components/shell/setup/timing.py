@@ -44,7 +44,8 @@ def _box(column: Placed) -> Component:
 
 def _listed(found: list[Placed]) -> list[Component]:
     # Those in doubt need the user's eye more than those beyond doubt.
-    signed = sorted((c for c in found if c.sign), key=lambda c: c.sign and c.sign.weight == "sure")
+    order = ("suspect", "hint", "sure")
+    signed = [c for weight in order for c in found if c.sign and c.sign.weight == weight]
     parts: list[Component] = []
     for title, columns, style in (
         ("With signs of coming later", signed, "timing-signed"),
