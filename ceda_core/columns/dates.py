@@ -117,7 +117,7 @@ def parse(texts: Sequence[str], day_first: bool | None, swap: bool | None = None
     found = [_EITHER_ORDER.fullmatch(text) for text in texts]
     if not any(found) and not swap:
         return Dates(days, None, None)
-    stored = [at for at in np.flatnonzero(np.isfinite(days)) if _STORED.match(texts[at])]
+    stored = [at for at in np.flatnonzero(np.isfinite(days)).tolist() if _STORED.match(texts[at])]
     exchanged = np.array([_exchanged(days[at]) for at in stored], float)
     differing = np.flatnonzero(exchanged != days[stored])
     if swap:

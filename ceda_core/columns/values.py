@@ -13,7 +13,7 @@ from ceda_core.columns.column import Column, Note, recode, sorted_numbers
 from ceda_core.columns.evidence import limits, padding, ranges
 from ceda_core.columns.evidence.durations import with_durations
 from ceda_core.columns.evidence.implausible import implausible
-from ceda_core.columns.evidence.units import read_units
+from ceda_core.columns.evidence.units import read_units, with_flags_last
 from ceda_core.columns.negatives import find_negatives
 from ceda_core.columns.vocabulary import fold, narrow, scale_order
 from ceda_core.recipe import ColumnChoice, Level, Recipe
@@ -204,7 +204,7 @@ def _measures(
     raw: Column, texts: NDArray, choice: ColumnChoice, decimal: str, many: bool
 ) -> tuple[Column, numbers.Typed]:
     """Each text's number. Unless there are `many`, "3+" and "4a" are categories and have none."""
-    signed = [limits.with_signs(text) for text in texts] if many else texts.tolist()
+    signed = list(map(limits.with_signs, with_flags_last([*texts]))) if many else [*texts]
     raw, typed = with_durations(raw, numbers.parse(signed, decimal, units=many), texts, many)
     raw, typed = read_units(raw, typed, choice.unit)
     typed, zero = limits.with_words(typed, texts, many)

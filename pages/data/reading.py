@@ -37,7 +37,7 @@ CHOICES: dict[str, tuple[str, dict[str, str]]] = {
     "encoding": ("Characters", _ENCODINGS),
     "delimiter": ("Separator", _DELIMITERS),
     "decimal": ("Decimal mark", _DECIMALS),
-    "header_row": ("Names in row (0 for none)", {}),
+    "header_row": ("Names in row", {}),
     "row_names": ("First value of each row", {"true": "A row name", "false": "The first column"}),
 }
 """The label of each part of a reading, and the options that are the same for every file."""

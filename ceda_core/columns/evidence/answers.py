@@ -30,7 +30,8 @@ def answers_to(note: Note, kind: Kind, missing: tuple[str, ...]) -> dict[str, di
         case "missing" | "implausible" if len(note.values) == 1:
             return {"It means missing": {"missing": codes}, "It is real": {"missing": missing}}
         case "missing" | "implausible":
-            return {"They mean missing": {"missing": codes}, "They are real": {"missing": missing}}
+            real = "Keep them, in the highest bin" if len(note.values) > 3 else "They are real"
+            return {"They mean missing": {"missing": codes}, real: {"missing": missing}}
         case "unit" if is_time(note.values[0]):
             units = dict.fromkeys(("years", "months", "weeks", "days", *note.values))
             return {unit.capitalize(): {"unit": unit} for unit in units}

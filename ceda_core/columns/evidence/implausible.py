@@ -45,7 +45,7 @@ def _far_cluster(column: Column) -> int:
     if column.name in names.AGE and 60 <= values[at - 1] <= _OLDEST < values[at]:
         return at
     tight = values[-1] - values[at] < gap / 8 and gap > 2 * (values[at - 1] - values[0])
-    return at if tight and rows >= max(5, counts.sum() / 100) else len(values)
+    return at if tight and rows >= max(3, counts.sum() / 100) else len(values)
 
 
 def _beyond_scale(values: NDArray, counts: NDArray) -> NDArray[np.bool_]:

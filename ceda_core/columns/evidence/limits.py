@@ -34,6 +34,7 @@ _BELOW = re.compile(
     r"|neg\.?|n[eé]gati(ve?|f|vo|ef)|no growth|не обнаружен\w*|未检出|検出せず|불검출"
 )
 _ABOVE = re.compile(r"[>≥]=? ?\D+|(above|over|über) \D+|ulo?q|alq|tntc|too numerous\D*")
+_WORDED = re.compile(r"(\d+)(?: [^\W\d]+\.?){2,4}")
 _ZERO = words("nil|zero|never|kein|keine|nie|aucun|aucune|ninguno|ninguna|nessuno|nenhum|geen")
 
 
@@ -73,6 +74,9 @@ def with_words(typed: Typed, texts: NDArray, many: bool) -> tuple[Typed, NDArray
             numbers[at], side[at], strict[at] = min(least, 0), -1, least <= 0
         elif _ABOVE.fullmatch(word):
             numbers[at], side[at], strict[at] = most, 1, True
+        elif (found := _WORDED.fullmatch(word)) and 0 <= int(found[1]) - most <= (most - least) / 8:
+            # In any language, words after the number that follows the highest make it the top.
+            numbers[at], side[at], strict[at] = int(found[1]), 1, False
     return replace(typed, numbers=numbers, side=side, strict=strict), zero
 
 

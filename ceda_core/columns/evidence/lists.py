@@ -15,7 +15,16 @@ from ceda_core.recipe import Recipe
 
 _MOST_CHOICES = 40
 _MOST_VALUES = 5000
-_SEPARATORS = (r" ?; ?", r" ?\| ?", r" ?,(?![^()]*\)) ?", r" ?\+ ?", r" / ", r"(?<=\d) (?=\d)")
+_SEPARATORS = (
+    r" ?; ?",
+    r" ?\| ?",
+    r" ?,(?![^()]*\)) ?",
+    r" ?\+ ?",
+    r" / ",
+    r"(?<=[^\W\d]{2})/(?=[^\W\d]{2})",
+    "[、，；]",
+    r"(?<=\d) (?=\d)",
+)
 
 
 def named_choices(names: Collection[str], recipe: Recipe) -> dict[str, list[str]]:
@@ -95,7 +104,7 @@ def _boxes(column: Column, recipe: Recipe, named: list[str]) -> list[Column]:
 
 def with_choices(columns: dict[str, Column], recipe: Recipe) -> dict[str, Column]:
     """Add a yes/no column for each choice after its list, which they replace as features."""
-    result, named = {}, named_choices(columns, recipe)
+    result, named = dict[str, Column](), named_choices(columns, recipe)
     outcomes = recipe.response.sources if recipe.response else ()
     for name, column in columns.items():
         boxes = [] if name in outcomes else _boxes(column, recipe, named.get(name, []))

@@ -4,6 +4,7 @@ import numpy as np
 
 from ceda_core.columns import names
 from ceda_core.columns.column import Column
+from ceda_core.columns.evidence.units import canonical, is_time
 from ceda_core.columns.numbers import Typed
 
 
@@ -18,7 +19,10 @@ def are_codes(raw: Column, typed: Typed, few: int) -> bool:
     # 038.9 beside 38.9 are two codes.
     if len(values) < known.sum() and raw.counts[typed.padded].sum() > 1:
         return True
-    if names.unit_in(raw.label) or raw.label in names.FOLLOW_UP or raw.label in names.AGE:
+    timed = any(
+        len(word) > 2 and is_time(canonical(word)) for word in names.spaced(raw.label).split()
+    )
+    if timed or raw.label in names.FOLLOW_UP or raw.label in names.AGE:
         return False
     if known.sum() <= few or (values % 1).any():
         return True

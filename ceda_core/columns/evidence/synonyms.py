@@ -21,8 +21,12 @@ def synonyms(texts: Sequence[str], counts: Sequence[int]) -> dict[str, str]:
     present = set(folded.values())
     sides = {text: _side(word, present) for text, word in folded.items()}
     found = set(sides.values())
-    # Yes, Y and Maybe are no pair of answers.
-    if len(found) != 2 or None in found or len(found & {"yes", "no"}) == 1:
+    if {"yes", "no"} <= found and present & {"yes", "no", "true", "false"}:
+        # Another word, such as Maybe, stays as it is. Another code or initial casts doubt.
+        if any(side not in ("yes", "no") and len(folded[t]) < 3 for t, side in sides.items()):
+            return {}
+        sides = {text: side for text, side in sides.items() if side in ("yes", "no")}
+    elif len(found) != 2 or None in found or len(found & {"yes", "no"}) == 1:
         return {}
     rows = dict(zip(texts, counts, strict=True))
     # The commonest comes last, and of equally common ones the longest.

@@ -27,7 +27,16 @@ _TIMES = {
 _DAYS = DAYS_IN | {"hours": 1 / 24, "minutes": 1 / 1440}
 _PHYSICAL = re.compile(r"[kmμncd]?[gl]|[kcm]m|lbs?|mmhg|kpa|bpm|°[cf]?|.*/.*")
 _FLAG = re.compile(r"(?:(?:^| )[(\[]?(?:HH?|LL?|(?i:high|low|hi|lo))[)\]]?)?[ *!↑↓]*$")
+_LEADING_FLAG = re.compile(r"^([HL](?= )|[↑↓*]) ?(\d[\d.,]*)$")
 _NEARLY_ALL = 0.9
+
+
+def with_flags_last(texts: list[str]) -> list[str]:
+    """Texts with a leading flag moved to the end. A plus after many numbers is a flag too."""
+    texts = [_LEADING_FLAG.sub(r"\2 \1", text) for text in texts]
+    if sum(text.endswith("+") for text in texts) > 3:
+        return [re.sub(r"(?<=\d) ?\+$", " ↑", text) for text in texts]
+    return texts
 
 
 def canonical(unit: str) -> str:

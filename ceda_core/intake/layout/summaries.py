@@ -15,8 +15,12 @@ def summary_rows(table: pd.DataFrame) -> int:
     """How many of the last rows hold nothing but summaries of the rows above them."""
     bare = table.copy(deep=False)
     bare.attrs = {}
+    numbers = [column.to_numpy() for _, column in bare.items() if column.dtype.kind in "if"]
     for count in range(min(_MOST, len(table) - _FEWEST_PATIENTS), 0, -1):
         end = len(table) - count
+        # A row of values that others have too shows nothing, which is quick to see.
+        if all(values[end] in values[:end] for values in numbers):
+            continue
         # The first of them must show what it is. A minimum or a median may follow.
         if _evidence(bare, end, end) >= _CONVINCING and all(
             _evidence(bare, end, row) >= 0 for row in range(end + 1, len(table))
