@@ -35,9 +35,10 @@ def clinic(n=1500, seed=0):
 def cohort_of(table, timed=False):
     response = ceda.TimeToEvent(time="days", status="seen", event=[1], cuts=[50, 100])
     features = [name for name in FEATURES if name in table]
-    return ceda.prepare(
-        table, response if timed else "ill", features, CUTS if "age" in table else {}
-    )
+    bins = CUTS if "age" in table else {}
+    if timed:
+        return ceda.prepare(table, response, features, bins)
+    return ceda.prepare(table, "ill", features, bins, follow_up=False)
 
 
 def plain_matrix(table, groups):

@@ -12,6 +12,7 @@ from ceda_core.cohort.adjustment import spline_df
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import NumberTerm, Term, numbers, term_of
 from ceda_core.columns.feature import Feature
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.risks import RiskModel
 from ceda_core.stats.models.shrinkage import shrunk_fit
@@ -21,6 +22,7 @@ Detail = Literal["levels", "lines", "curves"]
 """What a number brings: its bins, also a trend in its raw values, or also a bend in that trend."""
 MOST_FEATURES, MOST_LEVELS = 60, 500
 """A wider table gives the model only its strongest features."""
+_BEND_RIDGE = 6.0
 _KNOTS = (0.02, 0.275, 0.5, 0.725, 0.98)
 
 
@@ -68,14 +70,40 @@ class Trend:
 
 
 @dataclass(frozen=True, eq=False)
+class Bend:
+    """A column that lets effects add up to less, or more, at high risks than at low ones."""
+
+    coefficients: Floats
+    """Of an earlier fit of the other columns."""
+    middle: float
+    scale: float
+
+    @classmethod
+    def of(cls, model: Fit) -> Self:
+        """With its turn where the patients say most."""
+        at = model.at
+        middle = np.average(at.predictor, weights=at.weights)
+        return cls(model.coefficients, float(middle), float(max(at.predictor.std(), 0.5)))
+
+    def code(self, matrix: ModelMatrix) -> Floats:
+        """A hyperbola, which runs straight on both sides."""
+        return (
+            np.hypot(1, (matrix.predict(self.coefficients) - self.middle) / self.scale)[:, None] - 1
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Coding:
     """How any patients' covariates and features become the model's columns."""
 
     covariates: dict[str, Term]
+    left_out: int
+    """How many features were too weak to enter."""
     trends: dict[str, Trend | None]
     """For each feature in the model. All of them have a term of levels too."""
     joints: tuple[tuple[str, ...], ...] = ()
     """Sets of those features that also have a term of their joint levels."""
+    bend: Bend | None = None
 
     def matrix(self, patients: Sequence[Feature], n: int) -> tuple[ModelMatrix, list[list[int]]]:
         """The columns, and the terms that are a feature's first, refine one, or join several."""
@@ -94,29 +122,32 @@ class Coding:
             shape = [len(named[name].levels) for name in names]
             cells = np.ravel_multi_index([named[name].codes for name in names], shape)
             terms.append(Indicators(np.asarray(cells), int(np.prod(shape))))
-        return ModelMatrix.of(terms), [first, further, joint]
+        matrix, families = ModelMatrix.of(terms), [first, further, joint]
+        return matrix.plus([self.bend.code(matrix)]) if self.bend else matrix, families
 
 
-def main_effects(
-    cohort: Cohort, detail: Detail, joints: tuple[tuple[str, ...], ...] = ()
-) -> tuple[RiskModel, Coding]:
-    """Fit the covariates in full and the features, with any `joints` of them, with shrinkage."""
-    covariates, response = cohort.study.covariates, cohort.response
+def coding_of(cohort: Cohort, detail: Detail) -> Coding:
+    """The covariates in full, and the main effect of each feature."""
+    covariates = cohort.study.covariates
     held = {each.name for each in covariates}
     offered = [f for f in cohort.features if not f.derived and f.name not in held]
     features = _strongest(cohort, offered)
-    df = spline_df(covariates, response.likelihood().informative)
-    coding = Coding(
-        {f.name: term_of(f, df) for f in covariates},
-        {
-            f.name: None if detail == "levels" else Trend.of(f, bends=detail == "curves")
-            for f in features
-        },
-        joints,
-    )
-    matrix, families = coding.matrix([*features, *covariates], cohort.n)
-    fitter = partial(shrunk_fit, families=families, left_out=len(offered) - len(features))
-    return response.risk_model(matrix, fitter=fitter), coding
+    df = spline_df(covariates, cohort.response.likelihood().informative)
+    trends = {
+        f.name: None if detail == "levels" else Trend.of(f, bends=detail == "curves")
+        for f in features
+    }
+    return Coding({f.name: term_of(f, df) for f in covariates}, len(offered) - len(trends), trends)
+
+
+def shrunk_model(cohort: Cohort, coding: Coding) -> RiskModel:
+    """Fit a coding, in which all but the covariates are shrunk."""
+    matrix, families = coding.matrix([*cohort.features, *cohort.study.covariates], cohort.n)
+    fitter = partial(shrunk_fit, families=families, left_out=coding.left_out)
+    ridge = np.full(matrix.size, FAINT_RIDGE)
+    if coding.bend:
+        ridge[-1] = _BEND_RIDGE
+    return cohort.response.risk_model(matrix, ridge, fitter)
 
 
 def _strongest(cohort: Cohort, features: list[Feature]) -> list[Feature]:

@@ -112,6 +112,31 @@ def terms_forest(terms: pd.DataFrame, ratio_name: str) -> go.Figure:
     return ratio_forest(ratios, names, [text.ratio(*row) for row in ratios], title)
 
 
+def levels_forest(rows: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
+    """Rows of a contingency table, from the highest risk down, against the overall risk."""
+    rows = rows.sort_values("risk", ascending=False, kind="stable")
+    names = [" + ".join(levels) for levels in rows["levels"]]
+    sizes = list(map(text.events_in, rows["events"], rows["n"]))
+    notes = [f"{risk}, {size}" for risk, size in zip(text.risks(rows), sizes, strict=True)]
+    axis = _risk_axis(f"Risk of {theme.wrap(risk_label, 44, 2)}", [*rows["risk_high"], overall])
+    hovers = [theme.hover([*c, size]) for c, size in zip(rows["levels"], sizes, strict=True)]
+    trace = risk_trace(rows, signs(rows, overall), hovers)
+    return _with_overall(forest(trace, names, notes, axis, overall, lines=2), overall)
+
+
+def _risk_axis(title: str, risks: Sequence[float]) -> dict[str, Any]:
+    most = float(np.nanmax(risks))
+    # A marker on the very edge could not be pointed at.
+    return {"title": {"text": title}, "tickformat": ".0%", "range": [-0.025 * most, 1.04 * most]}
+
+
+def _with_overall(figure: go.Figure, overall: float) -> go.Figure:
+    label = f"All these patients: {theme.escape(text.percent(overall))}"
+    return figure.add_annotation(
+        x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
+    )
+
+
 def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
     """The expected risks of some groups against the overall risk, with the observed ones as rings.
 
@@ -121,13 +146,8 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     rows = groups.to_dict("records")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
     lines = list(map(_figures, rows))
-    most = float(np.nanmax([*groups["expected_high"], *groups["risk"], overall]))
-    axis = {
-        "title": {"text": f"Expected risk of {theme.wrap(risk_label, 36, 2)} (○ observed)"},
-        "tickformat": ".0%",
-        # A marker on the very edge could not be pointed at.
-        "range": [-0.025 * most, 1.04 * most],
-    }
+    title = f"Expected risk of {theme.wrap(risk_label, 36, 2)} (○ observed)"
+    axis = _risk_axis(title, [*groups["expected_high"], *groups["risk"], overall])
     hovers = [theme.hover([*row["conditions"], *own]) for row, own in zip(rows, lines, strict=True)]
     risk, low, high = (groups[name].to_numpy(float) for name in EXPECTED)
     trace = interval_trace(risk, low, high, list(groups["direction"]), hovers)
@@ -141,10 +161,7 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
         marker={"size": 7, "symbol": "circle-open", "color": theme.NEUTRAL},
         hoverinfo="skip",
     )
-    label = f"All these patients: {theme.escape(text.percent(overall))}"
-    return figure.add_annotation(
-        x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
-    )
+    return _with_overall(figure, overall)
 
 
 def _figures(group: dict[Any, Any]) -> list[str]:

@@ -21,7 +21,7 @@ from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
-from ceda_core.plots.forest import groups_forest, signs
+from ceda_core.plots.forest import groups_forest, levels_forest
 from ceda_core.plots.landscape_summary import landscape_summary
 from ceda_core.plots.reliability import overlap_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
@@ -86,8 +86,7 @@ def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     if len(rows) > MAX_ROWS:
         rows = rows.iloc[largest(rows, MAX_ROWS)]
         caption += f" The {MAX_ROWS} largest categories are drawn."
-    rows = rows.assign(conditions=rows["levels"], direction=signs(rows, overall))
-    return groups_forest(rows, overall, table.risk_label), caption
+    return levels_forest(rows, overall, table.risk_label), caption
 
 
 def _table(release: Release, recipe: Recipe, pin: Pin) -> Sketch:

@@ -49,7 +49,7 @@ def test_a_figure_that_was_never_in_sight_can_be_saved(reader):
 def test_a_link_to_evidence_opens_a_section_that_was_not_yet_added(reader):
     reader.go("Findings")
     reader.page.get_by_role("link", name="The held-out check").click()
-    expect(reader.page.locator("#landscape-held")).to_be_in_viewport()
+    expect(reader.page.locator("#landscape-shown")).to_be_in_viewport()
 
 
 def test_rows_hold_their_wrapped_text_in_sorted_order(ceda):

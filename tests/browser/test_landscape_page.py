@@ -71,14 +71,14 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     page = open_landscape(ceda, saved(TABLE))
     bar, panel = page.locator("#landscape-bar"), page.locator("#landscape-patient")
     page.locator("#landscape-cluster-list").get_by_text("C", exact=True).click()
-    expect(bar).to_contain_text("patients of cluster C: risk")
+    expect(bar).to_contain_text("patients of cluster C: expect")
 
     click(ceda, 0.03, 0.01)
     expect(bar).to_contain_text("of cluster A in branch L1L2")
     ceda.point_at(*point(ceda, 0.03, 0.01))
     hover = page.locator("#landscape-figure .hovertext")
     expect(hover).to_contain_text(re.compile(r"Higher risk, branch L1L2.+: .+% of this band"))
-    size, risk = re.match(r"(\d+) patients.*risk ([\d.]+)%", bar.inner_text()).groups()
+    size, risk = re.match(r"(\d+) patients.*Observed ([\d.]+)%", bar.inner_text()).groups()
     rows = TABLE.set_index("patient_id").loc[downloaded(ceda, "Download patient-level")["patient"]]
     assert (len(rows), round(100 * (rows["ill"] == "Yes").mean(), 1)) == (int(size), float(risk))
 
@@ -90,7 +90,7 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     own = TABLE.set_index("patient_id").loc[name]
     expect(panel.get_by_role("heading", name=name)).to_be_visible()
     expect(panel).to_contain_text(f"smoker: {own['smoker']}; diabetes: {own['diabetes']}")
-    expect(panel).to_contain_text(re.compile(r"\d+ of 100\s*95% interval \d+ to \d+"))
+    expect(panel).to_contain_text(re.compile(r"\d+ of 100\s*95% interval \d+% to \d+%"))
     assert downloaded(ceda, "Download patient-level")[
         ["patient", "outcome"]
     ].to_numpy().tolist() == [[name, own["ill"]]]
@@ -104,6 +104,9 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     page.get_by_text("Or type a new patient's values").click()
     pick(ceda, "smoker", "Yes")
     expect(panel).to_contain_text("more depend on values not given")
+    page.get_by_role("textbox", name="age", exact=True).fill("84")
+    expect(panel).to_contain_text(re.compile(r"age: \d+ or more; smoker: Yes"))
+    expect(panel).to_contain_text(re.compile(r"[5-8]\d of 100\s*95% interval"))
     ceda.press("Show all")
     expect(bar).to_contain_text("1,500 patients and")
 

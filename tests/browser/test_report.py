@@ -40,6 +40,7 @@ def test_a_first_response_leads_to_findings_and_each_to_its_evidence(ceda, file)
 
     page.get_by_role("link", name="The held-out check").click()
     expect(page.get_by_role("tab", name="Does it hold?")).to_have_attribute("aria-selected", "true")
+    expect(page.locator("#landscape-shown")).to_contain_text("Held")
     expect(page.locator("#landscape-held")).to_contain_text("Replicated")
     ceda.go("Data")
     ceda.toggle("response", "died")

@@ -22,11 +22,11 @@ MAX_ROW_CE = 0.05
 class CodeIds(Result):
     """Categories whose patients nearly all share one outcome, largest first.
 
-    `table` has the columns of a table of groups from `features` to `risk_high`, then `outcome`
+    `table` has the columns of a table of groups from `features` to `at_least`, then `outcome`
     (the category that they share), `ce`, `p_value`, `code` and `meaning` (the code spelled out).
     """
 
-    shown = ("code", "conditions", "outcome", "n")
+    shown = ("code", "conditions", "outcome", "expected", "n")
 
     table: pd.DataFrame
 

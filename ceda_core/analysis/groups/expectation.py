@@ -14,9 +14,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis.main_effects import main_effects
+from ceda_core.analysis.main_effects import coding_of, shrunk_model
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
+from ceda_core.stats.counting.bitsets import packed, sums_in
 from ceda_core.stats.inference.risk import Z95, Risks, wilson
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.shrinkage import log_evidence, variance_weights
@@ -53,7 +54,7 @@ class Expectation:
         They were picked from among `tried` sets. An empty one gets NaN.
         """
         everyone = Indicators(np.zeros(len(self.weights), np.intp), 1)
-        sums = np.reshape([self._sums(np.flatnonzero(each), everyone) for each in sets], (-1, 7))
+        sums = np.reshape([self._sums(each, everyone) for each in sets], (-1, 7))
         figures, filled = np.full((3, len(sums)), np.nan), sums[:, 0] > 0
         names = ("risk", "risk_low", "risk_high", "at_least")
         seen = {name: np.asarray(observed[name])[filled] for name in names}
@@ -72,20 +73,20 @@ class Expectation:
         each = [self.columns([part == at], table.iloc[[at]], tried) for at in range(len(table))]
         return {name: np.concatenate([one[name] for one in each]) for name in EXPECTED}
 
-    def _sums(self, rows: NDArray[np.intp], everyone: Indicators) -> list[float]:
+    def _sums(self, members: NDArray[np.bool_], everyone: Indicators) -> list[float]:
         """A set's size, its sums of `patients`, and the variance of its mean predictor."""
         work.check()
-        some = np.ascontiguousarray(rows[:: len(rows) // _SAMPLED + 1])
+        n = int(np.count_nonzero(members))
+        sums, some = sums_in(packed(members), self.patients, n // _SAMPLED + 1)
         row = self.matrix.sums_by(everyone, self.weights, some)[0]
         away = row / max(self.weights[some].sum(), 1e-300) - self.centre
-        sums = np.ones(len(rows)) @ self.patients.take(rows, axis=0)
-        return [len(rows), *sums, away @ self.covariance @ away]
+        return [n, *sums, away @ self.covariance @ away]
 
 
 def expectation(cohort: Cohort) -> Expectation:
     """Fit the model that all of a cohort's groups, clusters and cells share."""
     many = cohort.response.likelihood().informative > _MANY_EVENTS
-    model, _ = main_effects(cohort, "levels" if many else "lines")
+    model = shrunk_model(cohort, coding_of(cohort, "levels" if many else "lines"))
     matrix, at = model.fit.matrix, model.fit.at
     predictors = model.predictors(matrix)
     risk = model.at(predictors)

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups.expectation import GROUP_VARIANCES
-from ceda_core.analysis.main_effects import Coding, main_effects
+from ceda_core.analysis.main_effects import Bend, Coding, coding_of, shrunk_model
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.study import Study
 from ceda_core.columns.feature import Feature
@@ -76,11 +76,16 @@ def predictor(
     rest = replace(cohort, features=given, study=Study()).take(kept)
     if rest.problem() or not rest.response.likelihood().informative:
         return None
-    model, coding = main_effects(rest, "curves")
+    coding = coding_of(rest, "curves")
+    model = shrunk_model(rest, coding)
     named = {f.name: f for f in rest.features if f.name in coding.trends}
     for order in (2, 3):
         if joints := _interacting(named, model, order):
-            model, coding = main_effects(rest, "curves", (*coding.joints, *joints))
+            coding = replace(coding, joints=(*coding.joints, *joints))
+            model = shrunk_model(rest, coding)
+    if len(named) > 1:
+        coding = replace(coding, bend=Bend.of(model.fit))
+        model = shrunk_model(rest, coding)
     risks = model.risks(model.fit.matrix).astype(np.float32)
     return Predictor(model.without_matrix(), coding, kept, risks)
 

@@ -50,14 +50,15 @@ def shrunk_fit(
 ) -> Fit:
     """Fit with a prior of its own for each term in `families`; other terms keep their `ridge`.
 
-    The terms of a family are alike beforehand. `left_out` more features were too weak to enter.
+    The terms of a family are alike beforehand. `left_out` more features were too weak to enter,
+    and count in the first two families, which hold the features' own terms.
     """
     penalty = np.broadcast_to(ridge, matrix.size).astype(float)
-    spans = [[matrix.span(term) for term in family] for family in families if family]
+    spans = [[matrix.span(term) for term in family] for family in families]
     for span in (span for family in spans for span in family):
         penalty[span] = 1 / _FIRST_VARIANCE
     first = fit(matrix, likelihood, ridge=penalty)
-    if not spans or likelihood.informative >= _AMPLE * matrix.size:
+    if not any(spans) or likelihood.informative >= _AMPLE * matrix.size:
         return first
     # The likelihood is taken as normal about the first fit while the priors are settled.
     precision = np.linalg.inv(first.covariance)
@@ -65,10 +66,12 @@ def shrunk_fit(
     covariance = first.covariance
     for _ in range(_ROUNDS):
         mean = covariance @ pull
-        for family in spans:
+        for place, family in enumerate(spans):
+            if not family:
+                continue
             own = [_without_prior(mean[s], covariance[s, s], penalty[s.start]) for s in family]
             evidence = np.array([log_evidence(*each, TERM_VARIANCES).sum(axis=0) for each in own])
-            weights = variance_weights(evidence, left_out)
+            weights = variance_weights(evidence, left_out * (place < 2))
             for span, (_, sizes), weight in zip(family, own, weights, strict=True):
                 # The one variance that shrinks as much as the mixture does.
                 share = weight / (1 + sizes.max() * TERM_VARIANCES)

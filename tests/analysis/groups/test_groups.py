@@ -149,8 +149,8 @@ def test_highlights_are_extreme_and_no_near_duplicates(young_and_unwell):
     table = ceda.major_categories(young_and_unwell).table
     for direction, picked in highlights(young_and_unwell, table, most=3).groupby("direction"):
         assert len(picked) == 3
-        same = table[table["direction"] == direction]
-        best = same["risk_low"].idxmax() if direction == "+" else same["risk_high"].idxmin()
+        same = table[(table["direction"] == direction) & (table["returns"] >= 0.5)]
+        best = same["expected_low"].idxmax() if direction == "+" else same["expected_high"].idxmin()
         assert picked.index[0] == best
         members = map(young_and_unwell.members, picked["features"], picked["levels"])
         for a, b in combinations(members, 2):

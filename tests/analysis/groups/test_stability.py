@@ -18,7 +18,7 @@ def test_a_group_that_needs_its_exact_bin_does_not_survive_others():
     table["ill"] = np.where(
         np.random.default_rng(0).random(3000) < np.where(narrow, 0.5, 0.3), "Yes", "No"
     )
-    cohort = ceda.prepare(table, "ill", ["age", "ward"], {"age": [50, 52]})
+    cohort = ceda.prepare(table, "ill", ["age", "ward"], {"age": [50, 52]}, follow_up=False)
     group = ceda.stability(cohort, samples=1, bin_counts=[2, 3], max_order=1).table.iloc[0]
     assert (group["conditions"], group["rebinned"]) == (("age: 50 to 51",), 0)
 

@@ -14,7 +14,7 @@ FIRST, SECOND = clinic(), clinic(1200, seed=1)
 @pytest.mark.parametrize("timed", [False, True])
 def test_a_second_cohort_is_judged_in_the_first_ones_bins_and_horizon(timed):
     response = ceda.TimeToEvent(time="days", status="seen", event=[1]) if timed else "ill"
-    other = ceda.prepare(SECOND, response, FEATURES)
+    other = ceda.prepare(SECOND, response, FEATURES, **({} if timed else {"follow_up": False}))
     result = ceda.validate(cohort_of(FIRST, timed), other, **QUICK)
     for inside, group in zip(
         plain_matrix(SECOND, result.table).T, result.table.itertuples(), strict=True

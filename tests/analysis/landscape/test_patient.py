@@ -1,11 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 import ceda_core as ceda
 from tests import cohorts
 from tests.clinic import FEATURES, QUICK, clinic, cohort_of, plain_matrix, true_risk
 
 TABLE = clinic(3000)
+FLCHAIN = ["age", "sex", "kappa", "lambda", "creatinine", "mgus"]
+CHOSEN = {"follow_up": False}
 
 
 @pytest.fixture(scope="module")
@@ -24,19 +29,23 @@ def test_a_patient_is_found_by_id_with_their_groups_and_neighbours(finder):
     assert finder.find("Row 18").name == "P0-0017"
 
 
-def test_neighbour_risk_is_the_plain_one_over_held_out_folds(finder):
-    similar = []
-    for fold in finder.folds:
-        plain = plain_matrix(TABLE, fold.groups)
-        others = [p for p in fold.patients if p != 17]
-        distance = np.abs(plain[others] - plain[17]).sum(axis=1)
-        similar += list(np.array(others)[distance <= np.sort(distance)[5]])
-    risk = finder.find("P0-0017").risk
-    assert (risk.n[0], risk.events[0]) == (len(similar), (TABLE["ill"][similar] == "Yes").sum())
+@pytest.mark.parametrize("cross_fit", [True, False])
+def test_a_patients_own_outcome_never_enters_their_risk(cross_fit):
+    flipped = TABLE.copy()
+    flipped.loc[17, "ill"] = {"Yes": "No", "No": "Yes"}[TABLE["ill"][17]]
+    finders = [
+        ceda.patient_finder(cohort_of(table), cross_fit=cross_fit, **QUICK)
+        for table in (TABLE, flipped)
+    ]
+    first, second = (vars(finder.find("P0-0017").risk) for finder in finders)
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+    # The outcome does count for a new patient with the same values.
+    first, second = (finder.new(TABLE.loc[17, FEATURES].to_dict()).risk for finder in finders)
+    assert first.risk[0] != second.risk[0]
 
 
 @pytest.mark.parametrize("timed", [False, True])
-def test_neighbour_risks_are_near_the_truth(timed):
+def test_risks_are_near_the_truth(timed):
     finder = ceda.patient_finder(cohort_of(TABLE, timed), **QUICK)
     risks = [finder.find(id).risk for id in TABLE["patient_id"][:60]]
     truth = true_risk(TABLE)[:60]
@@ -59,9 +68,69 @@ def test_a_new_patient_may_be_given_in_numbers_or_in_part(finder):
     known = finder.find("P0-0017")
     typed = finder.new(TABLE.loc[17, FEATURES].to_dict())
     assert (typed.levels, typed.cluster, typed.outcome) == (known.levels, known.cluster, None)
-    assert typed.risk.n[0] == known.risk.n[0] + 1
+    assert typed.risk.risk[0] == pytest.approx(known.risk.risk[0], abs=0.03)
+    assert (typed.risk.n[0], typed.risk.events[0]) == (typed.similar.n[0], typed.similar.events[0])
     partly = finder.new({"age": 65})
     assert partly.table["conditions"].tolist() == [("age: 65 or more",)] and partly.undecided
+
+
+def test_unknown_values_are_averaged_over(finder):
+    old = TABLE["age"] >= 65
+    for values in {"age": "65 or more"}, {"age": "65 or more", "smoker": None, "ward": np.nan}:
+        patient = finder.new(values)
+        assert patient.levels == {"age": "65 or more"}
+        assert patient.risk.risk[0] == pytest.approx((TABLE["ill"][old] == "Yes").mean(), abs=0.01)
+
+
+def test_a_pure_interaction_reaches_the_patient():
+    rng = np.random.default_rng(0)
+    columns = cohorts.noise(rng, 3000, [2] * 6)
+    ill = cohorts.coin(rng, np.where(columns["n0"] != columns["n1"], 0.5, 0.1))
+    finder = ceda.patient_finder(cohorts.categorical(columns, ill), max_order=2)
+    for level, truth in ("0", 0.1), ("1", 0.5):
+        patient = finder.new(dict.fromkeys(columns, "0") | {"n1": level})
+        assert truth - 0.15 < patient.risk.low[0] < truth < patient.risk.high[0] < truth + 0.15
+
+
+def _told_and_logistic(table, response, features, trained):
+    """The risks that new patients are told, those of logistic regression, and what happened."""
+    table = table.sample(frac=1, random_state=0)
+    first, new = table[:trained], table[trained : trained + 1500]
+    finder = ceda.patient_finder(ceda.prepare(first, response, features, **CHOSEN), max_order=1)
+    told = [finder.new(values).risk.risk[0] for values in new[features].to_dict("records")]
+    numbers = pd.get_dummies(table[features], drop_first=True).astype(float)
+    numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+    plain = LogisticRegression().fit(numbers[:trained], first[response])
+    return np.array(told), plain.decision_function(numbers.loc[new.index]), new
+
+
+@pytest.mark.slow
+def test_new_brfss_patients_are_told_calibrated_risks_that_rank_as_well_as_regression(data_dir):
+    table, response = pd.read_csv(data_dir / "brfss2015.csv.gz"), "HeartDiseaseorAttack"
+    told, plain, new = _told_and_logistic(table, response, list(table.drop(columns=response)), 5000)
+    assert roc_auc_score(new[response], told) >= roc_auc_score(new[response], plain) - 0.01
+    for fifth in np.array_split(np.argsort(told), 5):
+        assert told[fifth].mean() == pytest.approx(new[response].iloc[fifth].mean(), abs=0.05)
+
+
+@pytest.mark.slow
+def test_new_flchain_patients_are_told_calibrated_risks_at_the_extremes(data_dir):
+    told, plain, new = _told_and_logistic(
+        pd.read_csv(data_dir / "flchain.csv"), "death", FLCHAIN, 6000
+    )
+    assert roc_auc_score(new["death"], told) >= roc_auc_score(new["death"], plain) - 0.01
+    for extreme in new["age"] >= 85, new["age"] <= 52:
+        assert told[extreme].mean() == pytest.approx(new["death"][extreme].mean(), abs=0.04)
+
+
+@pytest.mark.slow
+def test_the_oldest_flchain_patients_are_told_their_risk_by_the_horizon(data_dir):
+    table = pd.read_csv(data_dir / "flchain.csv")
+    response = ceda.TimeToEvent(time="futime", status="death", event=[1])
+    cohort = ceda.prepare(table, response, FLCHAIN)
+    finder, oldest = ceda.patient_finder(cohort, max_order=1), cohort.feature("age").values >= 85
+    told = [finder.find(f"Row {row + 1}").risk.risk[0] for row in cohort.rows[oldest]]
+    assert np.mean(told) == pytest.approx(cohort.response.risk_of(oldest).risk[0], abs=0.04)
 
 
 @pytest.mark.parametrize(
