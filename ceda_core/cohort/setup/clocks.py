@@ -31,7 +31,7 @@ _TIME = names.Pattern(
     r"(.* )?(follow ?up|fu|surv(ival)?)( in)? (days|weeks|months|years)|.* free .*(months|days)",
 )
 _SPAN = names.Pattern(
-    r"t|(.* )?(time|days|weeks|months|years|duration|\w*dauer|\w*zeit|tage|monate|jahre|tiempo|"
+    r"(.* )?(time|days|weeks|months|years|duration|\w*dauer|\w*zeit|tage|monate|jahre|tiempo|"
     "meses|d[ií]as|dur[ée]e|jours|mois)( .*)?"
 )
 """Some length of time, which may as well lie before the start."""
