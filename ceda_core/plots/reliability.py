@@ -25,8 +25,9 @@ def overlap_figure(overlap: Overlap, direction: str = "mix") -> go.Figure:
 
 def noise_figure(check: NoiseCheck) -> go.Figure:
     """A set's CE against shuffled responses, and against random stand-ins for its last member."""
+    null = "Response drawn from the covariates alone" if check.adjusted else "Response shuffled"
     series = {
-        "Response shuffled": (check.shuffled, theme.NEUTRAL),
+        null: (check.shuffled, theme.NEUTRAL),
         f"Random feature in place of {theme.wrap(check.labels[-1], 40, 1)}": (
             check.random,
             theme.ACCENT,

@@ -41,6 +41,9 @@ TERMS = {
         "Last step (SCE-drop)": "What a set removes beyond the best of its smaller sets.",
         "Beyond chance (adjusted drop)": "The CE-drop minus what the set removes from shuffled "
         "data. It is fair to features with few levels and with many.",
+        "Adjust for": "Covariates, such as age and sex, that every comparison holds equal.",
+        "Adjusted risk": "The risk that these patients would have with everyone's covariates.",
+        "Observed ÷ expected": "The events seen, over those that the covariates alone predict.",
         "Shuffle": "The analysis run again with the outcomes dealt out at random, to see what "
         "chance alone gives.",
         "p-value": "How often chance alone would give a result this strong. For factors and "

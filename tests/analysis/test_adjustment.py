@@ -166,3 +166,13 @@ def test_the_command_and_the_recipe_adjust_as_prepare_does(tmp_path, capsys):
         printed = pd.read_csv(tmp_path / "out.csv")
         assert printed["features"].tolist() == ["real", "proxy"]
         assert printed["ce_drop"].tolist() == pytest.approx(expected["ce_drop"].tolist(), rel=1e-4)
+
+
+def test_blanks_shared_with_a_covariate_do_not_blur_the_known_levels():
+    rng = np.random.default_rng(0)
+    table = confounded(rng, 5000)
+    table.loc[rng.random(5000) < 0.15, ["age", "real"]] = np.nan
+    rows = ceda.contingency(prepared(table, "yes/no", ["real"], ["age"]), ["real"]).rows
+    known = ceda.contingency(prepared(table.dropna(), "yes/no", ["real"], ["age"]), ["real"]).rows
+    for column in "adjusted", "adjusted_low", "adjusted_high":
+        assert rows[column][:2].tolist() == pytest.approx(known[column].tolist(), abs=0.003)

@@ -48,5 +48,5 @@ def expand(cohort: Cohort, features: Sequence[str], added: Sequence[str]) -> Exp
         9
     """
     searching.require_patients(cohort)
-    base = contingency(cohort, features)
+    base, added = contingency(cohort, features), [added] if isinstance(added, str) else added
     return Expansion(base, tuple(contingency(cohort, [*base.features, name]) for name in added))

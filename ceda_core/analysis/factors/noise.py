@@ -27,6 +27,8 @@ class NoiseCheck(Plotted):
     """The set's CE under shuffled responses."""
     random: Floats
     """The CE with a random feature in place of the last member."""
+    adjusted: bool = False
+    """Whether the responses were drawn from the covariates' model, and not shuffled."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -77,4 +79,5 @@ def noise_check(cohort: Cohort, features: Sequence[str], seed: int = 0) -> Noise
         ce=float(evidence.conditional_entropies(members)[0]),
         shuffled=evidence.entropy - evidence.null_drops(members, searching.SHUFFLES, seed)[0],
         random=np.concatenate(list(work.in_threads(random_ces, batches, "Trying random features"))),
+        adjusted=bool(cohort.study.covariates),
     )

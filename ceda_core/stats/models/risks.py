@@ -19,6 +19,8 @@ from ceda_core.stats.survival import Floats
 
 AVERAGED = 4_000
 """The most patients whom a standardised risk is averaged over, spread evenly over their risks."""
+MOST_INFLATION = 20
+"""Two levels cannot be compared once the other terms multiply their contrast's variance by this."""
 
 
 class RiskModel(ABC):
@@ -72,9 +74,10 @@ class RiskModel(ABC):
         codes, size = everyone.codes(term), span.stop - span.start
         effects = np.stack([each.coefficients[span] for each in self.fits])
         rest = self.predictors(everyone) - effects[:, codes]
-        kept = np.arange(len(codes))
+        kept = np.flatnonzero(self._separable(codes, span)[codes])
         if len(kept) > AVERAGED:
-            kept = np.argsort(rest[0])[(2 * np.arange(AVERAGED) + 1) * len(kept) // (2 * AVERAGED)]
+            evenly = (2 * np.arange(AVERAGED) + 1) * len(kept) // (2 * AVERAGED)
+            kept = kept[np.argsort(rest[0, kept])[evenly]]
         matrix, rest = everyone.take(kept), rest[:, kept]
         n = np.bincount(codes, minlength=size)
         events = np.bincount(codes[self.fit.likelihood.events], minlength=size)
@@ -92,6 +95,20 @@ class RiskModel(ABC):
             risk = np.where(flat, events / n, risk)
         low, high = wilson(risk, np.where(flat, n, _effective_size(risk, variance)))
         return Risks(n, events, risk, low, high, np.zeros(size, bool))
+
+    def _separable(self, codes: NDArray[np.integer], span: slice) -> NDArray[np.bool_]:
+        """The levels whose patients a risk is averaged over: those that the model can compare.
+
+        Where two tests are blank in the same patients, it cannot say what a value of one would do
+        for them, and they would only blur every level's risk.
+        """
+        covariance = self.fit.covariance[span, span]
+        own = np.diag(covariance)
+        alone = 1 / np.maximum(np.bincount(codes, self.fit.at.weights, len(own)), 1e-9)
+        clear = own[:, None] + own - 2 * covariance < MOST_INFLATION * (alone[:, None] + alone)
+        clear &= np.outer(*[np.bincount(codes, minlength=len(own)) > 0] * 2)
+        best = clear[np.argmax(clear.sum(axis=1))]
+        return best if best.sum() > 1 else np.ones(len(own), bool)
 
     @cached_property
     def _spread(self) -> Floats:
