@@ -34,7 +34,7 @@ def test_events_and_counts_need_no_answer(ceda, saved):
     ceda.upload(saved(events()))
     ceda.toggle("response", "relapse")
     expect(ceda.summary).to_contain_text("40 patients10 events")
-    expect(ceda.message).to_contain_text("rows are joined into one")
+    expect(ceda.page.locator("#setup-offer")).to_contain_text("rows are joined into one")
     ceda.upload(saved(counted_table("Freq")[0], "counts.csv"))
     ceda.toggle("response", "died")
     expect(ceda.summary).to_contain_text("2,000 patients500 events")
@@ -55,6 +55,7 @@ def test_a_later_export_is_offered_the_earlier_choices(ceda, saved, tmp_path):
     ceda.page.screenshot(path=tmp_path / "earlier.png")
     ceda.press("Use the earlier choices")
     expect(ceda.summary).to_contain_text("700 patients")
+    expect(ceda.message).to_contain_text("The earlier choices are in use")
     expect(offer).to_be_empty()
     for part in ("response", "perspective"):
         assert ceda.state["recipe"][part] == chosen[part]

@@ -47,7 +47,8 @@ def find_count(columns: dict[str, Column], response: Collection[str]) -> Counted
         return None
     n = len(varied[0].index)
     fit = [c for c in varied if c.name not in response and can_count(c) and c.values[-1] > 1]
-    for column in sorted(fit[::-1], key=lambda c: c.name not in COUNT):
+    fit.reverse()  # A count is mostly the last column.
+    for column in sorted(fit, key=lambda c: c.name not in COUNT):
         others = [c for c in varied if c is not column and not _is_share(c, column)]
         sizes = [np.bincount(c.index + 1) for c in others]
         twins = n * (n - 1) / 2 * prod(float(s @ (s - 1)) / (n * (n - 1)) for s in sizes)
