@@ -55,12 +55,6 @@ def categorise(
     return category, levels
 
 
-def ce_of(cohort: Cohort, features: Sequence[str]) -> float:
-    """The conditional entropy of the response given any number of features."""
-    category, levels = categorise(cohort, features)
-    return conditional_entropy(cohort.response.tabulate(category, len(levels)))
-
-
 def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
     """Cross the categories of one or more features with the response.
 
