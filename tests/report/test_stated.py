@@ -1,6 +1,7 @@
 """What the Findings page says, where the truth is known."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pytest
 import ceda_core as ceda
 from ceda_core import text, work
 from ceda_core.analysis.factors import stated_factors
+from ceda_core.cohort.study import Study
 from ceda_core.recipe import Categories, Recipe
 from ceda_core.report import findings
 from ceda_core.stats.inference.shuffles import chance_of_sets
 from tests import truths
-from tests.cohorts import allowed, categorical, logistic
+from tests.cohorts import allowed, categorical, logistic, roles
 
 every_kind = pytest.mark.parametrize("kind", truths.KINDS)
 STAND_INS = re.compile("pressure|grey|retired|grade")
@@ -113,15 +115,16 @@ def test_a_report_says_why_its_table_turns_round_and_merges_small_rows():
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["yes/no", "timed"])
 def test_independent_factors_never_repeat_one_another(kind):
-    found = 0
+    found = ranked = 0
     for rng in runs(30):
         with work.remembering():
             cohort = truths.independent(rng, kind, 600)
             card, points = matters(cohort, 2)
             ranking = work.reuse(ceda.rank, cohort, max_order=2, seed=0)
         assert "repeating" not in card.text and not any(ranking.selected["repeated_by"])
-        found += {"a", "b"} <= set(points)
-    assert found >= 24
+        found += len({"a", "b", "c"} & set(points))
+        ranked += len({("a",), ("b",), ("c",)} & roles(ranking, "major"))
+    assert found >= 0.95 * ranked >= 60
 
 
 @pytest.mark.slow
@@ -203,6 +206,11 @@ def test_the_category_that_differs_is_named():
     assert said.endswith("What clearly differs is “Bleed”.")
 
 
+def pooled(effects):
+    rows = np.log(effects.table[["ratio", "ratio_low"]].dropna())
+    return np.average(rows["ratio"], weights=(rows["ratio"] - rows["ratio_low"]) ** -2)
+
+
 @pytest.mark.parametrize("kind", ["yes/no", "competing"])
 def test_cards_and_perspectives_follow_the_covariates(kind):
     rng = np.random.default_rng(1)
@@ -215,9 +223,11 @@ def test_cards_and_perspectives_follow_the_covariates(kind):
     for split in "age", "grade":
         effects = ceda.effect_across(cohort, "pressure", [split])
         assert "age" in effects.adjusted_for and effects.p_value > 0.01
-        assert abs(np.log(effects.table["ratio"]).median()) < 0.15
+        assert abs(pooled(effects)) < 0.2
         found = ceda.rank_subcollections(cohort, [split], max_order=1).table["factors"]
         assert set(found.sum()) == {("real",)}
+    blind = replace(cohort.without(["age"]), study=Study())
+    assert pooled(ceda.effect_across(blind, "pressure", ["grade"])) > 0.4
     rivals = ceda.compare_perspectives(cohort, ["grade"], ["real"])
     assert rivals.table["adds"].tolist() == [False, True]
     for refused in (
@@ -243,8 +253,11 @@ def test_noisy_age_adds_nothing_in_flchain(data_dir):
 
 def test_widowed_leaves_the_findings_once_age_and_sex_are_held_equal(data_dir):
     table = ceda.read_table(data_dir / "nhanes_adults.csv.gz")
-    features = ["Age", "Gender", "MaritalStatus"]
-    table = table[[*features, "Diabetes"]]
+    table = table.drop(columns=["WTMEC2YR", "SDMVSTRA", "SDMVPSU"])
     assert "Widowed" in ceda.findings(ceda.prepare(table, "Diabetes", ["MaritalStatus"])).text
-    adjusted = ceda.prepare(table, "Diabetes", features, adjust=["Age", "Gender"])
-    assert "Widowed" not in ceda.findings(adjusted).text
+    told = ceda.findings(ceda.prepare(table, "Diabetes", adjust=["Age", "Gender"]))
+    assert "Widowed" not in told.text
+    # The two cholesterols are missing together, which must not widen their intervals.
+    [direct] = (point for point in told.cards[1].points if point.name == "DirectChol")
+    for low, high in re.findall(r"([\d.]+)% to ([\d.]+)%", direct.detail):
+        assert float(high) - float(low) < 4

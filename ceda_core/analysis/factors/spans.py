@@ -50,11 +50,18 @@ def span_of(
     """From the lowest risk among some categories to the highest; None if there are no two."""
     rows = pd.DataFrame(risk_columns(cohort.response.risks(category, len(levels))))
     rows = rows.assign(levels=levels, observed=rows["risk"], observed_at_least=rows["at_least"])
+    known = np.array([MISSING not in each for each in levels])
     if held := (*cohort.study.covariates, *given):
-        if len(levels) > MAX_CATEGORIES:
+        if len(levels) > MAX_CATEGORIES or known.sum() < 2:
             return None
+        unknown = ~known[category]
+        if any(2 * (blanks(each) & unknown).sum() > blanks(each).sum() for each in held):
+            # Where blanks are shared, no model can say what their patients' risk would have been.
+            kept = np.flatnonzero(~unknown)
+            cohort, category = cohort.take(kept), category[kept]
+            given = [each.take(kept) for each in given]
         rows = rows.assign(**risk_columns(standardised(cohort, category, len(levels), given)))
-    rows = rows[[MISSING not in each for each in levels]].dropna(subset="risk")
+    rows = rows[known].dropna(subset="risk")
     if len(rows) < 2:
         return None
     # Judged by the near end of its interval, a handful of patients is seldom the extreme.

@@ -220,7 +220,7 @@ def _described(
             factor = replace(factor, lower=lower, higher=higher, gap=np.ptp(profile["risk"]))
         if place < LEADING:
             factor = replace(factor, kinds=_kinds(cohort, factor))
-        return factor if profile is None or not factor.lower else _sided(factor, profile)
+        return factor if profile is None or profile.empty or not factor.lower else _sided(factor, profile)
 
     return tuple(work.in_threads(described, range(len(factors)), "Standardising the risks"))
 
@@ -242,7 +242,10 @@ def _opposed(factor: Factor, profile: pd.DataFrame) -> bool:
 
 def _sided(factor: Factor, profile: pd.DataFrame) -> Factor:
     low, high = set(factor.lower), set(factor.higher)
-    lower, higher = (row for _, row in profile.reindex([*low, *high]).iterrows())
+    ends = [*low, *high]
+    if not set(ends) <= set(profile.index):
+        ends = list(profile["risk"].agg(["idxmin", "idxmax"]))
+    lower, higher = (row for _, row in profile.loc[ends].iterrows())
     if turned := bool(lower["observed"] > higher["observed"]):
         above = profile["risk"] > np.average(profile["risk"], weights=profile["n"])
         low, high = low | set(profile.index[~above]), high | set(profile.index[above])

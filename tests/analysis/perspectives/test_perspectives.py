@@ -76,16 +76,17 @@ def test_a_planted_modifier_is_found_and_explained(make):
     assert rows["x0", "m"]["modified"] == rows["x1",]["modified"] == ()
 
 
-def test_a_reversal_and_a_missing_level_are_put_in_words():
+def test_a_reversal_is_put_in_words_unless_it_rests_on_a_missing_level():
     rng = np.random.default_rng(2)
     a, b = rng.integers(0, 2, (2, 3000))
     cohort = categorical({"a": a, "b": b}, logistic(rng, 1.0 * (a == b)))
-    first = replace(cohort.features[0], label="Diet", levels=("Known", "Missing"))
+    first = replace(cohort.features[0], label="Diet", levels=("Lean", "Rich"))
     [(reason, _)] = modifiers(replace(cohort, features=(first, cohort.features[1]))).table[
         "reasons"
     ]
     assert reason.startswith("b acts in opposite directions where Diet is")
-    assert "not recorded" in reason
+    blank = replace(first, levels=("Known", "Missing"))
+    assert modifiers(replace(cohort, features=(blank, cohort.features[1]))).table.empty
 
 
 def test_a_wide_table_is_still_ranked_and_says_what_it_cannot_estimate():

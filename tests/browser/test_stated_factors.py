@@ -1,0 +1,38 @@
+"""A confounded drug reads the same way on Findings, Factors and Groups."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.cohorts import logistic
+from tests.truths import outcome
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_steroids_protect_on_every_page(ceda, tmp_path, timed):
+    rng, page = np.random.default_rng(0), ceda.page
+    severity = rng.normal(0, 1, 3000)
+    given = logistic(rng, 2 * severity)
+    score = 1.5 * severity - 0.8 * given - 1
+    table = pd.DataFrame({"Severity": severity, "Steroids": np.where(given, "Yes", "No")})
+    table["Pulse"] = 80 + 10 * severity + rng.normal(0, 10, 3000)
+    table["died"] = logistic(rng, score)
+    if timed:
+        table["followup_years"], table["died"] = outcome(rng, "timed", score)[0].values()
+    table.round(3).to_csv(tmp_path / "ward.csv", index=False)
+    ceda.upload(tmp_path / "ward.csv")
+    ceda.choose_response("died")
+    if timed and page.locator("#setup-accept").is_visible():
+        page.locator("#setup-accept").click()
+        ceda.settle()
+    for title, area in ("Findings", "#findings-factors"), ("Factors", "#factors-major"):
+        ceda.go(title)
+        expect(page.locator(area)).to_contain_text("With Severity held equal")
+        expect(page.locator(area)).to_contain_text("the other way round")
+        expect(page.locator(area)).to_contain_text("repeating a stronger factor: Pulse.")
+        page.locator(area).scroll_into_view_if_needed()
+        page.screenshot(path=tmp_path / f"{title}.png")
+    assert ("time" in ceda.state["recipe"]["response"]) == timed
+    ceda.go("Groups")
+    expect(page.locator("#groups-top")).to_contain_text("Set aside")
