@@ -95,6 +95,6 @@ class LevelRule:
         levels = self.of_column(column)
         if self.limits:
             # A few cells may not show what a word among numbers means, as the whole column did.
-            known = cells.astype(object).map(dict(self.limits)).to_numpy(np.float64)
+            known = np.array(cells.astype(object).map(dict(self.limits)), np.float64)
             levels = np.where(np.isnan(known), levels, self.of_numbers(known))
         return levels

@@ -34,7 +34,8 @@ def read_table(
 
     Returns:
         The table. Its `attrs` say how the file was read: `notes` (what was assumed), `labels` (by
-        column), `sheets`, `sheet`, `encoding`, `delimiter`, `decimal` and `header_row`.
+        column), `sheets`, `sheet`, `encoding`, `delimiter`, `decimal`, `header_row` and, for
+        text and workbooks, `row_names` and the number of `hidden_rows`.
 
     Example:
         >>> import pathlib, tempfile
