@@ -238,3 +238,10 @@ def test_an_age_without_an_evident_start_is_asked_about(table, time):
         ceda.prepare(table, TimeToEvent(time=time, status="died"))
     cohort = ceda.prepare(table, TimeToEvent(time=time, status="died", from_zero=True))
     assert cohort.response.time.min() > 60
+
+
+def test_the_answer_yes_is_kept_in_the_recipe():
+    table, recipe = staggered(0, "v17", "v3"), Recipe(response=Categories(columns=("v3",)))
+    recipe = asked(table, "v3")["follow-up"].answers[-1].applied(recipe)
+    assert recipe.response == Categories(columns=("v3",), follow_up=False)
+    assert "follow-up" not in asked(table, recipe.response)
