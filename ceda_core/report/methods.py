@@ -53,9 +53,7 @@ def paragraph(
         lines.append("Columns that were marked as recorded after the start were not used.")
     null = f"{ranking.permutations} shuffles of the response"
     if covariates := cohort.study.adjusted_for:
-        if recipe.timing:
-        lines.append("Columns that were marked as recorded after the start were not used.")
-    null = f"{ranking.permutations} outcomes drawn from that model"
+        null = f"{ranking.permutations} outcomes drawn from that model"
         lines.append(
             f"Every comparison was adjusted for {covariates} by a {cohort.response.model_name} "
             "model, with numbers as natural cubic splines and a term for missing values. Adjusted "
