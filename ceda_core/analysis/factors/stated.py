@@ -220,7 +220,9 @@ def _described(
             factor = replace(factor, lower=lower, higher=higher, gap=np.ptp(profile["risk"]))
         if place < LEADING:
             factor = replace(factor, kinds=_kinds(cohort, factor))
-        return factor if profile is None or profile.empty or not factor.lower else _sided(factor, profile)
+        if profile is None or profile.empty or not factor.lower:
+            return factor
+        return _sided(factor, profile)
 
     return tuple(work.in_threads(described, range(len(factors)), "Standardising the risks"))
 

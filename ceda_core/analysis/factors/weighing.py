@@ -95,7 +95,7 @@ def _start(matrix: ModelMatrix, likelihood: Likelihood, earlier: Fit | None) -> 
     some = np.arange(0, len(matrix.dense), len(matrix.dense) // SOME)
     part, ones = matrix.take(some), np.ones(len(some))
     gram = part.gram(ones) + np.eye(matrix.size)
-    return np.linalg.solve(gram, part.sums(earlier.at.predictor[some]))
+    return np.linalg.solve(gram, part.sums(earlier.at.predictor[some])).astype(float)
 
 
 def _total(tests: Sequence[ScoreTests], block: int) -> ChiSquare:
