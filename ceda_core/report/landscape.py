@@ -36,12 +36,9 @@ def headline(land: Landscape, block: Block) -> str:
         return f"{who}."
     if block.risk is None or block.expected is None:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
-    overall = text.percent(land.overall.risk[0])
     seen = text.percent(block.risk.risk[0], at_least=block.risk.at_least[0])
-    return (
-        f"{who}: expect {one_risk(block.expected)}, against {overall} overall. "
-        f"Observed {seen}, {text.counted(block.risk.events[0], 'event')}."
-    )
+    events = text.counted(block.risk.events[0], "event")
+    return f"{who}: expect {one_risk(block.expected)}. Observed {seen}, {events}."
 
 
 def traits(block: Block, most: int = 3) -> str:

@@ -48,7 +48,7 @@ def layout() -> Component:
     """The card."""
     return card(
         "One patient",
-        "The risk comes from a model of the other patients here. It is no diagnosis, and no advice.",
+        "The risk comes from a model of the other patients. It is no diagnosis, and no advice.",
         live_area("landscape-patient-form"),
         live_area("landscape-patient"),
         live_area("landscape-patient-codes"),

@@ -60,6 +60,7 @@ def _values(data):
 
 
 SPAN = r"runs from [^(]*\((.*)\) to [^(]*(?:of 100|per 1,000) \((.*?)\)\.(?:\d|at| [A-Z])"
+GROUP_COUNTS = ["Patients with", "Patients", "Events"]
 EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
 
 
@@ -128,7 +129,7 @@ class Attacker:
                 rows = self.rows([self.names[each] for each in label.split(" · ")], block["Level"])
                 told += zip(rows, block["Patients"], block["Events"], strict=True)
         if "Confirmed groups" in sheets:
-            for who, *counts in sheets["Confirmed groups"].to_numpy()[:, [0, 2, 3]]:
+            for who, *counts in sheets["Confirmed groups"][GROUP_COUNTS].to_numpy():
                 told.append((self.group(who.split(" + ")), *counts))
         for row, n, events in told:
             self.learn(row, n)
@@ -154,8 +155,10 @@ class Attacker:
 
     def _groups(self, _pin, plot):
         self.learn(self.here & self.events)
-        for *conditions, n, _ in map(_lines, plot["data"][0]["hovertext"]):
+        for *conditions, _, observed in map(_lines, plot["data"][0]["hovertext"]):
+            [(events, n)] = re.findall(EVENTS_IN, observed)
             self.learn(self.group(conditions), n, risk=True)
+            self.learn(self.group(conditions) & self.events, events)
 
     def _risks(self, pin, plot):
         names, sizes, _ = zip(*map(_lines, plot["data"][0]["hovertext"]), strict=True)
@@ -185,9 +188,11 @@ class Attacker:
         options = pin.model_dump(include={"order", "clusters", "branches"})
         land = landscape(cohort, **options, **self.recipe.search.model_dump())
         clusters = land.clusters.set_index("cluster")
-        for name, risk, n in map(_lines, plot["layout"]["xaxis"]["ticktext"]):
+        for name, risk, n, *events in map(_lines, plot["layout"]["xaxis"]["ticktext"]):
             rows = cohort.rows[land.order[clusters["start"][name] : clusters["stop"][name]]]
             self.learn(np.isin(self.whole.rows, rows), n, risk=risk != "hidden")
+            for count in events:
+                self.learn(np.isin(self.whole.rows, rows) & self.events, count)
 
     def _curves(self, pin, plot):
         lines = [trace for trace in plot["data"] if "name" in trace]

@@ -57,7 +57,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
     held = checked.table["conditions"][checked.table["verdict"] == "Held"]
     told = findings.held_out(checked)
     assert told.headline.startswith(f"{len(held)} group")
-    assert told.points[0].text == f"{'; '.join(map(' + '.join, held))}."
+    assert {point.text for point in told.points} == set(map(" + ".join, held))
 
 
 def test_noise_is_said_to_confirm_nothing():

@@ -11,6 +11,7 @@ from ceda_core.analysis.groups.extremes import in_leading_order
 from ceda_core.analysis.groups.holding import HELD, HELD_OUT, SPLITS, Holding
 from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
+from ceda_core.plots.theme import DIRECTION_MARKS
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point, picture
 from ceda_core.report.findings.searches import obstacle
 
@@ -136,12 +137,15 @@ def held_out(checked: Holding | None) -> Finding:
     if checked is None:
         note = "No group of higher or lower risk is shown, so there is none to check."
         return Finding(title, "Nothing could be checked on held-out patients.", notes=(note,))
-    held = checked.table["conditions"][checked.table["verdict"] == HELD]
+    held = checked.table[checked.table["verdict"] == HELD].sort_values("direction", kind="stable")
     headline, rest = "No group above could be confirmed in held-out patients.", "These groups are"
     if len(held):
         headline = f"{text.counted(len(held), 'group')} above held in patients who were left out."
         rest = "Any group above that is not named here is"
-    points = (Point(HELD, f"{'; '.join(map(' + '.join, held))}."),) if len(held) else ()
+    points = tuple(
+        Point(f"{DIRECTION_MARKS[direction]} {HELD}", " + ".join(conditions))
+        for direction, conditions in zip(held["direction"], held["conditions"], strict=True)
+    )
     alike = f", given their {checked.adjusted_for}" if checked.adjusted_for else ""
     notes = (
         f"The patients were split {SPLITS} times. To pass, a group had to stand out from the whole "

@@ -3,14 +3,15 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold
 
 import ceda_core as ceda
+from ceda_core.analysis.landscape import predictor
 from tests import cohorts
 from tests.clinic import FEATURES, QUICK, clinic, cohort_of, plain_matrix, true_risk
 
 TABLE = clinic(3000)
 FLCHAIN = ["age", "sex", "kappa", "lambda", "creatinine", "mgus"]
-CHOSEN = {"follow_up": False}
 
 
 @pytest.fixture(scope="module")
@@ -92,35 +93,37 @@ def test_a_pure_interaction_reaches_the_patient():
         assert truth - 0.15 < patient.risk.low[0] < truth < patient.risk.high[0] < truth + 0.15
 
 
-def _told_and_logistic(table, response, features, trained):
-    """The risks that new patients are told, those of logistic regression, and what happened."""
-    table = table.sample(frac=1, random_state=0)
-    first, new = table[:trained], table[trained : trained + 1500]
-    finder = ceda.patient_finder(ceda.prepare(first, response, features, **CHOSEN), max_order=1)
-    told = [finder.new(values).risk.risk[0] for values in new[features].to_dict("records")]
-    numbers = pd.get_dummies(table[features], drop_first=True).astype(float)
-    numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
-    plain = LogisticRegression().fit(numbers[:trained], first[response])
-    return np.array(told), plain.decision_function(numbers.loc[new.index]), new
+def _told_and_logistic(table, cohort, fitted, new):
+    """The risks that some patients are told by the model of others, and by logistic regression."""
+    model, patients = predictor(cohort.take(fitted), cohort.names), cohort.take(new)
+    told = model.model.risks(model.coding.matrix(patients.features, patients.n)[0])
+    numbers = pd.get_dummies(table[list(cohort.names)], drop_first=True).astype(float)
+    numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0).to_numpy()
+    plain = LogisticRegression().fit(numbers[fitted], cohort.response.events[fitted])
+    return told, plain.predict_proba(numbers[new])[:, 1]
 
 
 @pytest.mark.slow
 def test_new_brfss_patients_are_told_calibrated_risks_that_rank_as_well_as_regression(data_dir):
-    table, response = pd.read_csv(data_dir / "brfss2015.csv.gz"), "HeartDiseaseorAttack"
-    told, plain, new = _told_and_logistic(table, response, list(table.drop(columns=response)), 5000)
-    assert roc_auc_score(new[response], told) >= roc_auc_score(new[response], plain) - 0.01
-    for fifth in np.array_split(np.argsort(told), 5):
-        assert told[fifth].mean() == pytest.approx(new[response].iloc[fifth].mean(), abs=0.05)
+    table = pd.read_csv(data_dir / "brfss2015.csv.gz")
+    cohort = ceda.prepare(table, "HeartDiseaseorAttack")
+    fitted, new, _ = np.split(np.random.default_rng(0).permutation(cohort.n), [20_000, 120_000])
+    (told, plain), ill = _told_and_logistic(table, cohort, fitted, new), cohort.response.events[new]
+    assert roc_auc_score(ill, told) >= roc_auc_score(ill, plain) - 0.01
+    for hundredth in np.array_split(np.argsort(told), 100):
+        assert told[hundredth].mean() == pytest.approx(ill[hundredth].mean(), abs=0.05)
 
 
 @pytest.mark.slow
 def test_new_flchain_patients_are_told_calibrated_risks_at_the_extremes(data_dir):
-    told, plain, new = _told_and_logistic(
-        pd.read_csv(data_dir / "flchain.csv"), "death", FLCHAIN, 6000
-    )
-    assert roc_auc_score(new["death"], told) >= roc_auc_score(new["death"], plain) - 0.01
-    for extreme in new["age"] >= 85, new["age"] <= 52:
-        assert told[extreme].mean() == pytest.approx(new["death"][extreme].mean(), abs=0.04)
+    table = pd.read_csv(data_dir / "flchain.csv")
+    cohort = ceda.prepare(table, "death", FLCHAIN, follow_up=False)
+    (told, plain), died = np.empty((2, cohort.n)), cohort.response.events
+    for fitted, new in KFold(5, shuffle=True, random_state=0).split(table):
+        told[new], plain[new] = _told_and_logistic(table, cohort, fitted, new)
+    assert roc_auc_score(died, told) >= roc_auc_score(died, plain) - 0.01
+    for extreme in table["age"] >= 85, table["age"] >= 90, table["age"] <= 52:
+        assert told[extreme].mean() == pytest.approx(died[extreme].mean(), abs=0.04)
 
 
 @pytest.mark.slow
