@@ -54,23 +54,24 @@ def _match(view: View, remembered: Any) -> Earlier | None:
     return None
 
 
-def _offer(earlier: Earlier) -> Component:
+def _offer(view: View, earlier: Earlier) -> Component:
+    """It says beforehand which of the choices do not suit this table."""
     name = f"the earlier {earlier.name}" if earlier.name else "an earlier file"
     sign = f"This table looks like {name}. Your choices for that file can be used here."
     if earlier.columns is None:
         sign = f"This table has every column that your choices for {name} name."
+    sign = " ".join([sign, *_carried(view, earlier.recipe)[1]])
     return notice(sign, button("Use the earlier choices", "earlier-use", kind="primary"))
 
 
-def _carried(view: View, earlier: Recipe) -> Recipe:
+def _carried(view: View, earlier: Recipe) -> tuple[Recipe, list[str]]:
     recipe, remarks = carried_over(earlier, workspace().table(view.source.id, earlier.reading))
     try:
         recipe = workable(view, recipe)
     except CedaError as error:
         recipe = changed(recipe, response=None, derived=(), perspective=(), subcollection=None)
-        remarks.append(f"Choose the response again. {error}")
-    view.told = " ".join(["The earlier choices are in use.", *remarks])
-    return recipe
+        remarks.append(f"The response must be chosen again. {error}")
+    return recipe, remarks
 
 
 def register(app: Dash) -> None:
@@ -88,7 +89,7 @@ def register(app: Dash) -> None:
         with suppress(CedaError):  # The header bar says what is wrong.
             if not view.source.is_demo:
                 earlier = _match(view, remembered)
-                return _offer(earlier) if earlier else None, {
+                return _offer(view, earlier) if earlier else None, {
                     "key": view.key,
                     "reading": state["recipe"].get("reading"),
                     "name": view.source.title,
@@ -104,4 +105,4 @@ def register(app: Dash) -> None:
     @edit(app, Input("earlier-use", "n_clicks"), State(EARLIER, "data"))
     def use(view: View, _clicks: int, remembered: Any) -> Recipe | None:
         earlier = _match(view, remembered)
-        return _carried(view, earlier.recipe) if earlier else None
+        return _carried(view, earlier.recipe)[0] if earlier else None

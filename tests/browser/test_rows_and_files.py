@@ -55,7 +55,6 @@ def test_a_later_export_is_offered_the_earlier_choices(ceda, saved, tmp_path):
     ceda.page.screenshot(path=tmp_path / "earlier.png")
     ceda.press("Use the earlier choices")
     expect(ceda.summary).to_contain_text("700 patients")
-    expect(ceda.message).to_contain_text("The earlier choices are in use")
     expect(offer).to_be_empty()
     for part in ("response", "perspective"):
         assert ceda.state["recipe"][part] == chosen[part]
@@ -77,6 +76,16 @@ def test_what_the_first_release_stored_opens_and_is_offered(ceda, saved):
     assert ceda.state["recipe"]["columns"]["age"]["cuts"] == [65]
     ceda.upload(saved(people(80)))
     expect(ceda.summary).to_contain_text("80 patients20 events")
+
+
+def test_the_offer_names_a_filter_that_cannot_be_carried_over(ceda, saved):
+    recipe = {"response": {"columns": ["died"]}, "filters": [{"column": "age", "low": 40}]}
+    tables = [{"key": "0" * 32, "name": "march.csv", "columns": list(people()), "recipe": recipe}]
+    ceda.page.evaluate("text => { localStorage['ceda:tables'] = text }", json.dumps(tables))
+    ceda.upload(saved(people(120).drop(columns="age")))
+    expect(ceda.page.locator("#earlier-offer")).to_contain_text("filter on age will be dropped")
+    ceda.press("Use the earlier choices")
+    expect(ceda.summary).to_contain_text("120 patients30 events")
 
 
 def test_looking_at_another_sheet_loses_nothing(ceda, tmp_path):

@@ -40,15 +40,19 @@ def carried_over(recipe: Recipe, table: pd.DataFrame) -> tuple[Recipe, list[str]
     bare = Recipe(columns=recipe.columns, patient_id=recipe.patient_id, visits=recipe.visits)
     draft = make_draft(table, bare)
     if draft.problem:
-        without("visits", f"The choice of visits is dropped. {draft.problem}")
+        without("visits", f"The choice of visits will be dropped. {draft.problem}")
     present |= {*draft.patients.columns, *(derived.name for derived in recipe.derived)}
     if lost := [rule.column for rule in recipe.filters if rule.column not in present]:
         kept = tuple(rule for rule in recipe.filters if rule.column in present)
-        without("filters", f"The filter on {listing(lost)} is dropped: this table lacks it.", kept)
+        without(
+            "filters", f"The filter on {listing(lost)} will be dropped: this table lacks it.", kept
+        )
     if lost := [name for name in recipe.adjust if name not in present]:
         held = tuple(name for name in recipe.adjust if name in present)
-        without("adjust", f"Nothing is adjusted for {listing(lost)}: this table lacks it.", held)
+        without(
+            "adjust", f"Nothing will be adjusted for {listing(lost)}: this table lacks it.", held
+        )
     if recipe.timing and recipe.timing.last_known not in (None, *present):
-        without("timing", "Say again which columns were known at the start.")
+        without("timing", "Which columns were known at the start must be said again.")
     columns = {name: choice for name, choice in recipe.columns.items() if name in present}
     return recipe.model_copy(update={"columns": columns}), remarks
