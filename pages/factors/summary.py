@@ -69,7 +69,7 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
         notes += findings.remarks(factor, span, cohort.response.risk_of().risk[0])
     if len(factor.features) > 1:
         notes.append("An interaction: these matter together.")
-    notes.append(f"Explains {text.percent(factor.share)} of the uncertainty.")
+    notes.append(f"By itself it explains {text.percent(factor.share)} of the uncertainty.")
     heading = html.H3(stated.name(factor.features))
     return html.Div(
         [heading, *extremes, html.P(" ".join(notes), className="muted")], className="tile factor"

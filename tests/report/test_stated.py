@@ -82,7 +82,7 @@ def test_a_stand_in_that_outranks_the_real_factor_gives_way():
 def test_steroids_are_never_harmful(kind):
     for rng in runs(20):
         said = matters(truths.steroids(rng, kind, 2_000))[1]["steroids"]
-        assert re.match(r"With severity held equal, risk runs from .*\(Yes\) to .*\(No\)\.", said)
+        assert re.match(r"With severity held equal, risk [^(]*\(Yes\) to [^(]*\(No\)\.", said)
         assert "the other way round, because these patients also differ in severity" in said
 
 

@@ -91,8 +91,8 @@ def survival_curves(
         for at in range(len(names))
     ]
     table = pd.DataFrame({"name": names, **risk_columns(response.risks(group, len(names)))})
+    drawn = cohort.take(np.flatnonzero(group >= 0))
     if len(names) > 1:
-        drawn = cohort.take(np.flatnonzero(group >= 0))
         table = table.assign(**adjusted_columns(drawn, group[group >= 0], len(names)))
     steps = pd.concat(map(_steps, names, curves), ignore_index=True)
     if cohort.study.repeated:

@@ -88,7 +88,8 @@ def remarks(factor: Factor, span: Span | None, overall: float) -> list[str]:
     lines = []
     if span and span.disagrees:
         seen = (
-            text.frequency(end.observed, overall, end.observed_at_least)
+            f"{text.frequency(end.observed, overall, end.observed_at_least)} "
+            f"({' · '.join(end.levels)})"
             for end in (span.lower, span.higher)
         )
         lines.append(
