@@ -49,7 +49,7 @@ def span_of(
 ) -> Span | None:
     """From the lowest risk among some categories to the highest; None if there are no two."""
     rows = pd.DataFrame(risk_columns(cohort.response.risks(category, len(levels))))
-    rows["levels"] = pd.Series(levels, dtype=object)
+    rows["levels"] = np.fromiter(levels, object, len(levels))
     rows = rows.assign(observed=rows["risk"], observed_at_least=rows["at_least"])
     known = np.array([MISSING not in each for each in levels])
     if held := (*cohort.study.covariates, *given):
