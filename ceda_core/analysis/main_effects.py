@@ -110,7 +110,8 @@ class Coding:
         named = {feature.name: feature for feature in patients}
         terms: list[Indicators | Floats] = [Indicators(np.zeros(n, np.uint8), 1)]
         terms += [term.code(named[name]) for name, term in self.covariates.items()]
-        first, further = [], []
+        first: list[int] = []
+        further: list[int] = []
         for name, trend in self.trends.items():
             feature, at = named[name], len(terms)
             terms += trend.code(feature) if trend else []
@@ -158,7 +159,7 @@ def _strongest(cohort: Cohort, features: list[Feature]) -> list[Feature]:
 
     def strength(feature: Feature) -> float:
         excess, due = (np.bincount(feature.codes, each) for each in (at.residuals, at.weights))
-        df = max(np.count_nonzero(due) - 1, 1)
+        df = max(int(np.count_nonzero(due)) - 1, 1)
         # Wilson and Hilferty's normal score lets features with unlike numbers of levels compete.
         root = np.cbrt((excess**2 / np.maximum(due, 1e-9)).sum() / df)
         return float((root - 1 + 2 / (9 * df)) * np.sqrt(df))

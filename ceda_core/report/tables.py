@@ -205,7 +205,8 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     table = rounded_rest(blanked_groups(found.table, hidden), found.table, release.limit).table
     table = _bounded(table)
     titles = _EXPECTED | {"n": "Patients", "events": "Events", "risk": "Observed risk"}
-    formats = _PERCENTS | dict.fromkeys(("Expected risk", "Observed risk"), text.percent)
+    formats: dict[str, Callable[[Any], str]] = dict(_PERCENTS)
+    formats |= dict.fromkeys(("Expected risk", "Observed risk"), text.percent)
     note = f"Risk of {found.risk_label}, as expected in new patients and as observed."
     if covariates := release.cohort.study.adjusted_for:
         titles |= {name: _ADJUSTED[name] for name in ("adjusted", "observed_over_expected")}

@@ -107,6 +107,8 @@ def register(app: Dash) -> None:
             if result.cross_fitted
             else "These patients also chose the groups, which the expected risks allow for."
         )
+        if covariates := view.cohort.study.adjusted_for:
+            source += f" Colours follow the risks adjusted for {covariates}."
         variables = {"higher": result.higher, "lower": result.lower}
         return [
             notice(result.note, tone="warning") if result.note else None,

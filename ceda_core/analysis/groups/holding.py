@@ -57,7 +57,7 @@ def hold_out(cohort: Cohort, groups: pd.DataFrame, max_order: int) -> Holding:
     excess, shares = Excess(cohort), []
     for (features, levels), direction in zip(definitions(groups), groups["direction"], strict=True):
         terms = excess.terms(cohort.members(features, levels))
-        sums = np.stack([np.bincount(block, each, blocks) for each in terms])
+        sums = np.stack([np.bincount(block, each, blocks) for each in terms], dtype=float)
         sign = 1 if direction == "+" else -1
         bar = normal_score(searching.ALPHA / max_order / possible[len(features)])
         found = sign * normal_scores(sums @ ~out) >= bar

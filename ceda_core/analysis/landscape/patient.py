@@ -88,7 +88,7 @@ class Finder(Result):
         pattern, decided = _pattern(land.table, levels)
         distance = np.bitwise_count((land.patterns ^ pattern) & decided)
         near = _nearest(np.arange(cohort.n), distance, place, LISTED)
-        unlike = sum(_unlike(cohort.feature(f.name).take(near), f) for f in patient)
+        unlike = np.sum([_unlike(cohort.feature(f.name).take(near), f) for f in patient], axis=0)
         near = near[np.lexsort((unlike, distance[near]))[:LISTED]]
         anchor = near[:1] if place is None else np.array([place])
         own = land.roster(anchor).iloc[0]

@@ -46,11 +46,10 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
             picture(row["conditions"], row["expected"], False, group_figures(row), tone, overall)
             for row in rows
         ]
-        if rows and found.adjusted_for:
-            ratio = text.number(rows[0]["observed_over_expected"], 1 if direction == "+" else 2)
-            ends.append(f"{ratio} times")
-        elif rows:
-            ends.append(f"{verb} to {text.frequency(rows[0]['expected'], overall)}")
+        if rows:
+            risk = text.frequency(rows[0]["expected"], overall)
+            adjusted = f"{risk} in the leading {tone}-risk one"
+            ends.append(adjusted if found.adjusted_for else f"{verb} to {risk}")
         elif not (found.table["direction"] == direction).any():
             notes.append(f"No group of {tone} risk is confirmed.")
     counted = f"{text.counted(len(found.table), 'group')} of the {found.tried:,} tried"
@@ -70,8 +69,8 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
     headline = f"In new patients of the leading groups, expect the risk to {' and '.join(ends)}."
     if found.adjusted_for:
         headline = (
-            f"The leading groups had {' and '.join(ends)} the events that their "
-            f"{found.adjusted_for} would predict."
+            f"Of the groups that stand out beyond {found.adjusted_for}, expect "
+            f"{' and '.join(ends)}."
         )
     if not ends:
         headline = (
