@@ -62,7 +62,7 @@ def test_rows_hold_their_wrapped_text_in_sorted_order(ceda):
     rows = grid.locator(".ag-row").evaluate_all(
         """rows => rows.map((row) => ({
           ...row.getBoundingClientRect().toJSON(),
-          events: Number(row.querySelector("[col-id=c3]").textContent),
+          events: Number(row.querySelector("[col-id=c4]").textContent),
           cut: [...row.children].some((cell) => cell.scrollHeight > cell.clientHeight),
         })).sort((a, b) => a.top - b.top)"""
     )

@@ -49,8 +49,9 @@ def test_the_tour_tells_the_results(ceda):
     turn(3)
     combined = text.inner_text()
     turn(4)
-    who, _, n, _, exact, *_ = page.locator(".spotlight .ag-row-selected .ag-cell").all_inner_texts()
-    assert f"the {n} patients" in combined
+    who, _, exact, n, *_ = page.locator(".spotlight .ag-row-selected .ag-cell").all_inner_texts()
+    assert f"rise to {float(exact.partition('%')[0]):.0f} of 100" in combined
+    expect(text).to_contain_text(f"in {n} patients")
     assert all(condition in combined for condition in who.split(" + "))
     expect(text).to_contain_text(exact)
     turn(5)
