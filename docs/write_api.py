@@ -11,8 +11,8 @@ import ceda_core
 PAGE = Path(__file__).with_name("api.md")
 _HEAD = """# API reference
 
-The examples assume `from ceda_core import *`. [The Python guide](python.md) shows them together. This
-page is made from the docstrings by `python docs/write_api.py`, and every example is a test.
+The examples assume `from ceda_core import *`. [The Python guide](python.md) shows them together.
+This page is made from the docstrings by `python docs/write_api.py`, and every example is a test.
 """
 
 

@@ -21,10 +21,10 @@ def coefficients(features: Sequence[Feature], df: int) -> int:
     total = 0
     for feature in features:
         if isinstance(term := term_of(feature, df), LevelTerm):
-            total += np.count_nonzero(np.bincount(feature.codes)) - 1
+            total += int(np.count_nonzero(np.bincount(feature.codes))) - 1
         else:
             total += len(term.knots) - 1 + term.marks_missing
-    return int(total)
+    return total
 
 
 def spline_df(features: Sequence[Feature], informative: int) -> int:

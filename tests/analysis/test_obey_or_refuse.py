@@ -123,7 +123,10 @@ def test_the_parts_of_a_cohort_and_a_second_file_keep_the_covariates(kind):
     ("response", "columns"),
     [
         ({"columns": ["ill"]}, ["ill"]),
-        (ceda.TimeToEvent(time="first", status="cause", event=[1], competing=[2]), ["first", "cause"]),
+        (
+            ceda.TimeToEvent(time="first", status="cause", event=[1], competing=[2]),
+            ["first", "cause"],
+        ),
     ],
 )
 def test_a_report_says_what_it_holds_equal_and_drops_what_goes_with_it(response, columns, tmp_path):
@@ -133,7 +136,7 @@ def test_a_report_says_what_it_holds_equal_and_drops_what_goes_with_it(response,
     report.save(tmp_path / "report.html")
     report.save(tmp_path / "report.xlsx")
     assert "djusted for age" in (tmp_path / "report.html").read_text()
-    groups = pd.read_excel(tmp_path / "report.xlsx", "Groups", engine="calamine").to_csv()
+    groups = pd.read_excel(tmp_path / "report.xlsx", "Confirmed groups", engine="calamine").to_csv()
     assert "real" in groups
     assert "proxy" not in groups
 

@@ -139,7 +139,8 @@ def test_checkboxes_in_many_combinations_are_each_a_feature():
 )
 def test_real_cohorts_keep_every_predictor_and_no_leak(data_dir, file, response, left_out):
     table = read_table(data_dir / file)
-    cohort = prepare(table, response, follow_up=isinstance(response, TimeToEvent))
+    rows = "all" if file == "paquid_long.csv" else None
+    cohort = prepare(table, response, follow_up=isinstance(response, TimeToEvent), rows=rows)
     assert set(table) - {*cohort.names, *cohort.response.columns} == set(left_out.split())
     assert cohort.n == len(table)
     for feature in cohort.features:

@@ -20,7 +20,7 @@ AVERAGED = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class RiskSpan:
     """A factor's known levels of lowest and highest risk.
 
     Each is a row with `levels`, `n`, `events`, `risk`, `risk_low`, `risk_high` and `at_least`, and
@@ -46,7 +46,7 @@ class Span:
 
 def span_of(
     cohort: Cohort, category: NDArray, levels: Sequence[tuple[str, ...]], given: Sequence[Feature]
-) -> Span | None:
+) -> RiskSpan | None:
     """From the lowest risk among some categories to the highest; None if there are no two."""
     rows = pd.DataFrame(risk_columns(cohort.response.risks(category, len(levels))))
     rows["levels"] = np.fromiter(levels, object, len(levels))
@@ -71,7 +71,7 @@ def span_of(
         ends = rows.sort_values("risk", kind="stable").iloc[[0, -1]]
     lower, higher = (row for _, row in ends.iterrows())
     labels = tuple(each.label for each in held)
-    return Span(lower, higher, labels) if lower.risk < higher.risk else None
+    return RiskSpan(lower, higher, labels) if lower.risk < higher.risk else None
 
 
 def profiles(cohort: Cohort, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:

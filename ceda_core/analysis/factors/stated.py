@@ -12,7 +12,7 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.pairs import related
 from ceda_core.analysis.factors.ranking import Ranking, rank
-from ceda_core.analysis.factors.spans import Span, profiles, span_of
+from ceda_core.analysis.factors.spans import RiskSpan, profiles, span_of
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.factors.weighing import MOST_FINE, Weighing, blanks, cells_of, recorded
 from ceda_core.cohort.model import Cohort
@@ -20,7 +20,7 @@ from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Result
 from ceda_core.stats.models.likelihoods import Flags
 from ceda_core.stats.models.matrix import Indicators
-from ceda_core.stats.models.scores import Block
+from ceda_core.stats.models.scores import TermBlock
 
 Why = Literal["repeats", "recorded", "competing", "unclear", "unweighed"]
 _IDLE = ("repeats", "recorded", "competing")
@@ -55,7 +55,7 @@ class Factor:
     """How far apart the risks of those two are."""
     given: tuple[str, ...] = ()
     """The factors that its `span` holds equal."""
-    span: Span | None = None
+    span: RiskSpan | None = None
     """For the `LEADING` factors."""
     kinds: tuple[tuple[str, bool], ...] = ()
     """With several kinds of outcome, each and whether it differs with this, clearest first."""
@@ -147,7 +147,9 @@ def _singles(cohort: Cohort, majors: list[Feature]) -> tuple[list[Feature], list
 
     # Blanks that go with the outcome are held equal, so that only known values are evidence.
     partial = [each for each in majors[:MOST_SINGLES] if blanks(each).any()]
-    tests = Weighing(cohort, [*stages, *rival]).of_blocks([Block([recorded(f)]) for f in partial])
+    tests = Weighing(cohort, [*stages, *rival]).of_blocks(
+        [TermBlock([recorded(f)]) for f in partial]
+    )
     marks: list[Indicators] = []
     for each in (f for f, t in zip(partial, tests, strict=True) if t.p_value < TELLING_BLANKS):
         marked = (Weighing(cohort, own, [recorded(each)]) for own in (stages, rival) if own)

@@ -18,7 +18,7 @@ from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags, Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
-from ceda_core.stats.models.scores import Block, ChiSquare, ScoreTests
+from ceda_core.stats.models.scores import ChiSquare, ScoreTests, TermBlock
 from ceda_core.stats.survival import Floats
 
 Stage = tuple[Indices, Likelihood]
@@ -50,13 +50,13 @@ def trend(feature: Feature) -> Floats:
     return ndtri(((ranks - 0.5) / ranks.count()).fillna(0.5).to_numpy())
 
 
-def values_of(feature: Feature) -> Block:
+def values_of(feature: Feature) -> TermBlock:
     """A feature's known levels and, for a measure, its trend, which shows within them too."""
     levels = Indicators(feature.codes, len(feature.levels))
     unknown = [at for at, level in enumerate(feature.levels) if level == MISSING]
     if not is_measure(feature):
-        return Block([levels], unknown)
-    return Block([levels, trend(feature)[:, None]], unknown, [levels.size])
+        return TermBlock([levels], unknown)
+    return TermBlock([levels, trend(feature)[:, None]], unknown, [levels.size])
 
 
 def recorded(feature: Feature) -> Indicators:
@@ -78,7 +78,7 @@ def curves(cohort: Cohort, binned: Fit, features: Sequence[Feature]) -> dict[int
         columns = term_of(features[at], min(df, most)).code(features[at])
         return np.zeros((cohort.n, 0)) if isinstance(columns, Indicators) else columns
 
-    shapes = [[Block([curve(at, most)]) for at in measures] for most in (1, 2)]
+    shapes = [[TermBlock([curve(at, most)]) for at in measures] for most in (1, 2)]
     tests = ScoreTests(binned, [*shapes[0], *shapes[1]])
     left = {
         at: max(tests.test(k).clarity, tests.test(k + len(measures)).clarity)
@@ -127,7 +127,7 @@ class Weighing:
     stages: Sequence[Stage]
     always: Sequence[Indicators] = ()
     """Further terms of every model."""
-    _blocks: dict[str, Block] = field(default_factory=dict)
+    _blocks: dict[str, TermBlock] = field(default_factory=dict)
     _latest: dict[tuple[Feature, ...], list[Fit]] = field(default_factory=dict)
 
     def _fits(self, held: Sequence[Feature], more: Sequence = ()) -> list[Fit]:
@@ -148,19 +148,21 @@ class Weighing:
             self._latest[key] = fits
         return fits
 
-    def _tests(self, fits: Sequence[Fit], blocks: Sequence[Block]) -> list[ScoreTests]:
+    def _tests(self, fits: Sequence[Fit], blocks: Sequence[TermBlock]) -> list[ScoreTests]:
         return [
             ScoreTests(model, [block.take(rows) for block in blocks])
             for model, (rows, _) in zip(fits, self.stages, strict=True)
         ]
 
-    def _values(self, features: Sequence[Feature]) -> list[Block]:
+    def _values(self, features: Sequence[Feature]) -> list[TermBlock]:
         for each in features:
             if each.name not in self._blocks:
                 self._blocks[each.name] = values_of(each)
         return [self._blocks[each.name] for each in features]
 
-    def of_blocks(self, blocks: Sequence[Block], held: Sequence[Feature] = ()) -> list[ChiSquare]:
+    def of_blocks(
+        self, blocks: Sequence[TermBlock], held: Sequence[Feature] = ()
+    ) -> list[ChiSquare]:
         """What each block adds to the `held` features."""
         tests = self._tests(self._fits(held), blocks) if blocks else []
         return [_total(tests, block) for block in range(len(blocks))]
@@ -220,8 +222,8 @@ class Weighing:
         return [sets[at] for at in passed]
 
 
-def cells_of(cohort: Cohort, names: Sequence[str]) -> Block:
+def cells_of(cohort: Cohort, names: Sequence[str]) -> TermBlock:
     """The joint levels of some features. Those with a Missing are no evidence."""
     category, levels = categorise(cohort, names)
     unknown = [at for at, each in enumerate(levels) if MISSING in each]
-    return Block([Indicators(category, len(levels))], unknown)
+    return TermBlock([Indicators(category, len(levels))], unknown)

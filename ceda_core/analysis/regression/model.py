@@ -99,7 +99,8 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     if covariates:
         held = held_equal(covariates, cohort.response, SPLINE_DF)
     size = len(terms) + coefficients(covariates, 1)
-    problem = (lack := too_few_events(likelihood, size)) and f"It {lack}. Use fewer features."
+    lack = too_few_events(likelihood, size)
+    problem = f"It {lack}. Use fewer features." if lack else None
     if not problem and cohort.n > most:
         rows = np.sort(np.random.default_rng(seed).choice(cohort.n, most, replace=False))
         if too_few_events(

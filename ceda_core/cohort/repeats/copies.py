@@ -43,7 +43,7 @@ def first_of_each(codes: NDArray[np.integer]) -> Marks:
 def find_copies(columns: dict[str, Column], patient_id: str | None) -> Copies | None:
     """The copied rows, if there are any. A row number that was added afterwards is ignored."""
     compared = [c for c in columns.values() if c.name == patient_id or not is_row_number(c)]
-    if len(compared) < 2 or any(len(c.values) == len(c.index) for c in compared):
+    if len(compared) < 3 or any(len(c.values) == len(c.index) for c in compared):
         return None
     codes = row_codes(compared)
     sizes = np.bincount(codes)

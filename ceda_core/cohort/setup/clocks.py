@@ -86,7 +86,7 @@ class Clock:
     def _ranks(self) -> tuple[NDArray[np.intp], Floats]:
         rows = np.flatnonzero(self.usable)
         rows = rows[:: len(rows) // _MOST_ROWS + 1]
-        return rows, pd.Series(self.elapsed[rows]).rank().to_numpy(np.float64)
+        return rows, np.asarray(pd.Series(self.elapsed[rows]).rank(), np.float64)
 
     @property
     def covers(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ceda_core import text
-from ceda_core.analysis.factors.spans import Span, span_of
+from ceda_core.analysis.factors.spans import RiskSpan, span_of
 from ceda_core.analysis.factors.stated import LEADING, Factor, Stated
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.perspectives.suggestions import Perspectives
@@ -83,7 +83,7 @@ def unstated(stated: Stated) -> list[str]:
     return [lines[why].format(_listed(names)) for why, names in named.items() if names]
 
 
-def remarks(factor: Factor, span: Span | None, overall: float) -> list[str]:
+def remarks(factor: Factor, span: RiskSpan | None, overall: float) -> list[str]:
     """What a factor's two risks leave unsaid."""
     lines = []
     if span and span.disagrees:
@@ -106,7 +106,7 @@ def remarks(factor: Factor, span: Span | None, overall: float) -> list[str]:
     return lines
 
 
-def _admitted(release: Release, factor: Factor) -> Span | None:
+def _admitted(release: Release, factor: Factor) -> RiskSpan | None:
     """A factor's span among the rows that the ledger admits, with the others merged."""
     cohort = release.cohort
     if not release.limit or factor.span is None:
@@ -120,12 +120,12 @@ def _admitted(release: Release, factor: Factor) -> Span | None:
     return span_of(cohort, merged.codes, named, [*map(cohort.feature, factor.given)])
 
 
-def _frequencies(span: Span, overall: float) -> Sequence[str]:
+def _frequencies(span: RiskSpan, overall: float) -> Sequence[str]:
     return [text.frequency(end.risk, overall, end.at_least) for end in (span.lower, span.higher)]
 
 
 def _point(
-    release: Release, stated: Stated, factor: Factor, span: Span | None, overall: float
+    release: Release, stated: Stated, factor: Factor, span: RiskSpan | None, overall: float
 ) -> Point:
     lines, detail = ["These matter together."] * (len(factor.features) > 1), ""
     if span:

@@ -128,7 +128,8 @@ class RiskModel(ABC):
         ratio = seen / max(due.sum(), 1e-300)
         if seen == 0 or (model.likelihood.binomial and seen == len(rows)):
             risk = seen / len(rows)
-            return risk, *map(float, wilson(np.array(risk), np.array(len(rows)))), due.sum(), ratio
+            least, most = wilson(np.array(risk), np.array(len(rows)))
+            return risk, float(least), float(most), due.sum(), ratio
         shift, information = np.log(ratio), seen
         while model.likelihood.binomial:
             chances = due * np.exp(shift) / (1 + due * np.expm1(shift))

@@ -33,7 +33,7 @@ class ChiSquare(NamedTuple):
         return np.sqrt(2 * self.statistic) - np.sqrt(2 * self.df - 1) if self.df else -np.inf
 
 
-class Block(NamedTuple):
+class TermBlock(NamedTuple):
     """Terms that are tested together."""
 
     terms: Sequence[Indicators | Floats]
@@ -42,7 +42,7 @@ class Block(NamedTuple):
     plain: Sequence[int] = ()
     """Columns among theirs that give the simplest form of the effect."""
 
-    def take(self, rows: Indices) -> "Block":
+    def take(self, rows: Indices) -> "TermBlock":
         """The block of some of the patients."""
         terms = [
             Indicators(t.codes[rows], t.size) if isinstance(t, Indicators) else t[rows]
@@ -79,7 +79,7 @@ def overfit(model: Fit) -> float:
 class ScoreTests:
     """Some blocks, each tested beside a model and beside the blocks that were held since."""
 
-    def __init__(self, model: Fit, blocks: Sequence[Block]) -> None:
+    def __init__(self, model: Fit, blocks: Sequence[TermBlock]) -> None:
         matrix, main = model.matrix.plus([t for b in blocks for t in b.terms]), model.matrix.size
         whole = matrix.gram(model.at.weights) - model.likelihood.absorbed(matrix, model.at)
         own = whole[:main, :main] + FAINT_RIDGE * np.eye(main)

@@ -43,7 +43,7 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
                     raise PreventUpdate
                 patch = _patch(view.recipe, workable(view, recipe))
                 patch["edited"] = view.key  # The browser refuses it if other data is open by now.
-                patch["message"] = view.told
+                patch["message"] = None
                 return patch
             except (PreventUpdate, NoData, DataGone):
                 # Controls are also rendered empty for missing data, which the page explains.

@@ -64,8 +64,6 @@ class View:
         self.asked: dict[str, Status] = {}
         self.failed = False
         """Whether a job met a `Fault`, even if the render went on without it."""
-        self.told: str | None = None
-        """A message that an edit leaves on screen, with the recipe that it returns."""
 
     @property
     def key(self) -> str | None:

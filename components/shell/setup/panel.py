@@ -20,7 +20,7 @@ def field(question: Question, name: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Panel:
+class QuestionPanel:
     """Controls that stand below a question's answers, if it has any."""
 
     layout: Callable[[View, Question], Any]

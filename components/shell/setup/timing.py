@@ -13,7 +13,7 @@ from ceda_core.text import count, counted
 from components.kit.blocks import button
 from components.kit.live.state import STATE
 from components.kit.live.view import View
-from components.shell.setup.panel import Panel, field
+from components.shell.setup.panel import QuestionPanel, field
 
 _LAST, _LATER = (field(Question("timing", ""), name) for name in ("last_known", "later"))
 _SEARCH, _TICK, _CLEAR = "timing-search", "timing-tick", "timing-clear"
@@ -151,4 +151,4 @@ def _register(app: Dash) -> None:
         return no_update if question is None else _listed(_found(question, search))
 
 
-PANEL = Panel(_layout, _accept, _register)
+PANEL = QuestionPanel(_layout, _accept, _register)

@@ -14,7 +14,7 @@ from ceda_core.text import counted
 from components.kit.blocks import attributes
 from components.kit.live.edits import changed
 from components.kit.live.view import View
-from components.shell.setup.panel import Panel, field
+from components.shell.setup.panel import QuestionPanel, field
 
 MEANINGS = {"event": "Event", "no_event": "No event", "unknown": "Unknown"}
 
@@ -56,4 +56,4 @@ def _accept(view: View, question: Question, recipe: Recipe, meant: dict[str, Any
     return changed(recipe, response=response)
 
 
-PANEL = Panel(_layout, _accept)
+PANEL = QuestionPanel(_layout, _accept)

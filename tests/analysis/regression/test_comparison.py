@@ -105,7 +105,7 @@ def test_a_level_without_events_or_a_copy_spoils_only_its_own_term():
 
 def test_complete_separation_is_not_estimable():
     table = simulated().assign(status=lambda t: (t["x"] > 0).astype(int))
-    found = ceda.regress(ceda.prepare(table, "status", ["x", "arm"]))
+    found = ceda.regress(ceda.prepare(table, "status", ["x", "arm"], follow_up=False))
     assert "separate" in found.problem
     assert found.table["p_value"].isna().all()
 

@@ -70,7 +70,7 @@ def test_figures_stay_small_for_a_large_cohort():
     assert curves.steps.groupby("name").size().max() <= MAX_STEPS + 1
     assert len(curves_figure(curves).to_json()) < 400_000
     for draw in (redistribution_heatmap, times_histogram):
-        assert len(draw(ends, cohort.response).to_json()) < 10_000
+        assert len(draw(ends).to_json()) < 10_000
 
 
 @pytest.mark.parametrize("ticks", [None, 1, 10])

@@ -16,9 +16,12 @@ def rotterdam(data_dir):
 def test_no_rotterdam_patient_is_told_that_death_is_certain_or_nothing(rotterdam):
     finder = ceda.patient_finder(rotterdam, max_order=2)
     for id in ["2437", *rotterdam.ids[::20]]:
-        risk = finder.find(id).risk
-        assert risk.events[0] / risk.n[0] <= risk.risk[0] + 1e-12 < 0.995
-        assert risk.low[0] <= risk.risk[0] <= risk.high[0]
+        profile = finder.find(id)
+        alike = profile.similar
+        assert alike.events[0] / alike.n[0] <= alike.risk[0] + 1e-12
+        for risk in profile.risk, alike:
+            assert risk.low[0] <= risk.risk[0] <= risk.high[0]
+            assert risk.risk[0] < 0.995
 
 
 def test_the_odds_table_reads_100_percent_only_where_everyone_had_the_event(rotterdam):
