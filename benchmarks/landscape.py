@@ -15,7 +15,7 @@ class _Cached(work.Watcher):
     """Keeps one cohort's results, as the dashboard's cache does."""
 
     def __init__(self, groups: object) -> None:
-        self._results: dict[str, Any] = {"major_categories": groups}
+        self._results: dict[str, Any] = {"confirmed_groups": groups}
 
     def reuse(self, analysis: Callable[..., Any], cohort: Any, **options: Any) -> Any:
         if analysis.__name__ not in self._results:

@@ -88,10 +88,10 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     # Marks of missing values come last, so that they give way first.
     terms = [term for feature in cohort.features for term in _coefficients(feature, events)]
     terms.sort(key=lambda term: term.is_missing)
-    if problem := cohort.study.untestable or (
+    if refusal := cohort.study.untestable or (
         not terms and "No feature varies among these patients."
     ):
-        return _unfitted(cohort, terms, events, problem)
+        return _unfitted(cohort, terms, events, refusal)
     most = int(min(MAX_PATIENTS, MAX_CELLS / len(terms), MAX_PRODUCTS / len(terms) ** 2))
     rows, covariates = np.arange(cohort.n), cohort.study.covariates
     # The intercept is column 0. Cox's likelihood has no use for it, and leaves it aliased.
