@@ -3,8 +3,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-# A file's tests stay in one process, so that they share its servers and fitted results.
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# A file's tests stay in one process, so that they share its servers and fitted results. The
+# processes fill the cores, so threads for linear algebra would only compete with them.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: run check test lint bench browser servers pins
 
@@ -15,8 +16,14 @@ run: .venv/.run
 check: lint
 	$(PYTEST) -m "not slow" --ignore tests/browser --ignore tests/cluster $(ARGS)
 
+# A browser test keeps Chromium and a server busy, so those run one at a time.
 test: browser servers
+ifdef ARGS
 	$(PYTEST) $(ARGS)
+else
+	$(PYTEST) --ignore tests/browser
+	$(BIN)/python -m pytest tests/browser
+endif
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
