@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.interpolate import CubicSpline
 
 from ceda_core.columns.feature import MISSING, Feature
@@ -52,9 +53,9 @@ class NumberTerm:
         columns = [missing[:, None] if self.marks_missing else np.empty((len(values), 0))]
         if len(self.knots) > 1:
             curve = CubicSpline(self.knots, np.eye(len(self.knots))[:, 1:], bc_type="natural")
-            values = np.where(missing, self.mean, values)
+            at, values = pd.factorize(np.where(missing, self.mean, values))
             inside = np.clip(values, self.knots[0], self.knots[-1])
-            columns.insert(0, curve(inside) + (values - inside)[:, None] * curve(inside, 1))
+            columns.insert(0, (curve(inside) + (values - inside)[:, None] * curve(inside, 1))[at])
         return np.hstack(columns, dtype=float)
 
 

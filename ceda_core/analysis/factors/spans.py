@@ -55,12 +55,6 @@ def span_of(
     if held := (*cohort.study.covariates, *given):
         if len(levels) > MAX_CATEGORIES or known.sum() < 2:
             return None
-        unknown = ~known[category]
-        if any(2 * (blanks(each) & unknown).sum() > blanks(each).sum() for each in held):
-            # Where blanks are shared, no model can say what their patients' risk would have been.
-            kept = np.flatnonzero(~unknown)
-            cohort, category = cohort.take(kept), category[kept]
-            given = [each.take(kept) for each in given]
         rows = rows.assign(**risk_columns(standardised(cohort, category, len(levels), given)))
     rows = rows[known].dropna(subset="risk")
     if len(rows) < 2:
