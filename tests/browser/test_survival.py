@@ -131,7 +131,7 @@ def test_faults_and_empty_subcollections_name_their_cause(ceda, upload):
     time = [*range(1, 61), *range(1, 61), *np.arange(1, 61) / 10]
     status = [1, 0] * 30 + [0] * 60 + [1, 0] * 30
     arm = np.repeat(["full", "well", "brief"], 60)
-    table = pd.DataFrame({"time": time, "status": status, "arm": arm, "x": [1, 2, 3] * 60})
+    table = pd.DataFrame({"time": time, "status": status, "arm": arm, "x": [*"abc"] * 60})
     upload(pd.concat([table, table[:1].assign(time=-3)]))
     chooser = Chooser(ceda)
     chooser.apply()

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.setup.question import Answer, Question
+from ceda_core.cohort.setup.question import Answer, Need, Question
 from ceda_core.columns import names
 from ceda_core.columns.column import Column, Note
 from ceda_core.columns.evidence.answers import FIELDS, answers_to
-from ceda_core.columns.values import read_column
+from ceda_core.columns.values import FEW, read_column
 from ceda_core.recipe import ColumnChoice, Recipe
 
 _CHANGE_FINDINGS = ("day_first", "swap_dates", "unit", "implausible")
@@ -31,11 +31,19 @@ def column_questions(assessed: Assessment) -> Iterator[Question]:
             continue
         unanswered = _before_answers(assessed, column)
         for note in unanswered.notes:
-            # What the values of an outcome mean is asked with the outcome.
-            coded = note.ask == "implausible" and name in own
             if answers := answers_to(note, unanswered.kind, unanswered.missing_codes):
-                blocks = note.ask in _CHANGE_FINDINGS and not coded
-                yield _question(note, column, answers, recipe.column(name), blocks)
+                need = _need(note, unanswered, in_response=name in own)
+                yield _question(note, column, answers, recipe.column(name), need)
+
+
+def _need(note: Note, column: Column, *, in_response: bool) -> Need:
+    if note.ask == "implausible" and in_response:
+        # What the values of an outcome mean is asked with the outcome.
+        return "offer"
+    if note.ask == "implausible" and len(column.values) <= FEW:
+        # On a short scale a code is a level of its own, so it spoils no other level meanwhile.
+        return "prompt"
+    return "ask" if note.ask in _CHANGE_FINDINGS else "offer"
 
 
 def _before_answers(assessed: Assessment, column: Column) -> Column:
@@ -53,7 +61,7 @@ def _question(
     column: Column,
     answers: dict[str, dict[str, Any]],
     choice: ColumnChoice,
-    blocks: bool,
+    need: Need,
 ) -> Question:
     def held(field: str, value: Any) -> bool:
         given = getattr(choice, field)
@@ -64,11 +72,11 @@ def _question(
         key=f"{note.ask}:{column.name}",
         text=f"{column.label}: {note.text}",
         answers=tuple(Answer(text, {"columns": {column.name: f}}) for text, f in answers.items()),
-        need="ask" if blocks else "offer",
+        need=need,
         likely=_likely(note, column),
         chosen=chosen[0] if chosen else None,
         settled=not any(each.ask == note.ask for each in column.notes),
-        argument=_argument(column.name, answers) if blocks else "",
+        argument=_argument(column.name, answers) if need != "offer" else "",
         taken="" if note not in column.notes else f"{column.name}: {note.text}",
     )
 
