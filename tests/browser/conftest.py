@@ -24,7 +24,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT_MS = 60_000
+TIMEOUT_MS = 180_000
+"""Only ends a test that hangs. The benchmarks judge speed."""
 
 SETTLED = """(everything) => new Promise((resolve) => {
   const lacks = (part, drawn) =>

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ceda_core as core
+from tests.cohort.test_rows import visits
 from tests.report.wards import AWKWARD, RECIPES, ward
 
 
@@ -49,15 +50,13 @@ def test_a_first_response_leads_to_findings_and_each_to_its_evidence(ceda, file)
 
 
 def test_an_open_question_keeps_the_user_on_the_data_page(ceda, tmp_path):
-    pd.concat([ward(n=200)] * 2).assign(visit=range(400)).to_csv(
-        tmp_path / "twice.csv", index=False
-    )
-    ceda.upload(tmp_path / "twice.csv")
+    visits("Fallnummer", 0).to_csv(tmp_path / "visits.csv", index=False)
+    ceda.upload(tmp_path / "visits.csv")
     ceda.toggle("response", "died")
-    expect(ceda.page.get_by_role("button", name="Choose the visit")).to_be_visible()
+    expect(ceda.page.locator("#setup")).to_contain_text("What is a row?")
     expect(ceda.page.locator("h1")).to_have_text("Data")
     ceda.go("Findings")
-    expect(ceda.page.locator("#findings-factors")).to_contain_text("No factor can be confirmed")
+    expect(ceda.page.locator("#page")).to_contain_text("No findings yet")
 
 
 def test_a_pinned_figure_reaches_a_report_that_opens_offline(ceda, file, browser, tmp_path):
