@@ -15,7 +15,7 @@ def reader(ceda):
 def test_the_rest_of_a_page_follows_any_sign_of_interest(reader, sign):
     page = reader.page
     # Tall enough for the ranking to start in sight, with its detail below.
-    page.set_viewport_size({"width": 1280, "height": 800})
+    page.set_viewport_size({"width": 1280, "height": 960})
     reader.go("Factors")
     expect(page.locator("#factors-grid .ag-row-selected")).to_contain_text("Age")
     expect(page.locator("#factors-table")).to_have_count(0)
