@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.leaks import Endpoint
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.recipe import ResponseChoice
 from ceda_core.responses.classes import Classes
 from ceda_core.stats.counting.bitsets import Words, patients_in
@@ -252,6 +253,11 @@ class Response(ABC):
         )
 
     # Wording.
+
+    @property
+    def measure(self) -> Measure:
+        """What `risks` estimates, and how to write it."""
+        return Measure(self.risk_label)
 
     @property
     @abstractmethod

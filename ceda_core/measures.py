@@ -1,0 +1,172 @@
+"""What an outcome's estimates are called, and how they are written.
+
+A table holds its estimate in `risk`, `risk_low` and `risk_high` whatever the outcome, so that one
+analysis and one figure serve them all. The response's measure says what those figures are.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ceda_core import text
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The risk of an event. Its subclasses are the other measures."""
+
+    label: str
+    """The outcome inside a sentence: "death by 180 days"."""
+
+    noun: ClassVar[str] = "risk"
+    is_share: ClassVar[bool] = True
+    """Whether it lies between 0 and 1 and rests on events. If not, no view shows `events`."""
+    is_absolute: ClassVar[bool] = True
+    """Whether it holds for a new patient, and does not follow from how these were sampled."""
+
+    @property
+    def phrase(self) -> str:
+        """Inside a sentence: "risk of death"."""
+        return f"{self.noun} of {self.label}"
+
+    @property
+    def title(self) -> str:
+        """For a heading or an axis: "Risk of death"."""
+        return text.capitalised(self.phrase)
+
+    @property
+    def heading(self) -> str:
+        """For a column: "Risk"."""
+        return text.capitalised(self.noun)
+
+    @property
+    def tickformat(self) -> str:
+        """How an axis writes it."""
+        return ".0%"
+
+    def side(self, higher: bool) -> str:
+        """A direction: "higher risk"."""
+        return f"{'higher' if higher else 'lower'} {self.noun}"
+
+    def value(self, figure: float, decimals: int = 1, *, at_least: bool = False) -> str:
+        """Like "22.7%". `decimals` are those of a percentage; other measures follow in step."""
+        return text.percent(figure, decimals, at_least=at_least)
+
+    def gap(self, difference: float, decimals: int = 1) -> str:
+        """A difference between two values, with its sign and without a unit: "+4.1"."""
+        return text.number(100 * difference, decimals, signed=True)
+
+    def difference(self, difference: float, low: float, high: float) -> str:
+        """Like "+4.1 points (+1.0 to +7.2)"."""
+        if not text.defined(difference):
+            return text.UNDEFINED
+        unit = " points" * self.is_share
+        return f"{self.gap(difference)}{unit} ({self.gap(low)} to {self.gap(high)})"
+
+    def interval(self, low: float, high: float, decimals: int = 1) -> str:
+        """Like "20.9% to 24.8%"."""
+        if not (text.defined(low) and text.defined(high)):
+            return text.UNDEFINED
+        return f"{self.value(low, decimals)} to {self.value(high, decimals)}"
+
+    def estimate(
+        self, figure: float, low: float, high: float, at_least: bool = False, decimals: int = 1
+    ) -> str:
+        """A value with its interval: "22.7% (20.9% to 24.8%)"."""
+        if not text.defined(figure):
+            return text.UNDEFINED
+        shown = self.value(figure, decimals, at_least=at_least)
+        return f"{shown} ({self.interval(low, high, decimals)})"
+
+    def row(self, row: Any, prefix: str = "", decimals: int = 1) -> str:
+        """The estimate in one row of a result's table."""
+        figure, low, high, at_least = (row[prefix + name] for name in _ESTIMATE)
+        return self.estimate(figure, low, high, at_least, decimals)
+
+    def rows(self, table: Any, prefix: str = "") -> list[str]:
+        """The estimate in each row of a result's table."""
+        return list(map(self.estimate, *(table[prefix + name] for name in _ESTIMATE)))
+
+    def expected(self, row: Any, decimals: int = 1) -> str:
+        """What to expect in new patients, in one row of a result's table."""
+        figures = row["expected"], row["expected_low"], row["expected_high"]
+        return self.estimate(*figures, decimals=decimals)
+
+    def basis(self, events: float, n: float) -> str:
+        """What an estimate rests on: "7 events in 41"."""
+        return text.events_in(events, n)
+
+    def observed(self, row: Any) -> str:
+        """What stands beside an expected value: "17.1%, 7 events in 41"."""
+        shown = self.value(row["risk"], at_least=row["at_least"])
+        return f"{shown}, {self.basis(row['events'], row['n'])}"
+
+    def adjusted(self, row: Any) -> str:
+        """A row's standardised value, with its events against those that the covariates predict."""
+        ratio = text.number(row["observed_over_expected"], 2)
+        return f"{self.value(row['adjusted'])}, with {ratio} times the predicted events"
+
+    def plain(self, figure: float, overall: float, at_least: bool = False) -> str:
+        """For a headline: "23 of 100" or, where the `overall` risk is rare, "4 per 1,000"."""
+        return text.frequency(figure, overall, at_least)
+
+
+@dataclass(frozen=True)
+class ShareOfCases(Measure):
+    """In a case-control study, where the sampling sets how many have the outcome."""
+
+    noun = "share of cases"
+    is_absolute = False
+
+    @property
+    def phrase(self) -> str:
+        return f"share of cases ({self.label})"
+
+    def side(self, higher: bool) -> str:
+        return f"{'higher' if higher else 'lower'} odds"
+
+    def basis(self, events: float, n: float) -> str:
+        return f"{text.counted(events, 'case')} in {text.count(n)}"
+
+
+@dataclass(frozen=True)
+class Mean(Measure):
+    """The mean of a number, in its own units."""
+
+    spread: float = 1.0
+    """The standard deviation among all patients, which sets the decimals."""
+
+    noun = "mean"
+    is_share = False
+
+    @property
+    def phrase(self) -> str:
+        return f"mean {self.label}"
+
+    @property
+    def tickformat(self) -> str:
+        return ",~g"
+
+    def _decimals(self, decimals: int) -> int:
+        return max(decimals - math.floor(math.log10(self.spread / 2)), 0)
+
+    def side(self, higher: bool) -> str:
+        return f"{'higher' if higher else 'lower'} {self.label}"
+
+    def value(self, figure: float, decimals: int = 1, *, at_least: bool = False) -> str:
+        return text.number(figure, self._decimals(decimals))
+
+    def gap(self, difference: float, decimals: int = 1) -> str:
+        return text.number(difference, self._decimals(decimals), signed=True)
+
+    def basis(self, events: float, n: float) -> str:
+        return text.counted(n, "patient")
+
+    def adjusted(self, row: Any) -> str:
+        return self.value(row["adjusted"])
+
+    def plain(self, figure: float, overall: float, at_least: bool = False) -> str:
+        return self.value(figure)
+
+
+_ESTIMATE = ("risk", "risk_low", "risk_high", "at_least")
