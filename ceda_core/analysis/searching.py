@@ -33,9 +33,9 @@ def require_patients(cohort: Cohort) -> None:
 
 
 def searchable(cohort: Cohort) -> Cohort:
-    """The cohort without what is never a fresh finding: covariates, and derived features."""
+    """The cohort without what is never a fresh finding: covariates, arms, derived features."""
     require_patients(cohort)
-    held = [covariate.name for covariate in cohort.study.covariates]
+    held = cohort.study.unsearched
     cohort = cohort.without(f.name for f in cohort.features if f.derived or f.name in held)
     if not cohort.features:
         raise CedaError("No feature is left to search. Use more columns, or a smaller perspective.")

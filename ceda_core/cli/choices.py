@@ -113,13 +113,19 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strata", metavar="COLUMN", help="a survey's strata")
     add("--cluster", metavar="COLUMN", help="a survey's sampling units, or the sites")
     add("--case-control", **_FLAG, help="the patients were chosen by their outcome")
-    add("--treatment", metavar="COLUMN", help="the arm of a randomised trial")
+
+    add = parser.add_argument_group("the treatment").add_argument
+    add("--treatment", metavar="COLUMN", help="the arms of a trial, or an exposure")
+    add("--control", metavar="ARM", help="the arm that the others are compared with")
+    add("--not-randomised", **_FLAG, help="the arms were not allocated at random")
+    add("--prespecified", action="append", metavar="COLUMN", help="a subgroup named beforehand")
 
 
 _TIMED = ("time", "status", "competing", "censored", "cuts", "start", "from_zero", "last_contact")
 _UNTIMED = ("response", "reference", "worse", "no_follow_up")
 _DESIGN = ("weights", "strata", "cluster", "case_control")
-_STUDY = (*_UNTIMED, *_TIMED, *_DESIGN, "treatment")
+_ARMS = ("control", "not_randomised", "prespecified")
+_STUDY = (*_UNTIMED, *_TIMED, *_DESIGN, "treatment", *_ARMS)
 _FLAG: dict[str, Any] = {"action": "store_true", "default": None}
 _READING = ("sheet", "encoding", "header_row", "row_names")
 _MEANINGS = ("event", "no_event", "unknown")
@@ -169,7 +175,12 @@ def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:
     if design := given(args, *_DESIGN):
         recipe = recipe.model_copy(update={"design": Design(**design)})
     if args.treatment:
-        recipe = recipe.model_copy(update={"treatment": Treatment(args.treatment, randomised=True)})
+        named = _listed(args.prespecified or [], table)
+        said = {"control": args.control, "randomised": not args.not_randomised}
+        treatment = Treatment(args.treatment, prespecified=named, **said)
+        recipe = recipe.model_copy(update={"treatment": treatment})
+    elif stray := given(args, *_ARMS):
+        raise CedaError(f"--{next(iter(stray)).replace('_', '-')} needs --treatment.")
     return table, recipe.model_copy(update={"search": search, "adjust": adjust})
 
 

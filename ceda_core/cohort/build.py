@@ -12,6 +12,7 @@ from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
+from ceda_core.cohort.setup.arms import arms_of
 from ceda_core.cohort.setup.column_choices import with_cells
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
@@ -105,7 +106,8 @@ def prepare(
         later: Other columns that were not known at the start.
         known: Columns that were, whatever their place, name or values suggest.
         design: The survey, sites or case-control sampling. Results say that they ignore it.
-        treatment: The arm of a trial. Results say that it has no test of its own.
+        treatment: The arms of a trial, or an exposure, for `treatment_effects`. No other analysis
+            searches it.
         columns: By column, fields of a `ColumnChoice`: {"age": {"unit": "years"}}.
 
     Returns:
@@ -183,14 +185,15 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     draft = assessed.draft
     assert draft.response is not None
     patients = draft.patients
-    covariates = _covariates(assessed)
+    covariates, arms = _covariates(assessed), arms_of(assessed, used)
+    used = [*used, arms.feature.name] if arms else used
     features = [assessed.levels(name).feature() for name in dict.fromkeys([*used, *covariates])]
     held = tuple(feature for name in covariates for feature in features if feature.name == name)
     study = replace(
         draft.study,
         covariates=held,
         design=assessed.recipe.design,
-        treatment=assessed.recipe.treatment,
+        arms=arms,
         unfollowed=tuple(unfollowed(patients, assessed.recipe)),
     )
     if held:

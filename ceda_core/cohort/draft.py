@@ -157,6 +157,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
     plain = {name: verdict(column) for name, column in columns.items()}
     usable = [name for name in columns if plain[name] is None]
     timed = timed_verdicts(draft.patients, usable, draft.response, recipe)
+    if recipe.treatment and recipe.treatment.column in timed:
+        timed[recipe.treatment.column] = Verdict("feature", "The treatment.")
     return {name: plain[name] or timed[name] for name in columns}
 
 

@@ -127,6 +127,7 @@ class Cohort(Result):
         """A hash of everything that a result depends on."""
         parts: list[object] = [self.rows, self.conditions, *self.response.content()]
         parts += [self.study.untestable, self.study.unfollowed, len(self.study.covariates)]
+        parts += self.study.arms.content() if self.study.arms else ()
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in (*self.features, *self.study.covariates):
             parts += [(f.name, f.label, f.levels, f.cuts, f.derived, f.rule), f.codes, f.values]

@@ -39,7 +39,8 @@ def _needed(recipe: Recipe) -> Iterator[str | None]:
     yield recipe.timing.last_known if recipe.timing else None
     if design := recipe.design:
         yield from (design.weights, design.strata, design.cluster)
-    yield recipe.treatment.column if recipe.treatment else None
+    if treatment := recipe.treatment:
+        yield from (treatment.column, *treatment.prespecified)
     yield recipe.count or None
     if visits:
         yield from (visits.time, visits.event, *visits.summarise)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort.unfollowed import Unfollowed
 from ceda_core.columns.feature import Feature
-from ceda_core.recipe import Design, Treatment
+from ceda_core.recipe import Design
 from ceda_core.text import counted, listing
 
 
@@ -30,6 +30,35 @@ class RepeatedRows:
 
 
 @dataclass(frozen=True, eq=False)
+class Arms:
+    """Which treatment each patient was given."""
+
+    feature: Feature
+    """Its level is Missing for a patient with no arm."""
+    names: tuple[str, ...]
+    """Every arm in the file, whether or not any of these patients is in it."""
+    control: str | None
+    """None until the user says, if no name makes it evident."""
+    randomised: bool
+    prespecified: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        """What to call it."""
+        return "treatment" if self.randomised else "exposure"
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """The arms of some of the patients."""
+        return replace(self, feature=self.feature.take(rows))
+
+    def content(self) -> tuple[object, ...]:
+        """Everything that results depend on, as arrays and plain values."""
+        own = self.feature
+        said = self.names, self.control, self.randomised, self.prespecified
+        return (own.name, own.label, own.levels, *said), own.codes
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """The parts of a study. The defaults describe a plain sample of independent patients."""
 
@@ -39,13 +68,20 @@ class Study:
     covariates: tuple[Feature, ...] = ()
     """What every comparison holds equal."""
     design: Design | None = None
-    treatment: Treatment | None = None
+    arms: Arms | None = None
+    """The treatment, which has a test of its own and is never searched as a feature."""
     unfollowed: tuple[Unfollowed, ...] = ()
-    """What the results ignore of the design and the treatment, which each of them must say."""
+    """What the results ignore of the design, which each of them must say."""
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """The study of some of the patients."""
-        return replace(self, covariates=tuple(each.take(rows) for each in self.covariates))
+        covariates = tuple(each.take(rows) for each in self.covariates)
+        return replace(self, covariates=covariates, arms=self.arms and self.arms.take(rows))
+
+    @property
+    def unsearched(self) -> set[str]:
+        """The names of the features that are never findings: covariates, and the treatment."""
+        return {each.name for each in (*self.covariates, self.arms and self.arms.feature) if each}
 
     @property
     def adjusted_for(self) -> str:

@@ -17,19 +17,11 @@ class Unfollowed(NamedTuple):
 
 def unfollowed(patients: Patients, recipe: Recipe) -> Iterator[Unfollowed]:
     """What the reader must know of each part. A column that the table lacks is an error."""
-    design, treatment = recipe.design or Design(), recipe.treatment
+    design = recipe.design or Design()
     weights, strata, cluster = (
         name and patients.column(name).label
         for name in (design.weights, design.strata, design.cluster)
     )
-    if treatment:
-        arm = patients.column(treatment.column).label
-        yield Unfollowed(
-            "Trial" if treatment.randomised else "Treatment",
-            "arms not compared",
-            f"The treatment, {arm}, is searched like any other feature and has no test of its "
-            "own. Its absence from the findings does not show that it has no effect.",
-        )
     if weights or strata:
         ignored = " and ".join(filter(None, (strata and "strata", cluster and "clusters")))
         unused = f"{weights} is not used" if weights else f"{strata} is not used"

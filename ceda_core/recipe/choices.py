@@ -243,11 +243,15 @@ class Design(Choice):
 
 
 class Treatment(Choice):
-    """The column that holds each patient's arm. It is searched like any other feature."""
+    """The column that holds each patient's arm, which `treatment_effects` compares."""
 
     column: str
     control: Level | None = None
-    randomised: bool = False
+    """The arm that the others are compared with, unless it is evident, as a placebo is."""
+    randomised: bool = True
+    """False for an exposure, whose arms are then made alike in every feature."""
+    prespecified: tuple[str, ...] = ()
+    """The features whose subgroups were named before the outcomes were seen."""
 
     def __init__(self, column: str | None = None, **fields: Any) -> None:
         super().__init__(**{"column": column, **fields})

@@ -52,7 +52,8 @@ def make_selection(
         raise CedaError(f"`profile` must be 'guarded' or 'published', not {profile!r}.")
     require_unadjusted(cohort, "A formula")
     classes = two_classes(cohort, expected)
-    offered = [f for f in cohort.features if not f.derived and f.name != expected]
+    barred = {expected, *cohort.study.unsearched}
+    offered = [f for f in cohort.features if not f.derived and f.name not in barred]
     kinds: dict[str, list[Feature]] = {k: [] for k in ("numeric", "nominal", "constant", "unique")}
     for feature in offered:
         kinds[_kind(feature, classes.members)].append(feature)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ceda_core.cohort.assessment import Assessment
+from ceda_core.cohort.setup.arms import evident_control, is_placebo
 from ceda_core.cohort.setup.question import Answer, Question
 from ceda_core.columns import names, vocabulary
 from ceda_core.columns.column import Column
@@ -17,8 +18,6 @@ _ARM = names.Pattern(
     r"rx\w*( \w+)?|trt( \d+ ?[pa]?)?|(treat(ment)?|study|trial) (arm|group)|treat(ment)?|arm( cd)?",
     r"random\w*( .*)?|alloc\w*|intervention|behandlung|tratamiento|traitement|bras",
 )
-_PLACEBOS = ("placebo", "sham", "usual care", "standard care")
-_CONTROLS = {"control", "obs", "observation", "standard"}
 _WEIGHT = names.Pattern(r"(.* )?\w*(weight|wt|wgt|gewicht|pond\w*|peso)( .*)?")
 _STRATA = names.Pattern(r"(.* )?\w*(strat(a|um)?|stra|ststr|estrato)( id)?")
 _UNITS = names.Pattern(r"(.* )?\w*(psu|cluster)( id)?")
@@ -71,26 +70,13 @@ def _offer(
     )
 
 
-def _control(column: Column) -> str | None:
-    """The arm that is evidently the control."""
-    texts = column.texts()
-    gists = [vocabulary.gist(text) for text in texts]
-    at = next((at for at, gist in enumerate(gists) if gist in _CONTROLS or _is_placebo(gist)), None)
-    at = vocabulary.no_event(texts) if at is None else at
-    return None if at is None else texts[at]
-
-
-def _is_placebo(text: str) -> bool:
-    return any(word in text.casefold() for word in _PLACEBOS)
-
-
 def _is_arm(column: Column) -> bool:
     """Allocation gives arms of about equal size, or one that is twice another."""
     if not 1 < len(column.values) <= 5 or column.filled < len(column.index) / 2:
         return False
     sizes = column.counts[column.counts > 0.02 * column.filled]
     balanced = len(sizes) > 1 and sizes.max() <= 2.4 * sizes.min()
-    return any(map(_is_placebo, column.texts())) or (balanced and _called(column, _ARM))
+    return any(map(is_placebo, column.texts())) or (balanced and _called(column, _ARM))
 
 
 def _trial(assessed: Assessment, _design: Design) -> Iterator[Question]:
@@ -100,21 +86,23 @@ def _trial(assessed: Assessment, _design: Design) -> Iterator[Question]:
     arms = sorted(arms, key=lambda column: column.name != own)[:_MOST]
     if not arms:
         return
-    answers = [
-        Answer(
-            f"Yes, randomised to {arm.label}",
-            {"treatment": Treatment(arm.name, control=_control(arm), randomised=True)},
-            listing(f"{text}: {count(n)}" for text, n in zip(arm.texts(), arm.counts, strict=True)),
-        )
-        for arm in arms
-    ]
+
+    def answer(label: str, arm: Column, randomised: bool) -> Answer:
+        first = Treatment(arm.name, control=evident_control(arm.texts()))
+        chosen = said if said and arm.name == own else first
+        sizes = (f"{text}: {count(n)}" for text, n in zip(arm.texts(), arm.counts, strict=True))
+        changes = {"treatment": chosen.model_copy(update={"randomised": randomised})}
+        return Answer(label, changes, listing(sizes))
+
+    answers = [answer(f"Yes, randomised to {arm.label}", arm, True) for arm in arms]
+    answers.append(answer(f"No, but compare the patients by {arms[0].label}", arms[0], False))
     shown = listing((arm.label for arm in arms), last=" and ")
     yield _offer(
         assessed,
         "trial",
         answers,
         {"treatment": None},
-        0 if said and said.randomised else len(answers) if said else None,
+        None if said is None else 0 if said.randomised else len(arms),
         text="Is this a randomised trial?",
         sign=f"This may be a trial, with its arms in {shown}.",
         argument="If so, name the arm with `treatment` (--treatment).",

@@ -14,7 +14,6 @@ rng = np.random.default_rng(0)
 PLAIN = pd.DataFrame({"age": rng.normal(60, 9, N), "ill": [1, 0, 0] * (N // 3)})
 RECIPE = Recipe(response=Categories(columns=("ill",)))
 SIGNS = {
-    "trial": ({"x": rng.choice(["Placebo", "Drug"], N)}, "has no test of its own"),
     "survey": (
         {"final_weight": rng.lognormal(8, 1, N), "stratum": rng.integers(1, 6, N)},
         "All figures are unweighted",
@@ -59,7 +58,7 @@ def test_a_script_names_the_design_whose_columns_are_no_features():
     design, arm = Design(weights="w", strata="s"), Treatment("rx", control=0, randomised=True)
     cohort = ceda.prepare(table, "ill", design=design, treatment=arm)
     assert cohort.names == ("age", "rx") and cohort.notes == ()
-    assert (cohort.study.design, cohort.study.treatment) == (design, arm)
+    assert (cohort.study.design, cohort.study.arms.control) == (design, "0")
     assert ceda.split(cohort, ["rx"])["0",].study.unfollowed == cohort.study.unfollowed
     with pytest.raises(CedaError, match="no column 'wt'"):
         ceda.prepare(table, "ill", design=Design(weights="wt"))
