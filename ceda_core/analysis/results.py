@@ -14,4 +14,5 @@ def risk_columns(risks: Risks) -> dict[str, NDArray]:
         "risk_low": risks.low,
         "risk_high": risks.high,
         "at_least": risks.at_least,
+        **risks.further,
     }

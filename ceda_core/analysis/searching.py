@@ -12,8 +12,9 @@ from ceda_core.errors import CedaError, LimitError
 from ceda_core.settings import settings
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.inference.adjusted import AdjustedEvidence, NullModel
+from ceda_core.stats.inference.adjusted import AdjustedEvidence
 from ceda_core.stats.inference.evidence import Evidence
+from ceda_core.stats.inference.null_models import null_model_of
 
 ALPHA = 0.05
 """The share of analyses of pure noise that may report a finding."""
@@ -84,7 +85,7 @@ def evidence_of(cohort: Cohort) -> Evidence:
     # A stage with too few events for the covariates could add nothing but noise.
     size = coefficients(covariates, 1)
     stages = [first, *(stage for stage in later if not too_few_events(stage[1], size))]
-    return AdjustedEvidence(sample_of(cohort), [NullModel(matrix, *stage) for stage in stages])
+    return AdjustedEvidence(sample_of(cohort), [null_model_of(matrix, *each) for each in stages])
 
 
 def _sets(features: int, order: int) -> int:

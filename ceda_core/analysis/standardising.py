@@ -35,7 +35,7 @@ def null_model(cohort: Cohort) -> Fit:
 def expected_events(cohort: Cohort) -> NDArray[np.float64]:
     """Each patient's events, as the covariates alone would have them."""
     model = null_model(cohort)
-    return model.likelihood.events - model.at.residuals
+    return model.likelihood.fitted(model.at)
 
 
 def standardised(

@@ -23,6 +23,7 @@ from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
 from ceda_core.recipe import (
     Categories,
+    ColumnChoice,
     Design,
     Meanings,
     Origin,
@@ -85,7 +86,8 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("a categorical response").add_argument
     add("--response", action="append", metavar="COLUMN", help="repeat it to fuse columns")
     add("--reference", action="append", metavar="LEVEL", help="means no event; once, or for each")
-    add("--worse", choices=("high", "low"), help="the bad end of a number; default high")
+    add("--worse", choices=("high", "low"), help="the bad end of a number, for risks, not means")
+    add("--threshold", type=float, metavar="N", help="where that number's high values start")
     add("--no-follow-up", **_FLAG, help="keep a status as yes or no, beside its follow-up time")
 
     add = parser.add_argument_group('what values mean, where "" is a blank').add_argument
@@ -122,7 +124,7 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 _TIMED = ("time", "status", "competing", "censored", "cuts", "start", "from_zero", "last_contact")
-_UNTIMED = ("response", "reference", "worse", "no_follow_up")
+_UNTIMED = ("response", "reference", "worse", "threshold", "no_follow_up")
 _DESIGN = ("weights", "strata", "cluster", "case_control")
 _ARMS = ("control", "not_randomised", "prespecified")
 _STUDY = (*_UNTIMED, *_TIMED, *_DESIGN, "treatment", *_ARMS)
@@ -198,7 +200,7 @@ def _recipe(args: argparse.Namespace) -> Recipe:
     if timed and given(args, *_UNTIMED):
         raise CedaError(
             f"--{next(iter(timed)).replace('_', '-')} cannot go with --response or --reference, "
-            "nor with --worse or --no-follow-up."
+            "nor with --worse, --threshold or --no-follow-up."
         )
     if args.response:
         shared = args.reference and len(args.reference) == 1
@@ -217,7 +219,8 @@ def _recipe(args: argparse.Namespace) -> Recipe:
         response = TimeToEvent(**timed, **said)
     else:
         raise CedaError("Name the outcome: --response COLUMN, or --time COLUMN --status COLUMN.")
-    return Recipe(reading=Reading(**given(args, *_READING)), response=response)
+    cut = {} if args.threshold is None else {args.response[0]: ColumnChoice(cuts=(args.threshold,))}
+    return Recipe(reading=Reading(**given(args, *_READING)), response=response, columns=cut)
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> Callable[..., object]:

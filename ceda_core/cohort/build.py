@@ -94,7 +94,8 @@ def prepare(
         event: Values that are events, for every response column or by column; "" is a blank.
         no_event: Values that are not, in the same form.
         unknown: Values whose patients are left out and counted, in the same form.
-        worse: The bad end of a response that is a binned number; by default "high".
+        worse: For a response that is a number, "high" or "low" gives the risk of its last or first
+            bin in place of its mean. A single cut in `bins` sets that threshold.
         follow_up: False keeps a status as yes or no, although the table has its follow-up time.
         patient_id: The column that identifies a patient, if it is not found.
         rows: For a patient's several rows: "joined" takes the first features and the last outcome,

@@ -120,6 +120,8 @@ def too_few_events(likelihood: Likelihood, coefficients: int) -> str | None:
     count, needed = likelihood.informative, MIN_EVENTS * coefficients
     if count >= needed:
         return None
+    if not likelihood.of_events:
+        return f"needs {needed:,} patients ({MIN_EVENTS} a coefficient) and has {count:,}"
     side = "with" if count == likelihood.events.sum() else "without"
     return (
         f"needs {needed:,} patients {side} the event ({MIN_EVENTS} a coefficient) and has {count:,}"

@@ -132,8 +132,8 @@ class Categories(Choice):
     """The level of each column that means "no event"; "" leaves a column to its evident one."""
     meanings: dict[str, Meanings] = {}
     """By column, for values whose meaning is not evident or is not the evident one."""
-    worse: dict[str, Literal["high", "low"]] = {}
-    """By column, the end of a binned number whose bin is the event. By default it is the top."""
+    worse: dict[str, Literal["high", "low", "neither"]] = {}
+    """By column, the end of a number whose bin is the event. With neither, means are compared."""
     follow_up: Literal[False] | None = None
     """False if the user chose not to follow the patients over a time that the table has."""
 

@@ -16,9 +16,9 @@ class Excess:
         model = null_model(cohort)
         self._matrix, self._at = model.matrix, model.at
         self._inverse = np.linalg.pinv(model.matrix.gram(model.at.weights), hermitian=True)
-        self.due = model.likelihood.events - model.at.residuals
+        self.due = model.likelihood.fitted(model.at)
         """Each patient's expected events."""
-        self._skew = 1 - 2 * self.due if model.likelihood.binomial else 1.0
+        self._skew = 1 - 2 * self.due if model.likelihood.binomial else model.likelihood.of_events
 
     def terms(self, members: NDArray[np.bool_]) -> Floats:
         """Each patient's share of a group's score, of its variance and of its third moment.

@@ -31,7 +31,7 @@ def outcome_questions(assessed: Assessment) -> Iterator[Question]:
         elif any(value.meaning is None for value in outcome.values):
             yield _reference(outcome, wanted)
         elif not stated and assessed.levels(outcome.name).cuts is not None:
-            yield _worse_end(outcome, wanted)
+            yield _worse_end(outcome, wanted, by_mean=not response.measure.is_share)
         else:
             yield (None if stated else _direction(outcome, wanted)) or _values(outcome)
 
@@ -109,29 +109,32 @@ def _direction(outcome: OutcomeColumn, wanted: Categories) -> Question | None:
     )
 
 
-def _worse_end(outcome: OutcomeColumn, wanted: Categories) -> Question:
+def _worse_end(outcome: OutcomeColumn, wanted: Categories, *, by_mean: bool) -> Question:
+    """A number is compared by its mean, unless it has a threshold or is fused with more."""
     bins = [value for value in outcome.values if value.value and value.meaning != "unknown"]
-    total = sum(value.count for value in bins)
-    ends = {"high": bins[-1], "low": bins[0]}
+    total, alone = sum(value.count for value in bins), len(wanted.columns) == 1
+    answers = {
+        end: (f"{end.capitalize()} values: the event is {level.label}", tally(level.count, total))
+        for end, level in (("high", bins[-1]), ("low", bins[0]))
+    }
+    if alone:
+        answers["neither"] = ("Neither: compare its means", "")
     low = directions.is_bad_when_low(outcome.name, outcome.label)
     need: Need = "ask" if low else "prompt"
     if outcome.name in names.STAY or outcome.label in names.STAY:
         need = "evident"
-    said = wanted.worse.get(outcome.name)
+    said = "neither" if by_mean else wanted.worse.get(outcome.name)
     return Question(
         key=f"worse:{outcome.name}",
         text=f"Which end of {outcome.label} is bad?",
         answers=tuple(
-            Answer(
-                f"{end.capitalize()} values: the event is {level.label}",
-                {"response": {"worse": {outcome.name: end}}},
-                tally(level.count, total),
-            )
-            for end, level in ends.items()
+            Answer(label, {"response": {"worse": {outcome.name: end}}}, counts)
+            for end, (label, counts) in answers.items()
         ),
         need=need,
         likely=int(low),
-        chosen=list(ends).index(said) if said else None,
+        chosen=list(answers).index(said) if said in answers else None,
         argument='Say which end is bad with `worse="high"` or `worse="low"` (--worse).',
         taken=f"High values of {outcome.label} are taken as bad: the event is {bins[-1].label}.",
+        panel="threshold",
     )

@@ -10,11 +10,12 @@ from ceda_core.columns.feature import MAX_LEVELS
 from ceda_core.columns.levels import Levels, make_levels
 from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
-from ceda_core.recipe import BLANK, Categories, Level, Meanings, Recipe
+from ceda_core.recipe import BLANK, Categories, ColumnChoice, Level, Meanings, Recipe
 from ceda_core.responses.base import OutcomeColumn
 from ceda_core.responses.categories.meanings import NO_ANSWER, Settled, known_outcomes, settle
 from ceda_core.responses.categories.response import CategoryResponse
 from ceda_core.responses.directions import absence_of
+from ceda_core.responses.numbers import NumberResponse
 from ceda_core.text import in_sentence, listing
 
 
@@ -109,7 +110,7 @@ def category_response(
     if others := [name for name in wanted.meanings if name not in columns]:
         raise CedaError(f"Values of {others[0]} are given meanings, but it is not in the response.")
     settled: dict[str, Settled] = {}
-    given = dict(zip(columns, references, strict=True))
+    given, asked = dict(zip(columns, references, strict=True)), recipe.column(columns[0])
     # Bins are made from the patients who stay, so the binned numbers come last.
     binned = [n for n in columns if make_levels(patients.column(n), recipe.column(n)).cuts]
     for name in columns:
@@ -130,7 +131,19 @@ def category_response(
         _member(make_levels(patients.column(name), recipe.column(name)), settled[name])
         for name in columns
     ]
-    return patients, _fuse(members)
+    response = _fuse(members)
+    if len(columns) == 1 and members[0].levels.cuts and _by_mean(wanted, columns[0], asked):
+        values = patients.column(columns[0]).numbers()
+        return patients, NumberResponse(**vars(response), values=values, spread=values.std())
+    return patients, response
+
+
+def _by_mean(wanted: Categories, name: str, choice: ColumnChoice) -> bool:
+    """Whether a binned number is left without a threshold: a bad end, an event or a single cut."""
+    said = wanted.meanings.get(name, Meanings())
+    if wanted.reference_of(name) != "" or said.event or said.no_event:
+        return False
+    return wanted.worse.get(name, "high" if len(choice.cuts or ()) == 1 else "neither") == "neither"
 
 
 def _known(

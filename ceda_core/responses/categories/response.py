@@ -15,7 +15,7 @@ from ceda_core.responses.classes import Classes
 from ceda_core.stats.counting.bitsets import Words, packed, set_sizes
 from ceda_core.stats.counting.sample import CategorySample
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.inference.evidence import CategoryEvidence
+from ceda_core.stats.inference.evidence import CategoryEvidence, Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
 from ceda_core.stats.models.likelihoods import Likelihood, Odds
@@ -97,7 +97,7 @@ class CategoryResponse(Response):
     def sample(self, codes: NDArray[np.uint8], levels: Indices) -> CategorySample:
         return CategorySample(codes, levels, self.codes, len(self.names))
 
-    def evidence(self, codes: NDArray[np.uint8], levels: Indices) -> CategoryEvidence:
+    def evidence(self, codes: NDArray[np.uint8], levels: Indices) -> Evidence:
         return CategoryEvidence(self.sample(codes, levels))
 
     def risks_in(self, sets: Words) -> Risks:
@@ -106,7 +106,7 @@ class CategoryResponse(Response):
     def risks_of_rows(self, table: NDArray, members: Iterable[NDArray[np.bool_]]) -> Risks:
         return proportions(table[:, self.require_risk()].sum(axis=1), table.sum(axis=1))
 
-    def likelihood(self, *, all_follow_up: bool = False) -> Odds:
+    def likelihood(self, *, all_follow_up: bool = False) -> Likelihood:
         return Odds(self.events)
 
     def risk_model(
@@ -125,7 +125,7 @@ class CategoryResponse(Response):
                 stages.append((rows, Odds(self.codes[rows] == category)))
         return stages
 
-    def likelihood_either_way(self) -> Odds | None:
+    def likelihood_either_way(self) -> Likelihood | None:
         if self.adverse is None:
             return Odds(self.codes == 1) if len(self.names) == 2 else None
         return self.likelihood()

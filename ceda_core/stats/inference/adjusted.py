@@ -1,9 +1,9 @@
-"""The same tests as in `evidence`, with covariates held equal.
+"""The same tests as in `evidence`, from the scores of null models.
 
-A null model gives each patient's expected events. A cell's statistic is the deviance of its events
-from those, so a set's drop is the entropy that it removes beyond the covariates. Null draws are
-outcomes from that model. Fitting it anew to a draw would move its expected events, and one Newton
-step stands in for that.
+A null model gives what to expect of each patient, with any covariates held equal. A cell's
+statistic is its deviance from that, so a set's drop is the entropy that it removes beyond the
+covariates. Fitting the model anew to a null draw would move what it expects, and one Newton step
+stands in for that.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,127 +12,21 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
 from ceda_core import work
-from ceda_core.stats.compiled import kernel
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.sample import Sample
-from ceda_core.stats.counting.tables import (
-    Indices,
-    PatientBits,
-    PatientCounter,
-    Tables,
-    WeightCounter,
-    starts_of,
-)
+from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter
 from ceda_core.stats.inference.evidence import Contrast, Evidence, group_stage
+from ceda_core.stats.inference.null_models import BASIS, DUE, SEEN, SIZE, WEIGHT, NullModel
 from ceda_core.stats.inference.shuffles import Candidates, scan
-from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
-from ceda_core.stats.models.likelihoods import Likelihood
-from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.matrix import Indicators
 
 Score = TypeVar("Score")
 
-SIZE, SEEN, DUE, WEIGHT, BASIS = range(5)
-"""The columns of scores: patients, observed and expected events, information, then a basis."""
-DRAWN_EVENTS = 20_000_000
-"""How many drawn events are held at once."""
 LEAST_FREE = 0.01
 """A group with less of its information left than this is a function of the covariates."""
-
-
-@kernel
-def _deviances(seen: Floats, moved: Floats, scores: Floats, binomial: bool) -> Floats:
-    """Cells × draws: a squared residual in the units of a cell's variance, by its deviance.
-
-    Expected events are those of `scores` plus `moved`. A cell's patients differ in risk, so its
-    variance is below that of a binomial with the same mean.
-    """
-    out = np.zeros(seen.shape)
-    for cell in range(len(seen)):
-        n, base = scores[cell, SIZE], scores[cell, DUE]
-        if scores[cell, WEIGHT] < 1e-9:
-            continue
-        scale = 2 * (base * (1 - base / n) if binomial else base) / scores[cell, WEIGHT]
-        for draw in range(seen.shape[1]):
-            count, due = seen[cell, draw], max(base + moved[cell, draw], 0.05 * base)
-            if binomial:
-                due = min(due, n - 0.05 * (n - base))
-                half = (n - count) * np.log((n - count) / (n - due)) if n - count > 1e-9 else 0.0
-            else:
-                half = due - count
-            if count > 1e-9:
-                half += count * np.log(count / due)
-            out[cell, draw] = scale * max(half, 0)
-    return out
-
-
-class NullModel:
-    """One stage of a response, as the covariates alone explain it."""
-
-    def __init__(self, matrix: ModelMatrix, rows: Indices, likelihood: Likelihood) -> None:
-        self.n, self.rows, self.binomial = len(matrix.dense), rows, likelihood.binomial
-        own = matrix if len(rows) == self.n else matrix.take(rows)
-        self.fit = fit(own, likelihood, ridge=FAINT_RIDGE)
-
-    @property
-    def explained(self) -> float:
-        """The log likelihood that the covariates gain over an intercept."""
-        likelihood = self.fit.likelihood
-        share = likelihood.events.mean()
-        plain = likelihood.at(np.full(len(self.rows), np.log(share / max(1 - share, 1e-12))))
-        return max(self.fit.at.log_likelihood - plain.log_likelihood, 0)
-
-    @cached_property
-    def basis(self) -> Floats:
-        """Patients × directions that span the covariates, each with an information of 1."""
-        matrix, weights = self.fit.matrix, self.fit.at.weights
-        sizes, directions = np.linalg.eigh(matrix.gram(weights))
-        kept = sizes > 1e-6
-        basis = np.zeros((self.n, kept.sum()))
-        for at, direction in enumerate((directions[:, kept] / np.sqrt(sizes[kept])).T):
-            basis[self.rows, at] = matrix.predict(np.ascontiguousarray(direction))
-        return basis
-
-    def scores(self, model: Fit | None = None) -> Floats:
-        """The columns up to `BASIS`, under this model or a larger one."""
-        at, events = (model or self.fit).at, self.fit.likelihood.events
-        scores = np.zeros((self.n, BASIS))
-        scores[self.rows] = np.column_stack(
-            [np.ones(len(events)), events, events - at.residuals, at.weights]
-        )
-        return scores
-
-    def given(self, terms: Sequence[Indicators]) -> Floats:
-        """`scores` once some more terms are held equal too."""
-        if not terms:
-            return self.scores()
-        matrix = self.fit.matrix.plus([Indicators(t.codes[self.rows], t.size) for t in terms])
-        start = np.pad(self.fit.coefficients, (0, matrix.size - self.fit.matrix.size))
-        return self.scores(fit(matrix, self.fit.likelihood, ridge=FAINT_RIDGE, start=start))
-
-    def draw(self, draws: int, rng: np.random.Generator) -> csr_array:
-        """Draws × patients: who has the event. Under hazards a patient may have it twice."""
-        due = np.maximum(self.fit.likelihood.events - self.fit.at.residuals, 0)
-        if self.binomial:
-            chances = due.astype(np.float32)
-            each = [
-                np.flatnonzero(rng.random(len(due), np.float32) < chances) for _ in range(draws)
-            ]
-        else:
-            edges, counts = np.cumsum(due), rng.poisson(due.sum(), draws)
-            each = [np.searchsorted(edges, np.sort(rng.random(k)) * edges[-1]) for k in counts]
-        rows, starts = self.rows[np.concatenate(each)], starts_of([*map(len, each)])
-        return csr_array((np.ones(len(rows)), rows, starts), (draws, self.n))
-
-    def deviances(self, scores: Floats) -> Floats:
-        """Each cell's deviance as observed."""
-        seen = np.ascontiguousarray(scores[:, [SEEN]])
-        return _deviances(seen, np.zeros_like(seen), np.ascontiguousarray(scores), self.binomial)[
-            :, 0
-        ]
 
 
 def _against_rest(scores: Floats) -> Floats:
@@ -146,8 +40,8 @@ class AdjustedEvidence(Evidence):
 
     def __init__(self, sample: Sample, models: Sequence[NullModel]) -> None:
         self.sample, self._models = sample, models
-        self.scores = self._counter(models[0].scores())
-        self._kept: dict[int, tuple[tuple[int, int, int], PatientCounter, Floats]] = {}
+        self.scores = self._counter(models[0].given())
+        self._kept: dict[int, tuple[tuple[int, int, int], Counter, Floats]] = {}
 
     def _counter(self, scores: Floats) -> WeightCounter:
         return WeightCounter(self.sample.codes, self.sample.levels, scores)
@@ -155,7 +49,7 @@ class AdjustedEvidence(Evidence):
     @cached_property
     def _projected(self) -> list[WeightCounter]:
         """For each stage, its scores with their weighted basis."""
-        each = ((model.scores(), model.basis) for model in self._models)
+        each = ((model.given(), model.basis) for model in self._models)
         return [self._counter(np.hstack([own, own[:, [WEIGHT]] * basis])) for own, basis in each]
 
     @cached_property
@@ -170,23 +64,18 @@ class AdjustedEvidence(Evidence):
             def total(tables: Tables, _: Indices, model: NullModel = model) -> Floats:
                 return np.add.reduceat(model.deviances(tables.counts), tables.offsets[:-1])
 
-            drops += np.concatenate(list(scan(self._counter(model.scores()), sets, total)))
+            drops += np.concatenate(list(scan(self._counter(model.given()), sets, total)))
         return np.maximum(self.entropy - drops / (2 * self.sample.n), 0)
 
-    def _batch(self, stage: int, seed: int, start: int, size: int) -> tuple[PatientCounter, Floats]:
-        """A counter of some draws' events, and how far each draw would move the null model.
+    def _batch(self, stage: int, seed: int, start: int, size: int) -> tuple[Counter, Floats]:
+        """A counter of some draws, and how far each draw would move the null model.
 
         The last batch of each stage is kept, since every order of a search asks for the same.
         """
         if self._kept.get(stage, (None,))[0] != (seed, start, size):
-            model = self._models[stage]
-            drawn = model.draw(size, np.random.default_rng([seed, stage, start]))
-            steps = drawn @ model.basis - model.scores()[:, DUE] @ model.basis
-            patients = PatientBits(self.sample.codes, self.sample.levels)
-            counter = PatientCounter(
-                patients, drawn.indices, np.diff(drawn.indptr).astype(np.int64)
-            )
-            self._kept[stage] = (seed, start, size), counter, steps.T
+            sample, rng = self.sample, np.random.default_rng([seed, stage, start])
+            drawn = self._models[stage].drawn(sample.codes, sample.levels, size, rng)
+            self._kept[stage] = (seed, start, size), *drawn
         return self._kept[stage][1:]
 
     def _drawn(
@@ -200,16 +89,14 @@ class AdjustedEvidence(Evidence):
     ) -> Iterator[list[Score]]:
         """For each batch of draws, `score(cells × draws deviances, scores)` of each chunk."""
         model, scores = self._models[stage], self._projected[stage]
-        batch = int(np.clip(DRAWN_EVENTS // (model.fit.likelihood.events.sum() + 1), 1, draws))
+        batch = min(model.batch, draws)
         for start in range(0, draws, batch):
             counter, steps = self._batch(stage, seed, start, min(batch, draws - start))
 
-            def run(
-                chunk: slice, counter: PatientCounter = counter, steps: Floats = steps
-            ) -> Score:
+            def run(chunk: slice, counter: Counter = counter, steps: Floats = steps) -> Score:
                 own, seen = scores.tables(sets[chunk]), counter.tables(sets[chunk]).counts
                 moved = own.counts[:, BASIS:] @ steps
-                return score(_deviances(seen.astype(float), moved, own.counts, model.binomial), own)
+                return score(model.deviances_of(seen, moved, own.counts), own)
 
             chunks = counter.chunks(sets, at_least=4 if len(sets) > 100 else 1)
             # The first chunk counts the pairs that the others then share.
@@ -232,8 +119,14 @@ class AdjustedEvidence(Evidence):
         batches = self._drawn(0, sets, draws, seed, best, group_stage(sets))
         return np.concatenate([np.max(batch, axis=0) for batch in batches])
 
+    @cached_property
+    def _everyone(self) -> Floats:
+        return self._models[0].given().sum(axis=0, keepdims=True)
+
     def _statistics(self, scores: Floats) -> Floats:
-        return self._models[0].deviances(scores) * _against_rest(scores)
+        model = self._models[0]
+        uneven = model.unevenness(scores, self._everyone)
+        return model.deviances(scores) * _against_rest(scores) / uneven
 
     def cell_statistics(self, sets: Indices, tables: Tables) -> Floats:
         return self._statistics(self._projected[0].tables(sets).counts)
@@ -242,9 +135,9 @@ class AdjustedEvidence(Evidence):
         return self._statistics(self._projected[0].groups(groups.sets, groups.levels))
 
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
-        """The parents' expected events must equal their observed ones, as after `given` them."""
-        rest, model = np.maximum(parents - groups, 0), self._models[0]
-        g = model.deviances(groups) + model.deviances(rest)
+        """What the parents are due must equal what they have, as after `given` them."""
+        rest, model = parents - groups, self._models[0]
+        g = (model.deviances(groups) + model.deviances(rest)) / model.unevenness(groups, parents)
         return Contrast.of(groups[:, SEEN] - groups[:, DUE], g, g, 1)
 
     def _term(self, members: Indices) -> Indicators:

@@ -20,6 +20,11 @@ class Risks:
     at_least: NDArray[np.bool_]
     """Where too few were followed for long enough to give more than a lower bound as the risk."""
 
+    @property
+    def further(self) -> dict[str, NDArray]:
+        """Other figures of the same groups, by the name of their column."""
+        return {}
+
 
 def wilson(share: NDArray, n: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Wilson's score interval, which stays honest at shares of 0 and 1."""

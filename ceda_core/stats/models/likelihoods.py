@@ -35,6 +35,17 @@ class Likelihood(ABC):
     events: Flags
     binomial: ClassVar[bool]
     """Whether a patient's expected events are a chance, and not a Poisson mean."""
+    of_events: ClassVar[bool] = True
+    """False for a number: every patient then counts in `events`, and effects are differences."""
+
+    @property
+    def observed(self) -> Floats:
+        """What each patient had, on the scale of `fitted`."""
+        return self.events.astype(float)
+
+    def fitted(self, at: Evaluation) -> Floats:
+        """What a model expects of each patient."""
+        return self.events - at.residuals
 
     @property
     def informative(self) -> int:

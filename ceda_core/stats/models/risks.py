@@ -89,12 +89,15 @@ class RiskModel(ABC):
             gradient[span] = slopes.sum() * (np.arange(size) == level)
             risk[level] = self.at(predictors).mean()
             variance[level] = self.variance(gradient, slopes.sum())
+        return self._estimates(n, events, risk, variance)
+
+    def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
         # Where nobody had the event, or everybody, a model knows no more than the counts do.
         flat = (events == 0) | ((events == n) & self.fit.likelihood.binomial)
         with np.errstate(invalid="ignore"):
             risk = np.where(flat, events / n, risk)
         low, high = wilson(risk, np.where(flat, n, _effective_size(risk, variance)))
-        return Risks(n, events, risk, low, high, np.zeros(size, bool))
+        return Risks(n, events, risk, low, high, np.zeros(len(n), bool))
 
     def _separable(self, codes: NDArray[np.integer], span: slice) -> NDArray[np.bool_]:
         """The levels whose patients a risk is averaged over: those that the model can compare.

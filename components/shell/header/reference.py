@@ -47,6 +47,7 @@ def picker(view: View, whole: Cohort | None) -> Component:
     if whole and columns:
         low = "low" in getattr(view.recipe.response, "worse", {}).values()
         rest = "All but the worst bin" if low else "Below the top bin"
+        rest = rest if whole.response.measure.is_share else "None: compare means"
         options = [
             option(json.dumps(levels), " × ".join(level or rest for level in levels))
             for levels in product(*map(_choices, columns))

@@ -23,14 +23,14 @@ def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
     ]
     if cohort.n == 0 or response.adverse is None or not with_risk:
         return [*shown, *ignored]
-    overall = response.risk_of()
+    overall, measure = response.risk_of(), response.measure
     risk: list[str | Component] = [
-        f"Risk of {response.risk_label}: ",
-        html.Strong(text.percent(overall.risk[0], at_least=overall.at_least[0])),
+        f"{measure.title}: ",
+        html.Strong(measure.value(overall.risk[0], at_least=overall.at_least[0])),
     ]
     # Several rows for a patient would make the interval too narrow.
     if text.defined(overall.risk[0]) and not cohort.study.repeated:
-        risk.append(f" (95% interval {text.interval(overall.low[0], overall.high[0])})")
+        risk.append(f" (95% interval {measure.interval(overall.low[0], overall.high[0])})")
     return [*shown, *map(_span, response.tallies), html.Span(risk), *ignored]
 
 

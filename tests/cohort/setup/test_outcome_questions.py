@@ -54,12 +54,15 @@ def test_a_name_that_is_used_both_ways_is_asked_about(name):
 def test_either_end_of_a_number_can_be_bad():
     score = np.random.default_rng(0).normal(50, 10, 200)
     table = table_of("score", score)
-    high, low = ceda.prepare(table, "score"), ceda.prepare(table, "score", worse="low")
-    assert "High values of score are taken as bad" in high.notes[0] and low.notes == ()
+    high, low = (ceda.prepare(table, "score", worse=end) for end in ("high", "low"))
+    cut = ceda.prepare(table, "score", bins={"score": [55]})
+    assert "taken as bad: the event is 55 or more" in cut.notes[0] and low.notes == ()
+    assert cut.response.risk_of().risk[0] == (score >= 55).mean()
     assert score[high.response.events].min() > score[~high.response.events].max()
     assert score[low.response.events].max() < score[~low.response.events].min()
     with pytest.raises(CedaError, match=r"Which end of MMSE is bad.*`worse"):
-        ceda.prepare(table_of("MMSE", score), "MMSE")
+        ceda.prepare(table_of("MMSE", score), "MMSE", bins={"MMSE": [45]})
+    assert ceda.prepare(table_of("MMSE", score), "MMSE").response.measure.title == "Mean MMSE"
     with pytest.raises(CedaError, match="`worse` cannot be 'up'"):
         ceda.prepare(table, "score", worse="up")
 

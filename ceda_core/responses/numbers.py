@@ -1,0 +1,148 @@
+"""A response that is a number, and speaks in its units."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+
+from ceda_core.measures import Mean
+from ceda_core.recipe import ResponseChoice
+from ceda_core.responses.base import Response, Tally
+from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.stats.counting.bitsets import Words
+from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.inference.evidence import Evidence
+from ceda_core.stats.inference.number_evidence import NumberEvidence, NumberSample
+from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.linear import LinearMeans, Normal
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.models.risks import RiskModel
+from ceda_core.stats.survival import Floats
+from ceda_core.text import counted, in_sentence
+
+
+@dataclass(frozen=True)
+class Averages(Risks):
+    """Means where other outcomes have risks. Every patient counts in `events`."""
+
+    median: Floats
+
+    @property
+    def further(self) -> dict[str, NDArray]:
+        return {"mean": self.risk, "median": self.median}
+
+
+def _averages(groups: Iterable[Floats]) -> Averages:
+    """Each group's mean with Student's interval, and its median."""
+    each = [
+        (len(own), own.mean(), own.var(), np.median(own)) if len(own) else (0, *[np.nan] * 3)
+        for own in groups
+    ]
+    size, mean, variance, median = np.reshape(each, (-1, 4)).T
+    n, free = size.astype(np.int64), np.where(size > 1, size - 1, np.nan)
+    margin = stdtrit(free, 0.975) * np.sqrt(variance / free)
+    return Averages(n, n, mean, mean - margin, mean + margin, np.zeros(len(n), bool), median)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberResponse(CategoryResponse):
+    """Entropies use its bins, tests its ranks, and estimates its values.
+
+    Where patients are marked by their outcome, the top bin stands for the event.
+    """
+
+    values: Floats = field(kw_only=True)
+    spread: float = field(kw_only=True)
+    """The standard deviation in the whole cohort."""
+
+    scale = "mean"
+    model_name = "Linear"
+
+    def risks(self, group: NDArray[np.integer], size: int) -> Risks:
+        order = np.argsort(group, kind="stable")
+        starts = np.searchsorted(group[order], np.arange(size))
+        return _averages(np.split(self.values[order], starts)[1:])
+
+    def risk_of(self, members: NDArray[np.bool_] | None = None) -> Risks:
+        return _averages([self.values if members is None else self.values[members]])
+
+    def _risks_of_each(self, members: Iterable[NDArray[np.bool_]]) -> Risks:
+        return _averages(self.values[each] for each in members)
+
+    def risks_in(self, sets: Words) -> Risks:
+        return Response.risks_in(self, sets)
+
+    def risks_of_rows(self, table: NDArray, members: Iterable[NDArray[np.bool_]]) -> Risks:
+        return self._risks_of_each(members)
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        return replace(self, codes=self.codes[rows], values=self.values[rows])
+
+    def content(self) -> tuple[object, ...]:
+        return *super().content(), self.values, self.spread
+
+    @cached_property
+    def _normal_scores(self) -> Floats:
+        """The values' ranks on a normal scale, on which a few extreme patients decide no test."""
+        _, which, ties = np.unique(self.values, return_inverse=True, return_counts=True)
+        return ndtri((np.cumsum(ties) - ties / 2) / len(which))[which]
+
+    def sample(self, codes: NDArray[np.uint8], levels: Indices) -> NumberSample:
+        return NumberSample(codes, levels, self.codes, len(self.names))
+
+    def evidence(self, codes: NDArray[np.uint8], levels: Indices) -> Evidence:
+        return NumberEvidence(self.sample(codes, levels), self._normal_scores)
+
+    def likelihood(self, *, all_follow_up: bool = False) -> Normal:
+        return Normal(self.values)
+
+    def risk_model(
+        self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
+    ) -> RiskModel:
+        normal = self.likelihood()
+        return LinearMeans([fitter(matrix, normal, ridge=ridge)], normal.centre, normal.unit)
+
+    def stages(self) -> list[tuple[Indices, Likelihood]]:
+        return [(np.arange(len(self.values)), Normal(self._normal_scores))]
+
+    def outcomes(self) -> tuple[Floats, Floats]:
+        return self.values, np.ones(len(self.values))
+
+    def contrasts(self) -> list[tuple[Indices, Likelihood]]:
+        return []
+
+    def frozen(self, choice: ResponseChoice) -> ResponseChoice:
+        return choice.model_copy(update={"worse": dict.fromkeys(self.columns, "neither")})
+
+    def matched(self, other: Response) -> Response:
+        if not isinstance(other, NumberResponse):
+            raise self._unlike(other)
+        return replace(other, spread=self.spread)
+
+    @property
+    def measure(self) -> Mean:
+        return Mean(in_sentence(self.label), self.spread)
+
+    @property
+    def model_notes(self) -> list[str]:
+        return [f"The outcome is {self.measure.label}, in its own units."]
+
+    @property
+    def tallies(self) -> list[Tally]:
+        return [Tally("Median ", self.measure.value(float(np.median(self.values))))]
+
+    @property
+    def methods(self) -> str:
+        return (
+            f"The response was {self.label}, a number. Means have Student's intervals. Searches "
+            "tested its normal scores, and entropies used its bins."
+        )
+
+    def basis(self, events: int) -> str:
+        return f"from {counted(events, 'patient')}."

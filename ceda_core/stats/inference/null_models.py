@@ -1,0 +1,225 @@
+"""What each patient's outcome would be if no feature mattered, and draws of such outcomes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ceda_core.stats.compiled import kernel
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.counting.tables import (
+    Counter,
+    Indices,
+    PatientBits,
+    PatientCounter,
+    WeightCounter,
+    starts_of,
+)
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+
+SIZE, SEEN, DUE, WEIGHT, SQUARE, BASIS = range(6)
+"""Scores' columns: patients, observed, expected, information, squared residual, then a basis."""
+DRAWN_VALUES = 20_000_000
+"""How many drawn events or scores are held at once."""
+
+
+class NullModel(ABC):
+    """Patients' scores once the terms of a matrix are fitted."""
+
+    n: int
+    explained: float = 0.0
+    """The log likelihood that the terms gain over an intercept."""
+    batch: int
+    """How many draws fit in memory together."""
+    basis: Floats
+    """Patients × directions that span the terms, each with an information of 1."""
+
+    @abstractmethod
+    def given(self, terms: Sequence[Indicators] = ()) -> Floats:
+        """The columns up to `BASIS`, with some more terms held equal too."""
+
+    @abstractmethod
+    def drawn(
+        self, codes: NDArray[np.uint8], levels: Indices, draws: int, rng: np.random.Generator
+    ) -> tuple[Counter, Floats]:
+        """A counter of `SEEN` in each draw, and how far each would move the fit: basis × draws."""
+
+    @abstractmethod
+    def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:
+        """Cells × draws, on the scale of a chi-square. `DUE` is that of `scores` plus `moved`."""
+
+    def deviances(self, scores: Floats) -> Floats:
+        """Each cell's deviance as observed."""
+        seen = np.ascontiguousarray(scores[:, [SEEN]])
+        return self.deviances_of(seen, np.zeros_like(seen), np.ascontiguousarray(scores))[:, 0]
+
+    def unevenness(self, groups: Floats, wholes: Floats) -> Floats | float:
+        """How many times the variance of groups against their rest exceeds the model's, or 1."""
+        return 1.0
+
+
+def null_model_of(matrix: ModelMatrix, rows: Indices, likelihood: Likelihood) -> NullModel:
+    """For one stage of a response, which has these `rows` of the matrix."""
+    if likelihood.of_events:
+        return EventModel(matrix, rows, likelihood)
+    return NumberModel(matrix, likelihood.observed)
+
+
+def _basis(matrix: ModelMatrix, weights: Floats) -> Floats:
+    sizes, directions = np.linalg.eigh(matrix.gram(weights))
+    kept = sizes > max(1e-6, 1e-11 * sizes[-1])
+    basis = np.empty((len(weights), kept.sum()))
+    for at, direction in enumerate((directions[:, kept] / np.sqrt(sizes[kept])).T):
+        basis[:, at] = matrix.predict(np.ascontiguousarray(direction))
+    return basis
+
+
+@kernel
+def _deviances(seen: Floats, moved: Floats, scores: Floats, binomial: bool) -> Floats:
+    """Cells × draws: a squared residual in the units of a cell's variance, by its deviance.
+
+    Expected events are those of `scores` plus `moved`. A cell's patients differ in risk, so its
+    variance is below that of a binomial with the same mean.
+    """
+    out = np.zeros(seen.shape)
+    for cell in range(len(seen)):
+        n, base = scores[cell, SIZE], scores[cell, DUE]
+        if scores[cell, WEIGHT] < 1e-9:
+            continue
+        scale = 2 * (base * (1 - base / n) if binomial else base) / scores[cell, WEIGHT]
+        for draw in range(seen.shape[1]):
+            count, due = seen[cell, draw], max(base + moved[cell, draw], 0.05 * base)
+            if binomial:
+                due = min(due, n - 0.05 * (n - base))
+                half = (n - count) * np.log((n - count) / (n - due)) if n - count > 1e-9 else 0.0
+            else:
+                half = due - count
+            if count > 1e-9:
+                half += count * np.log(count / due)
+            out[cell, draw] = scale * max(half, 0)
+    return out
+
+
+class EventModel(NullModel):
+    """Expected events. Null draws are outcomes from the model."""
+
+    def __init__(self, matrix: ModelMatrix, rows: Indices, likelihood: Likelihood) -> None:
+        self.n, self.rows, self.binomial = len(matrix.dense), rows, likelihood.binomial
+        own = matrix if len(rows) == self.n else matrix.take(rows)
+        self.fit = fit(own, likelihood, ridge=FAINT_RIDGE)
+        self.batch = max(DRAWN_VALUES // int(likelihood.events.sum() + 1), 1)
+        share = likelihood.events.mean()
+        plain = likelihood.at(np.full(len(rows), np.log(share / max(1 - share, 1e-12))))
+        self.explained = max(self.fit.at.log_likelihood - plain.log_likelihood, 0)
+
+    @cached_property
+    def basis(self) -> Floats:  # type: ignore[override]
+        own = _basis(self.fit.matrix, self.fit.at.weights)
+        basis = np.zeros((self.n, own.shape[1]))
+        basis[self.rows] = own
+        return basis
+
+    def _scores(self, model: Fit) -> Floats:
+        at, events = model.at, model.likelihood.events
+        scores = np.zeros((self.n, BASIS))
+        scores[self.rows, :SQUARE] = np.column_stack(
+            [np.ones(len(events)), events, events - at.residuals, at.weights]
+        )
+        return scores
+
+    def given(self, terms: Sequence[Indicators] = ()) -> Floats:
+        if not terms:
+            return self._scores(self.fit)
+        matrix = self.fit.matrix.plus([Indicators(t.codes[self.rows], t.size) for t in terms])
+        start = np.pad(self.fit.coefficients, (0, matrix.size - self.fit.matrix.size))
+        return self._scores(fit(matrix, self.fit.likelihood, ridge=FAINT_RIDGE, start=start))
+
+    def drawn(
+        self, codes: NDArray[np.uint8], levels: Indices, draws: int, rng: np.random.Generator
+    ) -> tuple[Counter, Floats]:
+        """Under hazards a patient may have the event twice."""
+        due = np.maximum(self.fit.likelihood.events - self.fit.at.residuals, 0)
+        if self.binomial:
+            chances = due.astype(np.float32)
+            each = [
+                np.flatnonzero(rng.random(len(due), np.float32) < chances) for _ in range(draws)
+            ]
+        else:
+            edges, counts = np.cumsum(due), rng.poisson(due.sum(), draws)
+            each = [np.searchsorted(edges, np.sort(rng.random(k)) * edges[-1]) for k in counts]
+        rows, starts = self.rows[np.concatenate(each)], starts_of([*map(len, each)])
+        events = csr_array((np.ones(len(rows)), rows, starts), (draws, self.n))
+        steps = events @ self.basis - due @ self.basis[self.rows]
+        return PatientCounter(PatientBits(codes, levels), rows, np.diff(starts)), steps.T
+
+    def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:
+        return _deviances(seen.astype(float, copy=False), moved, scores, self.binomial)
+
+
+class ScoreModel(NullModel):
+    """Any scores with a mean of 0 and known variances. A subclass says how they are drawn."""
+
+    def __init__(self, matrix: ModelMatrix, scores: Floats, variances: Floats) -> None:
+        self.n, self.matrix, self.variances = len(scores), matrix, variances
+        self.batch = max(DRAWN_VALUES // (2 * self.n), 1)
+        self.basis = _basis(matrix, variances)
+        self.residuals = scores - variances * (self.basis @ (scores @ self.basis))
+
+    @abstractmethod
+    def draw(self, draws: int, rng: np.random.Generator) -> Floats:
+        """Patients × draws of scores that owe nothing to any feature."""
+
+    def given(self, terms: Sequence[Indicators] = ()) -> Floats:
+        scores, due = self.residuals, np.zeros(self.n)
+        if terms:
+            matrix = self.matrix.plus(terms)
+            gram = matrix.gram(self.variances)
+            gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-12
+            due = self.variances * matrix.predict(np.linalg.solve(gram, matrix.sums(scores)))
+        return np.column_stack([np.ones(self.n), scores, due, self.variances, (scores - due) ** 2])
+
+    def drawn(
+        self, codes: NDArray[np.uint8], levels: Indices, draws: int, rng: np.random.Generator
+    ) -> tuple[Counter, Floats]:
+        scores = self.draw(draws, rng)
+        return WeightCounter(codes, levels, scores), self.basis.T @ scores
+
+    def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:
+        weight = scores[:, [WEIGHT]]
+        return np.square(seen - moved - scores[:, [DUE]]) / np.where(weight > 1e-9, weight, np.inf)
+
+    def unevenness(self, groups: Floats, wholes: Floats) -> Floats:
+        """So that a group whose scores merely spread more is not taken for a different one."""
+        sides = groups[:, :BASIS], wholes[:, :BASIS] - groups[:, :BASIS]
+        own, rest = (np.maximum(side[:, WEIGHT], 1e-9) for side in sides)
+        squares = [
+            side[:, SQUARE] - (side[:, SEEN] - side[:, DUE]) ** 2 / np.maximum(side[:, SIZE], 1)
+            for side in sides
+        ]
+        return np.maximum((squares[0] * rest / own + squares[1] * own / rest) / (own + rest), 1)
+
+
+class NumberModel(ScoreModel):
+    """A number's residuals, in units of their standard deviation. Null draws shuffle them."""
+
+    def __init__(self, matrix: ModelMatrix, values: Floats) -> None:
+        super().__init__(matrix, values, np.ones(len(values)))
+        left = self.residuals @ self.residuals
+        self.explained = self.n * max(1 - left / max(self.n * values.var(), 1e-12), 0) / 2
+        self.residuals /= np.sqrt(max(left / max(self.n - self.basis.shape[1], 1), 1e-12))
+
+    def draw(self, draws: int, rng: np.random.Generator) -> Floats:
+        scaled = self.residuals * np.sqrt(self.n / max(self.n - self.basis.shape[1] + 1, 1))
+        return np.stack([rng.permutation(scaled) for _ in range(draws)], axis=1)
+
+    def given(self, terms: Sequence[Indicators] = ()) -> Floats:
+        scores = super().given(terms)
+        if terms:
+            free = self.n - self.basis.shape[1] - sum(term.size - 1 for term in terms)
+            scores[:, WEIGHT] = max(scores[:, SQUARE].sum() / max(free, 1), 1e-6)
+        return scores

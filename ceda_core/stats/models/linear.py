@@ -1,0 +1,65 @@
+"""Least squares as a likelihood, and the means that it predicts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ceda_core.stats.inference.risk import Z95, Risks
+from ceda_core.stats.models.fitting import Fit
+from ceda_core.stats.models.likelihoods import Evaluation, Likelihood
+from ceda_core.stats.models.risks import RiskModel
+from ceda_core.stats.survival import Floats
+
+LEAST_VARIANCE = 1e-4
+"""Of the residuals, so that a perfect fit still has a likelihood."""
+
+
+class Normal(Likelihood):
+    """A number, standardised so that priors suit any unit. Its variance is profiled out.
+
+    A coefficient times `unit` is a difference of means. The residuals' variance is their mean
+    square, so a covariance is too small by the share of patients that the coefficients use up.
+    """
+
+    binomial = of_events = False
+
+    def __init__(self, values: Floats) -> None:
+        self.events = np.ones(len(values), bool)
+        self.centre, self.unit = float(values.mean()), float(values.std()) or 1.0
+        self._standard = (values - self.centre) / self.unit
+
+    @property
+    def observed(self) -> Floats:
+        return self._standard
+
+    def fitted(self, at: Evaluation) -> Floats:
+        return at.predictor
+
+    def at(self, predictor: Floats) -> Evaluation:
+        left, n = self._standard - predictor, len(predictor)
+        variance = left @ left / n + LEAST_VARIANCE
+        height = float(-n * np.log(variance) / 2)
+        return Evaluation(predictor, height, left / variance, np.full(n, 1 / variance))
+
+
+class LinearMeans(RiskModel):
+    """The mean of a number, in its own units."""
+
+    def __init__(self, fits: Sequence[Fit], centre: float, unit: float) -> None:
+        super().__init__(fits)
+        self._origin, self._unit = centre, unit
+
+    def at(self, predictors: Floats) -> Floats:
+        return self._origin + self._unit * predictors[0]
+
+    def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
+        margin = Z95 * np.sqrt(variance)
+        return Risks(n, events, risk, risk - margin, risk + margin, np.zeros(len(n), bool))
+
+    def shifted(self, rows: NDArray[np.intp]) -> tuple[float, float, float, float, float]:
+        """The mean is everyone's, plus how far the group lies from its predictions."""
+        left = self._unit * (self.fit.likelihood.observed - self.fit.at.predictor)[rows]
+        mean = self._origin + left.mean()
+        margin = Z95 * np.sqrt(left.var() / max(len(rows) - 1, 1))
+        return mean, mean - margin, mean + margin, np.nan, np.nan
