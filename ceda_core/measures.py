@@ -67,7 +67,7 @@ class Measure:
         """Like "20.9% to 24.8%"."""
         if not (text.defined(low) and text.defined(high)):
             return text.UNDEFINED
-        return f"{self.value(low, decimals)} to {self.value(high, decimals)}"
+        return text.between(self.value(low, decimals), self.value(high, decimals))
 
     def estimate(
         self, figure: float, low: float, high: float, at_least: bool = False, decimals: int = 1

@@ -1,23 +1,70 @@
 """Numbers and lists as people read them, the same in pages, figures and reports."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 UNDEFINED = "not estimable"
-SMALLEST_P = 0.001
 RARE = 0.03
 """An outcome with a lower overall risk is given per 1,000."""
 _RISK = ("risk", "risk_low", "risk_high", "at_least")
+
+
+@dataclass(frozen=True)
+class Style:
+    """A house style: how p-values, decimals and intervals are written."""
+
+    name: str = "CEDA"
+    to: str = " to "
+    """What stands between the ends of an interval."""
+    point: str = "."
+    decimals: int = 1
+    """Of a percentage."""
+    p: str = "p"
+    p_zero: bool = True
+    """Whether a p-value has a zero before its point."""
+    finer_below: tuple[float, ...] = (0.1,)
+    """A p-value has two decimals, and one more below each of these."""
+
+
+HOUSE = Style()
+STYLES = {
+    "ceda": HOUSE,
+    "bmj": Style("The BMJ", p="P", finer_below=(0.01,)),
+    "jama": Style("JAMA", to="-", p="P", p_zero=False, finer_below=(0.01,)),
+    "lancet": Style("The Lancet", to="–", point="·", finer_below=(0.1, 0.01)),
+    "nejm": Style("NEJM", to="–", p="P", finer_below=(0.01,)),
+}
+_style = ContextVar("style", default=HOUSE)
+
+
+@contextmanager
+def styled(style: Style) -> Iterator[None]:
+    """Write numbers in this style meanwhile. It changes no result."""
+    token = _style.set(style)
+    try:
+        yield
+    finally:
+        _style.reset(token)
+
+
+def between(low: str, high: str) -> str:
+    """The ends of an interval. A dash could be misread beside a sign, so then it is "to"."""
+    plain = low[:1].isdigit() and high[:1].isdigit()
+    return f"{low}{_style.get().to if plain else ' to '}{high}"
 
 
 def number(value: float, decimals: int = 3, *, signed: bool = False) -> str:
     """A fixed number of decimals, with a true minus sign and never "−0.000"."""
     if not defined(value):
         return UNDEFINED
-    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−")
+    shown = f"{value:{'+' if signed else ''}z,.{decimals}f}"
+    return shown.replace("-", "−").replace(".", _style.get().point)
 
 
 def percent(share: float, decimals: int = 1, *, at_least: bool = False) -> str:
@@ -26,6 +73,7 @@ def percent(share: float, decimals: int = 1, *, at_least: bool = False) -> str:
         return UNDEFINED
     if at_least:
         return f"at least {percent(share, decimals)}"
+    decimals = _style.get().decimals if decimals == HOUSE.decimals else decimals
     shown, step = round(100 * share, decimals), 10**-decimals
     if shown == 0 and share > 0:
         return f"<{number(step, decimals)}%"
@@ -38,7 +86,7 @@ def interval(low: float, high: float, decimals: int = 1) -> str:
     """An interval of shares: "20.9% to 24.8%"."""
     if not (defined(low) and defined(high)):
         return UNDEFINED
-    return f"{percent(low, decimals)} to {percent(high, decimals)}"
+    return between(percent(low, decimals), percent(high, decimals))
 
 
 def risk(share: float, low: float, high: float, at_least: bool = False, decimals: int = 1) -> str:
@@ -93,30 +141,35 @@ def ratio(value: float, low: float, high: float) -> str:
     """A ratio with its interval: "1.56 (1.31 to 1.85)"."""
     if not defined(value):
         return UNDEFINED
-    shown = (
-        "<0.01" if x < 0.005 else ">999" if x > 999 else number(x, 2) for x in (value, low, high)
+    middle, *ends = (
+        f"<{number(0.01, 2)}" if x < 0.005 else ">999" if x > 999 else number(x, 2)
+        for x in (value, low, high)
     )
-    return "{} ({} to {})".format(*shown)
+    return f"{middle} ({between(*ends)})"
 
 
 def p_value(value: float, undefined: str = "not tested") -> str:
     """Like "0.32", "0.049", "<0.001"."""
     if not defined(value):
         return undefined
-    if value < SMALLEST_P:
-        return f"<{SMALLEST_P}"
-    return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+    style = _style.get()
+    decimals = 2 + sum(value < edge for edge in style.finer_below)
+    # Rounding must not carry a p-value up to 0.05.
+    decimals += decimals == 2 and value < 0.05 <= round(value, 2)
+    shown = number(max(value, 10**-decimals), decimals)
+    return "<" * bool(value < 10**-decimals) + (shown if style.p_zero else shown.removeprefix("0"))
 
 
 def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str:
     """A p-value from shuffles, which cannot go below `least`: "≤0.010" when it is there."""
     text = p_value(value, undefined)
-    return f"≤{text}" if SMALLEST_P <= value <= least * (1 + 1e-9) else text
+    return f"≤{text}" if value <= least * (1 + 1e-9) and text[0] != "<" else text
 
 
 def p_is(value: float) -> str:
     """A p-value inside a sentence: "p = 0.32", "p < 0.001"."""
-    return f"p < {SMALLEST_P}" if value < SMALLEST_P else f"p = {p_value(value)}"
+    shown = p_value(value)
+    return f"{_style.get().p} {'< ' + shown[1:] if shown[0] == '<' else '= ' + shown}"
 
 
 def of_100(share: float, at_least: bool = False) -> str:
@@ -147,7 +200,7 @@ def count(value: float) -> str:
     """Like "1,776"; a weighted count that is not whole keeps one decimal."""
     if not defined(value):
         return UNDEFINED
-    return f"{value:,.1f}".removesuffix(".0")
+    return f"{value:,.1f}".removesuffix(".0").replace(".", _style.get().point)
 
 
 def counted(value: float, noun: str, plural: str | None = None) -> str:

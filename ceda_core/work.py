@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
+from ceda_core import text
 from ceda_core.settings import settings
 
 Item = TypeVar("Item")
@@ -88,7 +89,8 @@ def preview(result: object) -> None:
 
 def reuse(analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
     """Run an analysis that this one builds on, sharing its cached result with other views."""
-    return _watcher.get().reuse(analysis, cohort, **options)
+    with text.styled(text.HOUSE):  # A shared result must not take on a report's style.
+        return _watcher.get().reuse(analysis, cohort, **options)
 
 
 def in_threads(

@@ -279,7 +279,8 @@ class Search(Choice):
 class Pin(Choice):
     """A figure that the report draws again, from the data and without small counts."""
 
-    figure: Literal["table", "expansion", "risks", "groups", "reliability", "landscape", "curves"]
+    figure: str = Field(max_length=40)
+    """Its name in `ceda_core.report.figures`."""
     within: dict[str, str] = {}
     """The sub-collection, as a level of each feature; empty for the whole cohort."""
     features: tuple[str, ...] = ()
@@ -292,6 +293,10 @@ class Pin(Choice):
     """The number of conditions in a landscape's groups; None for all."""
     clusters: int = Field(default=8, ge=1, le=20)
     branches: int = Field(default=4, ge=2, le=8)
+    across: tuple[str, ...] = ()
+    """The features whose sub-collections stand side by side."""
+    options: dict[str, bool | float | str] = {}
+    """The figure's own switches, as they were on its page."""
 
 
 class Sharing(Choice):
@@ -300,6 +305,20 @@ class Sharing(Choice):
     hide_up_to: int = Field(default=10, ge=0, le=1000)
     """Counts from 1 to this are hidden; 0 hides none."""
     pins: tuple[Pin, ...] = Field(default=(), max_length=30)
+    style: Literal["ceda", "bmj", "jama", "lancet", "nejm"] = "ceda"
+    decimals: int = Field(default=1, ge=0, le=2)
+    """Of a percentage."""
+    numbers: Literal["median", "mean"] = "median"
+    """How Table 1 sums up a number."""
+    by: Literal["arm", "perspective", "outcome", "none"] | None = None
+    """Table 1's columns. By default they are the first of these that the study has."""
+    features: tuple[str, ...] = ()
+    """The features of Tables 1 and 2. By default they are all, unless there are too many."""
+    order: tuple[str, ...] = Field(default=(), max_length=200)
+    """The keys of the report's parts. One that is not named follows its usual neighbour."""
+    left_out: tuple[str, ...] = Field(default=(), max_length=200)
+    figure_width: Literal[85, 176] = 176
+    """In the bundle of figures, in millimetres."""
 
 
 class Recipe(Choice):
