@@ -40,13 +40,15 @@ def _link(evidence: EvidenceLink) -> Component:
 
 
 def _picture(picture: Picture) -> Component:
-    rows, rest = divmod(picture.filled, 10)
-    dots = html.Div(
-        className="hundred",
-        style={"--rows": str(rows), "--rest": str(rest)},
-        role="img",
-        **attributes(aria_label=picture.text),
-    )
+    dots = None
+    if picture.filled is not None:
+        rows, rest = divmod(picture.filled, 10)
+        dots = html.Div(
+            className="hundred",
+            style={"--rows": str(rows), "--rest": str(rest)},
+            role="img",
+            **attributes(aria_label=picture.text),
+        )
     words = [
         html.Strong(picture.title),
         html.Ul(list(map(html.Li, picture.who))),

@@ -18,23 +18,26 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     notes = [_left_out(flow, release.limit)] if flow and flow.exclusions else []
     if covariates := cohort.study.adjusted_for:
         notes.append(f"The comparisons below are adjusted for {covariates}.")
+    if arms := cohort.study.arms:
+        notes.append(f"This, the factors and the groups are for all arms of {arms.feature.label}.")
     if response.adverse is None:
         headline = f"{who} were analysed for {response.label}."
         return Finding(title, headline, evidence, notes=(*notes, str(obstacle(cohort))))
+    measure = response.measure
     if not release.total("risk"):
-        headline = f"{who} were analysed. Their risk rests on a small count, so it is hidden."
-        return Finding(title, headline, evidence, notes=tuple(notes))
+        hidden = f"Their {measure.noun} rests on a small count, so it is hidden."
+        return Finding(title, f"{who} were analysed. {hidden}", evidence, notes=tuple(notes))
     risks = response.risk_of()
     risk, at_least = risks.risk[0], risks.at_least[0]
-    exact = text.percent(risk, at_least=at_least)
+    exact = measure.value(risk, at_least=at_least)
     if not cohort.study.repeated:
-        exact += f" (95% interval {text.interval(risks.low[0], risks.high[0])})"
-    shown = picture([], risk, at_least, "", "overall", risk)
+        exact += f" (95% interval {measure.interval(risks.low[0], risks.high[0])})"
+    shown = picture(measure, [], risk, "", "overall", risk, at_least=at_least)
     return Finding(
         title,
-        f"Among {who}, the risk of {response.risk_label} is {shown.text}.",
+        f"Among {who}, the {measure.phrase} is {shown.text}.",
         evidence,
-        pictures=(shown,),
+        pictures=(shown,) * measure.is_share,
         notes=(f"That is {exact}, {response.basis(risks.events[0])}", *notes),
     )
 
@@ -48,13 +51,17 @@ def _left_out(flow: Flow, limit: int) -> str:
 
 def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
     """What the data cannot say."""
-    response = cohort.response
+    response, arms = cohort.response, cohort.study.arms
+    causes = "These are associations. Changing a factor need not change the outcome."
+    if arms and arms.randomised:
+        causes = f"Only {arms.feature.label} was randomised. Changing a factor or a patient's "
+        causes += "group need not change the outcome."
     points = [
-        Point("Causes", "These are associations. Changing a factor need not change the risk."),
+        Point("Causes", causes),
         Point(
             "Other patients",
-            "Expected risks are for new patients like these. Only another cohort can show that "
-            "they carry over to another place or time.",
+            "The figures to expect are for new patients like these. Only another cohort can show "
+            "that they carry over to another place or time.",
         ),
         Point(
             "What was not measured",
@@ -64,12 +71,13 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
     ]
     points += [Point(*caution) for caution in response.cautions.items()]
     points += [Point(part.kind, part.sentence) for part in cohort.study.unfollowed]
-    if response.adverse is not None:
+    if response.adverse is not None and response.measure.is_share:
         events = int(response.events.sum())
         fewer, kind = min((events, "with"), (cohort.n - events, "without"))
         if fewer < 100 and (release is None or release.total("risk")):
             who = text.counted(fewer, cohort.study.unit)
             sentence = f"With {who} {kind} the event, only strong factors can show."
             points.append(Point("Few patients", sentence))
-    headline = "Take these as leads to test, not as rules for treating a patient."
+    leads = "the factors and groups" if arms and arms.randomised else "these"
+    headline = f"Take {leads} as leads to test, not as rules for treating a patient."
     return Finding("What the data cannot say", headline, points=tuple(points))

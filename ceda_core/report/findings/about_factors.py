@@ -133,7 +133,8 @@ def _point(
         lead = f"With {_listed(span.held)} held equal, risk" if span.held else "Risk"
         lower, higher = (" · ".join(end.levels) for end in (span.lower, span.higher))
         lines.append(f"{lead} runs from {low} ({lower}) to {high} ({higher}).")
-        detail = f"{exact_risk(span.lower)}; against {exact_risk(span.higher)}."
+        measure = release.cohort.response.measure
+        detail = f"{exact_risk(measure, span.lower)}; against {exact_risk(measure, span.higher)}."
     else:
         lines.append("The outcome differs between its levels.")
         if release.limit and factor.span:

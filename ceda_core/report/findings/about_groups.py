@@ -11,6 +11,7 @@ from ceda_core.analysis.groups.extremes import in_leading_order
 from ceda_core.analysis.groups.holding import HELD, HELD_OUT, SPLITS, Holding
 from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
+from ceda_core.measures import Measure
 from ceda_core.plots.theme import DIRECTION_MARKS
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point, picture
 from ceda_core.report.findings.searches import obstacle
@@ -36,6 +37,7 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         )
         return Finding(GROUPS_TITLE, "No group is confirmed.", _GROUPS, notes=(note,))
     pictures: list[Picture] = []
+    measure = Measure(found.risk_label)
     ends, notes, overall = [], [], found.overall.risk[0]
     for direction, tone, verb in ("+", "higher", "rise"), ("-", "lower", "fall"):
         leading = in_leading_order(top, direction).head(MOST_PICTURES)
@@ -43,7 +45,7 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         leading = leading.sort_values("expected", ascending=direction == "-")
         rows = sorted(leading.to_dict("records"), key=lambda row: row["returns"] < STEADY)
         pictures += [
-            picture(row["conditions"], row["expected"], False, group_figures(row), tone, overall)
+            picture(measure, row["conditions"], row["expected"], group_figures(row), tone, overall)
             for row in rows
         ]
         if rows:

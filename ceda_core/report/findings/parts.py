@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ceda_core import text
+from ceda_core.measures import Measure
 
 
 class EvidenceLink(NamedTuple):
@@ -27,10 +27,11 @@ class Picture(NamedTuple):
     """A risk as 100 dots, of which `filled` are coloured."""
 
     who: tuple[str, ...]
-    filled: int
+    filled: int | None
+    """None for a mean, which has no dots."""
     text: str
     detail: str
-    tone: Literal["higher", "lower", "overall"]
+    tone: Literal["higher", "lower", "overall", "plain"]
 
     @property
     def title(self) -> str:
@@ -58,15 +59,22 @@ class Finding:
         return "\n".join([*lines, *self.notes])
 
 
-def exact_risk(row: Any) -> str:
-    """A row's risk, with its interval, its events and its number of patients."""
-    risk = text.risk(row.risk, row.risk_low, row.risk_high, row.at_least)
-    return f"{risk}, from {text.events_in(row.events, row.n)} patients"
+def exact_risk(measure: Measure, row: Any) -> str:
+    """A row's estimate, with its interval and what it rests on."""
+    estimate = measure.estimate(row.risk, row.risk_low, row.risk_high, row.at_least)
+    return f"{estimate}, from {measure.basis(row.events, row.n)}{' patients' * measure.is_share}"
 
 
 def picture(
-    who: Sequence[str], risk: float, at_least: bool, detail: str, tone: Any, overall: float = 1
+    measure: Measure,
+    who: Sequence[str],
+    risk: float,
+    detail: str,
+    tone: Any,
+    overall: float = 1,
+    *,
+    at_least: bool = False,
 ) -> Picture:
     """A risk as so many of 100. Its words are per 1,000 where the `overall` risk is rare."""
-    words = text.frequency(risk, overall, at_least)
-    return Picture(tuple(who), round(100 * risk), words, detail, tone)
+    filled = round(100 * risk) if measure.is_share else None
+    return Picture(tuple(who), filled, measure.plain(risk, overall, at_least), detail, tone)
