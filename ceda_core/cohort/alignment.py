@@ -105,8 +105,10 @@ def align(cohort: Cohort, other: Cohort) -> Aligned:
                 "are in none of its groups."
             )
         known = np.where(unseen, len(feature.levels), codes).astype(np.uint8)
+        # A range reads the numbers themselves.
+        values = theirs.values if feature.ordering and feature.ordering.edges else None
         features.append(
-            replace(feature, levels=(*feature.levels, UNSEEN), codes=known, values=None)
+            replace(feature, levels=(*feature.levels, UNSEEN), codes=known, values=values)
         )
     response, scales = cohort.response.matched(other.response), list(scale_notes(cohort, other))
     if scales and (problem := response.problem()):

@@ -91,7 +91,11 @@ def freeze_groups(
     def freeze(name: str, level: str) -> Condition:
         column = patients.column(name)
         levels = make_levels(column, recipe.column(name))
-        inside = np.equal(levels.rule().levels, levels.shown.index(level))
+        wanted = levels.feature().range(level)
+        if wanted.by_value:
+            cuts = tuple(cut for cut in (wanted.low, wanted.high) if np.isfinite(cut))
+            return Condition(column=name, cuts=cuts, bins=(int(np.isfinite(wanted.low)),))
+        inside = wanted.holds(np.array(levels.rule().levels))
         if levels.cuts is None:
             values = tuple(np.array(column.texts(), object)[inside])
             return Condition(column=name, values=values, missing=level == MISSING)

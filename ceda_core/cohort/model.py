@@ -64,16 +64,10 @@ class Cohort(Result):
         raise CedaError(f"{name!r} is not a feature of this cohort. Its features are: {shown}.")
 
     def members(self, features: Sequence[str], levels: Sequence[str]) -> NDArray[np.bool_]:
-        """Which patients have the given level of every given feature."""
+        """Which patients have the given level, or are in the given range, of every feature."""
         inside = np.ones(self.n, bool)
         for name, level in zip(features, levels, strict=True):
-            feature = self.feature(name)
-            if level not in feature.levels:
-                raise CedaError(
-                    f"{feature.label} has no level {level!r}. "
-                    f"Its levels are: {', '.join(feature.levels)}."
-                )
-            inside &= feature.codes == feature.levels.index(level)
+            inside &= self.feature(name).meets(level)
         return inside
 
     def describe(self, features: Sequence[str], levels: Sequence[str]) -> tuple[str, ...]:
@@ -130,7 +124,8 @@ class Cohort(Result):
         parts += self.study.arms.content() if self.study.arms else ()
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in (*self.features, *self.study.covariates):
-            parts += [(f.name, f.label, f.levels, f.cuts, f.derived, f.rule), f.codes, f.values]
+            parts.append((f.name, f.label, f.levels, f.cuts, f.derived, f.rule, f.ordering))
+            parts += [f.codes, f.values]
         digest = hashlib.sha256()
         for part in parts:
             is_array = isinstance(part, np.ndarray)

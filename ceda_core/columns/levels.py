@@ -11,9 +11,10 @@ from ceda_core.columns import bins
 from ceda_core.columns.column import Column, Note, spellings
 from ceda_core.columns.evidence.synonyms import synonyms
 from ceda_core.columns.feature import MAX_LEVELS, MISSING, Feature
+from ceda_core.columns.ranges import Ordering
 from ceda_core.columns.rule import LevelRule, bin_of, nudged
 from ceda_core.columns.values import FEW
-from ceda_core.columns.vocabulary import fold
+from ceda_core.columns.vocabulary import fold, steps_in_order
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Level
 from ceda_core.text import counted, listing, number_text
@@ -102,9 +103,24 @@ class Levels:
         column = self.column
         values = column.numbers() if column.kind == "number" else None
         cuts = self.cuts if column.kind == "number" else None
-        return Feature(
-            column.name, column.label, self.shown, self.codes(), values, cuts, rule=self.rule()
-        )
+        named = column.name, column.label, self.shown
+        return Feature(*named, self.codes(), values, cuts, rule=self.rule(), ordering=self.ordering)
+
+    @property
+    def ordering(self) -> Ordering | None:
+        """How the levels follow one another. Named codes and words must show that they do."""
+        column, choice, steps = self.column, self.choice, len(self.names)
+        renamed = any(part.level != part.text for part in self.parts)
+        rising = not self.apart and bool((np.diff(self.of_part[self.of_part < steps]) >= 0).all())
+        if not (column.numeric and rising and (self.cuts is not None or not renamed)):
+            listed = {part.level for part in self.parts if part.text in choice.order} - {MISSING}
+            steps = 0 if self.apart else max(len(listed), steps_in_order(self.names))
+        elif column.kind == "number" and not (renamed or column.spelled or column.zeros):
+            edges = self.cuts or [float(text) for text in self.names[1:]]
+            free = bool(self.cuts) and not (choice.cuts or choice.binning or choice.bins)
+            if steps > 2 or free:
+                return Ordering(steps, tuple(edges), column.whole, free)
+        return Ordering(steps) if steps > 2 else None
 
     def find(self, wanted: Level) -> int | None:
         """The level with this name or, failing that, with this value of its own."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import takewhile
 
 from natsort import natsort_keygen, ns
 
@@ -124,3 +125,19 @@ def scale_order(texts: Sequence[str]) -> list[int]:
         return 0 if word in NO_EVENT and len(word) > 1 else 2, 0, 0, (_natural(word), word)
 
     return sorted(range(len(texts)), key=rank)
+
+
+def steps_in_order(texts: Sequence[str]) -> int:
+    """How many of the first categories evidently follow one another, up a scale or down it."""
+    steps = list(takewhile(lambda w: w not in UNKNOWN_ANSWERS and w != "other", map(fold, texts)))
+    places: list[tuple[float, int]] = []
+    if scale := _scale_of(set(steps)):
+        known = takewhile(scale.__contains__, map(_step, steps))
+        places = [(scale.index(word), 0) for word in known]
+    for word in () if scale else steps:
+        word = _STAGE.sub(lambda found: _ROMAN[found[2]], word)
+        if not (found := _RANGE.match(re.sub(r"^(stage|grade|class|nyha) |[$€£]", "", word))):
+            break
+        side = bool(found["above"]) - bool(found["below"])
+        places.append((float(found["number"].replace(",", "")), side))
+    return len(places) if sorted(places) in (places, places[::-1]) else 0

@@ -24,7 +24,7 @@ class Derivation(Frozen):
 
 
 class Condition(Frozen):
-    """One level of a column, in terms that outlast later changes to its bins and labels."""
+    """One level or range of a column, in terms that outlast changes to its bins and labels."""
 
     column: str
     cuts: tuple[float, ...] | None = None
