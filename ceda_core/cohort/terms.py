@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -51,19 +52,26 @@ class NumberTerm:
         values = numbers(feature)
         missing = np.isnan(values)
         columns = [missing[:, None] if self.marks_missing else np.empty((len(values), 0))]
-        if len(self.knots) > 1:
+        values = np.where(missing, self.mean, values)
+        if len(self.knots) == 2:
+            columns.insert(0, (values[:, None] - self.knots[0]) / np.ptp(self.knots))
+        elif len(self.knots) > 2:
             curve = CubicSpline(self.knots, np.eye(len(self.knots))[:, 1:], bc_type="natural")
-            at, values = pd.factorize(np.where(missing, self.mean, values))
+            at, values = pd.factorize(values)
             inside = np.clip(values, self.knots[0], self.knots[-1])
             columns.insert(0, (curve(inside) + (values - inside)[:, None] * curve(inside, 1))[at])
-        return np.hstack(columns, dtype=float)
+        alone = len(columns) == 2 and not self.marks_missing
+        return columns[0] if alone else np.hstack(columns, dtype=float)
 
 
 Term = LevelTerm | NumberTerm
+_TERMS: WeakKeyDictionary[Feature, dict[int, Term]] = WeakKeyDictionary()
 
 
 def numbers(feature: Feature) -> Floats:
     """A feature's raw values, NaN where it is missing."""
+    if feature.values is not None and MISSING not in feature.levels:
+        return np.asarray(feature.values, float)
     values = np.nan if feature.values is None else feature.values
     return np.where((np.array(feature.levels) != MISSING)[feature.codes], values, np.nan)
 
@@ -85,12 +93,20 @@ def term_of(feature: Feature, df: int = 0) -> Term:
     A spline's knots are at quantiles, as in R's `ns`, and those that coincide count once. A line
     rises by its coefficient over the interquartile range.
     """
+    if df not in (known := _TERMS.setdefault(feature, {})):
+        known[df] = _term(feature, df)
+    return known[df]
+
+
+def _term(feature: Feature, df: int) -> Term:
     if not (df and is_measure(feature)) or np.isnan(values := numbers(feature)).all():
         return LevelTerm(feature.levels)
-    known = values[~np.isnan(values)]
-    knots = np.quantile(known, np.linspace(0, 1, df + 1))
+    known = np.sort(values[~np.isnan(values)])
+    places = np.linspace(0, len(known) - 1, df + 1)
+    below, above = known[places.astype(int)], known[np.ceil(places).astype(int)]
+    knots = below + places % 1 * (above - below)
     if df == 1:
-        low, middle, high = np.quantile(known, [0.25, 0.5, 0.75], method="nearest")
+        low, middle, high = known[np.rint(np.arange(1, 4) / 4 * (len(known) - 1)).astype(int)]
         knots = np.array([middle, middle + (high - low or np.ptp(known))])
     return NumberTerm(np.unique(knots), known.mean(), len(known) < len(values))
 

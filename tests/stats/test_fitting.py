@@ -91,7 +91,7 @@ def test_each_columns_ridge_balances_its_score_from_any_start(mixed, rng):
 def test_a_product_is_tested_beside_numbers(mixed, rng):
     matrix, plain = mixed
     events = rng.random(N) < expit(plain[:, 0] + plain[:, 2] * plain[:, 6] - 1)
-    [product] = ProductTests(matrix, Odds(events)).of(1, [3], level=0)
+    product = ProductTests(matrix, Odds(events)).of(1, 3, level=0)
     main = sm.GLM(events, plain[:, FREE], sm.families.Binomial()).fit()
     statistic, _ = main.score_test(exog_extra=plain[:, 2:4] * plain[:, 6:7])
     assert product.statistic * (1 + 6 / events.sum()) == pytest.approx(statistic.item(), rel=5e-3)

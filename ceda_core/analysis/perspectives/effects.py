@@ -103,7 +103,7 @@ def effect_across(
     kept = np.flatnonzero(np.isin(cohort.rows, patients.rows))
     split = [each.take(kept) for each in map(cohort.feature, names) if is_measure(each)]
     main = MainEffects.of(patients, [*terms, *split], likelihood)
-    [test] = main.tests(likelihood).of(0, [1], level=1)
+    test = main.tests(likelihood).of(0, 1, level=1)
 
     cell = divided.part * shape[1] + chosen.codes
     # The chosen feature's own curve is left out, so that its levels carry all of its effect.

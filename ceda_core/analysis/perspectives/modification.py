@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from math import comb
 from typing import Self
 
@@ -21,10 +20,11 @@ from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.modification import Product, ProductTests, clearest_difference
+from ceda_core.stats.models.scores import ChiSquare
 
 MAX_COLUMNS = 700
-MAX_WORK = 1e11
-"""Patients × features³, which the test of every pair costs: about half a minute."""
+MAX_PRODUCTS = 100
+"""How many of the clearest pairs are weighed against each other."""
 COLUMNS = ["features", "statistic", "df", "p_value", "strength", "reasons"]
 
 
@@ -106,32 +106,17 @@ def modifiers(cohort: Cohort) -> Modifiers:
         return _untested("no reference outcome is chosen", "Choose the one that means no event")
     if len(features) < 2:
         return _untested("there is only one feature", "Use more columns")
-    if cohort.n * len(features) ** 3 > MAX_WORK:
-        size = f"{len(features):,} features of {cohort.n:,} patients would take too long"
-        return _untested(size, "Use fewer features")
     if why := too_wide(cohort, features, likelihood):
         return _untested(why, "Use fewer features or coarser bins")
 
     work.report("Fitting every feature's main effect", 0)
     main = MainEffects.of(cohort, features, likelihood)
     tests, level = main.tests(likelihood), searching.ALPHA / comb(len(features), 2)
-    by_term = work.in_threads(
-        lambda term: tests.of(term, range(term + 1, len(features)), level),
-        range(min(len(cohort.features), len(features) - 1)),
-        "Testing which effects differ",
-    )
-    tried, near = 0, []
-    for products in by_term:
-        tried += sum(product.df > 0 for product in products)
-        near += [product for product in products if product.p_value <= searching.ALPHA]
-    if not tried:
+    rough = tests.roughly(len(features))
+    rough = {pair: test for pair, test in rough.items() if pair[0] < len(cohort.features)}
+    if not (tried := len(rough)):
         return _untested("no two features share enough events", "Use coarser bins")
-
-    # A pair that just missed may be what a found one echoes, if they share a feature.
-    found = [product for product in near if product.p_value <= level]
-    echoed = {term for product in found for term in product.terms}
-    near = [p for p in near if p.p_value <= level or (echoed & set(p.terms) and tests.is_smooth(p))]
-    found = tests.distinct(near, level) if len(near) > 1 else found
+    found = _distinct(tests, rough, level)
     p_value = np.maximum([p.p_value for p in found], _by_kind(main, response, found)) * tried
     rows = [
         _row(cohort, main, tests, product, p)
@@ -140,6 +125,32 @@ def modifiers(cohort: Cohort) -> Modifiers:
     ]
     table = pd.DataFrame(rows, columns=COLUMNS)
     return Modifiers(table.sort_values("strength", ascending=False, ignore_index=True), tried)
+
+
+def _distinct(
+    tests: ProductTests, rough: dict[tuple[int, int], ChiSquare], level: float
+) -> list[Product]:
+    """The pairs that reach `level`, and do not only echo a clearer one."""
+    clearest = sorted(rough, key=lambda pair: -rough[pair].clarity)
+
+    def tested(pairs: list[tuple[int, int]], most: float) -> list[Product]:
+        each = work.in_threads(lambda p: tests.of(*p, level), pairs, "Testing which effects differ")
+        return [product for product in each if product.p_value <= most]
+
+    first = [pair for pair in clearest if rough[pair].p_value <= level][:MAX_PRODUCTS]
+    near = tested(first, searching.ALPHA)
+    found = [product for product in near if product.p_value <= level]
+    # A pair that just missed may be what a found one echoes, if they share a feature.
+    echoed = {term for product in found for term in product.terms}
+
+    def may_be_echoed(pair: tuple[int, int]) -> bool:
+        return bool(echoed & set(pair)) and tests.is_smooth(pair)
+
+    later = [pair for pair in clearest if level < rough[pair].p_value <= searching.ALPHA]
+    later = list(filter(may_be_echoed, later))
+    near = [p for p in near if p.p_value <= level or may_be_echoed(p.terms)]
+    near += tested(later[: MAX_PRODUCTS - len(first)], searching.ALPHA)
+    return tests.distinct(near, level) if len(near) > 1 else found
 
 
 def _untested(why: str, advice: str) -> Modifiers:
@@ -155,13 +166,10 @@ def _by_kind(main: MainEffects, response: Response, found: list[Product]) -> np.
     """
     if not found or not (kinds := response.contrasts()):
         return np.zeros(len(found))
-    by_term = [
-        (term, [p.terms[1] for p in own]) for term, own in groupby(found, lambda p: p.terms[0])
-    ]
 
     def test(kind: tuple[np.ndarray, Likelihood]) -> list[float]:
         tests = main.tests(kind[1], kind[0])
-        return [product.p_value for pairs in by_term for product in tests.of(*pairs, level=0)]
+        return [tests.of(*product.terms, level=0).p_value for product in found]
 
     each = np.array(list(work.in_threads(test, kinds, "Checking each kind of outcome")))
     return np.nan_to_num(each, nan=1).min(axis=0) * len(kinds)

@@ -38,8 +38,9 @@ _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 class Regression(Plotted):
     """A Cox model for a time-to-event response, else a logistic model of risk.
 
-    `table` has a row for each term: `feature`, `label`, `term`, `marks_missing`, `coefficient` (per
-    unit), `ratio` with its 95% interval `low` to `high` (as `term` words it), `p_value`, and the
+    `table` has a row for each term: `feature`, `label`, `term`, its `level` and that level's
+    `reference` (missing for a straight line), `marks_missing`, `coefficient` (per unit),
+    `ratio` with its 95% interval `low` to `high` (as `term` words it), `p_value`, and the
     `reason` if it is not estimable. That ratio holds all the other features and any covariates
     equal. Beside it stand `crude_ratio`, `crude_low` and `crude_high`, with nothing held equal.
     `adjusted_ratio`, `adjusted_low` and `adjusted_high` hold only the covariates equal, if any.
@@ -137,15 +138,20 @@ class _Coefficient(NamedTuple):
     """The difference in a number over which its column rises by 1."""
     step: float = 1
     """The difference in a number that its ratio is given for."""
+    reference: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return None if self.level is None else self.feature.levels[self.level]
 
     @property
     def is_missing(self) -> bool:
-        return self.level is not None and self.feature.levels[self.level] == MISSING
+        return self.name == MISSING
 
     def column(self, rows: NDArray[np.intp]) -> NDArray:
         if self.level is not None:
             return self.feature.codes[rows, None] == self.level
-        return np.asarray(term_of(self.feature, df=1).code(self.feature.take(rows)))[:, :1]
+        return np.asarray(term_of(self.feature, df=1).code(self.feature))[rows, :1]
 
 
 def _coefficients(feature: Feature, events: Flags) -> list[_Coefficient]:
@@ -155,7 +161,7 @@ def _coefficients(feature: Feature, events: Flags) -> list[_Coefficient]:
         base = reference_level(feature, events)
         names = {code: "missing" if name == MISSING else name for code, name in present.items()}
         return [
-            _Coefficient(feature, f"{name} vs {names[base]}", code)
+            _Coefficient(feature, f"{name} vs {names[base]}", code, reference=present[base])
             for code, name in names.items()
             if base in names and code != base
         ]
@@ -208,8 +214,11 @@ def _unfitted(
 ) -> Regression:
     """The result's frame, with every figure missing."""
     table = pd.DataFrame(
-        [(term.feature.name, term.feature.label, term.words, term.is_missing) for term in terms],
-        columns=["feature", "label", "term", "marks_missing"],
+        [
+            (t.feature.name, t.feature.label, t.words, t.name, t.reference, t.is_missing)
+            for t in terms
+        ],
+        columns=["feature", "label", "term", "level", "reference", "marks_missing"],
     ).assign(**dict.fromkeys(_FIGURES, np.nan), reason=problem)
     features = pd.DataFrame(
         {"feature": cohort.names, "label": [feature.label for feature in cohort.features]}

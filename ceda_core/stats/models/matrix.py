@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from ceda_core.stats.compiled import kernel
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
+
+ROWS_AT_ONCE = 2048
+"""So many patients' numbers stay in the processor's cache."""
 
 
 class Indicators(NamedTuple):
@@ -29,42 +33,66 @@ def _predict(columns: NDArray, coefficients: Floats) -> Floats:
 
 
 @kernel
-def _add_rows(
-    out: Floats,
-    codes: Indices,
-    weights: Floats,
-    rows: Indices,
-    columns: NDArray,
-    dense: Floats,
-    dense_at: Indices,
+def _group_sums(
+    codes: Indices, weights: Floats, rows: Indices, columns: NDArray, dense: Floats, out: Floats
 ) -> None:
+    """The columns of numbers come last in `out`."""
+    first = out.shape[1] - dense.shape[1]
     for i in rows:
-        code, weight = codes[i], weights[i]
+        line, weight = out[codes[i]], weights[i]
         for a in range(columns.shape[1]):
-            out[code, columns[i, a]] += weight
-        for k in range(len(dense_at)):
-            out[code, dense_at[k]] += weight * dense[i, k]
+            line[columns[i, a]] += weight
+        numbers, own = line[first:], dense[i]
+        for k in range(len(own)):
+            numbers[k] += weight * own[k]
 
 
 @kernel
-def _upper_gram(columns: NDArray, weights: Floats, rows: Indices, size: int) -> Floats:
-    out = np.zeros((size, size))
+def _level_gram(
+    columns: NDArray, dense: Floats, weights: Floats, rows: Indices, usual: NDArray
+) -> tuple[Floats, Floats]:
+    """The indicators' products with each other (above the diagonal) and with the numbers.
+
+    The `usual` columns are skipped, which saves most of the work. A last row has the totals.
+    """
+    size = len(usual)
+    out, side = np.zeros((size + 1, size + 1)), np.zeros((size + 1, dense.shape[1]))
+    active, one = np.empty(columns.shape[1] + 1, np.uint32), np.uint32(1)
     for i in rows:
-        active, weight = columns[i], weights[i]
-        for a in range(len(active)):
-            line = out[active[a]]
-            for b in range(a, len(active)):
-                line[active[b]] += weight
-    return out
+        count, weight, own = np.uint32(0), weights[i], dense[i]
+        for a in range(columns.shape[1]):
+            active[count] = columns[i, a]
+            count += one - usual[columns[i, a]]
+        active[count] = size
+        for a in range(count + 1):
+            line, numbers = out[active[a]], side[active[a]]
+            for b in range(a, count + 1):
+                line[active[np.uint32(b)]] += weight
+            for k in range(len(own)):
+                numbers[k] += weight * own[k]
+    return out, side
 
 
 @kernel
-def _level_sums(columns: NDArray, values: Floats, size: int) -> Floats:
-    out = np.zeros((size, values.shape[1]))
-    for i in range(len(columns)):
-        for column in columns[i]:
-            for k in range(values.shape[1]):
-                out[column, k] += values[i, k]
+def joint_moments(
+    first: NDArray, second: NDArray, weights: Floats, x: Floats, y: Floats, out: Floats
+) -> None:
+    """Add each patient's w, wy, wx and wxy to `out`, at their two codes."""
+    for i in range(len(weights)):
+        cell, weight = out[first[i], second[i]], weights[i]
+        cell[0] += weight
+        cell[1] += weight * y[i]
+        cell[2] += weight * x[i]
+        cell[3] += weight * x[i] * y[i]
+
+
+def _side_by_side(blocks: Sequence[NDArray], kind: type) -> NDArray:
+    if len(blocks) == 1:
+        return blocks[0]
+    out: NDArray = np.empty((len(blocks[0]), sum(block.shape[1] for block in blocks)), kind)
+    for first in range(0, len(out), ROWS_AT_ONCE):
+        some = slice(first, first + ROWS_AT_ONCE)
+        np.concatenate([block[some] for block in blocks], axis=1, out=out[some])
     return out
 
 
@@ -99,8 +127,8 @@ class ModelMatrix:
                 dense.append(term)
                 starts.append(starts[-1] + term.shape[1])
                 dense_at += range(*starts[-2:])
-        by_row = (np.ascontiguousarray(np.hstack(blocks)) for blocks in (columns, dense))
-        return type(self)(next(by_row), next(by_row), np.array(dense_at, np.intp), np.array(starts))
+        joined = _side_by_side(columns, np.uint16), _side_by_side(dense, float)
+        return type(self)(*joined, np.array(dense_at, np.intp), np.array(starts))
 
     def take(self, rows: NDArray) -> Self:
         """The matrix of some of the patients."""
@@ -138,24 +166,52 @@ class ModelMatrix:
 
     def sums(self, values: Floats) -> Floats:
         """X'v."""
-        return self.sums_by(Indicators(np.zeros(len(values), np.intp), 1), values)[0]
+        out, every = np.zeros((1, self.size)), np.arange(len(values))
+        if self.columns.shape[1]:
+            none = np.empty((len(values), 0))
+            _group_sums(np.zeros_like(every), values, every, self.columns, none, out)
+        out[0, self.dense_at] = values @ self.dense
+        return out[0]
 
     def sums_by(self, groups: Indicators, weights: Floats, rows: Indices | None = None) -> Floats:
         """G'WX, groups × columns, over some patients or all."""
         rows = np.arange(len(weights)) if rows is None else rows
-        out, codes = np.zeros((groups.size, self.size)), np.asarray(groups.codes, np.intp)
-        _add_rows(out, codes, weights, rows, self.columns, self.dense, self.dense_at)
-        return out
+        out = np.zeros((groups.size, self.size + len(self.dense_at)))
+        codes = np.asarray(groups.codes, np.intp)
+        _group_sums(codes, weights, rows, self.columns, self.dense, out)
+        out[:, self.dense_at] = out[:, self.size :]
+        return out[:, : self.size]
+
+    @cached_property
+    def usual(self) -> Indices:
+        """For each term of indicators, the column that about the most patients have."""
+        some = self.columns[:: len(self.columns) // 500 + 1]
+        counts = np.bincount(some.ravel(), minlength=self.size)[some]
+        return some[counts.argmax(axis=0), np.arange(some.shape[1])].astype(np.intp)
 
     def gram(self, weights: Floats, rows: Indices | None = None) -> Floats:
         """X'WX over some patients, or all."""
-        every = np.arange(len(weights)) if rows is None else rows
-        out = _upper_gram(self.columns, weights, every, self.size)
+        if rows is not None:
+            return self.take(rows).gram(weights[rows])
+        out = self._of_levels(weights) if self.columns.size else np.zeros((self.size, self.size))
+        numbers = np.zeros((len(self.dense_at),) * 2)
+        step = ROWS_AT_ONCE * max(32 // max(len(numbers), 1), 1)
+        for first in range(0, len(weights) if len(numbers) else 0, step):
+            some = self.dense[first : first + step]
+            numbers += (some.T * weights[first : first + step]) @ some
+        out[np.ix_(self.dense_at, self.dense_at)] = numbers
+        return out
+
+    def _of_levels(self, weights: Floats) -> Floats:
+        """The gram's rows and columns of indicators. A usual level has what the others leave."""
+        skipped = np.zeros(self.size, np.uint8)
+        skipped[self.usual] = 1
+        out, side = _level_gram(self.columns, self.dense, weights, np.arange(len(weights)), skipped)
         out += np.triu(out, 1).T
-        if len(self.dense_at):
-            part, weights = (self, weights) if rows is None else (self.take(rows), weights[rows])
-            weighted = part.dense * weights[:, None]
-            side = _level_sums(part.columns, weighted, self.size)
-            side[self.dense_at] = part.dense.T @ weighted
-            out[:, self.dense_at], out[self.dense_at] = side, side.T
+        terms = np.searchsorted(self.starts, self.usual, "right") - 1
+        spans = np.column_stack([self.starts[terms], self.starts[terms + 1]]).ravel()
+        for table in (out, out.T, side):
+            table[self.usual] = table[-1] - np.add.reduceat(table, spans)[::2]
+        out = out[:-1, :-1]
+        out[:, self.dense_at], out[self.dense_at] = side[:-1], side[:-1].T
         return out

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from operator import attrgetter
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import chdtrc
 
+from ceda_core import work
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags, Likelihood
-from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix, joint_moments
 from ceda_core.stats.models.scores import ChiSquare, overfit, unit_contrasts
 
 LEAST_INFORMATION = 1.0
@@ -22,9 +25,8 @@ BEYOND_DOUBT = 1e-14
 MAX_CELLS = 200
 """The best filled cells of a pair's table that get a product term."""
 MAX_SLOPES = 5
-MAX_PRODUCTS = 100
-MAX_PRODUCT_COLUMNS = 2_000
-"""How many products, and cells of theirs, can be weighed against each other."""
+HIDDEN = 1.5
+"""How many times larger a pair's statistic may become once all other terms are allowed for."""
 REFITTED = 50_000
 """Among more patients a product is fitted with the other terms fixed, which errs to caution."""
 SMALL_STEP = 0.3
@@ -49,6 +51,30 @@ class Product:
     """Each joint level's information."""
     reach: float
     """The largest move of that step, among cells that hold some information."""
+    cross: Floats
+    """Each joint level's row of X'WX, against the model's columns."""
+
+
+@dataclass(eq=False)
+class _Rival:
+    """A product's cells and then its slopes, less what the model and clearer products hold."""
+
+    product: Product
+    cells: Indicators
+    line: Floats
+    """Each patient's value on the line that the slopes multiply."""
+    basis: Floats
+    """From sums over the cells, and of the line over the cells, to the product's columns."""
+    score: Floats
+    cross: Floats
+    absorbed: Floats
+    """Times a rival's `cross`, what is already held of the covariance of the two."""
+
+    def covariance(self, other: "_Rival", weights: Floats) -> Floats:
+        sums = np.zeros((self.cells.size, other.cells.size, 4))
+        joint_moments(self.cells.codes, other.cells.codes, weights, self.line, other.line, sums)
+        whole = np.block([[sums[..., 0], sums[..., 1]], [sums[..., 2], sums[..., 3]]])
+        return self.basis.T @ whole @ other.basis - self.absorbed @ other.cross.T
 
 
 class ProductTests:
@@ -73,31 +99,49 @@ class ProductTests:
         # Under hazards this leaves out the shape of the baseline, which errs towards caution.
         self._gram = matrix.gram(self._model.at.weights)
         self._inverse = np.linalg.inv(self._gram + FAINT_RIDGE * np.eye(matrix.size))
-        self._spread = overfit(self._model)
+        self._spread, self._codes = overfit(self._model), cache(matrix.codes)
 
-    def of(self, term: int, others: Sequence[int], level: float) -> list[Product]:
-        """Test one term's product with each of some others.
+    @cached_property
+    def _scores(self) -> Floats:
+        """The sum of the residuals in every two columns' joint level."""
+        return self._model.matrix.gram(self._model.at.residuals)
+
+    def roughly(self, terms: int) -> dict[tuple[int, int], ChiSquare]:
+        """For each pair of the first terms that can be tested, about the most that its test gives.
+
+        Two-way tables are enough for this, so only the few pairs that could pass need `of`.
+        """
+        starts = self._model.matrix.starts[: terms + 1]
+        known = np.ones(starts[-1], bool)
+        known[[starts[t] + level for t, level in self._unknown.items() if t < terms]] = False
+        own, both = np.s_[: starts[-1], : starts[-1]], np.outer(known, known)
+
+        def by_pair(cells: Floats) -> Floats:
+            return np.add.reduceat(np.add.reduceat(cells, starts[:-1]), starts[:-1], axis=1)
+
+        def df(least: float) -> Floats:
+            filled = (both & (self._gram[own] >= least)).astype(int)
+            levels = np.add.reduceat(np.add.reduceat(filled, starts[:-1]) > 0, starts[:-1], 1, int)
+            return by_pair(filled) - levels - levels.T + (levels > 0)
+
+        most = HIDDEN * by_pair(self._scores[own] ** 2 / np.maximum(self._gram[own], 1e-6))
+        sure, pairs = df(2 * LEAST_INFORMATION), np.triu(df(LEAST_INFORMATION / 5) > 0, 1)
+        return {
+            (a, b): ChiSquare(most[a, b] / self._spread, max(int(sure[a, b]), 1))
+            for a, b in np.argwhere(pairs).tolist()
+        }
+
+    def of(self, term: int, other: int, level: float) -> Product:
+        """Test the product of two terms.
 
         In a sparse table the score test's tail is too light. There, a p-value below `level` must
         also hold in the likelihood ratio of a second fit.
         """
-        matrix, weights = self._model.matrix, self._model.at.weights
-        codes = matrix.codes(term)
-        grams = np.zeros((matrix.widths[term], matrix.size, matrix.size))
-        # The largest level's table is what the others leave over, which saves most of the work.
-        *smaller, largest = np.argsort(np.bincount(codes))
-        for code in smaller:
-            grams[code] = matrix.gram(weights, np.flatnonzero(codes == code))
-        grams[largest] = self._gram - grams.sum(axis=0)
-        return [self._test(term, other, grams, level) for other in others]
-
-    def _test(self, term: int, other: int, grams: Floats, level: float) -> Product:
         model, matrix = self._model, self._model.matrix
-        cross = grams[:, matrix.span(other)].reshape(-1, matrix.size)
-        weights = cross[:, matrix.span(term)].sum(axis=1).reshape(len(grams), -1).clip(0)
+        cross = self._cross(term, other)
+        weights = self._gram[matrix.span(term), matrix.span(other)].clip(0)
         kept = _best_filled(weights)
-        cell = self._cells((term, other))
-        score = np.bincount(cell, model.at.residuals, weights.size)[kept]
+        score = self._scores[matrix.span(term), matrix.span(other)].ravel()[kept]
         absorbed = cross[kept] @ self._inverse
         variance = np.diag(weights.ravel()[kept]) - absorbed @ cross[kept].T
         roots = unit_contrasts(
@@ -114,7 +158,19 @@ class ProductTests:
         effects.ravel()[kept] += step
         p_value = float(chdtrc(df, statistic)) if df else np.nan
         reach = np.abs(step[weights.ravel()[kept] >= LEAST_INFORMATION]).max(initial=0)
-        return Product((term, other), statistic, df, p_value, effects, weights, reach)
+        return Product((term, other), statistic, df, p_value, effects, weights, reach, cross)
+
+    def _cross(self, term: int, other: int) -> Floats:
+        """`Product.cross`. Each term's usual level has what the others leave, at no cost."""
+        matrix, shape = self._model.matrix, self._model.matrix.widths[[term, other]]
+        a, b = (np.diag(self._gram)[matrix.span(t)].argmax() for t in (term, other))
+        rows = np.flatnonzero((self._codes(term) != a) & (self._codes(other) != b))
+        cells = Indicators(self._cells((term, other)), shape.prod())
+        cross = matrix.sums_by(cells, self._model.at.weights, rows).reshape(*shape, -1)
+        cross[a] = self._gram[matrix.span(other)] - cross.sum(axis=0)
+        cross[:, b] = 0
+        cross[:, b] = self._gram[matrix.span(term)] - cross.sum(axis=1)
+        return cross.reshape(cells.size, -1)
 
     def fitted(self, product: Product) -> tuple[Floats, Floats]:
         """The effects and information of a product's joint levels, fit to be described.
@@ -147,27 +203,27 @@ class ProductTests:
         widths = self._model.matrix.widths
         return np.logical_or.outer(*(np.arange(widths[t]) == self._unknown.get(t) for t in terms))
 
-    def is_smooth(self, product: Product) -> bool:
-        """Whether either of its terms has raw values."""
-        return any(term in self._lines for term in product.terms)
+    def is_smooth(self, terms: tuple[int, int]) -> bool:
+        """Whether either term has raw values."""
+        return any(term in self._lines for term in terms)
 
-    def _slopes(self, product: Product) -> Floats:
-        """The part of a product that lies within the bins: each term's line, times the other."""
-        matrix, lines, terms = self._model.matrix, self._lines, product.terms
+    def _slopes(self, product: Product) -> tuple[Floats, Floats]:
+        """The part of a product within the bins: a line, and its multiples in each joint level."""
+        lines, terms, shape = self._lines, product.terms, product.weights.shape
         if all(term in lines for term in terms):
-            return np.column_stack([lines[terms[0]] * lines[terms[1]]])
-        for own, other in (terms, terms[::-1]):
-            if own in lines and matrix.widths[other] <= MAX_SLOPES:
-                known = np.arange(matrix.widths[other]) != self._unknown.get(other)
-                sizes = product.weights.sum(axis=int(own != terms[0]))[known]
+            return lines[terms[0]] * lines[terms[1]], np.ones((product.weights.size, 1))
+        for side, other in enumerate(terms):
+            if terms[1 - side] in lines and shape[side] <= MAX_SLOPES:
+                known = np.arange(shape[side]) != self._unknown.get(other)
+                sizes = product.weights.sum(axis=1 - side)[known]
                 centred = np.zeros((len(known), known.sum()))
                 centred[known] = np.eye(known.sum()) - sizes / max(sizes.sum(), 1e-12)
-                return lines[own][:, None] * centred[matrix.codes(other)]
-        return np.empty((len(matrix.dense), 0))
+                return lines[terms[1 - side]], centred[np.indices(shape)[side].ravel()]
+        return self._model.at.weights, np.empty((product.weights.size, 0))
 
     def _cells(self, terms: tuple[int, int]) -> Indices:
-        matrix = self._model.matrix
-        return matrix.codes(terms[0]) * matrix.widths[terms[1]] + matrix.codes(terms[1])
+        width = np.uint16(self._model.matrix.widths[terms[1]])
+        return self._codes(terms[0]) * width + self._codes(terms[1])
 
     def _term(self, terms: tuple[int, int], weights: Floats) -> Indicators:
         """A product as codes and their number. The last code stands for every cell left out."""
@@ -190,6 +246,39 @@ class ProductTests:
         larger, model = self._with_product(terms, weights)[0], self._model
         return max(2 * (larger.at.log_likelihood - model.at.log_likelihood), 0) / self._spread
 
+    def _rival(self, product: Product) -> _Rival:
+        matrix, at = self._model.matrix, self._model.at
+        cells, kept = self._term(product.terms, product.weights), _best_filled(product.weights)
+        line, slopes = self._slopes(product)
+        slopes = np.pad(slopes[kept], ((0, 1), (0, 0)))
+        cross = product.cross[kept]
+        score = self._scores[tuple(map(matrix.span, product.terms))].ravel()[kept]
+        if slopes.size:
+            cross = np.vstack([cross, slopes.T @ matrix.sums_by(cells, at.weights * line)])
+            sums = np.bincount(cells.codes, at.residuals * line, cells.size)
+            score = np.append(score, sums @ slopes)
+        basis = block_diag(np.eye(cells.size, len(kept)), slopes)
+        return _Rival(product, cells, line, basis, score, cross, cross @ self._inverse)
+
+    def _left(self, rival: _Rival, variance: Floats, level: float) -> tuple[float, Product] | None:
+        """How clear a product still is, with its test, if it reaches `level`."""
+        product, last = rival.product, rival.cells.size - 1
+
+        def test(span: slice, ignored: Flags) -> ChiSquare:
+            roots = unit_contrasts(variance[span, span], ignored, LEAST_INFORMATION)
+            statistic = np.square(rival.score[span] @ roots).sum() / self._spread
+            return ChiSquare(statistic, roots.shape[1])
+
+        blank = self._blank(product.terms).ravel()[_best_filled(product.weights)]
+        cells = test(slice(last), blank)
+        cells = min(cells, ChiSquare(product.statistic, product.df), key=_clarity)
+        slopes = test(slice(last, None), np.zeros(len(variance) - last, bool))
+        if cells.p_value > level and slopes.p_value > level / 2:
+            return None
+        found = cells if cells.p_value <= level else slopes
+        product = replace(product, statistic=found.statistic, df=found.df, p_value=found.p_value)
+        return max(cells.clarity, slopes.clarity), product
+
     def distinct(self, products: Sequence[Product], level: float) -> list[Product]:
         """The products that reach `level` beside every clearer one, in their given order.
 
@@ -197,49 +286,22 @@ class ProductTests:
         own product is allowed for. A product of numbers also counts by its slopes, at half the
         level, or one with fewer levels would stand in for it.
         """
-        model, main = self._model, self._model.matrix.size
-        clearest = sorted(products, key=lambda p: -ChiSquare(p.statistic, p.df).clarity)
-        columns = np.cumsum([min(p.weights.size, MAX_CELLS) for p in clearest[:MAX_PRODUCTS]])
-        clearest = clearest[: np.searchsorted(columns, MAX_PRODUCT_COLUMNS)]
-        terms = [t for p in clearest for t in (self._term(p.terms, p.weights), self._slopes(p))]
-        matrix, first = model.matrix.plus(terms), len(model.matrix.widths)
-        gram, score = matrix.gram(model.at.weights), matrix.sums(model.at.residuals)
-        variance = gram - gram[:, :main] @ self._inverse @ gram[:main]
-
-        def test(span: slice, ignored: Flags) -> ChiSquare:
-            roots = unit_contrasts(variance[span, span], ignored, LEAST_INFORMATION)
-            return ChiSquare(np.square(score[span] @ roots).sum() / self._spread, roots.shape[1])
-
-        def tested(at: int) -> tuple[ChiSquare, ChiSquare]:
-            product, term = clearest[at], first + 2 * at
-            blank = self._blank(product.terms).ravel()[_best_filled(product.weights)]
-            by_cells = test(matrix.span(term), np.append(blank, False))
-            return by_cells, test(matrix.span(term + 1), np.zeros(matrix.widths[term + 1], bool))
-
-        left, passed = list(range(len(clearest))), {}
-        while left:
-            clarity, results = {}, {}
-            for at in left:
-                (cells, slopes), product = tested(at), clearest[at]
-                cells = min(cells, ChiSquare(product.statistic, product.df), key=_clarity)
-                if cells.p_value <= level or slopes.p_value <= level / 2:
-                    results[at] = cells if cells.p_value <= level else slopes
-                    clarity[at] = max(cells.clarity, slopes.clarity)
-            if not results:
-                break
-            left.remove(best := max(clarity, key=clarity.__getitem__))
-            passed[clearest[best].terms] = results[best]
-            held = slice(*matrix.starts[[first + 2 * best, first + 2 * best + 2]])
-            none = np.zeros(held.stop - held.start, bool)
-            roots = unit_contrasts(variance[held, held], none, LEAST_INFORMATION)
-            shared = variance[:, held] @ roots
-            score = score - shared @ (score[held] @ roots)
-            variance = variance - shared @ shared.T
-        return [
-            replace(p, statistic=found.statistic, df=found.df, p_value=found.p_value)
-            for p in products
-            if (found := passed.get(p.terms))
-        ]
+        weights, passed = self._model.at.weights, {}
+        rivals = work.in_threads(self._rival, products)
+        left = {rival: rival.covariance(rival, weights) for rival in rivals}
+        while found := {r: test for r in left if (test := self._left(r, left[r], level))}:
+            best = max(found, key=lambda rival: found[rival][0])
+            passed[best.product.terms] = found.pop(best)[1]
+            roots = unit_contrasts(left[best], np.zeros(len(best.score), bool), LEAST_INFORMATION)
+            covariances = work.in_threads(partial(best.covariance, weights=weights), list(found))
+            for rival, covariance in zip(found, covariances, strict=True):
+                shared = covariance.T @ roots
+                rival.score = rival.score - shared @ (best.score @ roots)
+                rival.cross = np.hstack([rival.cross, shared])
+                rival.absorbed = np.hstack([rival.absorbed, shared])
+                left[rival] = left[rival] - shared @ shared.T
+            left = {rival: left[rival] for rival in found}
+        return [passed[p.terms] for p in products if p.terms in passed]
 
 
 def _best_filled(weights: Floats) -> Indices:
