@@ -8,6 +8,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from scipy.special import expit, logit
+
 from ceda_core import text
 
 
@@ -19,6 +21,8 @@ class Measure:
     """The outcome inside a sentence: "death by 180 days"."""
 
     noun: ClassVar[str] = "risk"
+    extremes: ClassVar[tuple[str, str]] = ("ill", "well")
+    """What patients at either end of the outcome are."""
     is_share: ClassVar[bool] = True
     """Whether it lies between 0 and 1 and rests on events. If not, no view shows `events`."""
     is_absolute: ClassVar[bool] = True
@@ -47,6 +51,23 @@ class Measure:
     def side(self, higher: bool) -> str:
         """A direction: "higher risk"."""
         return f"{'higher' if higher else 'lower'} {self.noun}"
+
+    def direction(self, sign: str) -> str:
+        """A group's `direction` in words: "Higher risk"."""
+        words = "another mix of outcomes" if sign == "mix" else self.side(sign == "+")
+        return text.capitalised(words)
+
+    def groups(self, sign: str) -> str:
+        """The groups of one direction: "higher-risk groups"."""
+        return f"{self.side(sign == '+').replace(' ', '-')} groups"
+
+    def scaled(self, figure: Any) -> Any:
+        """On a scale on which equal steps matter about equally: log odds."""
+        return logit(figure)
+
+    def unscaled(self, step: Any) -> Any:
+        """The inverse of `scaled`."""
+        return expit(step)
 
     def value(self, figure: float, decimals: int = 1, *, at_least: bool = False) -> str:
         """Like "22.7%". `decimals` are those of a percentage; other measures follow in step."""
@@ -137,6 +158,7 @@ class Mean(Measure):
     """The standard deviation among all patients, which sets the decimals."""
 
     noun = "mean"
+    extremes = ("high", "low")
     is_share = False
 
     @property
@@ -152,6 +174,15 @@ class Mean(Measure):
 
     def side(self, higher: bool) -> str:
         return f"{'higher' if higher else 'lower'} {self.label}"
+
+    def groups(self, sign: str) -> str:
+        return f"{'higher' if sign == '+' else 'lower'}-mean groups"
+
+    def scaled(self, figure: Any) -> Any:
+        return figure * _LOGISTIC_SPREAD / self.spread
+
+    def unscaled(self, step: Any) -> Any:
+        return step * self.spread / _LOGISTIC_SPREAD
 
     def value(self, figure: float, decimals: int = 1, *, at_least: bool = False) -> str:
         return text.number(figure, self._decimals(decimals))
@@ -170,3 +201,4 @@ class Mean(Measure):
 
 
 _ESTIMATE = ("risk", "risk_low", "risk_high", "at_least")
+_LOGISTIC_SPREAD = math.pi / math.sqrt(3)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from ceda_core import text
 from ceda_core.analysis.landscape.bands import Bands
 from ceda_core.analysis.landscape.clustering import Landscape
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.landscape_strips import strips
 from ceda_core.plots.landscape_trees import Trace, column_tree, row_tree
@@ -113,7 +113,7 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
             low, high = max(cluster["start"], start), min(cluster["stop"], stop)
             room = ((low + high) / 2 - max(ticks, default=-np.inf)) * _BODY / (stop - start)
             if low < high and room >= 13:
-                ticks[(low + high) / 2] = _cluster_label(cluster, compact)
+                ticks[(low + high) / 2] = _cluster_label(cluster, view.landscape.measure, compact)
     return {
         "domain": domain,
         "range": [stop, start],
@@ -129,9 +129,13 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
     }
 
 
-def _cluster_label(cluster: dict[Any, Any], compact: bool) -> str:
-    about = text.percent(cluster["expected"])
-    size = f" of {cluster['n']:,}" if compact else f" ({cluster['events']:,} in {cluster['n']:,})"
+def _cluster_label(cluster: dict[Any, Any], measure: Measure, compact: bool) -> str:
+    about = measure.value(cluster["expected"])
+    size = f" ({cluster['n']:,})"
+    if measure.is_share:
+        size = (
+            f" of {cluster['n']:,}" if compact else f" ({cluster['events']:,} in {cluster['n']:,})"
+        )
     if cluster["outcome"]:
         about, size = cluster["outcome"], f" ({cluster['n']:,})"
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"
@@ -171,10 +175,10 @@ def _branches(view: Bands) -> list[Trace]:
 
 def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
     """Its unseen labels describe each column once, where the cells would each need a copy."""
-    labels = []
+    labels, measure = [], land.measure
     for group in land.table.to_dict("records"):
-        risks = f"Expect {text.expected(group)}", f"Observed {text.observed(group)}"
-        heading = f"{theme.DIRECTION_WORDS[group['direction']]}, branch {group['branch']}"
+        risks = f"Expect {measure.expected(group)}", f"Observed {measure.observed(group)}"
+        heading = f"{measure.direction(group['direction'])}, branch {group['branch']}"
         labels.append(theme.hover([heading, *group["conditions"], *risks]))
     return theme.named_axis(labels, domain=domain, showticklabels=False, fixedrange=True)
 

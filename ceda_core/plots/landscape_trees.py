@@ -58,9 +58,9 @@ def _name(branch: Branch, pixels: float) -> str:
     return next(text for text in (marked, branch.name, "") if pixels > 7 * len(text))
 
 
-def _about(branch: Branch) -> str:
+def _about(land: Landscape, branch: Branch) -> str:
     size = text.counted(len(branch.columns), "group")
-    return theme.hover([f"Branch {branch.name}", theme.DIRECTION_WORDS[branch.direction], size])
+    return theme.hover([f"Branch {branch.name}", land.measure.direction(branch.direction), size])
 
 
 def _bars(land: Landscape, pixels: int) -> Trace:
@@ -78,7 +78,7 @@ def _bars(land: Landscape, pixels: int) -> Trace:
         "textangle": 0,
         "constraintext": "none",
         "textfont": {"color": "white", "size": 11},
-        "hovertext": list(map(_about, branches)),
+        "hovertext": [_about(land, branch) for branch in branches],
         "hoverinfo": "text",
         "showlegend": False,
     }

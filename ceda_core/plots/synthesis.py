@@ -2,9 +2,7 @@
 
 import numpy as np
 import plotly.graph_objects as go
-from scipy.special import logit
 
-from ceda_core import text
 from ceda_core.analysis.landscape.synthesis import Synthesis, Variable
 from ceda_core.plots import theme
 
@@ -17,30 +15,30 @@ def odds_figure(result: Synthesis) -> go.Figure:
 
     Under adjustment that is the interval of its adjusted risk.
     """
-    table, overall = result.table, result.overall.risk[0]
+    table, overall, measure = result.table, result.overall.risk[0], result.measure
     rows, columns = (list(table[name].unique()) for name in ("higher", "lower"))
     adjusted = "adjusted" in table
     judged = "adjusted" if adjusted else "expected"
     signs = (table[f"{judged}_low"] > overall).astype(int) - (table[f"{judged}_high"] < overall)
-    strength = np.abs(logit(table[judged]) - logit(overall)).clip(0, _FULL_COLOUR)
+    strength = np.abs(measure.scaled(table[judged]) - measure.scaled(overall)).clip(0, _FULL_COLOUR)
     shade = np.where(signs == 0, 0, signs * strength)
     texts = []
     for cell, sign in zip(table.to_dict("records"), signs, strict=True):
         mark = {1: "▲ ", -1: "▼ ", 0: ""}[sign]
         lines = [
-            f"{mark}Expect {text.percent(cell['expected'])}",
-            text.interval(cell["expected_low"], cell["expected_high"]),
-            text.events_in(cell["events"], cell["n"]),
-            *([f"Adjusted {text.percent(cell['adjusted'])}"] if adjusted else []),
+            f"{mark}Expect {measure.value(cell['expected'])}",
+            measure.interval(cell["expected_low"], cell["expected_high"]),
+            measure.basis(cell["events"], cell["n"]),
+            *([f"Adjusted {measure.value(cell['adjusted'])}"] if adjusted else []),
         ]
         texts.append(theme.hover(lines) if cell["n"] else "no patients")
     figure = theme.figure(
         90 + (96 if adjusted else 78) * len(rows),
         xaxis=theme.named_axis(
-            columns, side="top", title=_title(result.lower, "lower"), fixedrange=True
+            columns, side="top", title=_title(result.lower, measure.groups("-")), fixedrange=True
         ),
         yaxis=theme.named_axis(
-            rows, downwards=True, title=_title(result.higher, "higher"), fixedrange=True
+            rows, downwards=True, title=_title(result.higher, measure.groups("+")), fixedrange=True
         ),
     )
     shape = len(rows), len(columns)
@@ -61,4 +59,4 @@ def odds_figure(result: Synthesis) -> go.Figure:
 
 
 def _title(variable: Variable | None, kind: str) -> dict[str, str]:
-    return {"text": variable.name if variable else f"No {kind}-risk groups"}
+    return {"text": variable.name if variable else f"No {kind}"}

@@ -3,23 +3,24 @@
 from ceda_core import text
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.analysis.landscape.roster import Block
+from ceda_core.measures import Measure
 from ceda_core.stats.inference.risk import Risks
 
 
-def one_risk(risks: Risks) -> str:
-    """A single risk with its interval."""
-    return text.risk(risks.risk[0], risks.low[0], risks.high[0], risks.at_least[0])
+def one_risk(risks: Risks, measure: Measure) -> str:
+    """A single estimate with its interval."""
+    return measure.estimate(risks.risk[0], risks.low[0], risks.high[0], risks.at_least[0])
 
 
 def overview(land: Landscape) -> str:
     """What the whole picture shows."""
     patients = text.counted(land.overall.n[0], "patient")
     size = f"{patients} and {text.counted(len(land.table), 'group')}"
-    risks = land.clusters["expected"].dropna()
+    risks, measure = land.clusters["expected"].dropna(), land.measure
     if land.by_response or len(risks) < 2:
-        return f"{size}. The risk of {land.risk_label} is {one_risk(land.overall)}."
-    span = text.interval(risks.min(), risks.max())
-    return f"{size}. From cluster to cluster, expect a risk of {land.risk_label} from {span}."
+        return f"{size}. The {measure.phrase} is {one_risk(land.overall, measure)}."
+    span = measure.interval(risks.min(), risks.max())
+    return f"{size}. From cluster to cluster, expect a {measure.phrase} from {span}."
 
 
 def headline(land: Landscape, block: Block) -> str:
@@ -36,9 +37,10 @@ def headline(land: Landscape, block: Block) -> str:
         return f"{who}."
     if block.risk is None or block.expected is None:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
-    seen = text.percent(block.risk.risk[0], at_least=block.risk.at_least[0])
-    events = text.counted(block.risk.events[0], "event")
-    return f"{who}: expect {one_risk(block.expected)}. Observed {seen}, {events}."
+    measure, risk = land.measure, block.risk
+    seen = measure.value(risk.risk[0], at_least=risk.at_least[0])
+    events = f", {text.counted(risk.events[0], 'event')}" if measure.is_share else ""
+    return f"{who}: expect {one_risk(block.expected, measure)}. Observed {seen}{events}."
 
 
 def traits(block: Block, most: int = 3) -> str:
@@ -46,7 +48,7 @@ def traits(block: Block, most: int = 3) -> str:
     if not len(block.patients):
         return "Click where the picture is coloured, or on a strip for the whole cluster."
     if block.name:
-        return f"In {block.higher:.0f} higher-risk and {block.lower:.0f} lower-risk groups."
+        return f"In {block.higher:.0f} groups marked ▲ and {block.lower:.0f} marked ▼."
     shares = [
         f"{level} ({text.percent(share, 0)} of them, {text.percent(overall, 0)} of all)"
         for level, share, overall in block.traits.head(most).itertuples(index=False)

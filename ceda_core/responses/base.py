@@ -222,6 +222,10 @@ class Response(ABC):
     def observed(self) -> Feature:
         """The category that each patient was seen in; further levels are for the unknown."""
 
+    def outcome_texts(self, patients: NDArray[np.intp]) -> NDArray:
+        """What some patients were seen to have, in words."""
+        return np.array(self.observed.levels, object)[self.observed.codes[patients]]
+
     @property
     @abstractmethod
     def well(self) -> NDArray[np.intp]:

@@ -24,7 +24,7 @@ from ceda_core.stats.models.linear import LinearMeans, Normal
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.risks import RiskModel
 from ceda_core.stats.survival import Floats
-from ceda_core.text import counted, in_sentence
+from ceda_core.text import counted, in_sentence, number_text
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _averages(groups: Iterable[Floats]) -> Averages:
 class NumberResponse(CategoryResponse):
     """Entropies use its bins, tests its ranks, and estimates its values.
 
-    Where patients are marked by their outcome, the top bin stands for the event.
+    Where patients are marked by their outcome, the top bin stands against the bottom one.
     """
 
     values: Floats = field(kw_only=True)
@@ -116,6 +116,13 @@ class NumberResponse(CategoryResponse):
 
     def contrasts(self) -> list[tuple[Indices, Likelihood]]:
         return []
+
+    def outcome_texts(self, patients: NDArray[np.intp]) -> NDArray:
+        return np.array([number_text(value) for value in self.values[patients]], object)
+
+    @property
+    def well(self) -> NDArray[np.intp]:
+        return np.arange(1)
 
     def frozen(self, choice: ResponseChoice) -> ResponseChoice:
         return choice.model_copy(update={"worse": dict.fromkeys(self.columns, "neither")})

@@ -6,9 +6,8 @@ from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core import text
-from ceda_core.analysis.landscape import KINDS, atypical, with_levels
+from ceda_core.analysis.landscape import atypical, kinds_of, with_levels
 from ceda_core.report.disclosure import PatientLevel
-from components.kit.analyses.group_columns import EXPECTED
 from components.kit.blocks import card, tile, tiles
 from components.kit.download import Content, download, patients_button
 from components.kit.feedback import notice
@@ -23,7 +22,7 @@ from pages.landscape.settings import Controls, select
 _LIST = [
     *(column for column in PATIENT if column.name != "cluster"),
     GridColumn("neighbours", "Neighbours"),
-    GridColumn("risk", "Neighbours' risk", shown="risk_text", width=EXPECTED.width),
+    GridColumn("risk", "Among their neighbours", shown="risk_text", width=195),
 ]
 _COMPARISON = [
     GridColumn("condition", "Level", width=320),
@@ -34,14 +33,13 @@ _COMPARISON = [
 
 def layout() -> Component:
     """The card."""
-    kinds = {kind: kind for kind in KINDS[1:]}
     return card(
         "Atypical patients",
         "Their outcome is at odds with that of their neighbours in the picture. A patient whose "
         "follow-up ended early is neither ill nor well.",
         live_area("landscape-atypical"),
         actions=[
-            select("landscape-kind", "List", kinds, KINDS[1]),
+            live_area("landscape-kind-choice"),
             patients_button("landscape-atypical-csv"),
         ],
     )
@@ -50,26 +48,36 @@ def layout() -> Component:
 def register(app: Dash) -> None:
     """Add the callbacks."""
 
-    @live(app, "landscape-atypical", Input("landscape-kind", "value"), *shared.INPUTS)
-    def show(view: View, kind: str, *values: str) -> list[Any]:
-        result = view.result(atypical, **Controls(view, values).columns)
+    @live(app, "landscape-kind-choice")
+    def choice(view: View) -> Component:
+        return select(
+            "landscape-kind", "List", dict(zip("12", kinds_of(view.measure)[1:], strict=True)), "1"
+        )
+
+    chosen = Input("landscape-kind", "value", allow_optional=True)
+
+    @live(app, "landscape-atypical", chosen, *shared.INPUTS)
+    def show(view: View, place: str | None, *values: str) -> list[Any]:
+        result, measure = view.result(atypical, **Controls(view, values).columns), view.measure
+        kinds, theirs = result.marks.levels, f"Their neighbours' {measure.noun} is"
+        kind = kinds[int(place or 1)]
         counts = tiles(
             tile(
-                KINDS[1],
+                kinds[1],
                 text.count(result.ill),
-                f"Their neighbours' risk is {text.percent(result.low_risk)} or less",
+                f"{theirs} {measure.value(result.low_risk)} or less",
             ),
             tile(
-                KINDS[2],
+                kinds[2],
                 text.count(result.well),
-                f"Their neighbours' risk is {text.percent(result.high_risk)} or more",
+                f"{theirs} {measure.value(result.high_risk)} or more",
             ),
         )
         table = result.table[result.table["kind"] == kind]
         if table.empty:
             return [counts, notice(f"No patient here is {kind.lower()}.")]
         listed = table.head(MOST_PATIENTS)
-        texts = text.risks(listed)
+        texts = measure.rows(listed)
         comparison = result.comparison[result.comparison["kind"] == kind]
         return [
             counts,

@@ -22,6 +22,7 @@ from ceda_core.analysis.groups import (
 from ceda_core.cohort import Aligned, align, frozen_recipe
 from ceda_core.cohort import select as subcollection
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.plots.validation import validation_figure
 from ceda_core.report import findings
 from components.kit.analyses.group_columns import EXPECTED, GROUP, SIZE
@@ -46,7 +47,7 @@ _HELD = [
     DIRECTION,
     EXPECTED,
     GridColumn("risk", "Observed where found", shown="found_text", width=180),
-    GridColumn("new_risk", "Risk among new patients", shown="new_text", width=250),
+    GridColumn("new_risk", "Among new patients", shown="new_text", width=250),
     GridColumn(
         "verdict",
         "Verdict",
@@ -123,17 +124,17 @@ def register(app: Dash) -> None:
     def shown(view: View) -> Component:
         checked = view.result(findings.check_held_out, **group_options(view.recipe))
         if checked is None:
-            return html.P("There is no group of higher or lower risk to check.", className="muted")
-        return grid("landscape-shown-grid", named(checked.table), _SHOWN)
+            return html.P("There is no group to check.", className="muted")
+        return grid("landscape-shown-grid", named(checked.table, view.measure), _SHOWN)
 
     @live(app, "landscape-held", Input(_SOURCE, "value"), second_file_key(_SECOND), matched_values)
     def held(view: View, source: str, arrived: Any, matched: Any) -> list[Any]:
         result = _validation(view, source, arrived, matched)
         notes = [notice(note, tone="warning") for note in result.notes]
-        table = named(result.table.head(_MOST_ROWS))
+        table = named(result.table.head(_MOST_ROWS), view.measure)
         table = table.assign(
-            found_text=list(map(text.observed, table.to_dict("records"))),
-            new_text=_new_risks(table),
+            found_text=list(map(view.measure.observed, table.to_dict("records"))),
+            new_text=_new_risks(table, view.measure),
         )
         ratio = [_NEW_RATIO] if _NEW_RATIO.name in table else []
         listed = [
@@ -142,8 +143,8 @@ def register(app: Dash) -> None:
         ]
         if result.checked.empty:
             return [*notes, notice("None of the groups can be checked in these patients."), *listed]
-        figure = graph(validation_figure(result), "Risks as expected and among new patients")
-        return [*notes, _summary(result), figure, *listed]
+        figure = graph(validation_figure(result), "As expected, and among new patients")
+        return [*notes, _summary(result, view.measure), figure, *listed]
 
     @download(
         app, "landscape-held-csv", State(_SOURCE, "value"), *(State(s, "data") for s in stores)
@@ -154,7 +155,7 @@ def register(app: Dash) -> None:
     @live(app, "landscape-stability")
     def stable(view: View) -> list[Any]:
         result = view.result(stability, **group_options(view.recipe))
-        table = named(result.table.head(_MOST_ROWS))
+        table = named(result.table.head(_MOST_ROWS), view.measure)
         columns = [
             GROUP,
             DIRECTION,
@@ -185,11 +186,11 @@ def _times(name: str, title: str, runs: int) -> GridColumn:
     return GridColumn(name, title, lambda share: f"{round(share * runs)} of {runs}", width=130)
 
 
-def _new_risks(table: pd.DataFrame) -> list[str]:
+def _new_risks(table: pd.DataFrame, measure: Measure) -> list[str]:
     sizes = zip(table["new_events"], table["new_n"], strict=True)
     return [
-        f"{risk}, {text.events_in(events, n)}" if n else "no patients"
-        for risk, (events, n) in zip(text.risks(table, "new_"), sizes, strict=True)
+        f"{risk}, {measure.basis(events, n)}" if n else "no patients"
+        for risk, (events, n) in zip(measure.rows(table, "new_"), sizes, strict=True)
     ]
 
 
@@ -221,10 +222,11 @@ def _new_patients(view: View, second: SecondFile, values: dict[str, Any]) -> Ali
     return Aligned(subcollection(new.cohort, recipe.perspective, recipe.subcollection), new.notes)
 
 
-def _summary(result: Validation) -> Component:
+def _summary(result: Validation, measure: Measure) -> Component:
     checked, (found, new) = result.checked, result.distances
     replicated = int((checked["verdict"] == REPLICATED).sum())
     sizes = f"Found in {result.overall.n[0]:,} patients, tried on {result.new_overall.n[0]:,}."
+    distances = [measure.gap(each).lstrip("+") for each in (new, result.expected_distance, found)]
     return tiles(
         tile("Point the same way", text.percent(result.same_direction, 0), sizes),
         tile(
@@ -233,9 +235,8 @@ def _summary(result: Validation) -> Component:
             "Still beyond chance among the new patients.",
         ),
         tile(
-            "Mean distance from the overall risk",
-            f"{text.number(100 * new, 1)} points",
-            f"Expected: {text.number(100 * result.expected_distance, 1)}. "
-            f"Observed where they were found: {text.number(100 * found, 1)}.",
+            f"Mean distance from the overall {measure.noun}",
+            f"{distances[0]}{' points' * measure.is_share}",
+            f"Expected: {distances[1]}. Observed where they were found: {distances[2]}.",
         ),
     )

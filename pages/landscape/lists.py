@@ -8,6 +8,7 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from ceda_core.analysis.landscape import membership_table, with_levels
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.report import landscape as wording
 from ceda_core.report.disclosure import PatientLevel
@@ -27,16 +28,16 @@ PATIENT = [
     GridColumn("patient", "Patient", width=100),
     GridColumn("outcome", "Outcome", width=150),
     GridColumn("cluster", "Cluster", width=80),
-    GridColumn("higher_risk_groups", "▲ Higher-risk groups"),
-    GridColumn("lower_risk_groups", "▼ Lower-risk groups"),
+    GridColumn("higher_risk_groups", "In ▲ groups"),
+    GridColumn("lower_risk_groups", "In ▼ groups"),
 ]
 DIRECTION = GridColumn("sign", "Direction", tone="direction", width=120)
 BRANCH = GridColumn("branch", "Branch", width=90)
 
 
-def named(groups: pd.DataFrame) -> pd.DataFrame:
+def named(groups: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """A table of groups with the texts that `GROUP`, `DIRECTION` and `risk_columns` show."""
-    signs = [f"{theme.DIRECTION_MARKS[d]} {theme.DIRECTION_WORDS[d]}" for d in groups["direction"]]
+    signs = [f"{theme.DIRECTION_MARKS[d]} {measure.direction(d)}" for d in groups["direction"]]
     return worded(groups).assign(sign=signs)
 
 
@@ -107,7 +108,7 @@ def register(app: Dash) -> None:
 
     @live(app, "landscape-group-list", *shared.INPUTS)
     def groups(view: View, *values: str) -> Component:
-        table = named(Controls(view, values).landscape.table)
+        table = named(Controls(view, values).landscape.table, view.measure)
         return grid("landscape-group-grid", table, [BRANCH, GROUP, DIRECTION, *risk_columns(table)])
 
     @download(app, "landscape-matrix-csv", *shared.STATES)

@@ -28,22 +28,24 @@ from components.kit.live.view import View
 from pages.landscape import settings as shared
 from pages.landscape.settings import Controls, select
 
-_SIDES = {"higher": ("+", "▲ Higher-risk"), "lower": ("-", "▼ Lower-risk")}
+_SIDES = {"higher": ("+", "▲ Higher"), "lower": ("-", "▼ Lower")}
 _IDS = [f"landscape-{side}{part}" for part in ("", "-cuts") for side in _SIDES] + ["landscape-fit"]
 _INPUTS = [Input(id, "value", allow_optional=True) for id in _IDS]
 _STATES = [State(id, "value", allow_optional=True) for id in _IDS]
 _FITS = {"held-out": "Held-out folds", "same": "The same patients"}
 _COLUMNS = [
-    GridColumn("higher", "▲ Higher-risk groups", width=110),
-    GridColumn("lower", "▼ Lower-risk groups", width=110),
+    GridColumn("higher", "In ▲ groups", width=110),
+    GridColumn("lower", "In ▼ groups", width=110),
 ]
 _ODDS = [
-    GridColumn("odds", "Observed odds", shown="odds_text", help="Risk ÷ (1 − risk).", width=90),
+    GridColumn(
+        "odds", "Observed odds", shown="odds_text", help="Those with it ÷ those without.", width=90
+    ),
     GridColumn(
         "relative_odds",
         "Odds ÷ everyone's odds",
         shown="relative_text",
-        help="A ratio of odds. It lies further from 1 than a relative risk does.",
+        help="A ratio of odds. It lies further from 1 than a ratio of shares does.",
     ),
 ]
 
@@ -52,9 +54,8 @@ def layout() -> Component:
     """The card of the odds table."""
     return card(
         "Odds table of two synthesised variables",
-        "Patients by how many groups of a higher-risk and of a lower-risk branch they are in. A "
-        "cell is coloured if its interval excludes the overall risk. Only the two whole sides "
-        "have held-out risks.",
+        "Patients by how many groups of a ▲ and of a ▼ branch they are in. A cell is coloured if "
+        "its interval excludes the overall figure. Only the two whole sides can be held out.",
         live_area("landscape-odds-controls"),
         live_area("landscape-odds"),
         actions=[download_button("landscape-odds-csv")],
@@ -91,37 +92,39 @@ def register(app: Dash) -> None:
                     ),
                     cuts,
                 ]
-        return toolbar(*fields, select("landscape-fit", "Risks from", _FITS, "held-out", w=220))
+        return toolbar(*fields, select("landscape-fit", "Figures from", _FITS, "held-out", w=220))
 
     @live(app, "landscape-odds", *_INPUTS, *shared.INPUTS)
     def show(view: View, *values: Any) -> list[Any]:
         result = _synthesis(view, values)
         table = result.table[result.table["n"] > 0]
-        bound = table["at_least"].map({True: "at least ", False: ""})
-        table = with_risk_texts(table).assign(
-            odds_text=bound + table["odds"].map(text.number),
-            relative_text=bound + table["relative_odds"].map(lambda ratio: text.number(ratio, 2)),
-        )
+        table, measure = with_risk_texts(table), result.measure
+        if odds := _ODDS if "odds" in table else []:
+            bound = table["at_least"].map({True: "at least ", False: ""})
+            table = table.assign(
+                odds_text=bound + table["odds"].map(text.number),
+                relative_text=bound + table["relative_odds"].map(lambda each: text.number(each, 2)),
+            )
         source = (
             "Each patient is placed by groups that were found without them."
             if result.cross_fitted
-            else "These patients also chose the groups, which the expected risks allow for."
+            else "These patients also chose the groups, which the expected figures allow for."
         )
         if covariates := view.cohort.study.adjusted_for:
-            source += f" Colours follow the risks adjusted for {covariates}."
+            source += f" Colours follow the figures adjusted for {covariates}."
         variables = {"higher": result.higher, "lower": result.lower}
         return [
             notice(result.note, tone="warning") if result.note else None,
             graph(odds_figure(result), "Odds table"),
             html.P(
-                f"Overall risk of {result.risk_label}: {one_risk(result.overall)}. {source}",
+                f"Overall {measure.phrase}: {one_risk(result.overall, measure)}. {source}",
                 className="muted",
             ),
             *(_offer(side, variable) for side, variable in variables.items() if variable),
             grid(
                 "landscape-odds-grid",
                 table,
-                [*_COLUMNS, *risk_columns(table), *_ODDS],
+                [*_COLUMNS, *risk_columns(table), *odds],
                 page_size=16,
             ),
         ]

@@ -61,7 +61,7 @@ def register(app: Dash) -> None:
 PAGE = Page(
     path="/landscape",
     title="Risk landscape",
-    question="How do the risks fall across patients? Who is like this one?",
+    question="How do the groups fall across patients? Who is like this one?",
     icon="landscape",
     layout=layout,
     register=register,

@@ -48,7 +48,7 @@ def layout() -> Component:
     """The card."""
     return card(
         "One patient",
-        "The risk comes from a model of the other patients. It is no diagnosis, and no advice.",
+        "The estimate comes from a model of the other patients. It is no diagnosis, and no advice.",
         live_area("landscape-patient-form"),
         live_area("landscape-patient"),
         live_area("landscape-patient-codes"),
@@ -105,7 +105,7 @@ def register(app: Dash) -> None:
         settings = Controls(view, values)
         fitted, seed = partial(view.partial, predictor), view.recipe.search.seed
         patient = profile(Finder(view.cohort, settings.landscape, seed=seed, fitted=fitted), who)
-        groups = named(patient.table)
+        groups = named(patient.table, view.measure)
         return [
             toolbar(
                 html.H3(patient.name, className="landscape-name"),
@@ -186,28 +186,33 @@ def _all_levels(view: View, who: dict[str, Any]) -> dict[str, str] | None:
 
 
 def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
-    response, risk, similar = view.cohort.response, patient.risk, patient.similar
+    response, measure = view.cohort.response, view.measure
+    risk, similar = patient.risk, patient.similar
     value, detail = "Not estimable", "The other patients all have the same outcome."
-    if risk is not None and similar is not None:
-        overall = response.risk_of().risk[0]
-        value = text.capitalised(text.frequency(risk.risk[0], overall))
+    if not measure.is_absolute:
+        detail = "Cases and controls were sampled apart, so a patient's chances are unknown."
+    elif risk is not None and similar is not None:
+        overall, decimals = response.risk_of().risk[0], int(not measure.is_share)
+        value = text.capitalised(measure.plain(risk.risk[0], overall))
+        alike = measure.value(similar.risk[0], decimals, at_least=similar.at_least[0])
         detail = (
-            f"95% interval {text.interval(risk.low[0], risk.high[0], 0)}. Patients of like risk: "
-            f"{text.percent(similar.risk[0], 0, at_least=similar.at_least[0])}, "
-            f"{text.events_in(similar.events[0], similar.n[0])}. "
-            f"Overall: {text.frequency(overall, overall)}."
+            f"95% interval {measure.interval(risk.low[0], risk.high[0], decimals)}. "
+            f"Patients of like {measure.noun}: {alike}, "
+            f"{measure.basis(similar.events[0], similar.n[0])}. "
+            f"Overall: {measure.plain(overall, overall)}."
         )
     elif waiting:
         value, detail = "Working…", "A model is being fitted to the other patients."
     higher = int((patient.table["direction"] == "+").sum())
     unknown = f"{patient.undecided} more depend on values not given." if patient.undecided else ""
     place = f"{text.count(patient.position + 1)} of {text.count(view.cohort.n)} from the top."
+    whose = measure.phrase if measure.is_share else f"expected {measure.label}"
     return tiles(
-        tile(f"Their risk of {response.risk_label}", value, detail),
+        tile(f"Their {whose}", value, detail),
         tile(
             "Groups",
             f"▲ {higher}, ▼ {len(patient.table) - higher}",
-            f"Of higher and of lower risk. {unknown}",
+            f"Of higher and of {measure.side(False)}. {unknown}",
         ),
         tile("Position", f"Cluster {patient.cluster}", place),
         tile("Their own outcome", patient.outcome or "Not known"),

@@ -27,7 +27,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Colour marks who is in each group: ▲\u00a0higher risk, ▼\u00a0lower.",
+        "Colour marks who is in each group: ▲\u00a0above everyone, ▼\u00a0below.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -90,8 +90,9 @@ def _footnote(land: Landscape) -> Component:
         rest = (
             f"Shown are the strongest groups that overlap least; {land.left_out:,} were left out. "
         )
+    counts = "its events and its size" if land.measure.is_share else "its size"
     return html.P(
         f"{rest}A fainter band has fewer of its patients in the group. Beside each cluster is "
-        "the risk to expect in new patients, with its events and its size.",
+        f"the {land.measure.noun} to expect in new patients, with {counts}.",
         className="muted",
     )

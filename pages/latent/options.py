@@ -14,7 +14,7 @@ from ceda_core.analysis.latent import (
     validate_formulas,
 )
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Recipe, TimeToEvent
+from ceda_core.recipe import Recipe
 from components.kit.blocks import toolbar
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import changed
@@ -43,7 +43,7 @@ def layout() -> Component:
 
 def _expectations(view: View) -> dict[str, str]:
     """The labels of the columns that could hold expected survival, by name."""
-    if not isinstance(view.recipe.response, TimeToEvent):
+    if not view.whole.response.has_time:
         return {}
     columns = view.review.columns
     return {c.name: c.label for c in columns if c.kind == "number" and c.role != "response"}

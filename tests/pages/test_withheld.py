@@ -49,6 +49,6 @@ def test_a_smaller_branch_has_an_odds_table_only_from_the_same_patients(show):
     assert "found without them" in show("landscape-odds", recipe, controls)
     controls["landscape-higher"] = "L1L2"
     body = show("landscape-odds", recipe, controls)
-    assert "L1L2 has no held-out risks" in body and "landscape-odds-grid" not in body
+    assert "L1L2 has no held-out figures" in body and "landscape-odds-grid" not in body
     body = show("landscape-odds", recipe, controls | {"landscape-fit": "same"})
     assert "also chose the groups" in body and "landscape-odds-grid" in body

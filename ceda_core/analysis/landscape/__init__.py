@@ -3,7 +3,7 @@
 from ceda_core.analysis.landscape.bands import MAX_BANDS
 from ceda_core.analysis.landscape.clustering import MAX_BRANCHES, Landscape, landscape
 from ceda_core.analysis.landscape.comparison import Panel, side_by_side
-from ceda_core.analysis.landscape.outliers import KINDS, atypical
+from ceda_core.analysis.landscape.outliers import atypical, kinds_of
 from ceda_core.analysis.landscape.patient import (
     Finder,
     Profile,
@@ -18,7 +18,6 @@ from ceda_core.analysis.landscape.roster import membership_table, with_levels
 from ceda_core.analysis.landscape.synthesis import Synthesis, Variable, synthesise
 
 __all__ = [
-    "KINDS",
     "MAX_BANDS",
     "MAX_BRANCHES",
     "Finder",
@@ -28,6 +27,7 @@ __all__ = [
     "Synthesis",
     "Variable",
     "atypical",
+    "kinds_of",
     "landscape",
     "levels_from",
     "levels_of",

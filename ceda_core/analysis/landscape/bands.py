@@ -46,7 +46,8 @@ class Bands(Plotted):
     outcome: Strip
     ill: tuple[int, ...]
     well: tuple[int, ...]
-    """The outcome's levels that mean ill, and those that mean known to be well."""
+    """The outcome's levels that mean ill, and those that mean known to be well. Of a number, the
+    lowest bin stands for well and the others for ill."""
     strips: tuple[Strip, ...]
     marks: Strip | None
     """Patients who must show however few they are: those past the first level."""
@@ -80,12 +81,14 @@ def bands_of(
         cells = np.bincount(band * levels + feature.codes[patients], minlength=size * levels)
         return Strip(feature.label, feature.levels, cells.reshape(size, levels))
 
+    outcome, by_risk = cohort.response.observed, land.measure.is_share
+    ill = cohort.response.require_risk() if by_risk else np.arange(len(outcome.levels))
     return Bands(
         landscape=land,
         edges=edges,
         counts=np.array(counts),
-        outcome=strip(cohort.response.observed),
-        ill=tuple(np.flatnonzero(cohort.response.require_risk()).tolist()),
+        outcome=strip(outcome),
+        ill=tuple(np.flatnonzero(ill).tolist()),
         well=tuple(cohort.response.well.tolist()),
         strips=tuple(map(strip, strips)),
         marks=None if marks is None else strip(marks),

@@ -23,6 +23,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.stats import clustering
 from ceda_core.stats.clustering import Indices, Tree
 from ceda_core.stats.counting.bitsets import Words, set_sizes
@@ -73,7 +74,6 @@ class Landscape(Plotted):
     table of groups. Rows that are sorted by outcome have no expected or adjusted risk."""
     by_response: bool
     overall: Risks
-    risk_label: str
     cohort: Cohort
     """The patients, without the numbers behind their levels."""
     expectation: Expectation
@@ -101,6 +101,11 @@ class Landscape(Plotted):
         `higher_risk_groups` and `lower_risk_groups` that they are in.
         """
         return roster_of(self, patients)
+
+    @property
+    def measure(self) -> Measure:
+        """What its estimates are."""
+        return self.cohort.response.measure
 
     @property
     def matrix(self) -> NDArray[np.uint8]:
@@ -190,7 +195,6 @@ def landscape(
         clusters=parts,
         by_response=by_response,
         overall=cohort.response.risk_of(),
-        risk_label=cohort.response.risk_label,
         cohort=cohort.levels_only(),
         expectation=model,
         tried=listed.tried,
@@ -201,7 +205,8 @@ def _column_tree(cohort: Cohort, groups: pd.DataFrame) -> Tree:
     sets = members.patient_sets(cohort, groups)
     shared = np.array([set_sizes(sets & one) for one in sets], float)
     higher = (groups["direction"] == "+").to_numpy()
-    scores = 2 * higher + groups["risk"].fillna(0).to_numpy()
+    risks = groups["risk"].fillna(0).to_numpy()
+    scores = 2 * higher + risks / max(np.abs(risks).max(), 1)
     ones = np.ones(len(groups), np.intp)
     return clustering.ward(clustering.squared_distances(shared), ones, scores, sides=higher)
 

@@ -13,9 +13,15 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 
-KINDS = ("Typical", "Ill among the well", "Well among the ill")
 _LEAST_NEIGHBOURS, _LEAST_EXPECTED = 30, 10
+
+
+def kinds_of(measure: Measure) -> tuple[str, str, str]:
+    """The names of typical patients, and of those above and below their neighbours."""
+    ill, well = measure.extremes
+    return "Typical", f"{ill.capitalize()} among the {well}", f"{well.capitalize()} among the {ill}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +34,7 @@ class Atypical(Result):
     """The columns of a `roster` but `cluster`, `kind`, and their neighbourhood's size and risk:
     `neighbours`, `risk`, `risk_low` and `risk_high`."""
     marks: Feature
-    """Each patient's position in `KINDS`."""
+    """Each patient's kind."""
     comparison: pd.DataFrame
     """By `kind`, each `feature`'s most telling `condition`: its `share` among the atypical, and
     its `typical_share` among their neighbours with the other outcome. Largest gaps come first."""
@@ -53,7 +59,8 @@ def atypical(
 
     Neighbourhoods are the finest clusters of the pooled landscape that each have 30 patients, and
     enough to expect 10 events. The interval of one must also exclude the overall risk. A patient
-    censored before the horizon is neither ill nor well.
+    censored before the horizon is neither ill nor well. For a number, they are patients of its top
+    and bottom bins, and a contrast of 3 is a mean 0.6 standard deviations away.
 
     Args:
         cohort: The patients, from `prepare`, `build` or `split`.
@@ -77,13 +84,14 @@ def atypical(
         landscape, cohort, order=order, branches=branches, clusters=clusters, search=search
     )
     tree, overall = land.sections[0].tree, float(land.overall.risk[0])
-    enough = min(_LEAST_EXPECTED / max(overall, 1e-9), cohort.n / 10)
+    measure, ill = land.measure, cohort.response.events
+    kinds, share = kinds_of(measure), overall if measure.is_share else ill.mean()
+    enough = min(_LEAST_EXPECTED / max(share, 1e-9), cohort.n / 10)
     edges = np.append(tree.starts[tree.cut_by_size(max(int(enough), _LEAST_NEIGHBOURS))], cohort.n)
     risks = risks_between(cohort, land.order, edges)
     home = np.searchsorted(edges, land.positions, "right") - 1
-    low, high = (overall * k / (1 - overall + overall * k) for k in (1 / contrast, contrast))
+    low, high = measure.unscaled(measure.scaled(overall) + np.log([1 / contrast, contrast]))
 
-    ill = cohort.response.events
     well = np.isin(cohort.response.observed.codes, cohort.response.well)
     odd_ill = ill & ((risks.risk <= low) & (risks.high < overall))[home]
     odd_well = well & ((risks.risk >= high) & (risks.low > overall))[home]
@@ -95,7 +103,7 @@ def atypical(
         land.roster(patients)
         .drop(columns="cluster")
         .assign(
-            kind=np.array(KINDS)[kind[patients]],
+            kind=np.array(kinds)[kind[patients]],
             neighbours=risks.n[home[patients]],
             risk=risks.risk[home[patients]],
             risk_low=risks.low[home[patients]],
@@ -103,12 +111,12 @@ def atypical(
             at_least=risks.at_least[home[patients]],
         )
     )
-    rows = [(KINDS[1], *row) for row in _gaps(cohort, home, odd_ill, well)]
-    rows += [(KINDS[2], *row) for row in _gaps(cohort, home, odd_well, ill)]
+    rows = [(kinds[1], *row) for row in _gaps(cohort, home, odd_ill, well)]
+    rows += [(kinds[2], *row) for row in _gaps(cohort, home, odd_well, ill)]
     comparison = pd.DataFrame(
         rows, columns=["kind", "feature", "condition", "share", "typical_share"]
     )
-    marks = Feature("atypical", "Atypical", KINDS, kind)
+    marks = Feature("atypical", "Atypical", kinds, kind)
     return Atypical(table, marks, comparison, int(odd_ill.sum()), int(odd_well.sum()), low, high)
 
 

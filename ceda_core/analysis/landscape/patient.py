@@ -50,7 +50,7 @@ class Profile(Result):
     """A `roster` of the nearest, with `distance`: the groups that only one of the two is in."""
     risk: Risks | None
     """From a model of what is known of them, which never saw their outcome. Its `n` and `events`
-    are those of `similar`. None if the other patients all have one outcome."""
+    are those of `similar`. None if the others all have one outcome, or were chosen by it."""
     similar: Risks | None
     """As observed among the other patients to whom the model gives the nearest risks."""
 
@@ -108,6 +108,8 @@ class Finder(Result):
 
     def _risk(self, patient: list[Feature], place: int | None) -> tuple[Risks | None, Risks | None]:
         cohort, own = self.cohort, {f.name: f for f in patient}
+        if not cohort.response.measure.is_absolute:
+            return None, None
         known = [f for f in cohort.features if f.name in own]
         options: dict[str, Any] = {
             "known": tuple(f.name for f in known),

@@ -16,7 +16,6 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.study import Study
 from ceda_core.columns.feature import Feature
 from ceda_core.stats.counting.tables import Indices, Tables, WeightCounter, all_sets
-from ceda_core.stats.inference.risk import wilson
 from ceda_core.stats.inference.shuffles import scan
 from ceda_core.stats.models.risks import RiskModel
 from ceda_core.stats.survival import Floats
@@ -38,11 +37,10 @@ class Predictor:
         """The risk with its 95% interval, from features that each hold the one patient."""
         row, _ = self.coding.matrix(patient, 1)
         predictors = self.model.predictors(row)
-        risk = np.clip(self.model.at(predictors), 1e-9, 1 - 1e-9)
         slope = self.model.slopes(predictors)
         # No model has every interaction, so the patient's own combination may add a little.
         variance = self.model.variance(row.sums(slope), slope[0]) + GROUP_VARIANCES[0] * slope**2
-        return risk, *wilson(risk, risk * (1 - risk) / np.maximum(variance, 1e-18))
+        return self.model.with_interval(self.model.at(predictors), variance)
 
     def alike(self, risk: float, wanted: int) -> NDArray[np.intp]:
         """At least `wanted` patients whose risks are nearest. Ties are all taken."""
@@ -68,7 +66,7 @@ def predictor(
 
     A `part` of the patients, or one `patient`, is left out. None if the rest have nothing to fit.
     """
-    work.report("Fitting the model of risk", 0)
+    work.report("Fitting the model of the outcome", 0)
     kept = np.flatnonzero((part_of(cohort, seed) != part) & (np.arange(cohort.n) != patient))
     features = (replace(f, values=None) if f.name in binned else f for f in cohort.features)
     given = tuple(f for f in features if f.name in known)

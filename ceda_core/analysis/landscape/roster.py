@@ -105,12 +105,12 @@ def _traits(cohort: Cohort, patients: NDArray[np.intp]) -> pd.DataFrame:
 def roster_of(land: Landscape, patients: NDArray[np.intp]) -> pd.DataFrame:
     """What `Landscape.roster` gives."""
     cohort = land.cohort
-    outcome, words = cohort.response.observed, land.patterns[patients]
+    words = land.patterns[patients]
     clusters = land.clusters["cluster"].to_numpy()
     columns = {
         "patient": pd.array(cohort.patient_names(patients), dtype=str),
         "row": cohort.rows[patients] + 1,
-        "outcome": np.array(outcome.levels, object)[outcome.codes[patients]],
+        "outcome": cohort.response.outcome_texts(patients),
         "cluster": clusters[land.cluster_at(land.positions[patients])],
         "higher_risk_groups": members.count_in(words, members.side(land.table, "+")).astype(int),
         "lower_risk_groups": members.count_in(words, members.side(land.table, "-")).astype(int),

@@ -20,9 +20,10 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.text import capitalised
 
-_KINDS = {"+": "Higher-risk", "-": "Lower-risk"}
 _MOST_CUTS = 9
 
 
@@ -53,7 +54,7 @@ class Synthesis(Plotted):
 
     `table` has a row for each pair of levels, `higher` and `lower`, with its size and risks as in a
     table of groups, and the observed `odds` and `relative_odds`. The last is the odds divided by
-    the odds of all these patients, which is no relative risk.
+    the odds of all these patients, which is no relative risk. A number has no odds.
     """
 
     table: pd.DataFrame
@@ -62,7 +63,7 @@ class Synthesis(Plotted):
     """None if no group has that direction; its level in `table` is then "0 or more"."""
     cross_fitted: bool
     overall: Risks
-    risk_label: str
+    measure: Measure
     note: str | None
 
 
@@ -117,39 +118,39 @@ def synthesise(
         cell[~placed] = -1
     table = pd.DataFrame(list(product(first.levels, second.levels)), columns=["higher", "lower"])
     risks, overall = cohort.response.risks(cell, len(table)), land.overall.risk[0]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        odds = risks.risk / (1 - risks.risk)
-        relative = odds / (overall / (1 - overall))
     table = table.assign(
         # Held-out patients were not picked by their own outcomes.
         **land.expectation.of_parts(cell, risks, 0 if cross_fit else land.tried),
         **risk_columns(risks),
-        odds=odds,
-        relative_odds=relative,
     )
+    if land.measure.is_share:
+        odds = table["risk"] / (1 - table["risk"])
+        table = table.assign(odds=odds, relative_odds=odds * (1 - overall) / overall)
     # Patients whom no fold placed make a category of their own.
     adjusted = adjusted_columns(cohort, cell + 1, len(table) + 1)
     table = table.assign(**{name: figures[1:] for name, figures in adjusted.items()})
-    return Synthesis(table, *variables, cross_fit, land.overall, land.risk_label, _note(held or ()))
+    return Synthesis(table, *variables, cross_fit, land.overall, land.measure, _note(held or ()))
 
 
 def _variable(
     land: Landscape, direction: str, name: str | None, cuts: Sequence[int] | None
 ) -> Variable | None:
-    choices, kind = land.choices(direction), _KINDS[direction]
+    choices, kind = land.choices(direction), land.measure.groups(direction)
     if name is not None and name not in choices:
         raise CedaError(
-            f"{name} is no {kind.lower()} branch. There are: {', '.join(choices) or 'none'}."
+            f"{name} is no branch of {kind}. There are: {', '.join(choices) or 'none'}."
         )
     if not choices:
         return None
     if cuts is not None and len(cuts) > _MOST_CUTS:
-        raise CedaError(f"Give at most {_MOST_CUTS} cut points for the {kind.lower()} groups.")
+        raise CedaError(f"Give at most {_MOST_CUTS} cut points for the {kind}.")
     branch = choices[name or next(iter(choices))]
     if cuts is None:
         cuts = _default_cuts(members.count_in(land.patterns, branch.columns))
     groups = land.table.iloc[list(branch.columns)]
-    return Variable(f"{kind} groups in {branch.name}", branch, groups, tuple(sorted(set(cuts))))
+    return Variable(
+        f"{capitalised(kind)} in {branch.name}", branch, groups, tuple(sorted(set(cuts)))
+    )
 
 
 def _require_whole_side(land: Landscape, branch: Branch) -> None:
@@ -161,11 +162,11 @@ def _require_whole_side(land: Landscape, branch: Branch) -> None:
     whole = next(iter(land.choices(branch.direction).values()))
     if branch.columns != whole.columns:
         error = CedaError(
-            f"Branch {branch.name} has no held-out risks, because every patient's outcome helped "
+            f"Branch {branch.name} has no held-out figures, because every patient's outcome helped "
             f"to decide which groups are in it. Choose its whole side, {whole.name}, or take the "
-            "risks from the same patients."
+            "figures from the same patients."
         )
-        error.add_note("For risks from the same patients, pass cross_fit=False.")
+        error.add_note("For figures from the same patients, pass cross_fit=False.")
         raise error
 
 

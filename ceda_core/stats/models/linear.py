@@ -53,9 +53,12 @@ class LinearMeans(RiskModel):
     def at(self, predictors: Floats) -> Floats:
         return self._origin + self._unit * predictors[0]
 
-    def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
+    def with_interval(self, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
         margin = Z95 * np.sqrt(variance)
-        return Risks(n, events, risk, risk - margin, risk + margin, np.zeros(len(n), bool))
+        return risk, risk - margin, risk + margin
+
+    def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
+        return Risks(n, events, *self.with_interval(risk, variance), np.zeros(len(n), bool))
 
     def shifted(self, rows: NDArray[np.intp]) -> tuple[float, float, float, float, float]:
         """The mean is everyone's, plus how far the group lies from its predictions."""

@@ -61,6 +61,11 @@ class RiskModel(ABC):
         away = gradient - slope * centre
         return float(away @ self.fit.covariance @ away + slope**2 / information)
 
+    def with_interval(self, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
+        """A risk and the ends of its 95% interval."""
+        risk = np.clip(risk, 1e-9, 1 - 1e-9)
+        return risk, *wilson(risk, _effective_size(risk, variance))
+
     def without_matrix(self) -> Self:
         """The model without its patients' rows, which are most of its size, for new patients."""
         light, none = copy(self), self.fit.matrix.take(np.arange(0))

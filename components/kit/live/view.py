@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from ceda_core.cohort import Cohort, Review
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import Fault
 from ceda_core.service.jobs import Scope, Status
@@ -119,6 +120,11 @@ class View:
             raise CedaError(problem)
         self.require_answers()
         return self.chosen
+
+    @property
+    def measure(self) -> Measure:
+        """What the response's estimates are."""
+        return self.whole.response.measure
 
     def require_answers(self) -> None:
         """Raise while the set-up has a question that findings wait for."""

@@ -7,8 +7,8 @@ from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core.cohort import Cohort, ColumnReview
-from ceda_core.recipe import Categories, Meanings, Recipe
-from ceda_core.responses import OutcomeColumn
+from ceda_core.recipe import Recipe
+from ceda_core.responses import OutcomeColumn, with_references
 from ceda_core.text import counted, listing
 from components.kit.blocks import button
 from components.kit.feedback import notice
@@ -99,16 +99,10 @@ def _with_reference(view: View, levels: list[str]) -> Recipe | None:
     columns = _columns(view)
     if len(levels) != len(columns) or levels == _current(columns):
         return None
-    reference = tuple(map(_own_text, columns, levels))
-    old = view.recipe.response
-    assert isinstance(old, Categories)
-    said = dict(old.meanings)
-    for column, level, before in zip(columns, levels, _current(columns), strict=True):
-        if level != before and column.name in said:
-            # A new reference replaces what was said of events, but not of unknown values.
-            said[column.name] = Meanings(unknown=said[column.name].unknown)
-    response = changed(old, reference=reference, meanings=said)
-    return changed(view.recipe, response=response)
+    reference = list(map(_own_text, columns, levels))
+    pairs = zip(columns, levels, _current(columns), strict=True)
+    moved = [column.name for column, level, before in pairs if level != before]
+    return changed(view.recipe, response=with_references(view.recipe.response, reference, moved))
 
 
 def register(app: Dash) -> None:

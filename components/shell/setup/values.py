@@ -8,8 +8,8 @@ from dash.development.base_component import Component
 
 from ceda_core.cohort import Question
 from ceda_core.errors import CedaError
-from ceda_core.recipe import BLANK, Categories, Meanings, Recipe
-from ceda_core.responses import OutcomeColumn
+from ceda_core.recipe import BLANK, Meanings, Recipe
+from ceda_core.responses import OutcomeColumn, with_meanings
 from ceda_core.text import counted
 from components.kit.blocks import attributes
 from components.kit.live.edits import changed
@@ -43,17 +43,13 @@ def _layout(view: View, question: Question) -> Component:
 
 
 def _accept(view: View, question: Question, recipe: Recipe, meant: dict[str, Any]) -> Recipe:
-    outcome, old = _outcome(view, question), recipe.response
+    outcome = _outcome(view, question)
     if all(value.meaning and meant.get(value.value) == value.meaning for value in outcome.values):
         return recipe
     if unsaid := [value for value, meaning in meant.items() if not meaning]:
         raise CedaError(f"Say what {'a blank' if unsaid[0] == BLANK else unsaid[0]} means.")
-    assert isinstance(old, Categories)
     said = Meanings(**{key: tuple(v for v in meant if meant[v] == key) for key in MEANINGS})
-    others = tuple("" if name == outcome.name else old.reference_of(name) for name in old.columns)
-    reference = others if any(level != "" for level in others) else None
-    response = changed(old, reference=reference, meanings=old.meanings | {outcome.name: said})
-    return changed(recipe, response=response)
+    return changed(recipe, response=with_meanings(recipe.response, outcome.name, said))
 
 
 PANEL = QuestionPanel(_layout, _accept)

@@ -108,7 +108,9 @@ def test_the_held_out_table_keeps_the_contrast_that_new_patients_have():
     ("kind", "name", "side"), [("higher", "L1R2", "L1"), ("lower", "R1L2", "R1")]
 )
 def test_a_smaller_branch_has_no_held_out_risks(kind, name, side):
-    with pytest.raises(ceda.CedaError, match=f"{name} has no held-out risks.*whole side, {side},"):
+    with pytest.raises(
+        ceda.CedaError, match=f"{name} has no held-out figures.*whole side, {side},"
+    ):
         ceda.synthesise(cohort_of(TABLE), **{kind: name}, **QUICK)
 
 
@@ -118,7 +120,7 @@ def test_with_groups_of_one_direction_the_whole_side_is_the_root():
     ill = cohorts.coin(rng, np.where(columns["n0"] < 2, 0.7, 0.3))
     cohort = cohorts.categorical(columns, ill)
     assert ceda.synthesise(cohort).table["n"].iloc[-1] == (columns["n0"] < 2).sum()
-    with pytest.raises(ceda.CedaError, match=r"L1 has no held-out risks.*whole side, All,"):
+    with pytest.raises(ceda.CedaError, match=r"L1 has no held-out figures.*whole side, All,"):
         ceda.synthesise(cohort, "L1")
 
 
@@ -138,5 +140,7 @@ def test_a_variable_is_added_as_derived_and_is_never_a_finding():
 
 
 def test_a_branch_of_the_other_direction_is_refused():
-    with pytest.raises(ceda.CedaError, match=r"R1 is no higher-risk branch\. There are: L1, "):
+    with pytest.raises(
+        ceda.CedaError, match=r"R1 is no branch of higher-risk groups\. There are: L1, "
+    ):
         ceda.synthesise(cohort_of(TABLE), "R1", **QUICK)
