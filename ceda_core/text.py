@@ -152,7 +152,7 @@ def p_value(value: float, undefined: str = "not tested") -> str:
     """Like "0.32", "0.049", "<0.001"."""
     if not defined(value):
         return undefined
-    style = _style.get()
+    value, style = float(value), _style.get()
     decimals = 2 + sum(value < edge for edge in style.finer_below)
     # Rounding must not carry a p-value up to 0.05.
     decimals += decimals == 2 and value < 0.05 <= round(value, 2)
