@@ -40,7 +40,7 @@ class Settings(BaseSettings):
 
     max_megabytes: _Count = 500
     max_rows: _Count = 5_000_000
-    max_columns: _Count = 2_000
+    max_columns: _Count = 60_000
     max_sets: _Count = 5_000_000
     threads: _Count = min(os.cpu_count() or 1, 8)
 

@@ -32,7 +32,7 @@ def test_small_files_that_unpack_past_the_limits(tmp_path, xlsx, ods):
     files = {
         "bytes.gz": (gzip.compress(b"1,2\n" * 2_500_000) * 300, "500 MB"),
         "rows.gz": (gzip.compress(b"1,2\n" * 1_000_000) * 20, "5,000,000 rows"),
-        "columns.gz": (gzip.compress(b"a," * 1_000_000) * 20, "2,000 columns"),
+        "columns.gz": (gzip.compress(b"a," * 1_000_000) * 20, "60,000 columns"),
         "ragged.csv": (b"a," * 1999 + b"a\n" + b"1\n" * 1_000_000, "500 MB"),
         "corner.xlsx": (
             xlsx({"Data": [["a"], [1]]}, lambda sheet: sheet.write("XFD1048576", 1)),

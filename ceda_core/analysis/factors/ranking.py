@@ -1,7 +1,7 @@
 """Which features, pairs and triples explain the response?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, islice
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.factors import roles
+from ceda_core.analysis.factors import roles, singles
 from ceda_core.analysis.factors.pairs import related
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
@@ -21,6 +21,9 @@ from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.shuffles import chance_of_sets
 
 Columns = dict[str, NDArray]
+
+HIGHER_SHARES = {1: 0.0, 2: 1 / 5, 3: 2 / 15}
+"""By the highest order, the share of the error rate for each order above single features."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +37,8 @@ class Ranking(Plotted):
     - `sce_drop`, `added`: how far below its best subset the set is, and the member that lacks.
     - `ecological`, `interacting`: the SCE-drop minus, and divided by, that member's own CE-drop.
     - `adjusted_drop`: the CE-drop minus its mean under shuffled responses.
-    - `p_value`: allows for the whole search.
+    - `p_value`: allows for the whole search, with each ordered feature's trend and thresholds.
+    - `q_value`: for a single feature, the false discovery rate among those with as much evidence.
     - `role`, `weakest`, `reason`: the verdict, the member it rests on, and why.
 
     Without shuffles the figures from `adjusted_drop` on are missing, and the order is by `ce`.
@@ -58,11 +62,14 @@ class Ranking(Plotted):
     """The covariates in words."""
     related: frozenset[frozenset[str]] = frozenset()
     """The pairs of major factors that go together."""
-
-    @property
-    def least_p(self) -> float:
-        """The smallest p-value that this many shuffles can give."""
-        return self.max_order / (self.permutations + 1)
+    least_p: float = 1.0
+    """At or below this, a p-value may be the smallest that the shuffles can give."""
+    trends: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """By name, the features that are in order or have two values. `slope` is the trend for each
+    standard deviation, in log odds or log hazards, or in standard deviations of a number; it is a
+    first approximation. `threshold` names the upper side of the best threshold and `cut` is its
+    number. `stepped` says that it is clearer than the trend. `p_value` is for the clearer of the
+    two and allows for the whole search; `own_p` allows only for this feature's thresholds."""
 
     def name(self, features: Sequence[str]) -> str:
         """A set in words."""
@@ -147,6 +154,7 @@ def rank(
     """
     cohort = searching.searchable(cohort)
     orders = searching.orders_to_search(cohort, max_order)
+    asked = permutations
     if permutations is None:
         permutations = searching.shuffles_for(alpha, len(orders))
     if permutations < 0 or seed < 0:
@@ -157,22 +165,26 @@ def rank(
     evidence = searching.evidence_of(cohort)
     sets = [all_sets(len(cohort.features), order) for order in orders]
     figures = _raw_figures(evidence, sets)
+    shares, trends = _shares(len(orders), alpha * (permutations + 1)), pd.DataFrame()
     level = alpha / len(orders) * (1 + 1e-9)
-    for members, columns in zip(sets, figures, strict=True) if permutations else ():
-        chance = chance_of_sets(
-            evidence.null_drops, members, columns["ce_drop"], permutations, seed
-        )
-        p_value = chance.p_value
-        open_ = np.flatnonzero(p_value < 1 / len(orders))
-        checked = evidence.follow_up_check(members[open_]) * len(members)
-        p_value[open_] = np.maximum(p_value[open_], checked)
-        columns["adjusted_drop"] = columns["ce_drop"] - chance.mean_drop
-        columns["p_value"] = np.minimum(p_value * len(orders), 1)
+    for members, columns, share in zip(sets, figures, shares, strict=True) if permutations else ():
+        drops = columns["ce_drop"]
+        if members.shape[1] == 1:
+            each = singles.judged(cohort, evidence, drops, alpha * share, asked, seed)
+            mean_drop, p_value, columns["q_value"] = each.mean_drop, each.p_value, each.q_value
+            trends = each.shapes.assign(p_value=np.minimum(each.shapes["p_value"] / share, 1))
+        else:
+            chance = chance_of_sets(evidence.null_drops, members, drops, permutations, seed)
+            mean_drop, p_value = chance.mean_drop, chance.p_value
+            open_ = np.flatnonzero(p_value < share)
+            checked = evidence.follow_up_check(members[open_]) * len(members)
+            p_value[open_] = np.maximum(p_value[open_], checked)
+            columns["q_value"] = np.full(len(members), np.nan)
+        columns["adjusted_drop"] = drops - mean_drop
+        columns["p_value"] = np.minimum(p_value / share, 1).round(12)
         work.report("Testing what each member adds", 1)
-        alone = figures[0]["adjusted_drop"]
-        verdicts = roles.judge(
-            evidence, members, p_value <= level, alone, level / len(members), seed
-        )
+        real, alone = columns["p_value"] <= alpha, figures[0]["adjusted_drop"]
+        verdicts = roles.judge(evidence, members, real, alone, level / len(members), seed)
         columns["role"], columns["weakest"] = verdicts.role, verdicts.weakest
 
     # Without pairs in the table, no factor can be seen to repeat another.
@@ -187,7 +199,15 @@ def rank(
         note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
         adjusted_for=cohort.study.adjusted_for,
         related=frozenset(related([cohort.features[at] for at in major])),
+        least_p=1 / (min(shares[-1], 1 / 5) * (permutations + 1)),
+        trends=trends,
     )
+
+
+def _shares(orders: int, steps: float) -> list[float]:
+    """Each order's share of an error rate that is `steps` times the least p-value of shuffles."""
+    higher = min(max(HIGHER_SHARES[orders], 1 / steps), 1 / orders)
+    return [1 - higher * (orders - 1), *[higher] * (orders - 1)]
 
 
 def _too_little(n: int, permutations: int, level: float) -> str | None:
@@ -242,8 +262,8 @@ def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.Da
         codes = columns[key][best_first] if key in columns else np.full(size, -1)
         return pd.Categorical.from_codes(codes, pd.Index(categories))
 
-    for key in ("adjusted_drop", "p_value"):
-        table.setdefault(key, np.full(size, np.nan))
+    for key in ("adjusted_drop", "p_value", "q_value"):
+        table[key] = table.pop(key) if key in table else np.full(size, np.nan)
     table["added"] = named("added", cohort.names)
     table["role"] = named("role", roles.ROLES)
     table["weakest"] = named("weakest", cohort.names)

@@ -44,10 +44,23 @@ class RiskSpan:
         return bool(min(own, seen) < 0.75 * max(own, seen))
 
 
+def levels_in_order(cohort: Cohort, features: Sequence[str]) -> tuple[str, ...]:
+    """The levels of a single feature that follow one another."""
+    own = cohort.feature(features[0])
+    return own.levels[: own.ordering.steps] if own.ordering and len(features) == 1 else ()
+
+
 def span_of(
-    cohort: Cohort, category: NDArray, levels: Sequence[tuple[str, ...]], given: Sequence[Feature]
+    cohort: Cohort,
+    category: NDArray,
+    levels: Sequence[tuple[str, ...]],
+    given: Sequence[Feature],
+    in_order: Sequence[str] = (),
 ) -> RiskSpan | None:
-    """From the lowest risk among some categories to the highest; None if there are no two."""
+    """From the lowest risk among some categories to the highest; None if there are no two.
+
+    The ends of any levels `in_order` stand for those between them that do not clearly go further.
+    """
     rows = pd.DataFrame(risk_columns(cohort.response.risks(category, len(levels))))
     rows["levels"] = np.fromiter(levels, object, len(levels))
     rows = rows.assign(observed=rows["risk"], observed_at_least=rows["at_least"])
@@ -63,6 +76,12 @@ def span_of(
     ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
     if not ends["risk"].iloc[0] < ends["risk"].iloc[1]:
         ends = rows.sort_values("risk", kind="stable").iloc[[0, -1]]
+    scale = rows[rows["levels"].str[0].isin(in_order) & (rows["n"] >= MIN_GROUP)]
+    if ends.index.isin(scale.index).all():
+        outer = scale.iloc[[0, -1] if ends.index[0] < ends.index[1] else [-1, 0]]
+        near = ends["risk"].to_numpy()
+        if ((outer["risk_low"] <= near) & (near <= outer["risk_high"])).all():
+            ends = outer if outer["risk"].iloc[0] < outer["risk"].iloc[1] else ends
     lower, higher = (row for _, row in ends.iterrows())
     labels = tuple(each.label for each in held)
     return RiskSpan(lower, higher, labels) if lower.risk < higher.risk else None

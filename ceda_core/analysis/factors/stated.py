@@ -12,7 +12,7 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.pairs import related
 from ceda_core.analysis.factors.ranking import Ranking, rank
-from ceda_core.analysis.factors.spans import RiskSpan, profiles, span_of
+from ceda_core.analysis.factors.spans import RiskSpan, levels_in_order, profiles, span_of
 from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.factors.weighing import MOST_FINE, Weighing, blanks, cells_of, recorded
 from ceda_core.cohort.model import Cohort
@@ -168,7 +168,7 @@ def _singles(cohort: Cohort, majors: list[Feature]) -> tuple[list[Feature], list
     beside, alone = weighing.of(left, [*kept, *indirect]), weighing.of(left)
     for each, rest, crude in zip(left, beside, alone, strict=True):
         near = any(frozenset((each.name, f.name)) in closeness for f in (*kept, *indirect))
-        if near and rest.statistic < crude.statistic / 2 + rest.df:
+        if near and rest.whole.statistic < crude.whole.statistic / 2 + rest.whole.df:
             out[each] = LeftOut((each.name,), "repeats")
         elif not near and crude.p_value > level:
             # The model is blind to what the ranking saw, such as hazards that cross, and nothing
@@ -202,7 +202,7 @@ def _interactions(
 def _described(
     cohort: Cohort, ranking: Ranking, rows: list[Any], kept: list[Feature]
 ) -> tuple[Factor, ...]:
-    factors = [Factor(row.features, row.adjusted_drop / ranking.entropy) for row in rows]
+    factors = [Factor(row.features, max(row.adjusted_drop, 0) / ranking.entropy) for row in rows]
     if cohort.response.adverse is None or not factors:
         return tuple(factors)
     levels = profiles(cohort, kept)
@@ -231,7 +231,9 @@ def _described(
 
 def _spanned(cohort: Cohort, factor: Factor, others: Sequence[str]) -> Factor:
     given = tuple(name for name in others if name not in factor.features)[: 2 * MOST_FINE]
-    span = span_of(cohort, *categorise(cohort, factor.features), [*map(cohort.feature, given)])
+    category, levels = categorise(cohort, factor.features)
+    held = [*map(cohort.feature, given)]
+    span = span_of(cohort, category, levels, held, levels_in_order(cohort, factor.features))
     if span is None:
         return Factor(factor.features, factor.share, given=given)
     lower, higher, gap = span.lower.levels, span.higher.levels, span.higher.risk - span.lower.risk

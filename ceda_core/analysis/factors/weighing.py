@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import logit, ndtri
 
 from ceda_core import work
@@ -27,6 +27,28 @@ MOST_FINE, COARSE_DF = 6, 3
 """So many features get the finest splines, and the weaker ones this many degrees of freedom."""
 SOME = 5_000
 """So many patients are enough to start a fit from."""
+STEADY = 0.7
+"""The share of an ordered feature's error rate that its trend gets. Its levels have the rest."""
+
+
+class Added(NamedTuple):
+    """What some terms add to a model."""
+
+    whole: ChiSquare
+    plain: ChiSquare
+    """What their trend alone adds, if they have one."""
+
+    @property
+    def p_value(self) -> float:
+        """For the clearer of the two."""
+        if not self.plain.df:
+            return self.whole.p_value
+        return min(self.plain.p_value / STEADY, self.whole.p_value / (1 - STEADY), 1)
+
+    @property
+    def clarity(self) -> float:
+        """By its bins alone, a smooth effect would often lose to a stand-in with fewer levels."""
+        return max(self.whole.clarity, self.plain.clarity)
 
 
 def blanks(feature: Feature) -> Flags:
@@ -45,16 +67,23 @@ def held_finely(cohort: Cohort, features: Sequence[Feature]) -> ModelMatrix:
 
 
 def trend(feature: Feature) -> Floats:
-    """A measure's normal scores, which no outlier can sway; 0 where it is missing."""
-    ranks = pd.Series(numbers(feature)).rank()
-    return ndtri(((ranks - 0.5) / ranks.count()).fillna(0.5).to_numpy())
+    """An ordered feature's normal scores, which no outlier can sway; 0 where it has no place."""
+    if is_measure(feature) or feature.ordering is None:
+        known = ~np.isnan(values := numbers(feature))
+        places = np.unique(values[known], return_inverse=True)[1]
+    else:
+        known = feature.codes < feature.ordering.steps
+        places = feature.codes[known]
+    ties, scores = np.bincount(places), np.zeros(len(known))
+    scores[known] = ndtri((np.cumsum(ties) - ties / 2) / max(len(places), 1))[places]
+    return scores
 
 
 def values_of(feature: Feature) -> TermBlock:
-    """A feature's known levels and, for a measure, its trend, which shows within them too."""
+    """A feature's known levels and, if they are in order, its trend, which shows within them."""
     levels = Indicators(feature.codes, len(feature.levels))
     unknown = [at for at, level in enumerate(feature.levels) if level == MISSING]
-    if not is_measure(feature):
+    if not (feature.ordering or is_measure(feature)):
         return TermBlock([levels], unknown)
     return TermBlock([levels, trend(feature)[:, None]], unknown, [levels.size])
 
@@ -98,9 +127,10 @@ def _start(matrix: ModelMatrix, likelihood: Likelihood, earlier: Fit | None) -> 
     return np.linalg.solve(gram, part.sums(earlier.at.predictor[some])).astype(float)
 
 
-def _total(tests: Sequence[ScoreTests], block: int) -> ChiSquare:
+def _total(tests: Sequence[ScoreTests], block: int) -> Added:
     each = [stage.test(block) for stage in tests]
-    return ChiSquare(sum(t.statistic for t in each), sum(t.df for t in each))
+    whole = ChiSquare(sum(t.statistic for t in each), sum(t.df for t in each))
+    return Added(whole, tests[0].plainly(block))
 
 
 def _clearest(tests: Sequence[ScoreTests], count: int, level: float, most: int) -> list[int]:
@@ -110,9 +140,7 @@ def _clearest(tests: Sequence[ScoreTests], count: int, level: float, most: int) 
         found = {block: _total(tests, block) for block in left}
         if not (reaching := [block for block in left if found[block].p_value <= level]):
             break
-        # By its bins alone, a smooth effect would often lose to a stand-in with fewer levels.
-        clarity = {b: max(found[b].clarity, tests[0].plainly(b).clarity) for b in reaching}
-        passed.append(best := max(reaching, key=clarity.__getitem__))
+        passed.append(best := max(reaching, key=lambda block: found[block].clarity))
         left.remove(best)
         for stage in tests:
             stage.hold(best)
@@ -160,14 +188,12 @@ class Weighing:
                 self._blocks[each.name] = values_of(each)
         return [self._blocks[each.name] for each in features]
 
-    def of_blocks(
-        self, blocks: Sequence[TermBlock], held: Sequence[Feature] = ()
-    ) -> list[ChiSquare]:
+    def of_blocks(self, blocks: Sequence[TermBlock], held: Sequence[Feature] = ()) -> list[Added]:
         """What each block adds to the `held` features."""
         tests = self._tests(self._fits(held), blocks) if blocks else []
         return [_total(tests, block) for block in range(len(blocks))]
 
-    def of(self, features: Sequence[Feature], held: Sequence[Feature] = ()) -> list[ChiSquare]:
+    def of(self, features: Sequence[Feature], held: Sequence[Feature] = ()) -> list[Added]:
         """What the known values of each feature add to the `held` ones."""
         return self.of_blocks(self._values(features), held)
 

@@ -32,10 +32,7 @@ FILES = [
 
 
 @pytest.mark.parametrize(("file", "response", "time", "left"), FILES)
-def test_a_real_table_raises_no_needless_question(
-    data_dir, monkeypatch, file, response, time, left
-):
-    monkeypatch.setenv("CEDA_MAX_COLUMNS", "2001")
+def test_a_real_table_raises_no_needless_question(data_dir, file, response, time, left):
     recipe = Recipe(response=response_choice(response, None, {}))
     assessed, _ = with_evident(Assessment(ceda.read_table(data_dir / file), recipe))
     assert {q.key for q in questions(assessed) if q.open} == set(left.split())

@@ -1,0 +1,112 @@
+"""Single features against chance: by their levels, and by a trend or threshold if in order."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from ceda_core.analysis import searching
+from ceda_core.cohort.adjustment import held_equal
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.columns.steps import steps_of
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.counting.tables import Indices, all_sets
+from ceda_core.stats.inference.evidence import Evidence
+from ceda_core.stats.inference.null_models import null_model_of
+from ceda_core.stats.inference.shuffles import chance_of_sets
+from ceda_core.stats.inference.trends import pooled_share, trends
+
+IN_ORDER = 0.75
+"""The share of an ordered feature's error rate that its trend and thresholds get."""
+IN_ORDER_FOR_Q = 0.9
+"""The same in its q-value."""
+SMALL, MORE_DRAWS = 100_000, 899
+"""A table of up to so many values gets so many draws for its trends, which steadies the verdict."""
+
+
+@dataclass(frozen=True, eq=False)
+class Singles:
+    """What chance says of each feature."""
+
+    mean_drop: Floats
+    p_value: Floats
+    """Allows for every single feature."""
+    q_value: Floats
+    shapes: pd.DataFrame
+    """What `Ranking.trends` holds."""
+
+
+def _has_two_values(feature: Feature) -> bool:
+    return len(feature.levels) - (MISSING in feature.levels) == 2
+
+
+def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
+    """For each feature that is in order, or has two values, its trend and its best threshold."""
+    cut = [(f, steps) for f in cohort.features if (steps := steps_of(f)) or _has_two_values(f)]
+    if not cut:
+        return pd.DataFrame(columns=["slope", "threshold", "cut", "stepped", "own_p", "p_value"])
+    codes = np.stack([(steps or each).codes for each, steps in cut])
+    counts = np.array([steps.count if steps else 2 for _, steps in cut])
+    matrix = held_equal(cohort.study.covariates, cohort.response)
+    model = null_model_of(matrix, *cohort.response.stages()[0])
+    levels = np.maximum(codes.max(axis=1) + 1, counts)
+    found = trends(model, codes, levels, counts, draws, seed)
+    best = [(s if first else None, first) for (_, s), first in zip(cut, found.first, strict=True)]
+    columns = {
+        "slope": found.slope,
+        "threshold": [steps.name(first, steps.count - 1) if steps else "" for steps, first in best],
+        "cut": [s.bounds[first] if s and np.isinf(s.bounds[0]) else np.nan for s, first in best],
+        "stepped": found.stepped,
+        "own_p": found.own_p,
+        "p_value": found.p_value,
+    }
+    return pd.DataFrame(columns, [each.name for each, _ in cut])
+
+
+def _by_levels(
+    evidence: Evidence, sets: Indices, drops: Floats, draws: int, seed: int
+) -> tuple[Floats, Floats, Floats]:
+    """Each feature's mean drop by chance, its p-value among all features, and its own."""
+    null = evidence.null_drops(sets, draws, seed, "Comparing single features with chance")
+    chance = chance_of_sets(lambda some, *_: null[some[:, 0]], sets, drops, draws, seed)
+    roots = np.cbrt(np.column_stack([drops, null]).round(12))
+    spread = roots.std(axis=1, keepdims=True)
+    roots = (roots.mean(axis=1, keepdims=True) - roots) / np.where(spread > 1e-7, spread, np.inf)
+    checked = evidence.follow_up_check(sets)
+    own = np.maximum(pooled_share(roots[:, 0], roots[:, 1:]), checked)
+    return chance.mean_drop, np.maximum(chance.p_value, checked * len(sets)), own
+
+
+def judged(
+    cohort: Cohort, evidence: Evidence, drops: Floats, level: float, draws: int | None, seed: int
+) -> Singles:
+    """Share `level` between the two kinds of test. Without `draws`, take as many as that needs."""
+    sets, further = all_sets(len(cohort.features), 1), draws
+    draws = draws or max(searching.SHUFFLES, ceil(2 / level - 1e-9) - 1)
+    further = further or max(draws, MORE_DRAWS * (cohort.n * len(sets) <= SMALL))
+    mean_drop, p_value, own = _by_levels(evidence, sets, drops, draws, seed)
+    shapes = ordered_tests(cohort, further, seed)
+    if len(shapes):
+        # A p-value from draws moves in steps, so the levels' share is a whole number of those.
+        at, steps = pd.Index(cohort.names).get_indexer(shapes.index), level * (draws + 1)
+        wanted = 1 - IN_ORDER * len(at) / len(sets)
+        share = max(min(round(wanted * steps), ceil(steps - 1.5)), 1) / steps
+        if share < 1:
+            shapes["p_value"] /= 1 - share
+            p_value /= share
+            p_value[at] = np.minimum(p_value[at], shapes["p_value"])
+        own[at] = np.minimum(own[at] / (1 - IN_ORDER_FOR_Q), shapes["own_p"] / IN_ORDER_FOR_Q)
+    return Singles(mean_drop, p_value, q_values(np.minimum(own, 1)), shapes)
+
+
+def q_values(p_values: Floats) -> Floats:
+    """Benjamini and Hochberg's, times Storey's estimate of the share of features that are noise.
+
+    That share is read from the p-values above 0.05, which keeps it safe among features that go
+    together (Blanchard and Roquain 2009).
+    """
+    noise = (1 + np.sum(p_values > searching.ALPHA)) / (len(p_values) * (1 - searching.ALPHA))
+    return np.maximum(false_discovery_control(p_values) * min(noise, 1), p_values)
