@@ -1,6 +1,6 @@
 """Risks with other features held equal, and events against those that the covariates predict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.stats.inference.risk import Risks
-from ceda_core.stats.inference.shuffles import Candidates
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.matrix import Indicators
 
@@ -68,16 +67,15 @@ def adjusted_columns(
     )
 
 
-def adjusted_group_columns(cohort: Cohort, groups: Candidates) -> dict[str, NDArray]:
+def adjusted_group_columns(cohort: Cohort, groups: Iterable[NDArray]) -> dict[str, NDArray]:
     """The same for groups that may overlap, each on its own."""
     if not cohort.study.covariates:
         return {}
     model = cohort.response.risk_model(held_equal(cohort.study.covariates, cohort.response))
-    codes, figures = [feature.codes for feature in cohort.features], []
-    for features, levels in zip(groups.sets, groups.levels, strict=True):
+    figures = []
+    for members in groups:
         work.check()
-        inside = [codes[f] == level for f, level in zip(features, levels, strict=True)]
-        figures.append(model.shifted(np.flatnonzero(np.logical_and.reduce(inside))))
+        figures.append(model.shifted(np.flatnonzero(members)))
     return dict(zip(_COLUMNS, np.reshape(figures, (-1, len(_COLUMNS))).T, strict=True))
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
-from math import comb
 
 import numpy as np
 import pandas as pd
@@ -11,18 +9,19 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups import screening
+from ceda_core.analysis.groups.conditions import levels_as_conditions
+from ceda_core.analysis.groups.excess import trends
 from ceda_core.analysis.groups.expectation import EXPECTED, expectation
-from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
+from ceda_core.analysis.groups.patients import each_members
+from ceda_core.analysis.groups.search import search_groups
+from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.analysis.standardising import adjusted_group_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.stats.inference import overlap
-from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks
-from ceda_core.stats.inference.shuffles import Candidates
 from ceda_core.stats.inference.stepwise import stepwise_groups
 
 
@@ -32,7 +31,8 @@ class Groups(Plotted):
 
     The columns of `table`:
 
-    - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words.
+    - `features`, `levels`, `conditions`, `order`: who is in the group, by name and in words. Under
+      the default rule, an ordered feature's level can be a range, such as "63 or more".
     - `expected`, `expected_low`, `expected_high`: the risk to expect in new patients of the group,
       with a 95% interval. It allows for the group's having been picked for standing out.
     - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and the risk that was observed.
@@ -63,6 +63,8 @@ class Groups(Plotted):
     rules: GroupRules = field(default_factory=GroupRules, repr=False)
     adjusted_for: str = ""
     """The covariates in words, if there are any."""
+    bars: tuple[float, ...] = ()
+    """For each order, the `g` that chance seldom reaches. The published rules have none."""
 
     def members(self, table: pd.DataFrame) -> pd.DataFrame:
         """Which rows of any table are in which group.
@@ -117,29 +119,16 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     if rule != "adjusted":
         searching.require_unadjusted(cohort, "The published rule")
     orders = len(searching.orders_to_search(searched, search.max_order))
-    evidence = searching.evidence_of(searched)
-
-    def confirms(test: overlap.Overlap) -> bool:
-        return test.error <= search.max_overlap if rule == "published" else test.p_value < alpha
-
     if rule == "adjusted":
-        screened = work.reuse(screening.screen, cohort, max_order=orders, seed=seed, alpha=alpha)
-        found = [
-            _needed(searched, evidence, groups, bar)
-            for groups, bar in zip(screened.by_order, screened.bars, strict=True)
-        ]
-        tried, least_p = screened.tried, orders / (searching.shuffles_for(alpha, orders) + 1)
+        found = search_groups(searched, searching.evidence_of, orders, seed, alpha, trends(searched))
+        table, counts, tried = found.table, found.counts, found.tried
+        least_p = found.least_p
+        bars = tuple(each.bar for each in found.orders)
     else:
-        stepped, tried = stepwise_groups(evidence.sample, orders, confirms, seed)
-        found = [(groups, _signs(searched, evidence, groups), np.nan) for groups in stepped]
-        least_p = 1 / (overlap.DRAWS + 1)
-
-    parts = [
-        _table(searched, evidence, groups, signs, seed).assign(returns=returns)
-        for groups, signs, returns in found
-    ]
-    table = pd.concat(parts).sort_values("g", ascending=False, kind="stable", ignore_index=True)
-    table, response = with_expected(cohort, table, tried), searched.response
+        table, counts, tried = _published(searched, orders, search)
+        least_p, bars = 1 / (overlap.DRAWS + 1), ()
+    table, response = _figures(searched, table, counts, seed), searched.response
+    table = with_expected(cohort, table, tried)
     note = _why_none(searched, tried) if table.empty else None
     rules = GroupRules.of(searched, table)
     return Groups(
@@ -153,6 +142,7 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
         note,
         rules,
         cohort.study.adjusted_for,
+        bars,
     )
 
 
@@ -161,73 +151,66 @@ def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFr
     figures = dict.fromkeys(EXPECTED, np.empty(0))
     if len(groups):
         work.report("Estimating the risks to expect", 0)
-        members = map(cohort.members, groups["features"], groups["levels"])
-        figures = work.reuse(expectation, cohort).columns(members, groups, tried)
+        figures = work.reuse(expectation, cohort).columns(each_members(cohort, groups), groups, tried)
     at = list(groups).index("n")
     return groups.assign(**figures)[[*groups.columns[:at], *EXPECTED, *groups.columns[at:]]]
 
 
-def _signs(cohort: Cohort, evidence: Evidence, groups: Candidates) -> NDArray:
-    """+1 or −1 by each group's own risk, or by its hazard where follow-up ends too soon to tell."""
-    risks = screening.risks_of(cohort, groups)
-    excess = risks.risk - cohort.response.risk_of().risk[0]
-    by_hazard = evidence.against_parents(groups, [[]], cohort.response.require_risk())[0].sign
-    return np.where(risks.at_least & (excess <= 0), by_hazard, np.sign(excess.round(12)))
+def _published(
+    cohort: Cohort, orders: int, search: SearchOptions
+) -> tuple[pd.DataFrame, NDArray, int]:
+    """The same as `search_groups` gives, by the stepwise rule and with the cohort's own bins."""
+
+    def confirms(test: overlap.Overlap) -> bool:
+        loose = search.rule != "published"
+        return test.p_value < search.alpha if loose else test.error <= search.max_overlap
+
+    evidence, conditions = searching.evidence_of(cohort), levels_as_conditions(cohort)
+    stepped, tried = stepwise_groups(evidence.sample, orders, confirms, search.seed)
+    parts = [
+        conditions.describe(groups).assign(
+            sign=evidence.against_parents(groups, [[]], cohort.response.require_risk())[0].sign,
+            g=evidence.group_statistics(groups),
+            returns=np.nan,
+            p_value=groups.p_value,
+        )
+        for groups in stepped
+    ]
+    table = pd.concat(parts, ignore_index=True).sort_values("g", ascending=False, kind="stable")
+    counts = np.vstack([groups.counts for groups in stepped])[table.index]
+    return table.reset_index(drop=True), counts, tried
 
 
-def _needed(
-    cohort: Cohort, evidence: Evidence, groups: Candidates, bar: tuple[float, float]
-) -> tuple[Candidates, NDArray, NDArray | float]:
-    """The groups that need all their conditions, their signs (0 for a mix) and how they return.
-
-    A group must differ from the rest of each larger group made by dropping conditions. Each test
-    allows for all the conditions that could have stood in their place, or noise would ride on any
-    real factor.
-    """
-    order, conditions = groups.sets.shape[1], int(evidence.sample.levels.sum())
-    keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
-    whole, *parents = evidence.against_parents(groups, keeps, cohort.response.require_risk())
-    signed = whole.risk_p <= np.maximum(searching.ALPHA / conditions, whole.mix_p)
-    mixed = ~signed
-    again = [passing(np.sqrt(np.maximum(evidence.group_statistics(groups), 0)), np.sqrt(bar[0]))]
-    checked = evidence.group_follow_up_check(groups.sets, groups.levels)
-    again.append(passing(normal_score(checked), normal_score(bar[1])))
-    for keep, parent in zip(keeps[1:], parents, strict=True):
-        level = searching.ALPHA / comb(conditions, order - len(keep))
-        signed &= (parent.risk_p <= level) & (parent.sign == whole.sign)
-        mixed &= parent.mix_p <= level
-        p_value = np.where(signed, parent.risk_p, parent.mix_p)
-        again.append(passing(normal_score(p_value), normal_score(level)))
-    kept = signed | mixed
-    groups, signs, returns = (
-        groups.take(kept),
-        (whole.sign * signed)[kept],
-        passing_all(again)[kept],
-    )
-    if cohort.study.covariates:
-        return groups, signs, returns
-    # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
-    return groups, np.where(signs == _signs(cohort, evidence, groups), signs, 0), returns
+def with_risks(cohort: Cohort, groups: pd.DataFrame, counts: NDArray) -> pd.DataFrame:
+    """Who is in some groups, then their sizes and own risks. `counts` are their tables' rows."""
+    risks = cohort.response.risks_of_rows(counts, each_members(cohort, groups))
+    return groups[["features", "levels", "conditions", "order"]].assign(**risk_columns(risks))
 
 
-def _table(
-    cohort: Cohort, evidence: Evidence, groups: Candidates, signs: NDArray, seed: int
-) -> pd.DataFrame:
-    totals = evidence.sample.totals
-    overlaps = work.in_threads(
-        # The published overlap compares a group with all patients, whatever their covariates.
-        lambda row: (
-            np.nan if cohort.study.covariates else overlap.simulate(row, totals, seed).error
-        ),
-        list(groups.counts),
-        f"Simulating the reliability of groups of order {groups.sets.shape[1]}",
-    )
-    return screening.describe(cohort, groups).assign(
-        direction=pd.Series(np.array(["-", "mix", "+"])[signs.astype(int) + 1], dtype=str),
-        g=evidence.group_statistics(groups),
-        overlap=np.fromiter(overlaps, float, len(signs)),
-        p_value=groups.p_value,
-        **adjusted_group_columns(cohort, groups),
+def _figures(cohort: Cohort, found: pd.DataFrame, counts: NDArray, seed: int) -> pd.DataFrame:
+    table, signs, response = with_risks(cohort, found, counts), found["sign"], cohort.response
+    overlaps = np.full(len(table), np.nan)
+    # The published overlap compares a group with all patients, whatever their covariates.
+    if not cohort.study.covariates:
+        totals = response.tabulate(np.zeros(cohort.n, np.intp), 1)[0]
+        tests = work.in_threads(
+            lambda row: overlap.simulate(row, totals, seed).error,
+            list(counts),
+            "Simulating the reliability of the groups",
+        )
+        overlaps = np.fromiter(tests, float, len(table))
+        # Where follow-up ends too soon to tell by the risk, the hazard decides.
+        excess = (table["risk"] - response.risk_of().risk[0]).round(12)
+        own = np.where(table["at_least"] & (excess <= 0), signs, np.sign(excess))
+        # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
+        signs = np.where(found["returns"].isna() | (signs == own), own, 0)
+    return table.assign(
+        direction=pd.Series(np.array(["-", "mix", "+"])[np.array(signs, int) + 1], dtype=str),
+        g=found["g"],
+        overlap=overlaps,
+        p_value=found["p_value"],
+        **adjusted_group_columns(cohort, each_members(cohort, table)),
+        returns=found["returns"],
     )
 
 

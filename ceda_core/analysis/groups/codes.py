@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups import screening
-from ceda_core.analysis.groups.categories import with_expected
+from ceda_core.analysis.groups.conditions import levels_as_conditions
+from ceda_core.analysis.groups.screening import screen
+from ceda_core.analysis.groups.categories import with_expected, with_risks
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.stats.counting.entropy import entropy
@@ -54,15 +54,14 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
     searching.require_unadjusted(cohort, "A code-ID")
     searched = searching.searchable(cohort)
     orders = len(searching.orders_to_search(searched, max_order))
-    screened = work.reuse(
-        screening.screen, cohort, max_order=orders, seed=seed, alpha=searching.ALPHA
-    )
-    categories = np.array(cohort.response.categories)
-    parts = []
-    for groups in screened.by_order:
-        pure = groups.take(entropy(groups.counts) <= MAX_ROW_CE)
+    searching.require_testable_rows(searched)
+    categories, bins = np.array(cohort.response.categories), levels_as_conditions(searched)
+    parts, tried = [], 0
+    for order in range(1, orders + 1):
+        own = screen(searched, bins, searching.evidence_of, order, 1 / orders, seed, searching.ALPHA)
+        pure, tried = own.found.take(entropy(own.found.counts) <= MAX_ROW_CE), tried + own.tried
         outcome = pure.counts.argmax(axis=1)
-        table = screening.describe(searched, pure)
+        table = with_risks(searched, bins.describe(pure), pure.counts)
         described = list(zip(table["conditions"], outcome, strict=True))
         parts.append(
             table.assign(
@@ -76,7 +75,7 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
             )
         )
     table = pd.concat(parts).sort_values("n", ascending=False, kind="stable", ignore_index=True)
-    return CodeIds(with_expected(cohort, table, screened.tried))
+    return CodeIds(with_expected(cohort, table, tried))
 
 
 def _tag(conditions: tuple[str, ...], length: int) -> str:

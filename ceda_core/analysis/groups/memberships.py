@@ -1,6 +1,6 @@
 """Which of the confirmed groups is each patient in?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis.groups.categories import confirmed_groups
+from ceda_core.analysis.groups.patients import definitions, each_members, likeness, patient_sets
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
-from ceda_core.stats.counting.bitsets import Words, packed, set_sizes
+from ceda_core.stats.counting.bitsets import Words
+
+__all__ = ["definitions", "patient_sets"]
 
 MAX_GROUPS = 60
 """More columns cannot be labelled. It also lets one 64-bit word hold a patient's memberships."""
@@ -73,33 +76,11 @@ def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:
     return groups.iloc[sorted(picked)]
 
 
-def definitions(groups: pd.DataFrame) -> Iterable[tuple[Sequence[str], Sequence[str]]]:
-    """Each group's features and levels."""
-    return zip(groups["features"], groups["levels"], strict=True)
-
-
-def patient_sets(cohort: Cohort, groups: pd.DataFrame) -> Words:
-    """A row for each group, with a bit for each patient."""
-    conditions: dict[tuple[str, str], Words] = {}
-    sets = np.full((len(groups), -(-cohort.n // 64)), ~np.uint64(0))
-    for row, (features, levels) in zip(sets, definitions(groups), strict=True):
-        for name, level in zip(features, levels, strict=True):
-            if (name, level) not in conditions:
-                conditions[name, level] = packed(cohort.members([name], [level]))
-            row &= conditions[name, level]
-    return sets
-
-
-def likeness(sets: Words, one: Words) -> NDArray[np.float64]:
-    """Each set's Jaccard overlap with one: the patients in both, of those in either."""
-    return set_sizes(sets & one) / np.maximum(set_sizes(sets | one), 1)
-
-
 def patterns(cohort: Cohort, groups: pd.DataFrame) -> Words:
     """A word for each patient, whose bit j says whether they are in group j."""
     words = np.zeros(cohort.n, np.uint64)
-    for bit, (features, levels) in enumerate(definitions(groups)):
-        words |= cohort.members(features, levels).astype(np.uint64) << np.uint64(bit)
+    for bit, inside in enumerate(each_members(cohort, groups)):
+        words |= inside.astype(np.uint64) << np.uint64(bit)
     return words
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ceda_core.stats.counting.bitsets import deal
 from ceda_core.stats.counting.entropy import Floats, entropy, shuffled_spreads, xlogx_table
+from ceda_core.stats.counting.ranges import RangeCounter, Ranges
 from ceda_core.stats.counting.tables import (
     Counter,
     Indices,
@@ -56,8 +57,36 @@ class Sample(ABC):
     def seconds(self, order: int) -> float:
         """About how long one core takes over one shuffle of all sets of this order."""
 
+    def ranged(self, counter: Counter) -> Counter:
+        """A counter of this sample's codes, whose tables have the same rows as `observed`."""
+        return counter
 
-def _products(values: NDArray, order: int) -> float:
+
+class RangedSample(Sample):
+    """Another sample, whose tables have a row for each range. Those rows overlap."""
+
+    def __init__(self, sample: Sample, ranges: Ranges) -> None:
+        super().__init__(sample.codes, sample.levels, sample.totals)
+        self._sample, self._ranges = sample, ranges
+
+    def ranged(self, counter: Counter) -> Counter:
+        return RangeCounter(counter, self._ranges)
+
+    @cached_property
+    def observed(self) -> Counter:
+        return self.ranged(self._sample.observed)
+
+    def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
+        return self.ranged(self._sample.shuffled(shuffles, rng))
+
+    def batch(self, order: int) -> int:
+        return self._sample.batch(order)
+
+    def seconds(self, order: int) -> float:
+        return self._sample.seconds(order)
+
+
+def products(values: NDArray, order: int) -> float:
     """The sum, over all sets of `order` values, of their product."""
     sums = np.zeros(order + 1)
     sums[0] = 1
@@ -92,15 +121,15 @@ class CategorySample(Sample):
 
     def batch(self, order: int) -> int:
         rows = self.totals[self._counted].sum() * (4 + len(self.levels) + self.levels.sum() / 8)
-        pairs = 4 * len(self._counted) * _products(self.levels, 2) if order == 3 else 0
+        pairs = 4 * len(self._counted) * products(self.levels, 2) if order == 3 else 0
         table = 4 * len(self._counted) * np.sort(self.levels)[-order:].prod()
         # Each batch also counts all patients once, so a long table needs room for many shuffles.
         return int(np.clip(max(128e6, 330 * self.n) // (rows + pairs + table), 1, 75))
 
     def seconds(self, order: int) -> float:
         words = self.totals[self._counted].sum() / 64
-        counting = _products(self.levels - 1, order) * (0.4 * words + 3 * len(self._counted))
-        return 1e-9 * (counting + 1.2 * len(self._kept) * _products(self.levels, order))
+        counting = products(self.levels - 1, order) * (0.4 * words + 3 * len(self._counted))
+        return 1e-9 * (counting + 1.2 * len(self._kept) * products(self.levels, order))
 
 
 class WeightSample(Sample):
@@ -146,6 +175,6 @@ class WeightSample(Sample):
         return int(np.clip(64e6 // (8 * rows * len(self._kept)), 1, 15))
 
     def seconds(self, order: int) -> float:
-        sets = _products(np.ones(len(self.levels)), order)
-        cells = min(_products(self.levels, order), sets * self.n)
+        sets = products(np.ones(len(self.levels)), order)
+        cells = min(products(self.levels, order), sets * self.n)
         return 1e-9 * len(self._kept) * (0.3 * sets * self.n + 6 * cells)

@@ -43,11 +43,11 @@ class AdjustedEvidence(Evidence):
         self.scores = self._counter(models[0].given())
         self._kept: dict[int, tuple[tuple[int, int, int], Counter, Floats]] = {}
 
-    def _counter(self, scores: Floats) -> WeightCounter:
-        return WeightCounter(self.sample.codes, self.sample.levels, scores)
+    def _counter(self, scores: Floats) -> Counter:
+        return self.sample.ranged(WeightCounter(self.sample.codes, self.sample.levels, scores))
 
     @cached_property
-    def _projected(self) -> list[WeightCounter]:
+    def _projected(self) -> list[Counter]:
         """For each stage, its scores with their weighted basis."""
         each = ((model.given(), model.basis) for model in self._models)
         return [self._counter(np.hstack([own, own[:, [WEIGHT]] * basis])) for own, basis in each]
@@ -74,8 +74,8 @@ class AdjustedEvidence(Evidence):
         """
         if self._kept.get(stage, (None,))[0] != (seed, start, size):
             sample, rng = self.sample, np.random.default_rng([seed, stage, start])
-            drawn = self._models[stage].drawn(sample.codes, sample.levels, size, rng)
-            self._kept[stage] = (seed, start, size), *drawn
+            counter, steps = self._models[stage].drawn(sample.codes, sample.levels, size, rng)
+            self._kept[stage] = (seed, start, size), sample.ranged(counter), steps
         return self._kept[stage][1:]
 
     def _drawn(
@@ -135,8 +135,12 @@ class AdjustedEvidence(Evidence):
         return self._statistics(self._projected[0].groups(groups.sets, groups.levels))
 
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
-        """What the parents are due must equal what they have, as after `given` them."""
-        rest, model = parents - groups, self._models[0]
+        """What a parent has beyond its due is first shared out, by information."""
+        groups, parents, model = groups.copy(), parents.copy(), self._models[0]
+        part = groups[:, WEIGHT] / np.maximum(parents[:, WEIGHT], 1e-300)
+        groups[:, DUE] += part * (parents[:, SEEN] - parents[:, DUE])
+        parents[:, DUE] = parents[:, SEEN]
+        rest = parents - groups
         g = (model.deviances(groups) + model.deviances(rest)) / model.unevenness(groups, parents)
         return Contrast.of(groups[:, SEEN] - groups[:, DUE], g, g, 1)
 

@@ -7,8 +7,10 @@ a group's short follow-up for a difference in its outcome.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +19,8 @@ from scipy.special import chdtrc, stdtr, xlogy
 from ceda_core import work
 from ceda_core.stats.counting import entropy
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.sample import CategorySample, Sample, WeightSample
+from ceda_core.stats.counting.ranges import Ranges
+from ceda_core.stats.counting.sample import CategorySample, RangedSample, Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter, cell_counts
 from ceda_core.stats.inference import additivity
 from ceda_core.stats.inference.deviance import gain_test
@@ -63,6 +66,16 @@ class Evidence(ABC):
     """Counts the columns that the tests read."""
     _hazards: bool
     _departure: Callable[[Floats], float]
+
+    def over(self, ranges: Ranges) -> Self:
+        """Fresh evidence as it is for groups whose conditions are ranges. It cannot rank sets.
+
+        A subclass passes each further counter that it makes through `sample.ranged`.
+        """
+        ranged = copy(self)
+        ranged.sample = RangedSample(self.sample, ranges)
+        ranged.scores = ranged.sample.ranged(self.scores)
+        return ranged
 
     @property
     def entropy(self) -> float:

@@ -184,7 +184,7 @@ def groups_beyond_chance(
         passed = p_value <= alpha
         kept = cells[passed]
         owner = np.searchsorted(tables.offsets, kept, "right") - 1
-        levels = cell_levels(sample.levels, chunk[owner], kept - tables.offsets[owner])
+        levels = cell_levels(sample.observed.levels, chunk[owner], kept - tables.offsets[owner])
         return (chunk[owner], levels, tables.counts[kept], p_value[passed]), len(cells)
 
     parts, tried = zip(*scan(sample.observed, sets, keep), strict=True)

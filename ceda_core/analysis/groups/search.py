@@ -1,0 +1,211 @@
+"""The default search for groups, on any evidence: screen, drop needless conditions, then thin."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from ceda_core.analysis import searching
+from ceda_core.analysis.groups.conditions import BAND, conditions_of
+from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
+from ceda_core.analysis.groups.screening import Screening, screen
+from ceda_core.cohort.model import Cohort
+from ceda_core.stats.counting.entropy import Floats
+from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.inference.evidence import Contrast, Evidence
+from ceda_core.stats.inference.shuffles import Candidates
+
+Flags = NDArray[np.bool_]
+
+SHARES = {1: (8, 7), 2: (4, 5, 6), 3: (4, 4, 6, 1)}
+"""By the highest order: fifteenths of the false alarms for trends, then for each order."""
+BAND_LEVEL = 0.01
+"""At which a middle band must differ from what lies below it, and from what lies above."""
+_FAR_BEYOND = 10.0
+"""Chance passes its best draw by this much about a hundred times less often than it reaches it."""
+_STEP_MARGIN = 3.0
+"""A threshold's statistic must pass a trend's by this much, to be more than a place on a slope."""
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    """The groups that a search confirmed."""
+
+    table: pd.DataFrame
+    """`features`, `levels`, `conditions`, `order`, `sign` (0 for a mix), `g`, `p_value` and
+    `returns`, with the strongest evidence first."""
+    counts: NDArray
+    """Each one's row of its contingency table."""
+    orders: tuple[Screening, ...]
+
+    @property
+    def tried(self) -> int:
+        """The number of groups that were tested."""
+        return sum(each.tried for each in self.orders)
+
+    @property
+    def least_p(self) -> float:
+        """The smallest p-value that the draws can give."""
+        return min(each.least_p for each in self.orders)
+
+
+def search_groups(
+    cohort: Cohort,
+    evidence_of: Callable[[Cohort], Evidence],
+    orders: int,
+    seed: int,
+    alpha: float,
+    trends: Floats | None = None,
+) -> Searched:
+    """Search a `searchable` cohort for groups of up to `orders` conditions.
+
+    `evidence_of` is given the cohort with each order's codes. `trends` has each feature's normal
+    score for a trend, or NaN. One that passes confirms that feature's halves.
+    """
+    shares = np.array([0, *[1.0] * orders])
+    if trends is not None and not np.isnan(trends).all():
+        shares = np.array(SHARES[orders], float)
+    shares /= shares.sum()
+    adverse, levels = cohort.response.require_risk(), sum(len(f.levels) for f in cohort.features)
+    screened, tables, counts = [], [], []
+    for order in range(1, orders + 1):
+        conditions = conditions_of(cohort, order)
+        own = screen(cohort, conditions, evidence_of, order, shares[order], seed, alpha)
+        groups, figures = _needed(own, adverse, levels)
+        if order == 1 and trends is not None and shares[0]:
+            groups, figures = _with_halves(own, groups, figures, trends, shares[0], alpha, adverse)
+        kept = _stories(own, groups, figures, adverse, searching.ALPHA / comb(levels, order))
+        groups, figures = groups.take(kept), figures[kept].reset_index(drop=True)
+        screened.append(own)
+        tables.append(conditions.describe(groups).join(figures).assign(p_value=groups.p_value))
+        counts.append(groups.counts)
+    table = pd.concat(tables, ignore_index=True).drop(columns="merit")
+    # An order with a small share cannot reach the least p-value by counting draws alone.
+    best_drawn = np.array([each.maxima.max() for each in screened])[table["order"] - 1]
+    table.loc[table["g"] > best_drawn + _FAR_BEYOND, "p_value"] = min(s.least_p for s in screened)
+    at = np.lexsort((-table["sign"], -table["g"].round(6)))
+    return Searched(table.iloc[at].reset_index(drop=True), np.vstack(counts)[at], tuple(screened))
+
+
+def _within(own: Screening, groups: Candidates, wider: Indices, adverse: Flags) -> Contrast:
+    """Groups against the rest of others that have the same features and `wider` levels."""
+    both = np.vstack([groups.sets, groups.sets]), np.vstack([groups.levels, wider])
+    inner, outer = np.split(own.evidence.scores.groups(*both), 2)
+    return own.evidence.contrast(inner, outer, adverse)
+
+
+def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd.DataFrame]:
+    """The groups that need all their conditions, with their signs and how they return.
+
+    A group must differ from the rest of each larger group made by dropping conditions. Each test
+    allows for all the `levels` that could have stood in their place, or noise would ride on any
+    real factor. A band must also differ from the rest of both its one-sided forms.
+    """
+    evidence, groups = own.evidence, own.found
+    order, g = groups.sets.shape[1], evidence.group_statistics(groups)
+    keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
+    whole, *parents = evidence.against_parents(groups, keeps, adverse)
+    signed = whole.risk_p <= np.maximum(searching.ALPHA / levels, whole.mix_p)
+    mixed = ~signed
+    checked = evidence.group_follow_up_check(groups.sets, groups.levels)
+    again = [
+        passing(np.sqrt(np.maximum(g, 0)), np.sqrt(own.bar)),
+        passing(normal_score(checked), normal_score(own.follow_up_bar)),
+    ]
+
+    def require(parent: Contrast, level: float, at: Flags | slice = slice(None)) -> None:
+        signed[at] &= (parent.risk_p <= level) & (parent.sign == whole.sign[at])
+        mixed[at] &= parent.mix_p <= level
+        again.append(np.ones(len(g)))
+        p_value = np.where(signed[at], parent.risk_p, parent.mix_p)
+        again[-1][at] = passing(normal_score(p_value), normal_score(level))
+
+    for keep, parent in zip(keeps[1:], parents, strict=True):
+        require(parent, searching.ALPHA / comb(levels, order - len(keep)))
+    for position, banded in enumerate(own.conditions.kinds(groups).T == BAND):
+        if (at := banded & (signed | mixed)).any():
+            bands = groups.take(at)
+            for wider in own.conditions.one_sided(bands, position):
+                require(_within(own, bands, wider, adverse), BAND_LEVEL, at)
+    figures = {"sign": whole.sign * signed, "g": g, "merit": g, "returns": passing_all(again)}
+    return groups.take(signed | mixed), pd.DataFrame(figures)[signed | mixed]
+
+
+def _with_halves(
+    own: Screening,
+    groups: Candidates,
+    figures: pd.DataFrame,
+    trends: Floats,
+    share: float,
+    alpha: float,
+    adverse: Flags,
+) -> tuple[Candidates, pd.DataFrame]:
+    """Add the two halves of each feature with a trend.
+
+    On a steady slope the best threshold is a matter of luck, so the halves have the trend's merit.
+    """
+    tests, strength = np.count_nonzero(~np.isnan(trends)), np.abs(np.nan_to_num(trends))
+    bar, rows = normal_score(alpha * share / tests), []
+    for at in np.flatnonzero(strength >= bar):
+        if steps := own.conditions.steps[at]:
+            below = np.cumsum(np.bincount(steps.codes, minlength=steps.count)[: steps.count])
+            cut = int(np.abs(below[:-1] - below[-1] / 2).argmin())
+            if min(below[cut], below[-1] - below[cut]) >= searching.MIN_GROUP:
+                rows += [(at, cut, -1), (at, steps.count - 1 + cut, 1)]
+    if not rows:
+        return groups, figures
+    at, level, side = np.transpose(rows)
+    sets, levels = at[:, None], level[:, None]
+    p_value = np.maximum(2 * ndtr(-strength[at]) * tests / share, own.least_p)
+    halves = Candidates(sets, levels, own.evidence.sample.observed.groups(sets, levels), p_value)
+    whole = own.evidence.against_parents(halves, [[]], adverse)[0]
+    added = {
+        "sign": whole.sign,
+        "g": own.evidence.group_statistics(halves),
+        "merit": strength[at] ** 2 + _STEP_MARGIN,
+        "returns": passing(strength[at], bar),
+    }
+    clear = (whole.risk_p <= searching.ALPHA) & (whole.sign == side * np.sign(trends[at]))
+    parts = zip(vars(groups).values(), vars(halves.take(clear)).values(), strict=True)
+    return Candidates(*map(np.concatenate, parts)), pd.concat([figures, pd.DataFrame(added)[clear]])
+
+
+def _stories(
+    own: Screening, groups: Candidates, figures: pd.DataFrame, adverse: Flags, level: float
+) -> Flags:
+    """Of overlapping ranges that tell one story, the best and the most extreme.
+
+    The second must lie within the best, be at most half its size, and differ from the rest of it.
+    """
+    kinds, (first, last) = own.conditions.kinds(groups), own.conditions.runs(groups)
+    sign, size = figures["sign"].to_numpy(), groups.counts.sum(axis=1)
+    merit, g = figures["merit"].to_numpy(), figures["g"].to_numpy()
+    keys = pd.DataFrame(np.column_stack([groups.sets, kinds, sign.astype(int)]))
+    story = keys.groupby(list(keys)).ngroup().to_numpy()
+
+    def leaders(among: Flags, by: Floats) -> Indices:
+        """For each story, the position of the one with the most; −1 without any."""
+        rows = np.flatnonzero(among)[np.argsort(-by[among], kind="stable")]
+        stories, at = np.unique(story[rows], return_index=True)
+        best = np.full(len(story), -1)
+        best[stories] = rows[at]
+        return best
+
+    kept, waiting = np.zeros(len(story), bool), np.ones(len(story), bool)
+    while waiting.any():
+        best = leaders(waiting, merit)[story]
+        kept[best[waiting]] = True
+        nested = ((first >= first[best]) & (last <= last[best])).all(axis=1)
+        if (inner := waiting & nested & (2 * size <= size[best] + 1) & (sign != 0)).any():
+            test = _within(own, groups.take(inner), groups.levels[best[inner]], adverse)
+            inner[inner.copy()] = (test.risk_p <= level) & (test.sign == sign[inner])
+            extreme = leaders(inner, (np.sqrt(np.maximum(g, 0)) - 3) / np.sqrt(size))
+            kept[extreme[extreme >= 0]] = True
+        # Only two bands can lie apart.
+        waiting &= ((first > last[best]) | (last < first[best])).any(axis=1)
+    return kept
