@@ -41,17 +41,30 @@ def cohort_of(table, timed=False):
     return ceda.prepare(table, "ill", features, bins, follow_up=False)
 
 
+def plain_meets(value, level):
+    """Whether a raw value is what a level or a range says, read as a person would."""
+    if value is None or value != value:
+        return level == "Missing"
+    if isinstance(value, str):
+        return value == level
+    match level.split():
+        case ["under", high]:
+            return value < float(high)
+        case [low, "or", "more"]:
+            return value >= float(low)
+        case [low, "to", "under", high]:
+            return float(low) <= value < float(high)
+        case [low, "to", high]:
+            return float(low) <= value <= float(high)
+    return level != "Missing" and value == float(level)
+
+
 def plain_matrix(table, groups):
     """Memberships, row by row from the raw values."""
-
-    def level(row, name):
-        if name != "age":
-            return row[name]
-        return "under 50" if row[name] < 50 else "50 to 64" if row[name] < 65 else "65 or more"
-
     pairs = list(zip(groups["features"], groups["levels"], strict=True))
     rows = table.to_dict("records")
-    return np.array([[tuple(level(r, f) for f in fs) == ls for fs, ls in pairs] for r in rows], int)
+    inside = [[all(map(plain_meets, map(r.get, fs), ls)) for fs, ls in pairs] for r in rows]
+    return np.array(inside, int)
 
 
 def plain_risk(table, timed):

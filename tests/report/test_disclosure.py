@@ -12,7 +12,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import linprog
 
 import ceda_core as ceda
-from ceda_core.analysis.groups.memberships import packed, patient_sets, set_sizes
+from ceda_core.analysis.groups.patients import patient_sets
+from ceda_core.stats.counting.bitsets import packed, set_sizes
 from ceda_core.analysis.groups.validation import validate
 from ceda_core.demos import DEMOS
 from ceda_core.recipe import Recipe, TimeToEvent

@@ -1,8 +1,10 @@
 """Which of a ranking's factors are stated as findings, and why the others are not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import comb
+from functools import cache
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -76,6 +78,8 @@ class Stated(Result):
     labels: dict[str, str]
     tried: int
     """The number of sets that were tested; 0 if these rows allow no test."""
+    features: dict[str, Feature] = field(default_factory=dict)
+    """The single factors without their patients, to tell which levels a range takes in."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -103,12 +107,19 @@ class Stated(Result):
         sides = {each.features[0]: each.sides for each in self.factors if len(each.features) == 1}
         idle = {each.features[0] for each in self.left_out if each.why in _IDLE}
 
+        @cache
+        def opposes(name: str, level: str, direction: str) -> bool:
+            feature = self.features[name]
+            taken = set(compress(feature.levels, feature.coverage(level)))
+            other, own = sides[name][:: 1 if direction == "+" else -1]
+            return bool(taken & other) and not taken & (own - other)
+
         def misleads(features: Sequence[str], levels: Sequence[str], direction: str) -> bool:
             # In an interaction, a level can rightly point either way.
             free = set().union(*(names for names in together if len(names & set(features)) > 1))
             return MISSING in levels or any(
                 name in idle
-                or (name in sides and direction != "mix" and level in sides[name][direction == "-"])
+                or (name in sides and direction != "mix" and opposes(name, level, direction))
                 for name, level in zip(features, levels, strict=True)
                 if name not in free
             )
@@ -130,7 +141,8 @@ def stated_factors(cohort: Cohort, max_order: int | None = None, seed: int = 0) 
     found = pd.concat([majors, interactions])
     found = found[found["features"].isin([*((each.name,) for each in kept), *sets])]
     factors = _described(cohort, ranking, _strongest_first(found), kept)
-    return Stated(factors, (*left_out, *others), ranking.labels, len(table))
+    bare = {each.name: each.take(np.arange(0)) for each in kept}
+    return Stated(factors, (*left_out, *others), ranking.labels, len(table), bare)
 
 
 def _strongest_first(found: pd.DataFrame) -> list[Any]:

@@ -23,6 +23,8 @@ from ceda_core.stats.inference.risk import Z95
 HELD_OUT = 0.3
 SPLITS = 500
 HELD, UNSURE, UNTESTED = "Held", "Unsure", "Not tested"
+_RANGES = 6
+"""A number's ranges overlap, and are about this many separate tests."""
 _BLOCKS = 300
 """Patients are dealt into this many blocks, and a split holds out whole ones."""
 
@@ -53,7 +55,8 @@ def hold_out(cohort: Cohort, groups: pd.DataFrame, max_order: int) -> Holding:
     # Bonferroni's bar is a little above that of the shuffles, and is the same under every seed.
     possible = np.eye(1, max_order + 1)[0]
     for feature in searching.searchable(cohort).features:
-        possible[1:] += len(feature.levels) * possible[:-1]
+        ranged = feature.ordering is not None and feature.ordering.free
+        possible[1:] += (_RANGES if ranged else len(feature.levels)) * possible[:-1]
     excess, shares = Excess(cohort), []
     for (features, levels), direction in zip(definitions(groups), groups["direction"], strict=True):
         terms = excess.terms(cohort.members(features, levels))

@@ -16,6 +16,7 @@ from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_searc
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns import bins
 from ceda_core.columns.feature import Feature
+from ceda_core.columns.ranges import Ordering
 from ceda_core.columns.rule import bin_of
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
@@ -29,7 +30,8 @@ _LARGE = 20_000
 class Stability(Result):
     """The groups of `major_categories`, with how often each was found again.
 
-    `table` adds `resampled`, the share of samples in which the group came back with its direction;
+    `table` adds `resampled`, the share of samples in which the group came back with its direction,
+    at the same thresholds or others that share most of its patients;
     `rebinned`, the share of bin counts under which it did; and `bins_<count>` for each count.
     `rebinned` is NaN if no feature is a binned number.
     """
@@ -80,8 +82,8 @@ def stability(
         number = fold_numbers(cohort, search.seed, sample // FOLDS)
         part = cohort.take(np.flatnonzero(number != sample % FOLDS))
         if not part.problem():
-            again = set(_keys(work.reuse(confirmed_groups, part, search=search).table))
-            returns += [key in again for key in _keys(groups)]
+            again = work.reuse(confirmed_groups, part, search=search).table
+            returns += _matched(cohort, groups, cohort, again)
     by_count = pd.DataFrame(index=groups.index)
     for done, count in enumerate(counts, samples):
         work.report(f"Searching again with {count} bins", done / searches)
@@ -92,25 +94,24 @@ def stability(
     return Stability(table.join(by_count), samples, counts)
 
 
-def _keys(groups: pd.DataFrame) -> list[tuple[frozenset[tuple[str, str]], str]]:
-    conditions = [frozenset(zip(*group, strict=True)) for group in members.definitions(groups)]
-    return list(zip(conditions, groups["direction"], strict=True))
-
-
 def _rebinned(feature: Feature, count: int) -> Feature:
     if not feature.cuts or feature.values is None or np.isnan(feature.values).all():
         return feature
     known = ~np.isnan(feature.values)
     cuts = bins.quantiles(*np.unique(feature.values[known], return_counts=True), count)
     codes = np.where(known, bin_of(feature.values, cuts), len(cuts) + 1)
-    levels = tuple(map(str, range(codes.max() + 1)))
-    return replace(feature, levels=levels, codes=codes.astype(np.uint8), cuts=cuts, rule=None)
+    levels = tuple(map(str, range(len(cuts) + 1 + (not known.all()))))
+    ordering = Ordering(len(cuts) + 1) if len(cuts) > 1 else None
+    return Feature(feature.name, feature.label, levels, codes.astype(np.uint8), ordering=ordering)
 
 
 def _matched(
     cohort: Cohort, groups: pd.DataFrame, other: Cohort, others: pd.DataFrame
 ) -> NDArray[np.bool_]:
-    """Whether one of `others` has a group's features and direction, and half of the smaller one."""
+    """Whether one of `others` has a group's features and direction, and half of the smaller one.
+
+    Thresholds move from one search to the next, so names alone would seldom match.
+    """
     alike = defaultdict(list)
     for at, (features, direction) in enumerate(
         zip(others["features"], others["direction"], strict=True)

@@ -85,7 +85,7 @@ class Finder(Result):
     def _profile(self, patient: list[Feature], place: int | None) -> Profile:
         cohort, land = self.cohort, self.landscape
         levels = {f.name: f.levels[f.codes[0]] for f in patient}
-        pattern, decided = _pattern(land.table, levels)
+        pattern, decided = _pattern(land.table, patient)
         distance = np.bitwise_count((land.patterns ^ pattern) & decided)
         near = _nearest(np.arange(cohort.n), distance, place, LISTED)
         unlike = np.sum([_unlike(cohort.feature(f.name).take(near), f) for f in patient], axis=0)
@@ -245,11 +245,18 @@ def _level(feature: Feature, value: object) -> str:
     )
 
 
-def _pattern(groups: pd.DataFrame, levels: Mapping[str, str]) -> tuple[np.uint64, np.uint64]:
-    """The groups that these levels are in, and the groups that they decide either way."""
+def _pattern(groups: pd.DataFrame, patient: Sequence[Feature]) -> tuple[np.uint64, np.uint64]:
+    """The groups that a patient is in, and the groups that what is known decides either way."""
+    own = {feature.name: feature for feature in patient}
+
+    def decides(feature: Feature, level: str) -> bool:
+        """A bin that was given by its name may lie on both sides of a threshold."""
+        return feature.values is not None or feature.coverage(level)[feature.codes[0]] != 0.5
+
     inside = decided = 0
     for bit, (features, wanted) in enumerate(members.definitions(groups)):
-        met = [levels[f] == level for f, level in zip(features, wanted, strict=True) if f in levels]
+        known = ((own[f], level) for f, level in zip(features, wanted, strict=True) if f in own)
+        met = [feature.meets(level)[0] for feature, level in known if decides(feature, level)]
         if not all(met) or len(met) == len(features):
             decided |= 1 << bit
             inside |= all(met) << bit

@@ -137,11 +137,12 @@ class AdjustedEvidence(Evidence):
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
         """What a parent has beyond its due is first shared out, by information."""
         groups, parents, model = groups.copy(), parents.copy(), self._models[0]
+        uneven = model.unevenness(groups, parents)
         part = groups[:, WEIGHT] / np.maximum(parents[:, WEIGHT], 1e-300)
         groups[:, DUE] += part * (parents[:, SEEN] - parents[:, DUE])
         parents[:, DUE] = parents[:, SEEN]
         rest = parents - groups
-        g = (model.deviances(groups) + model.deviances(rest)) / model.unevenness(groups, parents)
+        g = (model.deviances(groups) + model.deviances(rest)) / uneven
         return Contrast.of(groups[:, SEEN] - groups[:, DUE], g, g, 1)
 
     def _term(self, members: Indices) -> Indicators:

@@ -84,7 +84,7 @@ def test_a_timed_group_shows_its_own_risk_and_not_the_pooled_weights():
 
 def test_brfss_groups_match_their_patients_and_their_distributions(young_and_unwell):
     table = ceda.major_categories(young_and_unwell).table
-    assert table["order"].value_counts().sort_index().tolist() == pytest.approx([11, 14, 3], abs=3)
+    assert table["order"].value_counts().sort_index().tolist() == pytest.approx([14, 21, 4], abs=4)
     for row in table.itertuples():
         members = young_and_unwell.members(row.features, row.levels)
         assert (row.n, row.events) == (
