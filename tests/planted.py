@@ -6,7 +6,13 @@ from scipy.special import expit, ndtri
 
 import ceda_core as ceda
 
-SIZES = {"two ranges": 500, "a tail": 600, "a range in one level": 500, "a slope": 400, "noise": 500}
+SIZES = {
+    "two ranges": 500,
+    "a tail": 600,
+    "a range in one level": 500,
+    "a slope": 400,
+    "noise": 500,
+}
 
 
 def planted(truth, seed, timed=False):

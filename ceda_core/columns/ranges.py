@@ -110,13 +110,13 @@ def thresholds(
 ) -> tuple[float, ...]:
     """Readable thresholds with about these shares of the known values below them.
 
-    Two patients in a hundred may change sides, for the sake of a `preferred` or a rounder number.
+    Up to two patients in a hundred may change sides, for a `preferred` or a rounder number.
     """
     distinct, counts = np.unique(nudged(values[~np.isnan(values)]), return_counts=True)
     below = np.cumsum(counts)[:-1] / max(counts.sum(), 1)
     found: dict[int, float] = {}
     for share in shares if len(below) else ():
-        slack = min(0.02, min(share, 1 - share) / 5)
+        slack = min(0.02, min(share, 1 - share) / 5, 0.5 / len(shares))
         first, end = np.searchsorted(below, [share - slack, share + slack])
         if first == end:
             first = np.abs(below - share).argmin()

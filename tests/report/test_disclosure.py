@@ -13,7 +13,6 @@ from scipy.optimize import linprog
 
 import ceda_core as ceda
 from ceda_core.analysis.groups.patients import patient_sets
-from ceda_core.stats.counting.bitsets import packed, set_sizes
 from ceda_core.analysis.groups.validation import validate
 from ceda_core.demos import DEMOS
 from ceda_core.recipe import Recipe, TimeToEvent
@@ -22,6 +21,7 @@ from ceda_core.report.disclosure.ledger import Ledger
 from ceda_core.report.disclosure.release import MOST_GROUPS, Release
 from ceda_core.report.disclosure.summaries import HIDDEN, Summaries
 from ceda_core.report.figures import share_ranges
+from ceda_core.stats.counting.bitsets import packed, set_sizes
 from tests import cohorts
 from tests.report.attacker import small_set
 from tests.report.wards import RECIPES, ward

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import comb
 from functools import cache
 from itertools import compress
+from math import comb
 from typing import Any, Literal, NamedTuple
 
 import numpy as np

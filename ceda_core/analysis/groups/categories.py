@@ -13,10 +13,10 @@ from ceda_core.analysis.groups.conditions import levels_as_conditions
 from ceda_core.analysis.groups.excess import trends
 from ceda_core.analysis.groups.expectation import EXPECTED, expectation
 from ceda_core.analysis.groups.patients import each_members
-from ceda_core.analysis.groups.search import search_groups
-from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.groups.rules import GroupRules
+from ceda_core.analysis.groups.search import search_groups
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
+from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.standardising import adjusted_group_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
@@ -120,7 +120,9 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
         searching.require_unadjusted(cohort, "The published rule")
     orders = len(searching.orders_to_search(searched, search.max_order))
     if rule == "adjusted":
-        found = search_groups(searched, searching.evidence_of, orders, seed, alpha, trends(searched))
+        found = search_groups(
+            searched, searching.evidence_of, orders, seed, alpha, trends(searched)
+        )
         table, counts, tried = found.table, found.counts, found.tried
         least_p = found.least_p
         bars = tuple(each.bar for each in found.orders)
@@ -151,7 +153,9 @@ def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFr
     figures = dict.fromkeys(EXPECTED, np.empty(0))
     if len(groups):
         work.report("Estimating the risks to expect", 0)
-        figures = work.reuse(expectation, cohort).columns(each_members(cohort, groups), groups, tried)
+        figures = work.reuse(expectation, cohort).columns(
+            each_members(cohort, groups), groups, tried
+        )
     at = list(groups).index("n")
     return groups.assign(**figures)[[*groups.columns[:at], *EXPECTED, *groups.columns[at:]]]
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
+from ceda_core.analysis.groups.categories import with_expected, with_risks
 from ceda_core.analysis.groups.conditions import levels_as_conditions
 from ceda_core.analysis.groups.screening import screen
-from ceda_core.analysis.groups.categories import with_expected, with_risks
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.stats.counting.entropy import entropy
@@ -58,7 +58,9 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
     categories, bins = np.array(cohort.response.categories), levels_as_conditions(searched)
     parts, tried = [], 0
     for order in range(1, orders + 1):
-        own = screen(searched, bins, searching.evidence_of, order, 1 / orders, seed, searching.ALPHA)
+        own = screen(
+            searched, bins, searching.evidence_of, order, 1 / orders, seed, searching.ALPHA
+        )
         pure, tried = own.found.take(entropy(own.found.counts) <= MAX_ROW_CE), tried + own.tried
         outcome = pure.counts.argmax(axis=1)
         table = with_risks(searched, bins.describe(pure), pure.counts)

@@ -33,7 +33,7 @@ class Plan(NamedTuple):
 _FIFTHS, _QUARTERS, _THIRDS = (0.2, 0.4, 0.5, 0.6, 0.8), (0.25, 0.5, 0.75), (1 / 3, 2 / 3)
 PLANS = {
     1: (
-        Plan(tuple(k / 20 for k in range(1, 20)), "all", 2000),
+        Plan(tuple(k / 60 for k in range(1, 60)), "all", 2000),
         Plan(DECILES, "all"),
         Plan(_QUARTERS, "all"),
     ),
@@ -50,7 +50,6 @@ PLANS = {
 _QUICK, _SLOWER, _PATIENTS_A_CELL = 60_000, 2.5, 25_000
 """A plan may have this many cells, or this many times those of the bins. So many patients double
 the time that a cell takes."""
-_BAND_EDGES = 4
 BELOW, ABOVE, BAND = -1, -2, -3
 
 
@@ -71,7 +70,9 @@ class Conditions:
     def kinds(self, groups: Candidates) -> Indices:
         """For each condition: `BELOW` a threshold, `ABOVE` one, a `BAND`, or else its level."""
         (first, last), count = self.runs(groups), self._counts[groups.sets]
-        return np.select([first >= count, first == 0, last == count - 1], [first, BELOW, ABOVE], BAND)
+        return np.select(
+            [first >= count, first == 0, last == count - 1], [first, BELOW, ABOVE], BAND
+        )
 
     def one_sided(self, groups: Candidates, position: int) -> list[Indices]:
         """The levels of some groups, with the band at one position opened down and then up."""
@@ -111,7 +112,11 @@ def _runs(feature: Feature, steps: Steps | None, plan: Plan) -> list[tuple[int, 
     if plan.bands != "none" and not feature.ordering.free:
         bands |= {(at, at) for at in range(1, count - 1)}
     if plan.bands == "all":
-        spread = np.linspace(0, count, _BAND_EDGES + 2)[1:-1].round().clip(1, count - 1)
+        spread = (
+            np.linspace(0, count, 6 if count <= len(DECILES) + 1 else 11)[1:-1]
+            .round()
+            .clip(1, count - 1)
+        )
         bands |= {(int(a), int(b) - 1) for a in spread for b in spread if a < b}
     others = range(count, count + len(feature.levels) - feature.ordering.steps)
     return [*runs, *sorted(bands), *((level, level) for level in others)]

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ceda_core.analysis.standardising import null_model
+from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.inference.adjusted import LEAST_FREE
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.survival import Floats
 
 
@@ -14,7 +15,8 @@ class Excess:
     """Observed against expected events, as sums that can be taken over any part of the patients."""
 
     def __init__(self, cohort: Cohort) -> None:
-        model = null_model(cohort)
+        matrix = held_equal(cohort.study.covariates, cohort.response)
+        model = fit(matrix, cohort.response.stages()[0][1], ridge=FAINT_RIDGE)
         self._matrix, self._at = model.matrix, model.at
         self._inverse = np.linalg.pinv(model.matrix.gram(model.at.weights), hermitian=True)
         self.due = model.likelihood.fitted(model.at)

@@ -84,6 +84,10 @@ def search_groups(
         screened.append(own)
         tables.append(conditions.describe(groups).join(figures).assign(p_value=groups.p_value))
         counts.append(groups.counts)
+    if orders > 1 and len(screened[1].found.sets) and not any(map(len, tables)):
+        groups, figures = _needed_part(screened[1], adverse, levels)
+        tables.append(screened[1].conditions.describe(groups).join(figures))
+        counts.append(groups.counts)
     table = pd.concat(tables, ignore_index=True).drop(columns="merit")
     # An order with a small share cannot reach the least p-value by counting draws alone.
     best_drawn = np.array([each.maxima.max() for each in screened])[table["order"] - 1]
@@ -134,6 +138,25 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
                 require(_within(own, bands, wider, adverse), BAND_LEVEL, at)
     figures = {"sign": whole.sign * signed, "g": g, "merit": g, "returns": passing_all(again)}
     return groups.take(signed | mixed), pd.DataFrame(figures)[signed | mixed]
+
+
+def _needed_part(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd.DataFrame]:
+    """Where pairs beat chance but none needs both conditions, the best one that is needed."""
+    evidence, pairs = own.evidence, own.found
+    whole, *without = evidence.against_parents(pairs, [[], [1], [0]], adverse)
+    sets, chosen = (each.T.reshape(-1, 1) for each in (pairs.sets, pairs.levels))
+    parts = Candidates(
+        sets, chosen, evidence.sample.observed.groups(sets, chosen), np.tile(pairs.p_value, 2)
+    )
+    alone, g = evidence.against_parents(parts, [[]], adverse)[0], evidence.group_statistics(parts)
+    needed = np.concatenate([each.risk_p for each in without]) <= searching.ALPHA / levels
+    needed &= (alone.risk_p <= searching.ALPHA) & (alone.sign == np.tile(whole.sign, 2))
+    needed &= own.conditions.kinds(parts)[:, 0] != BAND
+    kept = needed & (np.arange(len(g)) == np.argmax(g * needed))
+    margin = np.sqrt(np.tile(evidence.group_statistics(pairs), 2))
+    figures = {"sign": alone.sign, "g": g, "returns": passing(margin, np.sqrt(own.bar))}
+    table = pd.DataFrame(figures).assign(p_value=parts.p_value)[kept].reset_index(drop=True)
+    return parts.take(kept), table
 
 
 def _with_halves(

@@ -20,7 +20,9 @@ class Ranges:
 
 
 @kernel
-def _add_runs(source: NDArray, levels: int, runs: NDArray, outer: int, inner: int, out: NDArray) -> None:
+def _add_runs(
+    source: NDArray, levels: int, runs: NDArray, outer: int, inner: int, out: NDArray
+) -> None:
     """From outer × levels × inner values to outer × runs × inner."""
     for block in range(outer):
         for run in range(len(runs)):
