@@ -14,10 +14,10 @@ from ceda_core.cohort import check_recipe
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.setup.column_choices import with_cells
 from ceda_core.cohort.setup.question import Question
+from ceda_core.cohort.setup.design import design_notes
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.cohort.timing import require_named_columns, with_timing
-from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.intake import read_table
@@ -110,10 +110,10 @@ def add_cohort_arguments(parser: argparse.ArgumentParser) -> None:
     add("--later", action="append", metavar="COLUMN", help="was not known; repeat it")
     add("--known", action="append", metavar="COLUMN", help="was known, despite its place or signs")
 
-    add = parser.add_argument_group("the design, which results say that they ignore").add_argument
+    add = parser.add_argument_group("the design").add_argument
     add("--weights", metavar="COLUMN", help="a survey's sampling weights")
     add("--strata", metavar="COLUMN", help="a survey's strata")
-    add("--cluster", metavar="COLUMN", help="a survey's sampling units, or the sites")
+    add("--cluster", metavar="COLUMN", help="sampling units, sites, or patients with several rows")
     add("--case-control", **_FLAG, help="the patients were chosen by their outcome")
 
     add = parser.add_argument_group("the treatment").add_argument
@@ -149,8 +149,7 @@ def opened(args: argparse.Namespace) -> tuple[Assessment, tuple[str, ...]]:
     # A saved recipe gives the results that it gave when it was saved, if it gave any.
     if args.recipe is None or (assessed.draft.response and assessed.draft.response.question):
         require_answers(assessed)
-    ignored = unfollowed(assessed.draft.patients, assessed.recipe)
-    return assessed, (*remarks(assessed, taken), *(part.sentence for part in ignored))
+    return assessed, (*remarks(assessed, taken), *(n.sentence for n in design_notes(assessed)))
 
 
 def _table_and_recipe(args: argparse.Namespace) -> tuple[pd.DataFrame, Recipe]:

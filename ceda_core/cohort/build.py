@@ -14,10 +14,10 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.records import records_of
 from ceda_core.cohort.setup.arms import arms_of
 from ceda_core.cohort.setup.column_choices import with_cells
+from ceda_core.cohort.setup.design import design_notes
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.cohort.timing import require_named_columns, with_timing
-from ceda_core.cohort.unfollowed import unfollowed
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Design, Level, Recipe, TimeToEvent, Treatment
 from ceda_core.responses.reading import as_names, response_choice
@@ -100,13 +100,13 @@ def prepare(
         patient_id: The column that identifies a patient, if it is not found.
         rows: For a patient's several rows: "joined" takes the first features and the last outcome,
             "ever" the event in any row, "first" or "last" that row alone, and "all" keeps them,
-            without tests. "distinct" leaves out copied rows. "separate" says that every row is a
-            different patient.
+            without tests unless the design makes each patient a cluster. "distinct" leaves out
+            copied rows. "separate" says that every row is a different patient.
         count: The column that says how many patients a row stands for; False if each is one.
         last_known: The last column that was known at the start. Those after it are no features.
         later: Other columns that were not known at the start.
         known: Columns that were, whatever their place, name or values suggest.
-        design: The survey, sites or case-control sampling. Results say that they ignore it.
+        design: Weights, strata, clusters, row counts or case-control sampling.
         treatment: The arms of a trial, or an exposure, for `treatment_effects`. No other analysis
             searches it.
         columns: By column, fields of a `ColumnChoice`: {"age": {"unit": "years"}}.
@@ -193,9 +193,8 @@ def _cohort(assessed: Assessment, used: list[str]) -> Cohort:
     study = replace(
         draft.study,
         covariates=held,
-        design=assessed.recipe.design,
         arms=arms,
-        unfollowed=tuple(unfollowed(patients, assessed.recipe)),
+        notes=design_notes(assessed),
     )
     if held:
         require_usable(study, draft.response)

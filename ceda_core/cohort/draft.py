@@ -1,12 +1,13 @@
 """The steps from a table to a cohort, which building and reviewing share."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ceda_core.cohort.design import Sampled, following, nested
 from ceda_core.cohort.filters import apply_filters
 from ceda_core.cohort.repeats.copies import find_copies, first_of_each
 from ceda_core.cohort.repeats.counts import expanded
@@ -44,6 +45,8 @@ class Draft:
     """What stopped the steps, if anything did."""
     found_id: str | None = None
     """The column that seems to identify a patient, whatever the recipe says."""
+    designed: Study = field(default_factory=Study)
+    """The study as far as its design goes."""
 
     @property
     def ids(self) -> NDArray[np.object_] | None:
@@ -57,8 +60,11 @@ class Draft:
     def study(self) -> Study:
         """What the table and the recipe say of the study."""
         if self.patient_id is None:
-            return Study()
-        return Study(repeated_rows(self.patients.column(self.patient_id)))
+            return self.designed
+        identifier = self.patients.column(self.patient_id)
+        if repeated := repeated_rows(identifier):
+            repeated = replace(repeated, clustered=nested(identifier, self.designed.sampling))
+        return replace(self.designed, repeated=repeated)
 
 
 def column_names(table: pd.DataFrame, *, allow_empty: bool = False) -> list[str]:
@@ -98,10 +104,10 @@ def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
     """Read the columns, reduce visits, filter, and make the response."""
     read = patients = read_all(table, recipe)
     response: Response | None = None
-    patient_id, found_id, problem = None, None, None
+    patient_id, found_id, problem, study = None, None, None, Study()
     try:
-        if recipe.count:
-            read = patients = expanded(read, recipe.count)
+        if recipe.counted_by:
+            read = patients = expanded(read, recipe.counted_by)
         else:
             found_id = find_patient(read.columns)
         if recipe.patient_id is None:
@@ -111,15 +117,18 @@ def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
         if recipe.drop_copies and (copies := find_copies(read.columns, patient_id)):
             patients = patients.drop(copies.rows, "Copies of earlier rows")
         patients = one_row_each(patients, patient_id, recipe)
+        sampled = Sampled.of(patients, recipe, patient_id)
         # Filters come second: on visits they could remove the very one at which the event shows.
-        patients = apply_filters(patients, recipe.filters)
+        patients = apply_filters(sampled.patients, recipe.filters)
         if recipe.timing and recipe.timing.last_known is not None:
             patients.column(recipe.timing.last_known)
         if recipe.response is not None:
             patients, response = read_response(patients, recipe)
+        study = sampled.study_of(patients)
+        response = response and following(response, study)
     except CedaError as error:
         problem = error
-    return Draft(read, patients, patient_id, response, problem, found_id)
+    return Draft(read, patients, patient_id, response, problem, found_id, study)
 
 
 def response_columns(recipe: Recipe) -> tuple[str, ...]:
@@ -145,8 +154,8 @@ def judge(draft: Draft, recipe: Recipe) -> dict[str, Verdict]:
             return Verdict("response", "Part of the response.")
         if column.name == draft.patient_id:
             return Verdict("identifier", "Identifies the patient.")
-        if recipe.design and column.name in recipe.design.survey_columns:
-            return Verdict("design", "Part of the survey's design.")
+        if recipe.design and column.name in recipe.design.columns:
+            return Verdict("design", "Part of the study's design.")
         if firsts is not None and identifies(column, firsts):
             return Verdict("identifier", "Different for every patient.")
         plain = roles.plain_role(column, redcap)

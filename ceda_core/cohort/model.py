@@ -120,8 +120,10 @@ class Cohort(Result):
     def fingerprint(self) -> str:
         """A hash of everything that a result depends on."""
         parts: list[object] = [self.rows, self.conditions, *self.response.content()]
-        parts += [self.study.untestable, self.study.unfollowed, len(self.study.covariates)]
+        parts += [self.study.untestable, self.study.notes, len(self.study.covariates)]
         parts += self.study.arms.content() if self.study.arms else ()
+        parts += self.study.sampling.content() if self.study.sampling else ()
+        parts += [(own.names, own.are_sites), own.codes] if (own := self.study.clusters) else ()
         parts.append(None if self.ids is None else "\0".join(self.ids))
         for f in (*self.features, *self.study.covariates):
             parts.append((f.name, f.label, f.levels, f.cuts, f.derived, f.rule, f.ordering))
@@ -133,7 +135,7 @@ class Cohort(Result):
         return digest.hexdigest()
 
     def _remarks(self) -> tuple[str, ...]:
-        return (*self.notes, *(part.sentence for part in self.study.unfollowed))
+        return (*self.notes, *(part.sentence for part in self.study.notes))
 
     def _heading(self) -> str:
         size = f"{counted(self.n, self.study.unit)}, {counted(len(self.features), 'feature')}"

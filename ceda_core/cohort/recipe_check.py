@@ -37,11 +37,10 @@ def _needed(recipe: Recipe) -> Iterator[str | None]:
     yield from (rule.column for rule in recipe.filters)
     yield from (recipe.patient_id or None, *recipe.perspective, *recipe.adjust)
     yield recipe.timing.last_known if recipe.timing else None
-    if design := recipe.design:
-        yield from (design.weights, design.strata, design.cluster)
+    yield from recipe.design.columns if recipe.design else ()
     if treatment := recipe.treatment:
         yield from (treatment.column, *treatment.prespecified)
-    yield recipe.count or None
+    yield recipe.counted_by
     if visits:
         yield from (visits.time, visits.event, *visits.summarise)
         yield from (visits.onset.column, visits.onset.at) if visits.onset else ()

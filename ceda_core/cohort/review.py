@@ -181,7 +181,7 @@ def _left_out(columns: list[ColumnReview], recipe: Recipe) -> Iterator[Note]:
 
 def _open_questions(draft: Draft, problem: str | None) -> list[Note]:
     questions = [Note(problem, ask="response")] if problem else []
-    if repeated := draft.study.repeated:
+    if (repeated := draft.study.repeated) and not repeated.clustered:
         questions.append(Note(str(repeated), ask="visits"))
     if draft.response is not None and draft.response.adverse is None:
         text = f"Which value of {draft.response.label} means no event? Risks wait for the answer."

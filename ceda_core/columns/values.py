@@ -41,6 +41,8 @@ def read_column(
         listed = {fold(str(code)) for code in choice.missing}
         strays = tuple(text for text in column.strays if fold(text) not in listed)
         return replace(column.without(column.matches(choice.missing)), strays=strays)
+    if column.kind == "number" and recipe.design and name in recipe.design.columns:
+        return column
     # A value that the user gave a name or a meaning is never assumed to be missing.
     meant = (*choice.level_labels, *recipe.outcome_values(name))
     if column.kind == "number" and not _is_identifier(name):

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ceda_core.demos.model import Demo, shipped_table
-from ceda_core.recipe import Categories, ColumnChoice, Recipe, TimeToEvent
+from ceda_core.recipe import Categories, ColumnChoice, Design, Recipe, TimeToEvent
 
 
 def _cut(cuts: dict[str, tuple[float, ...]]) -> dict[str, ColumnChoice]:
@@ -17,7 +17,8 @@ NHANES = Demo(
     credit=(
         "National Health and Nutrition Examination Survey 2017–18, US National Center for Health "
         "Statistics (public domain), through the Python package nhanes by Russ Poldrack (MIT). "
-        "Survey weights are not used, so risks describe the participants and not the nation."
+        "That package has no survey weights, so all figures are unweighted: they describe the "
+        "participants and not the nation."
     ),
     simulated=False,
     table=partial(shipped_table, "nhanes"),
@@ -33,6 +34,7 @@ NHANES = Demo(
             }
         ),
         response=Categories(columns=("Stroke", "Heart attack")),
+        design=Design(weights=False),
         perspective=("Age",),
     ),
 )

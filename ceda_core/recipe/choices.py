@@ -226,20 +226,21 @@ ResponseChoice = Categories | TimeToEvent
 
 
 class Design(Choice):
-    """How the patients were sampled. No analysis follows it yet, and every result says so."""
+    """How the patients were sampled. Every analysis follows it, or says why it cannot."""
 
-    weights: str | None = None
-    """The column of sampling weights. Like the strata, it is no feature."""
+    weights: str | Literal[False] | None = None
+    """The column of sampling weights; False for a survey whose weights are not in the table."""
     strata: str | None = None
     cluster: str | None = None
-    """The column of a survey's sampling units or, without weights, of the sites."""
+    """The column of a survey's sampling units, of the sites, or of patients with several rows."""
+    frequency: str | None = None
+    """The column that says how many patients a row stands for."""
     case_control: bool = False
 
     @property
-    def survey_columns(self) -> tuple[str, ...]:
-        """The columns that describe the sampling and not the patient."""
-        named = (self.weights, self.strata, self.cluster if self.weights else None)
-        return tuple(name for name in named if name is not None)
+    def columns(self) -> tuple[str, ...]:
+        """The weights, strata and clusters. They describe the sampling, and are no features."""
+        return tuple(name for name in (self.weights, self.strata, self.cluster) if name)
 
 
 class Treatment(Choice):
@@ -350,6 +351,11 @@ class Recipe(Choice):
     """One level of each perspective feature, or None for the whole cohort."""
     search: Search = Search()
     sharing: Sharing = Sharing()
+
+    @property
+    def counted_by(self) -> str | None:
+        """The column that counts each row's patients, whether `count` or the design names it."""
+        return self.count or (self.design.frequency if self.design else None)
 
     def column(self, name: str) -> ColumnChoice:
         """What the user said about a column, which may be nothing."""

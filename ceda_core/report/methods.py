@@ -47,7 +47,7 @@ def paragraph(
         f"{text.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
         "listed, and a missing value was a level of its own.",
         cohort.response.methods,
-        *(part.sentence for part in cohort.study.unfollowed),
+        *(part.sentence for part in cohort.study.notes),
     ]
     if recipe.timing:
         lines.append("Columns that were marked as recorded after the start were not used.")

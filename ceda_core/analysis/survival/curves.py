@@ -95,7 +95,7 @@ def survival_curves(
     if len(names) > 1:
         table = table.assign(**adjusted_columns(drawn, group[group >= 0], len(names)))
     steps = pd.concat(map(_steps, names, curves), ignore_index=True)
-    if cohort.study.repeated:
+    if cohort.study.dependent:
         # Several rows for a patient would make the intervals too narrow.
         table, steps = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, steps))
     derived = any(cohort.feature(name).derived for name in features)

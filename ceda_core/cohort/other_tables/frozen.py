@@ -65,6 +65,7 @@ def frozen_recipe(cohort: Cohort, second: pd.DataFrame, values: Matched | None =
         columns[str(name)] = columns[str(name)].model_copy(update={"recode": recode})
     _require_same_codes(cohort, second, [name for name in needed if not columns[name].recode])
     joins = recipe.visits and not recipe.visits.onset and not recipe.visits.summarise
+    absent = [part for part, name in recipe.design or () if name in gone]
     update = {
         "columns": {name: choice for name, choice in columns.items() if name not in gone},
         "response": recipe.response and cohort.response.frozen(recipe.response),
@@ -73,7 +74,7 @@ def frozen_recipe(cohort: Cohort, second: pd.DataFrame, values: Matched | None =
         "visits": None if joins and recipe.patient_id in gone else recipe.visits,
         "count": None if recipe.count in gone else recipe.count,
         "derived": (),
-        "design": None,
+        "design": recipe.design and recipe.design.model_copy(update=dict.fromkeys(absent)),
         "treatment": None,
     }
     return recipe.model_copy(update=update)

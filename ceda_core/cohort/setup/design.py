@@ -7,7 +7,9 @@ import numpy as np
 
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.setup.arms import evident_control, is_placebo
+from ceda_core.cohort.design import unweighted
 from ceda_core.cohort.setup.question import Answer, Question
+from ceda_core.cohort.study import LEAST_DF, StudyNote
 from ceda_core.columns import names, vocabulary
 from ceda_core.columns.column import Column
 from ceda_core.columns.values import FEW
@@ -33,6 +35,17 @@ def design_questions(assessed: Assessment) -> Iterator[Question]:
     """An offer for each kind of study that the table has signs of, or that the recipe names."""
     for find in (_trial, _survey, _sites, _case_control):
         yield from find(assessed, assessed.recipe.design or Design())
+
+
+def design_notes(assessed: Assessment) -> tuple[StudyNote, ...]:
+    """What every result must say of the design, and of weights that it leaves unused."""
+    design, notes = assessed.recipe.design or Design(), assessed.draft.designed.notes
+    if design.weights:
+        return notes
+    found = next((c for c in _columns(assessed) if c.name != design.frequency and _is_weight(c)), None)
+    if found is None and design.weights is None:
+        return notes
+    return unweighted(found.label if found else ""), *notes
 
 
 def _called(column: Column, pattern: names.Pattern) -> bool:
@@ -157,7 +170,7 @@ def _survey(assessed: Assessment, design: Design) -> Iterator[Question]:
 
 
 def _sites(assessed: Assessment, design: Design) -> Iterator[Question]:
-    own = None if design.weights else design.cluster
+    own = None if design.weights or design.cluster == assessed.draft.patient_id else design.cluster
     sites = [
         column
         for column in _columns(assessed)
@@ -167,11 +180,16 @@ def _sites(assessed: Assessment, design: Design) -> Iterator[Question]:
     sites = sorted(sites, key=lambda column: column.name != own)[:_MOST]
     if not sites or (design.weights and design.cluster):
         return
+    others = tuple(name for name in assessed.recipe.adjust if name != own)
+
+    def held(site: Column) -> dict[str, Any]:
+        return {"adjust": (*others, site.name)} if len(site.values) <= LEAST_DF else {}
+
     answers = [
         Answer(
             f"Yes, named in {site.label}",
-            {"design": {"cluster": site.name}},
-            counted(len(site.values), "site"),
+            {"design": {"cluster": site.name}} | held(site),
+            counted(len(site.values), "site") + ", which are then adjusted for" * bool(held(site)),
         )
         for site in sites
     ]
@@ -179,10 +197,11 @@ def _sites(assessed: Assessment, design: Design) -> Iterator[Question]:
         assessed,
         "sites",
         answers,
-        {"design": {"cluster": None}} if own else {},
-        0 if design.cluster else None,
+        {"design": {"cluster": None}, "adjust": others} if own else {},
+        0 if own else None,
         text="Do the patients come from several sites?",
-        sign=f"The patients may come from {answers[0].counts}, named in {sites[0].label}.",
+        sign=f"The patients may come from {counted(len(sites[0].values), 'site')}, named in "
+        f"{sites[0].label}.",
         argument="If so, name the column with `design` (--cluster).",
     )
 

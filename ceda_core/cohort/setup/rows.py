@@ -40,6 +40,8 @@ def row_questions(assessed: Assessment) -> Iterator[Question]:
     recipe, draft = assessed.recipe, assessed.draft
     if recipe.response is None:
         return
+    if recipe.design and recipe.design.frequency:
+        return
     if recipe.count:
         yield _count_question(recipe.count, len(assessed.table), len(draft.read.rows), chosen=0)
     elif question := _repeats(assessed) or _copies(assessed) or _counts(assessed):
@@ -179,17 +181,25 @@ def _repeats(assessed: Assessment) -> Question | None:
         "last": f"Only each patient's last row {order}",
     } | ({"joined": "One row for each patient"} if evident else {})
     rows, people = len(identifier.index), count_patients(identifier)
-    own: dict[str, Any] = {"patient_id": identifier.name}
-    every_row = {"visits": None, "declined": {ONE_ROW_EACH: True}}
+    cluster = recipe.design.cluster if recipe.design else None
+    single = {"design": {"cluster": None}} if cluster == identifier.name else {}
+    own: dict[str, Any] = {"patient_id": identifier.name} | single
+    kept = recipe.visits is None and bool(single or recipe.declined.get(ONE_ROW_EACH))
+    every_row: dict[str, Any] = {"visits": None, "declined": {ONE_ROW_EACH: True}}
+    if untested := kept and draft.study.repeated and not draft.study.repeated.clustered:
+        every_row |= own
+    else:
+        every_row |= own | {"design": {"cluster": cluster or identifier.name}}
+    how = "without tests" if untested else "with each patient as a cluster"
     answers = [
         *(
             Answer(labels[way], own | {"visits": visits}, _tally(assessed, identifier, visits))
             for way, visits in ways.items()
         ),
-        Answer("Keep every row, without tests", own | every_row, counted(rows, "row")),
+        Answer(f"Keep every row, {how}", every_row, counted(rows, "row")),
         Answer(
             _SEPARATE,
-            _separate(draft) | {"drop_copies": False},
+            _separate(draft) | {"drop_copies": False} | single,
             _tally(assessed, identifier, None),
         ),
     ]
@@ -198,7 +208,7 @@ def _repeats(assessed: Assessment) -> Question | None:
         chosen = len(answers) - 1
     elif recipe.visits is not None and recipe.visits in ways.values():
         chosen = list(ways.values()).index(recipe.visits)
-    elif recipe.visits is None and recipe.declined.get(ONE_ROW_EACH):
+    elif kept:
         chosen = len(ways)
     size = f"{counted(rows, 'row')}, {counted(people, 'patient')}: {identifier.label} repeats."
     varying = listing((column.label for column in changing), 4, last=" and ")
@@ -215,7 +225,8 @@ def _repeats(assessed: Assessment) -> Question | None:
         "patient's rows are joined into one.",
         argument='Say which with `rows` (--rows): "joined" for the first features and the last '
         'outcome, "ever" for the event in any row, "first" or "last" for that row alone, "all" to '
-        'keep every row without tests, or "separate" if they are different patients.',
+        'keep every row without tests, or "separate" if they are different patients. To test '
+        "every row, give the patient as the cluster of `design` (--cluster).",
     )
 
 

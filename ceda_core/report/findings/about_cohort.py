@@ -30,7 +30,7 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     risks = response.risk_of()
     risk, at_least = risks.risk[0], risks.at_least[0]
     exact = measure.value(risk, at_least=at_least)
-    if not cohort.study.repeated:
+    if not cohort.study.dependent:
         exact += f" (95% interval {measure.interval(risks.low[0], risks.high[0])})"
     shown = picture(measure, [], risk, "", "overall", risk, at_least=at_least)
     return Finding(
@@ -70,7 +70,7 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
         ),
     ]
     points += [Point(*caution) for caution in response.cautions.items()]
-    points += [Point(part.kind, part.sentence) for part in cohort.study.unfollowed]
+    points += [Point(part.kind, part.sentence) for part in cohort.study.notes]
     if response.adverse is not None and response.measure.is_share:
         events = int(response.events.sum())
         fewer, kind = min((events, "with"), (cohort.n - events, "without"))

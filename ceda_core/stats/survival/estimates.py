@@ -120,23 +120,30 @@ def _beta_quantile(mean: Floats, square: Floats, level: float) -> Floats:
     return np.where(variance > 1e-14, quantile, np.minimum(mean, 1))
 
 
-def curve(time: Floats, status: NDArray[np.integer]) -> Curve:
-    """The Kaplan-Meier curve of one or more patients."""
+def curve(time: Floats, status: NDArray[np.integer], weights: Floats | None = None) -> Curve:
+    """The Kaplan-Meier curve of one or more patients. With `weights`, its counts are theirs."""
     times, slot = np.unique(time, return_inverse=True)
-    counts = np.bincount(slot * 3 + status, minlength=3 * len(times)).reshape(-1, 3)
+    counts = np.bincount(slot * 3 + status, weights, 3 * len(times)).reshape(-1, 3)
     at_risk = np.cumsum(counts.sum(axis=1)[::-1])[::-1]
     events, competing = counts[:, EVENT], counts[:, COMPETING]
-    return Curve(times, at_risk, events, competing, np.cumprod(1 - (events + competing) / at_risk))
+    staying = np.maximum(1 - (events + competing) / at_risk, 0)
+    return Curve(times, at_risk, events, competing, np.cumprod(staying))
 
 
 def redistribute(
-    time: Floats, status: NDArray[np.integer], cuts: Sequence[float], *, competing: bool = False
+    time: Floats,
+    status: NDArray[np.integer],
+    cuts: Sequence[float],
+    *,
+    competing: bool = False,
+    counts: Floats | None = None,
 ) -> Floats:
     """Each patient's weight in each time bin, in linear memory.
 
     A patient censored at c gives the bin (a, b] the chance of the event in it, given no event
     up to c. The columns are one per cut, then the competing event by the last cut (if
     `competing`), then "later", which also takes the mass that is left when follow-up ends.
+    `counts` are the patients' sampling weights.
     """
     bins = len(cuts)
     weights = np.zeros((len(time), bins + 1 + competing))
@@ -148,7 +155,7 @@ def redistribute(
     if not censored.any():
         return weights
 
-    km = curve(time, status)
+    km = curve(time, status, counts)
     step = np.searchsorted(km.times, time[censored])
     incidence = km.incidence()
     ahead = np.maximum(km.at(incidence, cuts) - incidence[step, None], 0)
@@ -188,17 +195,25 @@ def _risk(
     late = time > horizon
     time, status = np.where(late, horizon, time), np.where(late, CENSORED, status)
     km = curve(time, status)
-    lost = (status == CENSORED) & (time < horizon)
     risk, (low, high) = km.incidence()[-1], km.band(ended_early=km.times[-1] < horizon)
+    lost = stranded(km, time, status, horizon)
+    if lost.any():
+        risk = curve(np.where(lost, horizon, time), status).incidence()[-1]
+    return risk, min(low[-1], risk), high[-1], bool(lost.any())
+
+
+def stranded(
+    km: Curve, time: Floats, status: NDArray[np.integer], horizon: float
+) -> NDArray[np.bool_]:
+    """The patients of a curve who left before the horizon with too few to stand for them."""
+    lost = (status == CENSORED) & (time < horizon)
     staying = km.followed(np.nextafter(time[lost], np.inf))
     too_few = staying < LEAST_AT_RISK
-    if lost.any() and risk > 1 - 1e-9:
+    if lost.any() and km.incidence()[-1] > 1 - 1e-9:
         # A risk of 100% is kept for groups in which everyone was seen to have the event.
         too_few |= staying == staying.min()
     lost[lost] = too_few
-    if lost.any():
-        risk = curve(np.where(lost, horizon, time), status).incidence()[-1]
-    return risk, min(low[-1], risk), high[-1], lost.any()
+    return lost
 
 
 def logrank_scores(

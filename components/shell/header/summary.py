@@ -14,24 +14,24 @@ def figure(value: float, noun: str) -> Component:
 
 
 def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
-    """Patients, events and risk, and what they ignore of the study."""
+    """Patients, events and risk, and the design."""
     shown = [figure(cohort.n, cohort.study.unit)]
     response = cohort.response
-    ignored = [
+    design = [
         html.Span([f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence)
-        for part in cohort.study.unfollowed
+        for part in cohort.study.notes
     ]
     if cohort.n == 0 or response.adverse is None or not with_risk:
-        return [*shown, *ignored]
+        return [*shown, *design]
     overall, measure = response.risk_of(), response.measure
     risk: list[str | Component] = [
         f"{measure.title}: ",
         html.Strong(measure.value(overall.risk[0], at_least=overall.at_least[0])),
     ]
     # Several rows for a patient would make the interval too narrow.
-    if text.defined(overall.risk[0]) and not cohort.study.repeated:
+    if text.defined(overall.risk[0]) and not cohort.study.dependent:
         risk.append(f" (95% interval {measure.interval(overall.low[0], overall.high[0])})")
-    return [*shown, *map(_span, response.tallies), html.Span(risk), *ignored]
+    return [*shown, *map(_span, response.tallies), html.Span(risk), *design]
 
 
 def _span(tally: Tally) -> Component:

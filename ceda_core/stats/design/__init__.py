@@ -1,0 +1,1 @@
+"""Weights, strata and clusters. Estimators give influence values, which `Sampling` sums."""
