@@ -12,9 +12,11 @@ from ceda_core.errors import CedaError, LimitError
 from ceda_core.settings import settings
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.evidence import DesignEvidence
 from ceda_core.stats.inference.adjusted import AdjustedEvidence
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.null_models import null_model_of
+from ceda_core.text import listing
 
 ALPHA = 0.05
 """The share of analyses of pure noise that may report a finding."""
@@ -58,6 +60,25 @@ def require_unadjusted(cohort: Cohort, what: str) -> None:
         )
 
 
+def require_plain_sample(cohort: Cohort, what: str) -> None:
+    """Refuse a design, for an analysis that takes patients as independent and equally weighted."""
+    if cohort.response.sampling:
+        parts = listing(note.brief for note in cohort.study.notes)
+        raise CedaError(
+            f"{what} takes patients as independent and equally weighted, so it cannot follow this "
+            f"study's design ({parts}). To see it, remove the design in the set-up."
+        )
+
+
+def require_absolute(cohort: Cohort, what: str) -> None:
+    """Refuse a case-control study, for an analysis that needs to know how common the outcome is."""
+    if not cohort.response.measure.is_absolute:
+        raise CedaError(
+            f"{what} needs to know how common the outcome is, which a case-control study cannot "
+            "show. Read the odds ratios instead."
+        )
+
+
 def positions(cohort: Cohort, features: Sequence[str]) -> Indices:
     """The numbers of some features, by name."""
     names = [features] if isinstance(features, str) else list(features)
@@ -79,13 +100,17 @@ def sample_of(cohort: Cohort) -> Sample:
 def evidence_of(cohort: Cohort) -> Evidence:
     """The cohort as arrays, with the tests that suit its response and its study."""
     response, covariates = cohort.response, cohort.study.covariates
-    if not covariates:
+    if not covariates and not response.sampling:
         return response.evidence(*_arrays(cohort))
     matrix, (first, *later) = held_equal(covariates, response), response.stages()
     # A stage with too few events for the covariates could add nothing but noise.
-    size = coefficients(covariates, 1)
+    size = coefficients(covariates, 1) or 1
     stages = [first, *(stage for stage in later if not too_few_events(stage[1], size))]
-    return AdjustedEvidence(sample_of(cohort), [null_model_of(matrix, *each) for each in stages])
+    sample, models = sample_of(cohort), [null_model_of(matrix, *each) for each in stages]
+    if not response.sampling:
+        return AdjustedEvidence(sample, models)
+    shares, adjusted = response.weights, bool(covariates)
+    return DesignEvidence(sample, models, response.sampling, shares, adjusted=adjusted)
 
 
 def _sets(features: int, order: int) -> int:

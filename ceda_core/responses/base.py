@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.leaks import Endpoint
 from ceda_core.errors import CedaError
-from ceda_core.measures import Measure
+from ceda_core.measures import Measure, ShareOfCases
 from ceda_core.recipe import ResponseChoice
 from ceda_core.responses.classes import Classes
 from ceda_core.stats.counting.bitsets import Words, patients_in
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.sampling import Sampling
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
@@ -71,7 +72,25 @@ class Tally(NamedTuple):
         return cls("", figure, f" {noun}{remark}")
 
 
-class Response(ABC):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Designed:
+    """What a response knows of how its patients were sampled."""
+
+    sampling: Sampling | None = None
+    """The weights, strata and clusters that its tables, estimates and likelihoods follow."""
+    case_control: bool = False
+
+    @property
+    def unweighted(self) -> Self:
+        """Without them, so that its tables count people."""
+        return replace(self, sampling=None) if self.sampling else self
+
+    def sampling_of(self, rows: NDArray[np.integer]) -> Sampling | None:
+        """For some of the patients."""
+        return self.sampling and self.sampling.take(rows)
+
+
+class Response(Designed, ABC):
     """All that differs by the kind of outcome: tables, scores, estimates, likelihood, wording."""
 
     label: str
@@ -142,11 +161,28 @@ class Response(ABC):
         """What the user must say before there are events, apart from choosing a reference."""
         return next((column.question for column in self.read_as if column.question), "")
 
+    @property
+    def counts(self) -> Floats:
+        """Each patient's sampling weight, with a mean of 1."""
+        return self.sampling.weights if self.sampling else np.ones(len(self.observed.codes))
+
+    def places(self, seed: int, repeat: int = 0) -> NDArray[np.intp]:
+        """Each patient's place in a random order, so that `places % k` gives k balanced folds.
+
+        A cluster's patients share one place, and a stratum's clusters are neighbours.
+        """
+        rng, outcome = np.random.default_rng([seed, repeat]), self.observed.codes
+        if not self.sampling or len(self.sampling.occupied) == len(outcome):
+            return np.argsort(np.lexsort((rng.random(len(outcome)), outcome)))
+        clusters, own = np.unique(self.sampling.cluster, return_inverse=True)
+        strata = rng.permutation(len(self.sampling.sizes))[self.sampling.stratum[clusters]]
+        return np.argsort(np.lexsort((rng.random(len(clusters)), strata)))[own]
+
     # Tables and scores.
 
     @abstractmethod
     def tabulate(self, category: NDArray[np.intp], size: int) -> NDArray:
-        """The contingency table of `size` categories, given each patient's."""
+        """The contingency table of `size` categories, given each patient's. It is weighted."""
 
     @property
     def is_complete(self) -> bool:
@@ -261,7 +297,7 @@ class Response(ABC):
     @property
     def measure(self) -> Measure:
         """What `risks` estimates, and how to write it."""
-        return Measure(self.risk_label)
+        return (ShareOfCases if self.case_control else Measure)(self.risk_label)
 
     @property
     @abstractmethod

@@ -15,6 +15,7 @@ from ceda_core.responses.base import Response, Tally
 from ceda_core.responses.categories.response import CategoryResponse
 from ceda_core.stats.counting.bitsets import Words
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.estimates import mean_of
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.number_evidence import NumberEvidence, NumberSample
 from ceda_core.stats.inference.risk import Risks
@@ -38,16 +39,10 @@ class Averages(Risks):
         return {"mean": self.risk, "median": self.median}
 
 
-def _averages(groups: Iterable[Floats]) -> Averages:
-    """Each group's mean with Student's interval, and its median."""
-    each = [
-        (len(own), own.mean(), own.var(), np.median(own)) if len(own) else (0, *[np.nan] * 3)
-        for own in groups
-    ]
-    size, mean, variance, median = np.reshape(each, (-1, 4)).T
-    n, free = size.astype(np.int64), np.where(size > 1, size - 1, np.nan)
-    margin = stdtrit(free, 0.975) * np.sqrt(variance / free)
-    return Averages(n, n, mean, mean - margin, mean + margin, np.zeros(len(n), bool), median)
+def _student(values: Floats) -> tuple[float, float, float]:
+    """The mean, the margin of Student's interval, and the median."""
+    free = len(values) - 1 or np.nan
+    return values.mean(), stdtrit(free, 0.975) * np.sqrt(values.var() / free), np.median(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +62,21 @@ class NumberResponse(CategoryResponse):
     def risks(self, group: NDArray[np.integer], size: int) -> Risks:
         order = np.argsort(group, kind="stable")
         starts = np.searchsorted(group[order], np.arange(size))
-        return _averages(np.split(self.values[order], starts)[1:])
+        return self._risks_of_each(np.split(order, starts)[1:])
 
     def risk_of(self, members: NDArray[np.bool_] | None = None) -> Risks:
-        return _averages([self.values if members is None else self.values[members]])
+        return self._risks_of_each([np.ones(len(self.values), bool) if members is None else members])
 
-    def _risks_of_each(self, members: Iterable[NDArray[np.bool_]]) -> Risks:
-        return _averages(self.values[each] for each in members)
+    def _risks_of_each(self, members: Iterable[NDArray]) -> Risks:
+        def figures(rows: NDArray) -> tuple[float, ...]:
+            if not len(values := self.values[rows]):
+                return 0, *[np.nan] * 3
+            sampling = self.sampling_of(rows)
+            return len(values), *(mean_of(sampling, values) if sampling else _student(values))
+
+        size, mean, margin, median = np.reshape([*map(figures, members)], (-1, 4)).T
+        n = size.astype(np.int64)
+        return Averages(n, n, mean, mean - margin, mean + margin, np.zeros(len(n), bool), median)
 
     def risks_in(self, sets: Words) -> Risks:
         return Response.risks_in(self, sets)
@@ -82,7 +85,7 @@ class NumberResponse(CategoryResponse):
         return self._risks_of_each(members)
 
     def take(self, rows: NDArray[np.integer]) -> Self:
-        return replace(self, codes=self.codes[rows], values=self.values[rows])
+        return replace(super().take(rows), values=self.values[rows])
 
     def content(self) -> tuple[object, ...]:
         return *super().content(), self.values, self.spread
@@ -100,7 +103,7 @@ class NumberResponse(CategoryResponse):
         return NumberEvidence(self.sample(codes, levels), self._normal_scores)
 
     def likelihood(self, *, all_follow_up: bool = False) -> Normal:
-        return Normal(self.values)
+        return Normal(self.values, self.sampling)
 
     def risk_model(
         self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
@@ -109,7 +112,7 @@ class NumberResponse(CategoryResponse):
         return LinearMeans([fitter(matrix, normal, ridge=ridge)], normal.centre, normal.unit)
 
     def stages(self) -> list[tuple[Indices, Likelihood]]:
-        return [(np.arange(len(self.values)), Normal(self._normal_scores))]
+        return [(np.arange(len(self.values)), Normal(self._normal_scores, self.sampling))]
 
     def outcomes(self) -> tuple[Floats, Floats]:
         return self.values, np.ones(len(self.values))
@@ -142,13 +145,13 @@ class NumberResponse(CategoryResponse):
 
     @property
     def tallies(self) -> list[Tally]:
-        return [Tally("Median ", self.measure.value(float(np.median(self.values))))]
+        return [Tally("Median ", self.measure.value(self.risk_of().further["median"][0]))]
 
     @property
     def methods(self) -> str:
         return (
-            f"The response was {self.label}, a number. Means have Student's intervals. Searches "
-            "tested its normal scores, and entropies used its bins."
+            f"The response was {self.label}, a number. Means have "
+            f"{'linearised' if self.sampling else 'Student’s'} intervals. Searches tested its normal scores, and entropies used its bins."
         )
 
     def basis(self, events: int) -> str:

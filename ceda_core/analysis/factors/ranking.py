@@ -18,7 +18,6 @@ from ceda_core.errors import CedaError
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices, all_sets
 from ceda_core.stats.inference.evidence import Evidence
-from ceda_core.stats.inference.shuffles import chance_of_sets
 
 Columns = dict[str, NDArray]
 
@@ -174,7 +173,7 @@ def rank(
             mean_drop, p_value, columns["q_value"] = each.mean_drop, each.p_value, each.q_value
             trends = each.shapes.assign(p_value=np.minimum(each.shapes["p_value"] / share, 1))
         else:
-            chance = chance_of_sets(evidence.null_drops, members, drops, permutations, seed)
+            chance = evidence.chance(members, drops, permutations, seed)
             mean_drop, p_value = chance.mean_drop, chance.p_value
             open_ = np.flatnonzero(p_value < share)
             checked = evidence.follow_up_check(members[open_]) * len(members)

@@ -31,8 +31,7 @@ class Fold:
 
 def ranks_within_outcome(cohort: Cohort, seed: int, repeat: int = 0) -> NDArray[np.intp]:
     """A random order in which each outcome's patients are together, so that parts are balanced."""
-    noise = np.random.default_rng([seed, repeat]).random(cohort.n)
-    return np.argsort(np.lexsort((noise, cohort.response.observed.codes)))
+    return cohort.response.places(seed, repeat)
 
 
 def fold_numbers(cohort: Cohort, seed: int, repeat: int = 0) -> NDArray[np.intp]:

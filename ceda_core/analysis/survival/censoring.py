@@ -56,6 +56,7 @@ def censoring_table(cohort: Cohort, seed: int = 0) -> CensoringTable:
     """
     searching.require_patients(cohort)
     event = timed(cohort.response)
+    searching.require_plain_sample(cohort, "The table of censoring and event times")
     loss = censoring.loss_response(event)
     table = pd.DataFrame(loss.weights.T @ event.weights, [*loss.categories], [*event.categories])
     return CensoringTable(table, _entropies(table, seed), _entropies(table.T, seed))
@@ -104,5 +105,6 @@ def rank_censoring(
     searching.require_patients(cohort)
     if response == "joint":
         searching.require_unadjusted(cohort, "A ranking against both times together")
+        searching.require_plain_sample(cohort, "A ranking against both times together")
     swapped = RESPONSES[response](timed(cohort.response))
     return rank(replace(cohort, response=swapped), max_order, seed=seed)

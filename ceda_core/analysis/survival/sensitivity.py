@@ -117,7 +117,7 @@ def _riskiest(cohort: Cohort, features: tuple[str, ...]) -> pd.DataFrame:
 def _risks(response: TimeResponse, members: NDArray[np.bool_], taus: Sequence[float]) -> NDArray:
     if not members.any() or response.risk_of(members).at_least[0]:
         return np.full(len(taus), np.nan)
-    km = survival.curve(response.time[members], response.status[members])
+    km = survival.curve(response.time[members], response.status[members], response.counts[members])
     return np.array([km.at(copula.incidence(km, tau), [response.horizon])[0] for tau in taus])
 
 

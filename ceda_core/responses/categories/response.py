@@ -15,6 +15,7 @@ from ceda_core.responses.classes import Classes
 from ceda_core.stats.counting.bitsets import Words, packed, set_sizes
 from ceda_core.stats.counting.sample import CategorySample
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.estimates import shares
 from ceda_core.stats.inference.evidence import CategoryEvidence, Evidence
 from ceda_core.stats.inference.risk import Risks, proportions
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
@@ -72,12 +73,14 @@ class CategoryResponse(Response):
         return self.require_risk()[self.codes]
 
     def risks(self, group: NDArray[np.integer], size: int) -> Risks:
+        if self.sampling:
+            return shares(self.sampling, self.events, group, size)
         slot = group.astype(np.intp) + 1
         n = np.bincount(slot, minlength=size + 1)[1:]
         return proportions(np.bincount(slot[self.events], minlength=size + 1)[1:], n)
 
     def take(self, rows: NDArray[np.integer]) -> Self:
-        return replace(self, codes=self.codes[rows])
+        return replace(self, codes=self.codes[rows], sampling=self.sampling_of(rows))
 
     def problem(self) -> str | None:
         if self.codes.min() < self.codes.max():
@@ -91,8 +94,8 @@ class CategoryResponse(Response):
         return self.label, self.columns, self.names, self.codes, self.at_risk, self.outcome
 
     def tabulate(self, category: NDArray[np.intp], size: int) -> NDArray:
-        k = len(self.names)
-        return np.bincount(category * k + self.codes, minlength=size * k).reshape(size, k)
+        k, weights = len(self.names), self.counts if self.sampling else None
+        return np.bincount(category * k + self.codes, weights, size * k).reshape(size, k)
 
     def sample(self, codes: NDArray[np.uint8], levels: Indices) -> CategorySample:
         return CategorySample(codes, levels, self.codes, len(self.names))
@@ -101,13 +104,17 @@ class CategoryResponse(Response):
         return CategoryEvidence(self.sample(codes, levels))
 
     def risks_in(self, sets: Words) -> Risks:
+        if self.sampling:
+            return super().risks_in(sets)
         return proportions(set_sizes(sets & packed(self.events)), set_sizes(sets))
 
     def risks_of_rows(self, table: NDArray, members: Iterable[NDArray[np.bool_]]) -> Risks:
+        if self.sampling:
+            return super().risks_of_rows(table, members)
         return proportions(table[:, self.require_risk()].sum(axis=1), table.sum(axis=1))
 
     def likelihood(self, *, all_follow_up: bool = False) -> Likelihood:
-        return Odds(self.events)
+        return Odds(self.events, self.sampling)
 
     def risk_model(
         self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
@@ -122,12 +129,12 @@ class CategoryResponse(Response):
         for side in map(np.flatnonzero, (present & adverse, present & ~adverse)):
             for at, category in enumerate(side[:-1]):
                 rows = np.flatnonzero(np.isin(self.codes, side[at:]))
-                stages.append((rows, Odds(self.codes[rows] == category)))
+                stages.append((rows, Odds(self.codes[rows] == category, self.sampling_of(rows))))
         return stages
 
     def likelihood_either_way(self) -> Likelihood | None:
         if self.adverse is None:
-            return Odds(self.codes == 1) if len(self.names) == 2 else None
+            return Odds(self.codes == 1, self.sampling) if len(self.names) == 2 else None
         return self.likelihood()
 
     def contrasts(self) -> list[tuple[Indices, Likelihood]]:
@@ -140,7 +147,7 @@ class CategoryResponse(Response):
         well = np.random.default_rng(0).permutation(np.flatnonzero(self.codes == base))
         own = (np.flatnonzero(self.codes == kind) for kind in kinds)
         pairs = (np.sort(np.append(rows, well[: max(20_000, 4 * len(rows))])) for rows in own)
-        return [(rows, Odds(self.codes[rows] != base)) for rows in pairs]
+        return [(rows, Odds(self.codes[rows] != base, self.sampling_of(rows))) for rows in pairs]
 
     @property
     def observed(self) -> Feature:
@@ -191,5 +198,6 @@ class CategoryResponse(Response):
 
     @property
     def methods(self) -> str:
-        risk = f" The risk of {self.risk_label} is a proportion, with Wilson's interval."
+        interval = "a linearised interval on the logit scale" if self.sampling else "Wilson's interval"
+        risk = f" The {self.measure.phrase} is a proportion, with {interval}."
         return f"The response was {self.label}.{'' if self.adverse is None else risk}"

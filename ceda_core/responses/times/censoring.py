@@ -35,9 +35,10 @@ def status_response(response: TimeResponse) -> CategoryResponse:
     """Censored or not, at any time."""
     codes = (response.status == survival.CENSORED).astype(np.uint8)
     names = ("Event seen", "Censored")
-    return CategoryResponse(
+    plain = CategoryResponse(
         "censoring status", response.columns, names, codes, (False, True), "censoring"
     )
+    return replace(plain, sampling=response.sampling)
 
 
 def loss_response(response: TimeResponse) -> TimeResponse:

@@ -17,6 +17,7 @@ from ceda_core.responses.classes import Classes
 from ceda_core.stats import survival
 from ceda_core.stats.counting.sample import WeightSample
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design import curves
 from ceda_core.stats.inference.evidence import TimeEvidence
 from ceda_core.stats.inference.risk import Risks
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
@@ -72,7 +73,10 @@ class TimeResponse(Response):
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        return survival.redistribute(self.time, self.status, self.cuts, competing=self.competing)
+        counts = self.sampling.weights if self.sampling else None
+        return survival.redistribute(
+            self.time, self.status, self.cuts, competing=self.competing, counts=counts
+        )
 
     @property
     def adverse(self) -> NDArray[np.bool_]:
@@ -105,13 +109,15 @@ class TimeResponse(Response):
         return np.argsort(self.time, kind="stable")
 
     def risks(self, group: NDArray[np.integer], size: int) -> Risks:
+        if self.sampling:
+            return curves.risks(self.sampling, self.time, self.status, group, size, self.horizon)
         order = self._by_time[group[self._by_time] >= 0]
         return survival.risks(
             self.time[order], self.status[order], group[order], size, self.horizon
         )
 
     def take(self, rows: NDArray[np.integer]) -> Self:
-        return replace(self, time=self.time[rows], status=self.status[rows])
+        return replace(self, time=self.time[rows], status=self.status[rows], sampling=self.sampling_of(rows))
 
     @property
     def is_complete(self) -> bool:
@@ -139,7 +145,8 @@ class TimeResponse(Response):
         return *words, self.time, self.status, self.cuts, self.competing
 
     def tabulate(self, category: NDArray[np.intp], size: int) -> NDArray:
-        return np.column_stack([np.bincount(category, w, size) for w in self.weights.T])
+        weights = self.weights.T * self.counts if self.sampling else self.weights.T
+        return np.column_stack([np.bincount(category, w, size) for w in weights])
 
     def sample(self, codes: NDArray[np.uint8], levels: Indices) -> WeightSample:
         return WeightSample(codes, levels, self.weights)
@@ -151,18 +158,19 @@ class TimeResponse(Response):
         return TimeEvidence(self.sample(codes, levels), scores)
 
     def likelihood(self, *, all_follow_up: bool = False) -> Hazards:
-        return Hazards(self.time, self.status == survival.EVENT if all_follow_up else self.events)
+        events = self.status == survival.EVENT if all_follow_up else self.events
+        return Hazards(self.time, events, self.sampling)
 
     def competing_stages(self) -> list[tuple[Indices, Likelihood]]:
         other = (self.status == survival.COMPETING) & (self.time <= self.horizon)
-        return [(np.arange(len(other)), Hazards(self.time, other))] if other.any() else []
+        return [(np.arange(len(other)), Hazards(self.time, other, self.sampling))] if other.any() else []
 
     def risk_model(
         self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit
     ) -> RiskModel:
         likelihoods, times = [self.likelihood()], np.array([self.horizon])
         if (other := (self.status == survival.COMPETING) & (self.time <= self.horizon)).any():
-            likelihoods.append(Hazards(self.time, other))
+            likelihoods.append(Hazards(self.time, other, self.sampling))
             # The two hazards keep their ratio within each of these steps.
             steps = np.quantile(self.time[other | self.events], np.linspace(0, 1, 13)[1:-1])
             times = np.append(steps, times)

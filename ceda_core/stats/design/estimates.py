@@ -1,4 +1,4 @@
-"""Weighted means, shares and risks over time, with the intervals that their design gives."""
+"""Weighted means and shares, with the intervals that their design gives."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,25 +15,16 @@ def _sums(group: NDArray[np.integer], values: NDArray, size: int) -> Floats:
     return np.bincount(group.astype(np.intp) + 1, values, size + 1)[1:].astype(float)
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def _means(
-    sampling: Sampling, values: NDArray, group: NDArray[np.integer], size: int
-) -> tuple[Floats, Floats]:
-    """Each group's mean, and each patient's influence on that of their group."""
-    weights, total = sampling.weights, _sums(group, sampling.weights, size)
-    mean = _sums(group, weights * values, size) / total
-    return mean, weights * (values - np.append(mean, 0)[group]) / np.append(total, 1)[group]
-
-
-@np.errstate(divide="ignore", invalid="ignore")
-def means(sampling: Sampling, values: Floats, group: NDArray[np.integer], size: int) -> Risks:
-    """The mean in each group (-1 for none). Within one cluster, its patients count singly."""
-    mean, influence = _means(sampling, values, group, size)
-    n = _sums(group, np.ones(len(group)), size).astype(np.int64)
-    variance, df = sampling.variances(influence, group, size)
-    alone = _sums(group, influence**2, size) * n / (n - 1)
-    margin = np.where(df > 0, critical(df) * np.sqrt(variance), critical(n - 1) * np.sqrt(alone))
-    return Risks(n, n, mean, mean - margin, mean + margin, np.zeros(size, bool))
+def mean_of(sampling: Sampling, values: Floats) -> tuple[float, float, float]:
+    """The mean, the margin of its interval, and the median. In one cluster, patients count singly."""
+    shares, n = sampling.weights / len(values), len(values)
+    influence = shares * (values - (mean := shares @ values))
+    [variance], [df] = sampling.variances(influence, np.zeros(n, np.intp), 1)
+    if not df:
+        variance, df = influence @ influence * n / (n - 1 or np.nan), n - 1
+    order = np.argsort(values)
+    middle = np.searchsorted(np.cumsum(shares[order]), [0.5 - 1e-12, 0.5 + 1e-12])
+    return mean, float(critical(df) * np.sqrt(variance)), values[order[middle]].mean()
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -41,10 +32,11 @@ def shares(
     sampling: Sampling, events: NDArray[np.bool_], group: NDArray[np.integer], size: int
 ) -> Risks:
     """The share with the event in each group (-1 for none)."""
-    share, influence = _means(sampling, events, group, size)
+    weights, total = sampling.weights, _sums(group, sampling.weights, size)
+    share = np.minimum(_sums(group, weights * events, size) / total, 1)
+    influence = weights * (events - np.append(share, 0)[group]) / np.append(total, 1)[group]
     n, seen = (_sums(group, each, size).astype(np.int64) for each in (np.ones(len(group)), events))
-    weights = sampling.weights
-    effective = _sums(group, weights, size) ** 2 / _sums(group, weights**2, size)
+    effective = total**2 / _sums(group, weights**2, size)
     variance, df = sampling.variances(influence, group, size)
     low, high = interval(share, variance, df, effective, np.minimum(seen, n - seen) < FEW)
     return Risks(n, seen, share, low, high, np.zeros(size, bool))

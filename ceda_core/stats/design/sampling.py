@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import chdtri, fdtrc, stdtrit
+from scipy.special import fdtrc, stdtrit
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -142,17 +142,15 @@ class Sampling:
         stratum = np.zeros(min(most, len(mixed)), np.int64)
         return replace(self, cluster=pile[self.cluster], stratum=stratum)
 
-    def corrected(self, statistic: float, df: int, scores: Floats, information: Floats) -> float:
-        """A chi-square that took patients as independent, at the p-value that the design gives.
+    def effects(self, scores: Floats, information: Floats) -> tuple[Floats, float]:
+        """The covariance of some scores, and its degrees of freedom, whether or not they are null.
 
-        `scores` are clusters × contrasts that each have an information of 1. `information` is each
-        cluster's own, by which it has its share of any real effect.
+        `scores` are clusters × contrasts. By its `information` a cluster has its share of any real
+        effect, which is no part of the variance.
         """
         shares = information / information.sum()
-        spread = self.centred(scores - np.outer(shares, scores.sum(axis=0)))
-        freedom = (1 / (shares @ shares) - 1) * self.freedom
-        p_value = rao_scott(statistic, spread.T @ spread, freedom)
-        return float(chdtri(df, max(p_value, 1e-300))) if df and p_value < 1 else 0.0
+        left = scores - np.outer(shares, scores.sum(axis=0))
+        return self.covariance(left), float(1 / (shares @ shares) - 1) * self.freedom
 
 
 def rao_scott(statistic: float, effects: Floats, df: float) -> float:

@@ -39,7 +39,7 @@ class AdjustedEvidence(Evidence):
     """For any response, with a null model of each of its stages. Groups use the first alone."""
 
     def __init__(self, sample: Sample, models: Sequence[NullModel]) -> None:
-        self.sample, self._models = sample, models
+        self.sample, self._models, self._size = sample, models, float(sample.n)
         self.scores = self._counter(models[0].given())
         self._kept: dict[int, tuple[tuple[int, int, int], Counter, Floats]] = {}
 
@@ -65,7 +65,7 @@ class AdjustedEvidence(Evidence):
                 return np.add.reduceat(model.deviances(tables.counts), tables.offsets[:-1])
 
             drops += np.concatenate(list(scan(self._counter(model.given()), sets, total)))
-        return np.maximum(self.entropy - drops / (2 * self.sample.n), 0)
+        return np.maximum(self.entropy - drops / (2 * self._size), 0)
 
     def _batch(self, stage: int, seed: int, start: int, size: int) -> tuple[Counter, Floats]:
         """A counter of some draws, and how far each draw would move the null model.
@@ -166,20 +166,23 @@ class AdjustedEvidence(Evidence):
     def against_parents(
         self, groups: Candidates, keeps: Sequence[list[int]], adverse: NDArray[np.bool_]
     ) -> list[Contrast]:
-        own, parents = np.zeros((2, len(keeps), len(groups.sets), BASIS))
+        figures = np.zeros((len(keeps), 3, len(groups.sets)))
 
         def count(features: Indices, rows: list) -> None:
-            scores = self._counter(
-                self._models[0].given([self._term(features)] if len(features) else [])
-            )
+            scores = self._given([features] if len(features) else [])
             for at, here in enumerate(rows):
                 if here:
                     sets, levels = groups.sets[here], groups.levels[here]
-                    own[at, here] = scores.groups(sets, levels)
-                    parents[at, here] = scores.groups(sets[:, keeps[at]], levels[:, keeps[at]])
+                    parents = scores.groups(sets[:, keeps[at]], levels[:, keeps[at]])
+                    found = self.contrast(scores.groups(sets, levels), parents, adverse)
+                    figures[at][:, here] = found.sign, found.risk_p, found.mix_p
 
         self._by_others([groups.sets[:, keep] for keep in keeps], count)
-        return [self.contrast(*pair, adverse) for pair in zip(own, parents, strict=True)]
+        return [Contrast(*each) for each in figures]
+
+    def _given(self, terms: Sequence[Indices]) -> Counter:
+        """Counts `scores` with the joint levels of each of some sets held equal too."""
+        return self._counter(self._models[0].given([*map(self._term, terms)]))
 
     def _left_over(self, sets: Indices, terms: Sequence[Indicators]) -> tuple[Floats, Floats]:
         """For each set, the chi-square of its cells once `terms` are fitted, and its freedom."""
@@ -196,18 +199,23 @@ class AdjustedEvidence(Evidence):
             df += np.maximum(np.add.reduceat(filled.astype(int), starts) - 1 - used, 0)
         return statistic, df
 
+    def _added(self, sets: Indices, held: Sequence[Indices]) -> tuple[Floats, Floats]:
+        """Each set's adjusted gain over the joint levels of some smaller sets, and its p-value."""
+        statistic, df = self._left_over(sets, [*map(self._term, held)])
+        p_value = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), 1)
+        return (statistic - df) / (2 * self._size), p_value
+
     def _gains(self, sets: Indices, members: Sequence[int]) -> tuple[Floats, Floats]:
-        statistic, df = np.zeros((2, len(sets), len(members)))
+        gain, p_value = np.zeros((2, len(sets), len(members)))
 
         def test(features: Indices, rows: list) -> None:
             here = np.concatenate([np.array(each, np.intp) for each in rows])
             which = np.repeat(np.arange(len(rows)), [*map(len, rows)])
-            terms = [self._term(features)] if len(features) else []
-            statistic[here, which], df[here, which] = self._left_over(sets[here], terms)
+            held = [features] if len(features) else []
+            gain[here, which], p_value[here, which] = self._added(sets[here], held)
 
         self._by_others([np.delete(sets, member, axis=1) for member in members], test)
-        p_value = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), 1)
-        return (statistic - df) / (2 * self.sample.n), p_value
+        return gain, p_value
 
     def gains(self, sets: Indices, level: float, seed: int) -> tuple[Floats, Floats]:
         return self._gains(sets, range(sets.shape[1]))
@@ -217,6 +225,5 @@ class AdjustedEvidence(Evidence):
         return gain[:, 0], p_value[:, 0]
 
     def departure(self, members: Indices, member: int) -> float:
-        terms = [self._term(members[[member]]), self._term(np.delete(members, member))]
-        [statistic], [df] = self._left_over(members[None], terms)
-        return float(chdtrc(df, statistic)) if df else 1.0
+        held = members[[member]], np.delete(members, member)
+        return float(self._added(members[None], held)[1][0])

@@ -27,6 +27,8 @@ from ceda_core.stats.inference.deviance import gain_test
 from ceda_core.stats.inference.shuffles import (
     NOUNS,
     Candidates,
+    Chance,
+    chance_of_sets,
     conditional_entropies,
     scan,
     shuffled_drops,
@@ -89,6 +91,10 @@ class Evidence(ABC):
     def null_drops(self, sets: Indices, draws: int, seed: int, stage: str | None = None) -> Floats:
         """The CE-drop of each set (rows) in each draw of a response that owes it nothing."""
         return shuffled_drops(self.sample, sets, draws, seed, stage)
+
+    def chance(self, sets: Indices, drops: Floats, draws: int, seed: int) -> Chance:
+        """How the sets of one order, which have these CE-drops, compare with null draws."""
+        return chance_of_sets(self.null_drops, sets, drops, draws, seed)
 
     def cell_statistics(self, sets: Indices, tables: Tables) -> Floats:
         """The likelihood ratio of each cell of these sets' tables against the other patients."""

@@ -67,7 +67,7 @@ def null_model_of(matrix: ModelMatrix, rows: Indices, likelihood: Likelihood) ->
     """For one stage of a response, which has these `rows` of the matrix."""
     if likelihood.of_events:
         return EventModel(matrix, rows, likelihood)
-    return NumberModel(matrix, likelihood.observed)
+    return NumberModel(matrix, likelihood.observed, likelihood.counts)
 
 
 def _basis(matrix: ModelMatrix, weights: Floats) -> Floats:
@@ -113,7 +113,7 @@ class EventModel(NullModel):
         own = matrix if len(rows) == self.n else matrix.take(rows)
         self.fit = fit(own, likelihood, ridge=FAINT_RIDGE)
         self.batch = max(DRAWN_VALUES // int(likelihood.events.sum() + 1), 1)
-        share = likelihood.events.mean()
+        share = np.average(likelihood.events, weights=likelihood.counts)
         plain = likelihood.at(np.full(len(rows), np.log(share / max(1 - share, 1e-12))))
         self.explained = max(self.fit.at.log_likelihood - plain.log_likelihood, 0)
 
@@ -125,10 +125,11 @@ class EventModel(NullModel):
         return basis
 
     def _scores(self, model: Fit) -> Floats:
-        at, events = model.at, model.likelihood.events
+        at, counts = model.at, model.likelihood.counts
+        seen = counts * model.likelihood.events
         scores = np.zeros((self.n, BASIS))
         scores[self.rows, :SQUARE] = np.column_stack(
-            [np.ones(len(events)), events, events - at.residuals, at.weights]
+            [counts, seen, seen - at.residuals, at.weights]
         )
         return scores
 
@@ -207,11 +208,13 @@ class ScoreModel(NullModel):
 class NumberModel(ScoreModel):
     """A number's residuals, in units of their standard deviation. Null draws shuffle them."""
 
-    def __init__(self, matrix: ModelMatrix, values: Floats) -> None:
-        super().__init__(matrix, values, np.ones(len(values)))
-        left = self.residuals @ self.residuals
-        self.explained = self.n * max(1 - left / max(self.n * values.var(), 1e-12), 0) / 2
-        self.residuals /= np.sqrt(max(left / max(self.n - self.basis.shape[1], 1), 1e-12))
+    def __init__(self, matrix: ModelMatrix, values: Floats, counts: Floats | float = 1.0) -> None:
+        counts = counts * np.ones(len(values))
+        super().__init__(matrix, counts * values, counts)
+        left, size = self.residuals @ (self.residuals / counts), counts.sum()
+        whole = counts @ np.square(values - counts @ values / size)
+        self.explained = size * max(1 - left / max(whole, 1e-12), 0) / 2
+        self.residuals /= np.sqrt(max(left / max(size - self.basis.shape[1], 1), 1e-12))
 
     def draw(self, draws: int, rng: np.random.Generator) -> Floats:
         scaled = self.residuals * np.sqrt(self.n / max(self.n - self.basis.shape[1] + 1, 1))
@@ -220,6 +223,7 @@ class NumberModel(ScoreModel):
     def given(self, terms: Sequence[Indicators] = ()) -> Floats:
         scores = super().given(terms)
         if terms:
-            free = self.n - self.basis.shape[1] - sum(term.size - 1 for term in terms)
-            scores[:, WEIGHT] = max(scores[:, SQUARE].sum() / max(free, 1), 1e-6)
+            counts = self.variances
+            free = counts.sum() - self.basis.shape[1] - sum(term.size - 1 for term in terms)
+            scores[:, WEIGHT] *= max((scores[:, SQUARE] / counts).sum() / max(free, 1), 1e-6)
         return scores

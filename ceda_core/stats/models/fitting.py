@@ -1,14 +1,17 @@
 """The maximum of a likelihood over a model matrix's coefficients."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from ceda_core import work
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.sampling import Sampling, critical, rao_scott
+from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.likelihoods import Evaluation, Flags, Likelihood
-from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.survival import Floats, chi_square
 
 FAINT_RIDGE = 0.01
@@ -17,6 +20,10 @@ so that empty levels, copied features and levels without events need no special 
 MAX_STEPS = 50
 UNBOUNDED = 100
 """A standard error that, for a column of about unit spread, only an infinite estimate reaches."""
+FAINT_INFORMATION = 0.2
+"""Less than this in a contrast is what the ridge leaves of one that the model already has."""
+MOST_SCORES = 2_000_000
+"""Clusters × columns that are held at once. Past that, clusters are merged at random."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +34,19 @@ class Fit:
     likelihood: Likelihood
     coefficients: Floats
     covariance: Floats
+    """Under a design, the sandwich of its clusters' scores."""
     at: Evaluation
     """The log likelihood without the penalty, and each patient's residual and weight."""
     aliased: Flags
     """The column repeats earlier ones, or says nothing, and keeps its starting coefficient."""
     converged: bool
+    inverse: Floats
+    """Of the information. Without a design it is the covariance."""
 
     @property
     def unbounded(self) -> Flags:
         """Where the likelihood keeps rising as the coefficient grows: separation."""
-        variance = np.diag(self.covariance)
+        variance = np.diag(self.inverse)
         return ~((variance >= 0) & (variance < UNBOUNDED**2))
 
     @property
@@ -44,9 +54,59 @@ class Fit:
         """Which coefficients are estimates."""
         return ~(self.aliased | self.unbounded)
 
+    @property
+    def critical(self) -> float:
+        """The multiple of a standard error that gives a 95% interval."""
+        sampling = self.likelihood.sampling
+        return float(critical(sampling.df)) if sampling else Z95
+
     def wald(self, columns: Indices) -> float:
         """The p-value against all of these coefficients being zero."""
-        return chi_square(self.coefficients[columns], self.covariance[np.ix_(columns, columns)])
+        own, sampling = np.ix_(columns, columns), self.likelihood.sampling
+        if not (sampling and self.inverse[own].any()):
+            return chi_square(self.coefficients[columns], self.covariance[own])
+        roots = unit_roots(self.inverse[own], 1e-12 * self.inverse[own].max())
+        statistic = np.square(self.coefficients[columns] @ roots).sum()
+        return rao_scott(statistic, roots.T @ self.covariance[own] @ roots, sampling.df)
+
+    def clusters(self, columns: int) -> Sampling | None:
+        """The design by which the scores of so many columns are summed."""
+        sampling = self.likelihood.sampling
+        return sampling and sampling.merged(max(MOST_SCORES // max(columns, 1), 1000))
+
+    def cluster_scores(self, matrix: ModelMatrix, design: Sampling) -> Floats:
+        """Clusters × columns of this model's matrix, or of a wider one."""
+        groups = Indicators(design.cluster, len(design.stratum))
+        return self.likelihood.scores_by(matrix, self.at, groups)
+
+    def corrected(self, statistic: float, terms: Sequence[Indicators | Floats]) -> float:
+        """A chi-square for further `terms` that took patients as independent, under the design.
+
+        It keeps its degrees of freedom.
+        """
+        if not self.likelihood.sampling:
+            return statistic
+        matrix, main = self.matrix.plus(terms), self.matrix.size
+        design = self.clusters(matrix.size)
+        assert design is not None
+        whole = matrix.gram(self.at.weights) - self.likelihood.absorbed(matrix, self.at)
+        fitted = self.inverse @ whole[:main, main:]
+        roots = unit_roots(whole[main:, main:] - whole[main:, :main] @ fitted, FAINT_INFORMATION)
+        scores = self.cluster_scores(matrix, design)
+        return self.corrected_by(statistic, (scores[:, main:] - scores[:, :main] @ fitted) @ roots, design)
+
+    def corrected_by(self, statistic: float, scores: Floats, design: Sampling) -> float:
+        """The same from clusters × contrasts of scores, each contrast with an information of 1.
+
+        It is never more than among independent patients, since a few may agree by luck.
+        """
+        at = self.at
+        information = np.bincount(design.cluster, at.weights, len(design.stratum)).astype(float)
+        p_value = rao_scott(statistic, *design.effects(scores, information))
+        if p_value >= 1:
+            return 0.0
+        alone = statistic * at.weights.sum() / max(at.residuals @ at.residuals, 1e-300)
+        return float(min(chdtri(scores.shape[1], max(p_value, 1e-300)), alone))
 
     def drift(self, blocks: Sequence[Indices]) -> Floats:
         """For each block of columns, the p-value against proportional hazards; NaN for odds."""
@@ -56,6 +116,12 @@ class Fit:
 
 Fitter = Callable[..., Fit]
 """`fit`, or a function that takes its matrix, likelihood and `ridge` and builds on it."""
+
+
+def unit_roots(variance: Floats, least: float) -> Floats:
+    """A column for each direction with `least` variance, scaled to 1; the weakest comes first."""
+    variances, contrasts = np.linalg.eigh(variance)
+    return contrasts[:, variances >= least] / np.sqrt(variances[variances >= least])
 
 
 def _independent(information: Floats, scale: Floats) -> Flags:
@@ -114,4 +180,9 @@ def fit(
         beta, at, height = beta + step, tried, reached
         if converged:
             break
-    return Fit(matrix, likelihood, beta, covariance, at, ~kept, converged)
+    model = Fit(matrix, likelihood, beta, covariance, at, ~kept, converged, covariance)
+    if design := model.clusters(matrix.size):
+        # What the data leave open keeps the variance of its prior.
+        spread = design.covariance(model.cluster_scores(matrix, design)) + np.diag(penalty)
+        return replace(model, covariance=covariance @ spread @ covariance)
+    return model

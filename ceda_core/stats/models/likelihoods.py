@@ -7,9 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.design.sampling import Sampling
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.survival import Floats, chi_square
 
@@ -25,18 +27,22 @@ class Evaluation:
     predictor: Floats
     log_likelihood: float
     residuals: Floats
-    """Observed minus expected events."""
+    """Observed minus expected events, times the likelihood's `counts`."""
     weights: Floats
 
 
 class Likelihood(ABC):
     """What a model explains."""
 
-    events: Flags
     binomial: ClassVar[bool]
     """Whether a patient's expected events are a chance, and not a Poisson mean."""
     of_events: ClassVar[bool] = True
     """False for a number: every patient then counts in `events`, and effects are differences."""
+
+    def __init__(self, events: Flags, sampling: Sampling | None = None) -> None:
+        self.events, self.sampling = events, sampling
+        self.counts = sampling.counts if sampling else np.broadcast_to(1.0, len(events))
+        """Each patient's weight."""
 
     @property
     def observed(self) -> Floats:
@@ -45,7 +51,7 @@ class Likelihood(ABC):
 
     def fitted(self, at: Evaluation) -> Floats:
         """What a model expects of each patient."""
-        return self.events - at.residuals
+        return self.events - at.residuals / self.counts
 
     @property
     def informative(self) -> int:
@@ -60,6 +66,10 @@ class Likelihood(ABC):
         """What an unknown baseline takes from X'WX. The rest is the coefficients' information."""
         return 0.0
 
+    def scores_by(self, matrix: ModelMatrix, at: Evaluation, groups: Indicators) -> Floats:
+        """Groups × columns: the sums of the patients' influence on the score."""
+        return matrix.sums_by(groups, at.residuals)
+
     def drift(
         self, matrix: ModelMatrix, at: Evaluation, covariance: Floats, blocks: Sequence[Indices]
     ) -> Floats:
@@ -72,17 +82,17 @@ class Odds(Likelihood):
 
     binomial = True
 
-    def __init__(self, events: Flags) -> None:
-        self.events = events
-
     @property
     def informative(self) -> int:
         return int(min(self.events.sum(), (~self.events).sum()))
 
     def at(self, predictor: Floats) -> Evaluation:
         risk = expit(predictor)
-        height = -np.logaddexp(0, np.where(self.events, -predictor, predictor)).sum()
-        return Evaluation(predictor, float(height), self.events - risk, risk * (1 - risk))
+        heights = np.log(np.maximum(np.where(self.events, risk, 1 - risk), 1e-300))
+        counts, residuals, weights = self.counts, self.events - risk, risk * (1 - risk)
+        if self.sampling:
+            heights, residuals, weights = heights * counts, residuals * counts, weights * counts
+        return Evaluation(predictor, float(heights.sum()), residuals, weights)
 
 
 class Hazards(Likelihood):
@@ -90,8 +100,8 @@ class Hazards(Likelihood):
 
     binomial = False
 
-    def __init__(self, time: Floats, events: Flags) -> None:
-        self.events = events
+    def __init__(self, time: Floats, events: Flags, sampling: Sampling | None = None) -> None:
+        super().__init__(events, sampling)
         times = self._times = np.unique(time[events])
         # Slots count event times from the last, so a patient is at risk in their own and all
         # after it. A further slot holds those who left before the first event.
@@ -101,14 +111,17 @@ class Hazards(Likelihood):
         self._at = np.sort(self._slot[events])
         # The j-th of d tied events meets a risk set that has lost j/d of each of them.
         place = np.arange(len(self._at)) - np.searchsorted(self._at, self._at)
-        self._gone = place / np.bincount(self._at)[self._at]
+        tied = np.bincount(self._at)[self._at]
+        self._gone, self._seen = place / tied, self.counts * events
+        # Each of them counts for their mean weight.
+        self._mass = np.bincount(self._slot, self._seen)[self._at] / tied
 
     def _per_slot(self, of_events: Floats | None = None) -> Floats:
         return np.bincount(self._at, of_events, self._slots).astype(float)
 
     def _risk_sets(self, predictor: Floats) -> tuple[Floats, Floats]:
-        """Each patient's relative hazard, and the total that each event meets."""
-        hazards = np.exp(np.maximum(predictor - predictor.max(), -600))
+        """Each patient's weighted relative hazard, and the total that each event meets."""
+        hazards = np.exp(np.maximum(predictor - predictor.max(), -600)) * self.counts
         present = np.cumsum(np.bincount(self._slot, hazards))
         tied = np.bincount(self._slot, hazards * self.events)
         return hazards, present[self._at] - self._gone * tied[self._at]
@@ -120,20 +133,21 @@ class Hazards(Likelihood):
 
     def at(self, predictor: Floats) -> Evaluation:
         hazards, totals = self._risk_sets(predictor)
-        height = np.log(hazards[self.events]).sum() - np.log(totals).sum()
-        expected = hazards * self._met(1 / totals)
-        return Evaluation(predictor, float(height), self.events - expected, expected)
+        own = self._seen @ np.maximum(predictor - predictor.max(), -600)
+        expected = hazards * self._met(self._mass / totals)
+        height = float(own - self._mass @ np.log(totals))
+        return Evaluation(predictor, height, self._seen - expected, expected)
 
     def baseline(self, predictor: Floats, times: Floats) -> Floats:
         """The cumulative hazard by each of `times`, of a patient with the largest predictor."""
-        jumps = self._per_slot(1 / self._risk_sets(predictor)[1])[::-1]
+        jumps = self._per_slot(self._mass / self._risk_sets(predictor)[1])[::-1]
         return np.cumsum(jumps)[np.searchsorted(self._times, times, "right")]
 
     def absorbed(self, matrix: ModelMatrix, at: Evaluation, factor: Floats | float = 1) -> Floats:
         """The sum over events of `factor` times the outer product of the risk set's mean row."""
         hazards, totals = self._risk_sets(at.predictor)
         present, of_events = np.cumsum(np.bincount(self._slot, hazards)), hazards * self.events
-        share = factor * (present[self._at] / totals) ** 2
+        share = factor * self._mass * (present[self._at] / totals) ** 2
         a, b, c = (self._per_slot(share * self._gone**power)[:, None] for power in range(3))
         out, later = np.zeros((matrix.size, matrix.size)), np.zeros(matrix.size)
         for first in range(0, self._slots - 1, TIMES_AT_ONCE):
@@ -148,11 +162,36 @@ class Hazards(Likelihood):
             out += tied.T @ (c[some] * tied - b[some] * means)
         return out
 
+    def scores_by(self, matrix: ModelMatrix, at: Evaluation, groups: Indicators) -> Floats:
+        """A patient's row counts as far as it differs from the mean row of each risk set."""
+        hazards, totals = self._risk_sets(at.predictor)
+        slots, gone = Indicators(self._slot, self._slots), self._gone
+        present = np.cumsum(matrix.sums_by(slots, hazards), axis=0)
+        tied = matrix.sums_by(slots, hazards * self.events)
+
+        def means(factor: Floats) -> Floats:
+            each = (self._per_slot(factor * k / totals)[:, None] for k in (1, gone))
+            return next(each) * present - next(each) * tied
+
+        def spread(values: Floats) -> csr_array:
+            return csr_array((values, (groups.codes, self._slot)), (groups.size, self._slots))
+
+        jumps = self._mass / totals
+        met = spread(hazards) @ np.cumsum(means(jumps)[::-1], axis=0)[::-1]
+        met -= spread(hazards * self.events) @ means(jumps * gone)
+        own = spread(self._seen) @ means(1 / np.bincount(self._at)[self._at])
+        return super().scores_by(matrix, at, groups) - own + met
+
     @np.errstate(all="ignore")
     def drift(
         self, matrix: ModelMatrix, at: Evaluation, covariance: Floats, blocks: Sequence[Indices]
     ) -> Floats:
-        """Grambsch and Therneau's score test, on the Kaplan-Meier scale of time."""
+        """Grambsch and Therneau's score test, on the Kaplan-Meier scale of time.
+
+        It has no form for a design.
+        """
+        if self.sampling:
+            return super().drift(matrix, at, covariance, blocks)
         hazards, totals = self._risk_sets(at.predictor)
         staying = 1 - self._per_slot() / np.cumsum(np.bincount(self._slot, minlength=self._slots))
         clock = 1 - np.append(np.cumprod(staying[:0:-1])[::-1], 1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core.stats.design.sampling import Sampling
 from ceda_core.stats.inference.risk import Z95, Risks
 from ceda_core.stats.models.fitting import Fit
 from ceda_core.stats.models.likelihoods import Evaluation, Likelihood
@@ -24,9 +25,10 @@ class Normal(Likelihood):
 
     binomial = of_events = False
 
-    def __init__(self, values: Floats) -> None:
-        self.events = np.ones(len(values), bool)
-        self.centre, self.unit = float(values.mean()), float(values.std()) or 1.0
+    def __init__(self, values: Floats, sampling: Sampling | None = None) -> None:
+        super().__init__(np.ones(len(values), bool), sampling)
+        self.centre = float(np.average(values, weights=self.counts))
+        self.unit = float(values.std()) or 1.0
         self._standard = (values - self.centre) / self.unit
 
     @property
@@ -37,10 +39,10 @@ class Normal(Likelihood):
         return at.predictor
 
     def at(self, predictor: Floats) -> Evaluation:
-        left, n = self._standard - predictor, len(predictor)
-        variance = left @ left / n + LEAST_VARIANCE
+        left, counts, n = self._standard - predictor, self.counts, self.counts.sum()
+        variance = (counts * left) @ left / n + LEAST_VARIANCE
         height = float(-n * np.log(variance) / 2)
-        return Evaluation(predictor, height, left / variance, np.full(n, 1 / variance))
+        return Evaluation(predictor, height, counts * left / variance, counts / variance)
 
 
 class LinearMeans(RiskModel):
@@ -63,6 +65,9 @@ class LinearMeans(RiskModel):
     def shifted(self, rows: NDArray[np.intp]) -> tuple[float, float, float, float, float]:
         """The mean is everyone's, plus how far the group lies from its predictions."""
         left = self._unit * (self.fit.likelihood.observed - self.fit.at.predictor)[rows]
-        mean = self._origin + left.mean()
-        margin = Z95 * np.sqrt(left.var() / max(len(rows) - 1, 1))
+        counts = self.fit.likelihood.counts[rows]
+        mean = self._origin + (shift := np.average(left, weights=counts))
+        influence = counts * (left - shift) / counts.sum()
+        alone = influence @ influence * len(rows) / max(len(rows) - 1, 1)
+        margin = self._margin(rows, influence, alone)
         return mean, mean - margin, mean + margin, np.nan, np.nan

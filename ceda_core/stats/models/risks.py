@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from ceda_core.stats.design.sampling import critical
 from ceda_core.stats.inference.risk import Z95, Risks, wilson
 from ceda_core.stats.models.fitting import Fit
 from ceda_core.stats.models.likelihoods import Hazards
@@ -47,19 +48,36 @@ class RiskModel(ABC):
         return (self.at(predictors + nudge) - self.at(predictors - nudge)) / 2e-4
 
     @cached_property
-    def _centre(self) -> tuple[Floats, float]:
-        """The row at which the predictor is known best, and its information there."""
-        weights = self.fit.at.weights
-        return self.fit.matrix.sums(weights) / weights.sum(), float(weights.sum())
+    def _centre(self) -> tuple[Floats, float, Floats]:
+        """The row at which the predictor is known best, its variance there, and its covariance
+        with the coefficients, which only a design gives it."""
+        model, weights = self.fit, self.fit.at.weights
+        row = model.matrix.sums(weights) / weights.sum()
+        if not (design := model.clusters(len(row))):
+            return row, 1 / float(weights.sum()), np.zeros(len(row))
+        own = design.totals(model.at.residuals[:, None]) / weights.sum()
+        both = design.centred(np.hstack([own, model.cluster_scores(model.matrix, design)]))
+        shared = both[:, 0] @ both
+        return row, float(shared[0]), model.inverse @ shared[1:]
 
     def variance(self, gradient: Floats, slope: float) -> float:
         """Of a risk with this gradient in the coefficients and this slope in the predictor.
 
         Measuring from the centre lets one formula serve an intercept and a baseline hazard alike.
+        A design's few degrees of freedom are allowed for, so a normal interval holds.
         """
-        centre, information = self._centre
+        centre, level, shared = self._centre
         away = gradient - slope * centre
-        return float(away @ self.fit.covariance @ away + slope**2 / information)
+        variance = away @ self.fit.covariance @ away + slope**2 * level + 2 * slope * away @ shared
+        return float(variance) * (self.fit.critical / Z95) ** 2
+
+    def _margin(self, rows: NDArray[np.intp], influence: Floats, alone: float) -> float:
+        """Of an estimate from some patients, whose variance would be `alone` without clusters."""
+        margin = Z95 * np.sqrt(alone)
+        if sampling := self.fit.likelihood.sampling:
+            [variance], [df] = sampling.take(rows).variances(influence, np.zeros_like(rows), 1)
+            margin = max(margin, critical(df) * np.sqrt(variance))
+        return float(margin)
 
     def with_interval(self, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
         """A risk and the ends of its 95% interval."""
@@ -80,19 +98,20 @@ class RiskModel(ABC):
         effects = np.stack([each.coefficients[span] for each in self.fits])
         rest = self.predictors(everyone) - effects[:, codes]
         kept = np.flatnonzero(self._separable(codes, span)[codes])
+        shares = self.fit.likelihood.counts[kept]
         if len(kept) > AVERAGED:
-            evenly = (2 * np.arange(AVERAGED) + 1) * len(kept) // (2 * AVERAGED)
-            kept = kept[np.argsort(rest[0, kept])[evenly]]
+            kept, shares = kept[_evenly(rest[0, kept], shares, AVERAGED)], np.ones(AVERAGED)
+        shares = shares / shares.sum()
         matrix, rest = everyone.take(kept), rest[:, kept]
         n = np.bincount(codes, minlength=size)
         events = np.bincount(codes[self.fit.likelihood.events], minlength=size)
         risk, variance = np.full((2, size), np.nan)
         for level in np.flatnonzero(n):
             predictors = rest + effects[:, [level]]
-            slopes = self.slopes(predictors) / len(kept)
+            slopes = self.slopes(predictors) * shares
             gradient = matrix.sums(slopes)
             gradient[span] = slopes.sum() * (np.arange(size) == level)
-            risk[level] = self.at(predictors).mean()
+            risk[level] = self.at(predictors) @ shares
             variance[level] = self.variance(gradient, slopes.sum())
         return self._estimates(n, events, risk, variance)
 
@@ -110,7 +129,7 @@ class RiskModel(ABC):
         Where two tests are blank in the same patients, it cannot say what a value of one would do
         for them, and they would only blur every level's risk.
         """
-        covariance = self.fit.covariance[span, span]
+        covariance = self.fit.inverse[span, span]
         own = np.diag(covariance)
         alone = 1 / np.maximum(np.bincount(codes, self.fit.at.weights, len(own)), 1e-9)
         clear = own[:, None] + own - 2 * covariance < MOST_INFLATION * (alone[:, None] + alone)
@@ -122,8 +141,7 @@ class RiskModel(ABC):
     def _spread(self) -> Floats:
         """The predictors of a few patients, evenly spread over the risks of all."""
         predictors = self.predictors(self.fit.matrix)
-        order = np.argsort(predictors[0])
-        return predictors[:, order[(2 * np.arange(200) + 1) * len(order) // 400]]
+        return predictors[:, _evenly(predictors[0], self.fit.likelihood.counts, 200)]
 
     def shifted(self, rows: NDArray[np.intp]) -> tuple[float, float, float, float, float]:
         """A group's standardised risk with its interval, its expected events, and observed ÷ those.
@@ -131,25 +149,35 @@ class RiskModel(ABC):
         The risk is everyone's, under the one shift in odds or hazards that fits the group's events.
         """
         model = self.fit
-        events = model.likelihood.events[rows]
-        due, seen = events - model.at.residuals[rows], float(events.sum())
-        ratio = seen / max(due.sum(), 1e-300)
-        if seen == 0 or (model.likelihood.binomial and seen == len(rows)):
-            risk = seen / len(rows)
-            least, most = wilson(np.array(risk), np.array(len(rows)))
+        events, counts = model.likelihood.events[rows], model.likelihood.counts[rows]
+        due, seen = events - model.at.residuals[rows] / counts, counts @ events
+        ratio = seen / max(counts @ due, 1e-300)
+        if not events.any() or (model.likelihood.binomial and events.all()):
+            risk = float(events.any())
+            least, most = wilson(np.array(risk), counts.sum() ** 2 / (counts @ counts))
             return risk, float(least), float(most), due.sum(), ratio
-        shift, information = np.log(ratio), seen
+        shift, fitted = np.log(ratio), due * ratio
+        slopes = fitted
         while model.likelihood.binomial:
-            chances = due * np.exp(shift) / (1 + due * np.expm1(shift))
-            information = chances @ (1 - chances) + 1e-9
-            shift += (step := np.clip((seen - chances.sum()) / information, -1, 1))
+            fitted = due * np.exp(shift) / (1 + due * np.expm1(shift))
+            slopes = fitted * (1 - fitted) + 1e-12
+            shift += (step := np.clip((seen - counts @ fitted) / (counts @ slopes), -1, 1))
             if abs(step) < 1e-3:
                 break
-        nudge, margin = np.eye(len(self.fits), 1), Z95 / np.sqrt(information)
+        shares = counts / (counts @ slopes)
+        margin = self._margin(rows, shares * (events - fitted), shares**2 @ slopes)
+        nudge = np.eye(len(self.fits), 1)
         risk, low, high = (
             self.at(self._spread + nudge * (shift + k * margin)).mean() for k in (0, -1, 1)
         )
         return risk, low, high, due.sum(), ratio
+
+
+def _evenly(values: Floats, counts: Floats, size: int) -> NDArray[np.intp]:
+    """The positions of so many patients, at even steps of weight along their values."""
+    order = np.argsort(values)
+    passed = np.cumsum(counts[order])
+    return order[np.searchsorted(passed, (2 * np.arange(size) + 1) * passed[-1] / (2 * size), "right")]
 
 
 def _effective_size(risk: Floats, variance: Floats) -> NDArray:

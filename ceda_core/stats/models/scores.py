@@ -7,13 +7,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit
+from ceda_core.stats.models.fitting import FAINT_INFORMATION, FAINT_RIDGE, Fit, unit_roots
 from ceda_core.stats.models.likelihoods import Flags
 from ceda_core.stats.models.matrix import Indicators
 from ceda_core.stats.survival import Floats
-
-FAINT_INFORMATION = 0.2
-"""Less than this in a contrast is what the ridge leaves of one that the model already has."""
 
 
 class ChiSquare(NamedTuple):
@@ -59,14 +56,9 @@ def unit_contrasts(variance: Floats, ignored: Flags, least: float) -> Floats:
     basis = np.eye(len(variance))[:, ~ignored]
     if ignored.any():
         own = np.eye(len(variance))[:, ignored]
-        own = own @ _roots(own.T @ variance @ own, FAINT_INFORMATION)
+        own = own @ unit_roots(own.T @ variance @ own, FAINT_INFORMATION)
         basis -= own @ (own.T @ variance @ basis)
-    return basis @ _roots(basis.T @ variance @ basis, least)
-
-
-def _roots(variance: Floats, least: float) -> Floats:
-    variances, contrasts = np.linalg.eigh(variance)
-    return contrasts[:, variances >= least] / np.sqrt(variances[variances >= least])
+    return basis @ unit_roots(basis.T @ variance @ basis, least)
 
 
 def overfit(model: Fit) -> float:
@@ -83,7 +75,11 @@ class ScoreTests:
         matrix, main = model.matrix.plus([t for b in blocks for t in b.terms]), model.matrix.size
         whole = matrix.gram(model.at.weights) - model.likelihood.absorbed(matrix, model.at)
         own = whole[:main, :main] + FAINT_RIDGE * np.eye(main)
-        self._variance = whole - whole[:, :main] @ np.linalg.solve(own, whole[:main])
+        fitted = np.linalg.solve(own, whole[:main])
+        self._variance = whole - whole[:, :main] @ fitted
+        self._model, self._design = model, model.clusters(matrix.size)
+        by_cluster = model.cluster_scores(matrix, self._design) if self._design else whole[:0]
+        self._by_cluster = by_cluster - by_cluster[:, :main] @ fitted
         self._score, self._spread = matrix.sums(model.at.residuals), overfit(model)
         ends = matrix.starts[np.cumsum([len(model.matrix.widths), *(len(b.terms) for b in blocks)])]
         self._spans = list(map(slice, ends[:-1], ends[1:]))
@@ -105,12 +101,16 @@ class ScoreTests:
     def _test(self, columns: Indices, ignored: Flags) -> ChiSquare:
         roots = unit_contrasts(self._variance[np.ix_(columns, columns)], ignored, FAINT_INFORMATION)
         statistic = np.square(self._score[columns] @ roots).sum() / self._spread
+        if self._design:
+            scores = self._by_cluster[:, columns] @ roots
+            statistic = self._model.corrected_by(statistic, scores, self._design)
         return ChiSquare(statistic, roots.shape[1])
 
     def hold(self, block: int) -> None:
         """Allow for a block in all later tests, as one Newton step would."""
         span = self._spans[block]
-        roots = _roots(self._variance[span, span], FAINT_INFORMATION)
+        roots = unit_roots(self._variance[span, span], FAINT_INFORMATION)
         shared = self._variance[:, span] @ roots
         self._score = self._score - shared @ (self._score[span] @ roots)
+        self._by_cluster = self._by_cluster - self._by_cluster[:, span] @ roots @ shared.T
         self._variance = self._variance - shared @ shared.T

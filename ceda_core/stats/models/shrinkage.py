@@ -61,9 +61,9 @@ def shrunk_fit(
     if not any(spans) or likelihood.informative >= _AMPLE * matrix.size:
         return first
     # The likelihood is taken as normal about the first fit while the priors are settled.
-    precision = np.linalg.inv(first.covariance)
+    precision = np.linalg.inv(first.inverse)
     information, pull = precision - np.diag(penalty), precision @ first.coefficients
-    covariance = first.covariance
+    covariance = first.inverse
     for _ in range(_ROUNDS):
         mean = covariance @ pull
         for place, family in enumerate(spans):

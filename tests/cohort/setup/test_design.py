@@ -1,4 +1,4 @@
-"""Trials, surveys, sites and case-control studies are offered, recorded and owned up to."""
+"""Trials, surveys, sites and case-control studies are offered, recorded and named in every result."""
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ RECIPE = Recipe(response=Categories(columns=("ill",)))
 SIGNS = {
     "survey": (
         {"final_weight": rng.lognormal(8, 1, N), "stratum": rng.integers(1, 6, N)},
-        "All figures are unweighted",
+        "weighted by final_weight, 5 strata in stratum",
     ),
-    "sites": ({"centre": rng.choice(list("ABCDE"), N)}, "are treated as independent"),
+    "sites": ({"centre": rng.choice(list("ABCDEFGH"), N)}, "the same centre (8 sites)"),
     "case-control": ({"trio": np.arange(N) // 3 % 7 * 1000 + np.arange(N) // 3}, "share of cases"),
 }
 
@@ -41,7 +41,9 @@ def test_an_offer_never_blocks_and_its_answer_reaches_the_findings_and_the_repor
 
     no = offer(table, yes, kind).answers[-1].applied(yes)
     assert offer(table, no, kind).chosen == len(question.answers) - 1
-    assert ceda.build(table, no).study.unfollowed == ()
+    declined = ceda.build(table, no)
+    assert [note.brief for note in declined.study.notes] == ["unweighted"] * (kind == "survey")
+    assert declined.response.sampling is None
 
 
 def test_a_body_weight_and_an_uneven_treatment_are_no_signs():
@@ -59,7 +61,7 @@ def test_a_script_names_the_design_whose_columns_are_no_features():
     cohort = ceda.prepare(table, "ill", design=design, treatment=arm)
     assert cohort.names == ("age", "rx") and cohort.notes == ()
     assert (cohort.study.design, cohort.study.arms.control) == (design, "0")
-    assert ceda.split(cohort, ["rx"])["0",].study.unfollowed == cohort.study.unfollowed
+    assert ceda.split(cohort, ["rx"])["0",].study.notes == cohort.study.notes
     with pytest.raises(CedaError, match="no column 'wt'"):
         ceda.prepare(table, "ill", design=Design(weights="wt"))
     with pytest.raises(CedaError, match="`design` must be a `Design`"):
