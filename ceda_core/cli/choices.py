@@ -13,8 +13,8 @@ from ceda_core.cli.console import tell
 from ceda_core.cohort import check_recipe
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.setup.column_choices import with_cells
-from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.design import design_notes
+from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.rows import RowChoice, with_rows
 from ceda_core.cohort.setup.sources import remarks, require_answers, with_evident
 from ceda_core.cohort.timing import require_named_columns, with_timing

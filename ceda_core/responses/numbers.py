@@ -65,7 +65,9 @@ class NumberResponse(CategoryResponse):
         return self._risks_of_each(np.split(order, starts)[1:])
 
     def risk_of(self, members: NDArray[np.bool_] | None = None) -> Risks:
-        return self._risks_of_each([np.ones(len(self.values), bool) if members is None else members])
+        return self._risks_of_each(
+            [np.ones(len(self.values), bool) if members is None else members]
+        )
 
     def _risks_of_each(self, members: Iterable[NDArray]) -> Risks:
         def figures(rows: NDArray) -> tuple[float, ...]:
@@ -149,9 +151,10 @@ class NumberResponse(CategoryResponse):
 
     @property
     def methods(self) -> str:
+        intervals = "linearised" if self.sampling else "Student's"
         return (
-            f"The response was {self.label}, a number. Means have "
-            f"{'linearised' if self.sampling else 'Student’s'} intervals. Searches tested its normal scores, and entropies used its bins."
+            f"The response was {self.label}, a number. Means have {intervals} intervals. Searches "
+            "tested its normal scores, and entropies used its bins."
         )
 
     def basis(self, events: int) -> str:

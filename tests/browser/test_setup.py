@@ -45,8 +45,10 @@ def test_findings_wait_for_an_answer_which_takes_one_click(ceda, tmp_path):
     ceda.page.screenshot(path=tmp_path / "waiting.png")
     ceda.press("Accept")
     expect(setup).to_have_count(0)
-    expect(ceda.summary).to_contain_text("Several sites: not allowed for")
-    expect(ceda.page.locator("#page")).to_contain_text("are treated as independent")
+    expect(ceda.summary).to_contain_text("Clusters: 4 sites (centre)")
+    expect(ceda.page.locator("#page")).to_contain_text(
+        "Tests compare only rows with the same centre"
+    )
     assert ceda.state["recipe"]["response"]["time"] == "v17"
     ceda.press("Undo")
     expect(ceda.page.locator("#page")).to_contain_text("No findings yet")
@@ -61,7 +63,7 @@ def test_a_survey_is_offered_beside_the_findings(ceda, tmp_path):
     ceda.page.screenshot(path=tmp_path / "offer.png")
     ceda.press("Answer")
     ceda.press("Accept")
-    expect(ceda.summary).to_contain_text("Survey: unweighted")
+    expect(ceda.summary).to_contain_text("Survey: weighted by final_weight")
     expect(ceda.page.locator("#setup-offer")).to_have_count(0)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.setup.arms import evident_control, is_placebo
 from ceda_core.cohort.design import unweighted
+from ceda_core.cohort.setup.arms import evident_control, is_placebo
 from ceda_core.cohort.setup.question import Answer, Question
 from ceda_core.cohort.study import LEAST_DF, StudyNote
 from ceda_core.columns import names, vocabulary
@@ -42,7 +42,9 @@ def design_notes(assessed: Assessment) -> tuple[StudyNote, ...]:
     design, notes = assessed.recipe.design or Design(), assessed.draft.designed.notes
     if design.weights:
         return notes
-    found = next((c for c in _columns(assessed) if c.name != design.frequency and _is_weight(c)), None)
+    found = next(
+        (c for c in _columns(assessed) if c.name != design.frequency and _is_weight(c)), None
+    )
     if found is None and design.weights is None:
         return notes
     return unweighted(found.label if found else ""), *notes

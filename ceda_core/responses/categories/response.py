@@ -198,6 +198,8 @@ class CategoryResponse(Response):
 
     @property
     def methods(self) -> str:
-        interval = "a linearised interval on the logit scale" if self.sampling else "Wilson's interval"
+        interval = (
+            "a linearised interval on the logit scale" if self.sampling else "Wilson's interval"
+        )
         risk = f" The {self.measure.phrase} is a proportion, with {interval}."
         return f"The response was {self.label}.{'' if self.adverse is None else risk}"

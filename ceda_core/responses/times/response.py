@@ -117,7 +117,9 @@ class TimeResponse(Response):
         )
 
     def take(self, rows: NDArray[np.integer]) -> Self:
-        return replace(self, time=self.time[rows], status=self.status[rows], sampling=self.sampling_of(rows))
+        return replace(
+            self, time=self.time[rows], status=self.status[rows], sampling=self.sampling_of(rows)
+        )
 
     @property
     def is_complete(self) -> bool:
@@ -163,7 +165,11 @@ class TimeResponse(Response):
 
     def competing_stages(self) -> list[tuple[Indices, Likelihood]]:
         other = (self.status == survival.COMPETING) & (self.time <= self.horizon)
-        return [(np.arange(len(other)), Hazards(self.time, other, self.sampling))] if other.any() else []
+        return (
+            [(np.arange(len(other)), Hazards(self.time, other, self.sampling))]
+            if other.any()
+            else []
+        )
 
     def risk_model(
         self, matrix: ModelMatrix, ridge: Floats | float = FAINT_RIDGE, fitter: Fitter = fit

@@ -16,7 +16,7 @@ def _sums(group: NDArray[np.integer], values: NDArray, size: int) -> Floats:
 
 
 def mean_of(sampling: Sampling, values: Floats) -> tuple[float, float, float]:
-    """The mean, the margin of its interval, and the median. In one cluster, patients count singly."""
+    """The mean, its interval's margin, and the median. In one cluster, patients count singly."""
     shares, n = sampling.weights / len(values), len(values)
     influence = shares * (values - (mean := shares @ values))
     [variance], [df] = sampling.variances(influence, np.zeros(n, np.intp), 1)

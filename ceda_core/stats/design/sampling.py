@@ -91,7 +91,10 @@ class Sampling:
     def totals(self, influence: Floats) -> Floats:
         """Each cluster's sum of the patients' values, or of each column of them."""
         n = len(self.cluster)
-        return csr_array((np.ones(n), (self.cluster, np.arange(n))), (len(self.stratum), n)) @ influence
+        return (
+            csr_array((np.ones(n), (self.cluster, np.arange(n))), (len(self.stratum), n))
+            @ influence
+        )
 
     def centred(self, totals: Floats) -> Floats:
         """Clusters × columns of totals, changed so that sums of their products are covariances."""

@@ -93,7 +93,9 @@ class Fit:
         fitted = self.inverse @ whole[:main, main:]
         roots = unit_roots(whole[main:, main:] - whole[main:, :main] @ fitted, FAINT_INFORMATION)
         scores = self.cluster_scores(matrix, design)
-        return self.corrected_by(statistic, (scores[:, main:] - scores[:, :main] @ fitted) @ roots, design)
+        return self.corrected_by(
+            statistic, (scores[:, main:] - scores[:, :main] @ fitted) @ roots, design
+        )
 
     def corrected_by(self, statistic: float, scores: Floats, design: Sampling) -> float:
         """The same from clusters × contrasts of scores, each contrast with an information of 1.

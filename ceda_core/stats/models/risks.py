@@ -177,7 +177,9 @@ def _evenly(values: Floats, counts: Floats, size: int) -> NDArray[np.intp]:
     """The positions of so many patients, at even steps of weight along their values."""
     order = np.argsort(values)
     passed = np.cumsum(counts[order])
-    return order[np.searchsorted(passed, (2 * np.arange(size) + 1) * passed[-1] / (2 * size), "right")]
+    return order[
+        np.searchsorted(passed, (2 * np.arange(size) + 1) * passed[-1] / (2 * size), "right")
+    ]
 
 
 def _effective_size(risk: Floats, variance: Floats) -> NDArray:

@@ -1,4 +1,4 @@
-"""Trials, surveys, sites and case-control studies are offered, recorded and named in every result."""
+"""Trials, surveys, sites and case-control studies are offered, recorded and named."""
 
 import numpy as np
 import pandas as pd
