@@ -226,7 +226,8 @@ def _stories(
         nested = ((first >= first[best]) & (last <= last[best])).all(axis=1)
         if (inner := waiting & nested & (2 * size <= size[best] + 1) & (sign != 0)).any():
             test = _within(own, groups.take(inner), groups.levels[best[inner]], adverse)
-            inner[inner.copy()] = (test.risk_p <= level) & (test.sign == sign[inner])
+            rivals = np.bincount(story[inner])[story[inner]]
+            inner[inner.copy()] = (test.risk_p * rivals <= level) & (test.sign == sign[inner])
             extreme = leaders(inner, (np.sqrt(np.maximum(g, 0)) - 3) / np.sqrt(size))
             kept[extreme[extreme >= 0]] = True
         # Only two bands can lie apart.
