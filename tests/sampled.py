@@ -48,5 +48,9 @@ def sampled(rng, clusters, n=3000, odds_ratio=1.0, *, spread=0.6, base=-1.5):
 
 def designed(table, kind="yes/no", design=SURVEY, adjust=None, features=FEATURES):
     response = RESPONSES[kind]
-    columns = [*features, *getattr(response, "sources", [response]), *(design.columns if design else ())]
+    columns = [
+        *features,
+        *getattr(response, "sources", [response]),
+        *(design.columns if design else ()),
+    ]
     return ceda.prepare(table[columns], response, features, adjust=adjust, design=design)

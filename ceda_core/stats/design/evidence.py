@@ -99,10 +99,7 @@ class DesignEvidence(AdjustedEvidence):
         columns = [scores, np.ones(len(scores)), alone]
         columns += [] if basis is None else [scores[:, [WEIGHT]] * basis]
         counter = ClusterCounter(self.sample, self._sampling, np.column_stack(columns))
-        return self._ranged(counter)
-
-    def _ranged(self, counter: Counter) -> Counter:
-        return counter
+        return self.sample.ranged(counter)
 
     # Entropies.
 
