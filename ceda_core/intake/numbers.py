@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ceda_core.cells import OTHER_MARK, SPACING, are_code_lists, number_pattern
 from ceda_core.errors import CedaError
+from ceda_core.intake.formats.precision import from_single
 
 
 def _matches(values: pa.Array, pattern: str) -> np.ndarray:
@@ -113,6 +114,8 @@ def parse(column: Spellings, decimal: str, stated: bool) -> np.ndarray | None:
     if _matches(text, r"^-?\d{1,18}$").all():
         return pc.cast(text, pa.int64()).to_numpy()
     numbers = pc.cast(text, pa.float64()).to_numpy()
+    if _matches(text, r"\.\d{11}").any():
+        numbers = from_single(numbers)
     # Rounding would merge long identifiers.
     exact = not _matches(text, r"^-?\d{16,}$").any()
     return numbers if exact and np.isfinite(numbers).all() else None

@@ -26,7 +26,6 @@ from ceda_core.plots import (
     perspectives,
     ranking,
     reliability,
-    synthesis,
     tables,
     validation,
 )
@@ -46,7 +45,7 @@ for _draw in (
     perspectives.risks_figure,
     ranking.ranking_figure,
     reliability.noise_figure,
-    synthesis.odds_figure,
+    landscape.odds_figure,
     tables.contingency_heatmap,
     validation.validation_figure,
 ):

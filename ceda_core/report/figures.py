@@ -22,7 +22,7 @@ from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
 from ceda_core.plots.forest import groups_forest, levels_forest
-from ceda_core.plots.landscape_summary import landscape_summary
+from ceda_core.plots.landscape import landscape_summary
 from ceda_core.plots.reliability import overlap_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe

@@ -32,7 +32,7 @@ def headline(land: Landscape, block: Block) -> str:
         return f"{block.name}, in {place}. Outcome: {block.outcomes[0]}."
     who = f"{text.counted(len(block.patients), 'patient')} of {place}"
     if block.branch:
-        who += f" in branch {block.branch.name}"
+        who += f" in branch {block.branch.title}"
     if not len(block.patients):
         return f"{who}."
     if block.risk is None or block.expected is None:

@@ -37,6 +37,8 @@ class Focus:
     window: list[int] | None = None
     chosen: list[int] | None = None
     branch: str | None = None
+    stand_in: bool = False
+    """Whether the chosen row only marks where a new patient would lie."""
 
     @classmethod
     def of(cls, settings: Controls, stored: dict[str, Any] | None) -> Self:
@@ -85,6 +87,9 @@ def register(app: Dash) -> None:
         moved = _moved(settings, focus, used[0]["prop_id"], used[0]["value"], who)
         if moved == focus:
             raise PreventUpdate
+        if not used[0]["prop_id"].startswith((CLUSTERS, ZOOM_IN)) and values[2]:
+            # A row that stayed selected could not be chosen again.
+            set_props(CLUSTERS, {"selectedRows": []})
         return asdict(moved)
 
     for id in PATIENT_GRIDS:
@@ -114,7 +119,8 @@ def _moved(settings: Controls, focus: Focus, source: str, value: Any, who: Any) 
         return replace(focus, window=focus.chosen)
     if id == SHOW_PATIENT:
         at = profile(Finder(cohort, land, fitted=lambda **_: None), who).position
-        return Focus(focus.key, [max(at - _AROUND, 0), min(at + _AROUND, cohort.n)], [at, at + 1])
+        window = [max(at - _AROUND, 0), min(at + _AROUND, cohort.n)]
+        return Focus(focus.key, window, [at, at + 1], stand_in="id" not in who)
     return Focus(focus.key)
 
 

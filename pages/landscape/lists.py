@@ -85,7 +85,7 @@ def register(app: Dash) -> None:
     @live(app, "landscape-members", Input(FOCUS, "data"), *shared.INPUTS)
     def members(view: View, stored: Any, *values: str) -> Component | None:
         settings = Controls(view, values)
-        if (focus := Focus.of(settings, stored)).span is None:
+        if (focus := Focus.of(settings, stored)).span is None or focus.stand_in:
             return None
         land = settings.landscape
         chosen = land.block(focus.span[0], focus.span[1], focus.branch)

@@ -13,7 +13,7 @@ from ceda_core.analysis.groups import definitions
 from ceda_core.analysis.landscape import Synthesis, Variable, synthesise
 from ceda_core.cohort import freeze_groups
 from ceda_core.errors import CedaError
-from ceda_core.plots.synthesis import odds_figure
+from ceda_core.plots.landscape import odds_figure
 from ceda_core.recipe import GroupCount, Recipe
 from ceda_core.report import one_risk
 from components.kit.analyses.group_columns import risk_columns, with_risk_texts
@@ -74,7 +74,7 @@ def register(app: Dash) -> None:
         fields = []
         for side, (direction, title) in _SIDES.items():
             options = {
-                name: f"{name} ({text.counted(len(branch.columns), 'group')})"
+                name: f"{branch.title}, {text.counted(len(branch.columns), 'group')}"
                 for name, branch in land.choices(direction).items()
             }
             if options:
@@ -88,7 +88,7 @@ def register(app: Dash) -> None:
                 )
                 fields += [
                     select(
-                        f"landscape-{side}", f"{title} branch", options, next(iter(options)), w=180
+                        f"landscape-{side}", f"{title} branch", options, next(iter(options)), w=300
                     ),
                     cuts,
                 ]

@@ -27,7 +27,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Colour marks who is in each group: ▲\u00a0above everyone, ▼\u00a0below.",
+        "Colour marks who is in each group: ▲\u00a0higher, ▼\u00a0lower.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -68,6 +68,14 @@ def _bar(view: View, land: Landscape, focus: Focus) -> Component:
     if focus.span is None:
         lines = [html.Strong(wording.overview(land)), html.Span(hint, className="muted")]
         return html.Div(html.Div(lines), id="landscape-bar", role="status")
+    if focus.stand_in:
+        cluster = land.clusters["cluster"].iloc[land.cluster_at(focus.span[0])]
+        lines = [
+            html.Strong(f"The new patient would lie here, in cluster {cluster}."),
+            html.Span("The framed row is their nearest neighbour.", className="muted"),
+        ]
+        back = toolbar(button("Show all", ZOOM_OUT, kind="quiet"))
+        return html.Div([html.Div(lines), back], id="landscape-bar", role="status")
     chosen = land.block(focus.span[0], focus.span[1], focus.branch)
     detail = wording.traits(chosen, 2) if focus.chosen else hint
     can_zoom = focus.chosen not in (None, focus.window) and focus.span[1] - focus.span[0] > 1
@@ -92,7 +100,8 @@ def _footnote(land: Landscape) -> Component:
         )
     counts = "its events and its size" if land.measure.is_share else "its size"
     return html.P(
-        f"{rest}A fainter band has fewer of its patients in the group. Beside each cluster is "
+        f"{rest}Dots below a column mark its group's conditions. A fainter band has fewer of its "
+        "patients in the group. Beside each cluster is "
         f"the {land.measure.noun} to expect in new patients, with {counts}.",
         className="muted",
     )

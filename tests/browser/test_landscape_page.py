@@ -72,6 +72,10 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     bar, panel = page.locator("#landscape-bar"), page.locator("#landscape-patient")
     page.locator("#landscape-cluster-list").get_by_text("C", exact=True).click()
     expect(bar).to_contain_text("patients of cluster C: expect")
+    ceda.press("Clear")
+    expect(bar).to_contain_text("1,500 patients and")
+    page.locator("#landscape-cluster-list").get_by_text("C", exact=True).click()
+    expect(bar).to_contain_text("patients of cluster C: expect")
 
     click(ceda, 0.03, 0.01)
     expect(bar).to_contain_text("of cluster A in branch L1L2")
@@ -107,6 +111,9 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     page.get_by_role("textbox", name="age", exact=True).fill("84")
     expect(panel).to_contain_text(re.compile(r"age: \d+ or more; smoker: Yes"))
     expect(panel).to_contain_text(re.compile(r"[5-8]\d of 100\s*95% interval"))
+    ceda.press("Show in the picture")
+    expect(bar).to_contain_text("The new patient would lie here")
+    expect(bar).not_to_contain_text("P0-")
     ceda.press("Show all")
     expect(bar).to_contain_text("1,500 patients and")
 

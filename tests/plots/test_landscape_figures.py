@@ -1,9 +1,10 @@
+from html import unescape
+
 import numpy as np
 import pytest
 
 import ceda_core as ceda
-from ceda_core.plots.landscape import landscape_figure
-from ceda_core.plots.synthesis import odds_figure
+from ceda_core.plots.landscape import landscape_figure, odds_figure
 from ceda_core.plots.validation import validation_figure
 from tests.clinic import QUICK, clinic, cohort_of
 
@@ -24,9 +25,19 @@ def test_the_first_traces_are_the_branches_with_true_heights(cohort):
         sizes = land.table["n"][land.table["branch"] == branch.name].tolist()
         assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes, rel=0.01)
         assert (trace.x[:-1] + 0.5).tolist() == list(branch.columns)
-    assert (
-        len(figure.layout.xaxis.ticktext) == len(figure.layout.xaxis4.ticktext) == len(land.table)
-    )
+    assert len(figure.layout.xaxis.ticktext) == len(land.table)
+
+
+def test_the_dots_below_a_column_are_its_group_s_conditions(cohort):
+    land = ceda.landscape(cohort, **QUICK)
+    figure, read = landscape_figure(land.bands()), {}
+    for trace in (trace for trace in figure.data if trace.yaxis == "y3"):
+        for column, row in zip(trace.x, trace.y, strict=True):
+            if column is not None:
+                read.setdefault(column, set()).add(unescape(figure.layout.yaxis3.ticktext[row]))
+    assert read == dict(enumerate(map(set, land.table["conditions"])))
+    for branch in land.branches:
+        assert set(branch.words) <= set().union(*map(read.get, branch.columns))
 
 
 def test_a_files_text_stays_text(cohort):

@@ -1,9 +1,10 @@
 """How do the confirmed groups fall across patients?"""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from string import ascii_uppercase
 from typing import Any
 
@@ -41,6 +42,13 @@ class Branch:
     """Its path from the root: L1 or R1, then L2 or R2, and so on."""
     direction: str
     columns: range
+    words: tuple[str, ...]
+    """The commonest condition of each of its two commonest features."""
+
+    @property
+    def title(self) -> str:
+        """Its name with its words."""
+        return f"{self.name} ({'; '.join(self.words)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,10 +230,19 @@ def _branches(tree: Tree, table: pd.DataFrame, count: int) -> tuple[Branch, ...]
     def branch(node: int) -> Branch:
         name = "".join(f"{turn}{depth}" for depth, turn in enumerate(paths[node], 1)) or "All"
         columns = range(tree.starts[node], tree.starts[node] + tree.sizes[node])
-        directions = set(table["direction"].iloc[list(columns)])
-        return Branch(name, directions.pop() if len(directions) == 1 else "mix", columns)
+        groups = table.iloc[list(columns)]
+        directions = set(groups["direction"])
+        direction = directions.pop() if len(directions) == 1 else "mix"
+        return Branch(name, direction, columns, _words(groups))
 
     return tuple(map(branch, sorted(paths, key=paths.__getitem__)))
+
+
+def _words(groups: pd.DataFrame) -> tuple[str, ...]:
+    features, conditions = ([*chain(*groups[name])] for name in ("features", "conditions"))
+    pairs = Counter(zip(features, conditions, strict=True)).most_common()
+    leading = Counter(features).most_common(2)
+    return tuple(next(said for (of, said), _ in pairs if of == name) for name, _ in leading)
 
 
 def _parts(cohort: Cohort, by_response: bool) -> list[tuple[str, Indices]]:

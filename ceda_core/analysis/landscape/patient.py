@@ -15,13 +15,14 @@ from ceda_core.analysis.landscape.clustering import Landscape, landscape
 from ceda_core.analysis.landscape.prediction import Predictor, part_of, predictor
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.records import Records
 from ceda_core.cohort.split import select
 from ceda_core.cohort.terms import numbers
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
 from ceda_core.stats.inference.risk import Risks
-from ceda_core.text import counted
+from ceda_core.text import counted, listing, number_text
 
 LISTED = 10
 """How many neighbours are listed."""
@@ -174,25 +175,46 @@ def patient_finder(
 
 def locate(cohort: Cohort, id: object) -> int:
     """A patient's place in the cohort. "Row 12" names the 12th row of any table."""
-    text, found = str(id).strip(), np.array([], np.intp)
-    if cohort.ids is not None and text:
-        found = np.flatnonzero(cohort.ids == text)
-        if not len(found):
-            ids = pd.Series(cohort.ids, dtype=str).str.lower().str.lstrip("0")
-            found = np.flatnonzero(ids == text.lower().lstrip("0")) if text.strip("0") else found
+    text = str(id).strip()
+    found = np.arange(0) if cohort.ids is None else _matching(cohort.ids, text)
     number = text.lower().removeprefix("row").strip()
     by_row = cohort.ids is None or number != text.lower()
-    if not len(found) and by_row and number.isdecimal() and len(number) < 12:
-        found = np.flatnonzero(cohort.rows == int(number) - 1)
+    row = int(number) - 1 if by_row and number.isdecimal() and len(number) < 12 else -1
+    if not len(found):
+        found = np.flatnonzero(cohort.rows == row)
     if len(found) == 1:
         return int(found[0])
     if len(found):
         raise CedaError(f"Several patients match {text!r}. Type the ID exactly as in the file.")
+    if cohort.records and _in_table(cohort.records, text, row):
+        reasons = [each.reason for each in cohort.records.exclusions]
+        reasons += [f"they are not among “{cohort.title}”"] * bool(cohort.conditions)
+        raise CedaError(
+            f"{text[:60]} is in the table, but was left out of this analysis. Patients are left "
+            f"out where {listing(reasons, last=' or ')}."
+        )
     where = f"with {cohort.title}" if cohort.conditions else "here"
     hint = (
         "Check the ID." if cohort.ids is not None else "This table has no IDs: give a row number."
     )
     raise CedaError(f"No patient {where} has the ID {text[:60]!r}. {hint}")
+
+
+def _matching(ids: NDArray, text: str) -> NDArray[np.intp]:
+    """The exact matches or, without any, those that differ by case and leading zeros."""
+    found = np.flatnonzero((ids == text) & bool(text))
+    if len(found) or not text.strip("0"):
+        return found
+    loose = pd.Series(ids, dtype=str).str.lower().str.lstrip("0")
+    return np.flatnonzero(loose == text.lower().lstrip("0"))
+
+
+def _in_table(records: Records, text: str, row: int) -> bool:
+    if 0 <= row < len(next(iter(records.columns.values())).index):
+        return True
+    ids = records.identifier.values if records.identifier else ()
+    texts = [number_text(each) if isinstance(each, float) else each for each in ids]
+    return bool(len(_matching(np.array(texts, object), text)))
 
 
 def levels_of(cohort: Cohort, place: int) -> dict[str, str]:

@@ -50,8 +50,10 @@ class Predictor:
 
 
 def part_of(cohort: Cohort, seed: int) -> NDArray[np.intp]:
-    """Each patient's tenth of the cohort, which owes nothing to their outcome."""
-    return np.random.default_rng(seed).permutation(cohort.n) % PARTS
+    """Each patient's tenth of the cohort, which keeps a cluster whole and ignores outcomes."""
+    clusters = cohort.study.clusters
+    unit = np.arange(cohort.n) if clusters is None else clusters.codes
+    return np.random.default_rng(seed).permutation(unit.max() + 1)[unit] % PARTS
 
 
 def predictor(

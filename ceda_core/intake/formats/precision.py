@@ -12,7 +12,7 @@ def from_single(values: Floats) -> Floats:
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
     fractional = np.isfinite(values) & (values != np.floor(values))
-    if not fractional.any() or not np.array_equal(single, values, equal_nan=True):
+    if not fractional.any() or not np.allclose(single, values, 1e-14, 0, equal_nan=True):
         return values
     position, distinct = pd.factorize(single[fractional])
     typed = values.copy()

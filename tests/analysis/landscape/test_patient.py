@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 
 import ceda_core as ceda
-from ceda_core.analysis.landscape import predictor
+from ceda_core.analysis.landscape import locate, predictor
 from tests import cohorts
 from tests.clinic import FEATURES, QUICK, clinic, cohort_of, plain_matrix, true_risk
 
@@ -159,3 +159,11 @@ def test_codes_come_from_the_patients_own_subcollection():
     for ward, code in (("East", east["code"].item()), ("West", "")):
         codes = ceda.patient_codes(cohort, {"ward": ward, "active": "Yes"}, [["ward"]], 1)
         assert codes[["subcollection", "code"]].to_numpy().tolist() == [[f"ward: {ward}", code]]
+
+
+@pytest.mark.parametrize("asked", ["P0-0003", "Row 4"])
+def test_a_patient_who_was_left_out_is_not_called_absent(asked):
+    table = clinic()
+    table.loc[3, "ill"] = None
+    with pytest.raises(ceda.CedaError, match=f"{asked} is in the table, but.*ill is missing"):
+        locate(cohort_of(table), asked)

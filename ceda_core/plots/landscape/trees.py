@@ -55,12 +55,17 @@ def _lines(links: NDArray[np.float64], colour: str) -> Trace:
 def _name(branch: Branch, pixels: float) -> str:
     """As much as fits."""
     marked = f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
-    return next(text for text in (marked, branch.name, "") if pixels > 7 * len(text))
+    worded = (f"{marked} · {'; '.join(branch.words[:count])}" for count in (2, 1))
+    feature = f"{marked} · {branch.words[0].rpartition(': ')[0]}"
+    choices = (*worded, feature, marked, branch.name, "")
+    return theme.escape(next(text for text in choices if pixels > 6.2 * len(text)))
 
 
 def _about(land: Landscape, branch: Branch) -> str:
     size = text.counted(len(branch.columns), "group")
-    return theme.hover([f"Branch {branch.name}", land.measure.direction(branch.direction), size])
+    return theme.hover(
+        [f"Branch {branch.name}", land.measure.direction(branch.direction), size, *branch.words]
+    )
 
 
 def _bars(land: Landscape, pixels: int) -> Trace:

@@ -10,7 +10,7 @@ from plotly.colors import sample_colorscale
 from ceda_core import text
 from ceda_core.analysis.landscape.bands import Bands, Strip
 from ceda_core.plots import theme
-from ceda_core.plots.landscape_trees import Trace
+from ceda_core.plots.landscape.trees import Trace
 from ceda_core.stats.counting.entropy import Floats
 
 _PLAIN, _UNKNOWN = "#E3E8EB", ("#8FA1AC", "#C4B99A")
@@ -24,7 +24,6 @@ _MOST_LEVELS = 8
 class DrawnStrip:
     """A strip's traces, which span x from −0.5 to 0.5."""
 
-    name: str
     title: str
     width: float
     """Relative to the outcome's strip."""
@@ -34,10 +33,10 @@ class DrawnStrip:
 
 def strips(view: Bands) -> list[DrawnStrip]:
     """Every strip, from the left."""
-    drawn = [_shares(view, view.outcome, "Outcome", _outcome_colours(view))]
+    drawn = [_shares(view, view.outcome, _outcome_colours(view))]
     for strip in view.strips:
         others = zip(strip.levels[1:], cycle(theme.SERIES))
-        drawn.append(_shares(view, strip, strip.label, [_PLAIN, *(colour for _, colour in others)]))
+        drawn.append(_shares(view, strip, [_PLAIN, *(colour for _, colour in others)]))
     return drawn if view.marks is None else [*drawn, _marks(view, view.marks)]
 
 
@@ -51,13 +50,13 @@ def _outcome_colours(view: Bands) -> list[str]:
     ]
 
 
-def _shares(view: Bands, strip: Strip, name: str, colours: list[str]) -> DrawnStrip:
+def _shares(view: Bands, strip: Strip, colours: list[str]) -> DrawnStrip:
     """Each band's levels side by side, as wide as their shares, with the plain ones last."""
     order = np.argsort([colour == _PLAIN for colour in colours], kind="stable")
     shares = strip.counts / np.diff(view.edges)[:, None]
     ends = np.cumsum(shares[:, order], axis=1)[:, np.argsort(order)]
     areas = _areas(view, strip, ends - shares, ends, colours)
-    return DrawnStrip(name, strip.label, 1, _hovers(view, strip), areas)
+    return DrawnStrip(strip.label, 1, _hovers(view, strip), areas)
 
 
 def _marks(view: Bands, strip: Strip) -> DrawnStrip:
@@ -65,7 +64,7 @@ def _marks(view: Bands, strip: Strip) -> DrawnStrip:
     starts = np.tile([0, 0, 0.5], (len(strip.counts), 1))
     ends = starts + (strip.counts > 0) * [0, 0.5, 0.5]
     areas = _areas(view, strip, starts, ends, ["", theme.INK, theme.SERIES[5]])
-    return DrawnStrip(strip.label, strip.label, 0.35, _hovers(view, strip), areas)
+    return DrawnStrip(strip.label, 0.35, _hovers(view, strip), areas)
 
 
 def _areas(

@@ -3,7 +3,6 @@
 The first traces are the branches, in order, so a click's trace number names its branch.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from ceda_core.analysis.landscape.bands import Bands
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
-from ceda_core.plots.landscape_strips import strips
-from ceda_core.plots.landscape_trees import Trace, column_tree, row_tree
+from ceda_core.plots.landscape.conditions import Conditions
+from ceda_core.plots.landscape.strips import strips
+from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
 
 Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
@@ -23,10 +23,7 @@ _BODY, _TREE, _LEGEND_LINE = 420, 62, 20
 """Heights in pixels."""
 _EMPTY = "#F7F8F9"
 _GAP = 0.008
-_TURNED_MARKS = {"+": "►", "-": "◄"}
-"""They point up and down once their label stands upright."""
 _MOST_NAMES = 32
-_LONGEST_LABEL = 58
 
 
 def landscape_figure(
@@ -36,71 +33,55 @@ def landscape_figure(
     land, beside = view.landscape, strips(view)
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
-    body = _BODY / (_BODY + _TREE)
-    labels = _labels(land, compact)
-    size = 9 if compact and len(labels) > 24 else 11
+    conditions = Conditions.of(land.table)
+    height = _TREE + _BODY + conditions.height + 6
+    body = [1 - (_TREE + _BODY) / height, 1 - _TREE / height]
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
         "xaxis": _describing_axis(land, [left, edge]),
-        f"xaxis{len(beside) + 3}": _upright(labels, [left, edge], size) | {"overlaying": "x"},
-        "yaxis": _patient_axis(view, [0, body], f"x{len(beside) + 2}", compact),
+        "yaxis": _patient_axis(view, body, f"x{len(beside) + 2}", compact),
         "xaxis2": {"domain": [0, left], **hidden},
-        "yaxis2": {"domain": [body, 1], "range": [-0.5, 1.05], **hidden},
+        "yaxis2": {"domain": [body[1], 1], "range": [-0.5, 1.05], **hidden},
+        "yaxis3": conditions.axis(
+            26 if compact else 44, domain=[0, conditions.height / height], anchor="x"
+        ),
     }
-    traces, above = _branches(view), {"xaxis": f"x{len(beside) + 3}", "yaxis": "y2"}
-    traces += [trace | above for trace in column_tree(land, 330 if compact else 700)]
+    traces, pixels = _branches(view), 260 if compact else 620
+    traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, pixels)]
+    dots = conditions.traces(float(np.clip(pixels / len(land.table), 6, 10)))
+    traces += [trace | {"yaxis": "y3"} for trace in dots]
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
-        layout[f"xaxis{at + 3}"] = _upright([theme.wrap(strip.name, 30, 1)], [start, min(edge, 1)])
-        layout[f"legend{at + 2}"] = _legend(strip.title, lines_below=len(beside) - at - 1)
+        # A strip is too narrow for its name, so a number ties it to its legend.
+        layout[f"xaxis{at + 3}"] = theme.named_axis(
+            [str(at + 1)],
+            domain=[start, min(edge, 1)],
+            anchor="y",
+            side="top",
+            ticks="",
+            fixedrange=True,
+        )
+        above = 1 + (len(beside) - at - 1) * _LEGEND_LINE / height
+        layout[f"legend{at + 2}"] = _legend(f"{at + 1}. {strip.title}", above)
         places = {"xaxis": f"x{at + 3}", "legend": f"legend{at + 2}"}
         traces += [trace | places for trace in (strip.hovers, *strip.areas)]
     top = _LEGEND_LINE * (len(beside) + 2 * compact + 1)
-    bottom = theme.room([*labels, *(theme.wrap(strip.name, 30, 1) for strip in beside)], size)
+    # The conditions' labels start under the strips.
+    right = max(
+        theme.room(layout["yaxis"]["ticktext"], 13),
+        theme.room(layout["yaxis3"]["ticktext"], 11) - 25,
+    )
     figure = theme.figure(
-        top + _TREE + _BODY + bottom,
-        margin={"l": 10, "r": theme.room(layout["yaxis"]["ticktext"], 13), "t": top, "b": bottom},
+        top + height + 10,
+        margin={"l": 10, "r": right, "t": top, "b": 10},
         shapes=_rules(land, outline),
         dragmode=False if compact else "zoom",
         **layout,
     )
-    # Either would have Plotly measure every upright label, which doubles the time of a first draw.
+    # Either would have Plotly measure every label, which doubles the time of a first draw.
     figure.layout.template.layout.xaxis.update(automargin=False, title=None)
     return figure.add_traces(traces)
-
-
-def _upright(labels: Sequence[str], domain: list[float], size: int = 11) -> dict[str, Any]:
-    # Slanted labels of 60 columns run into each other, and past the figure's left edge.
-    style: dict[str, Any] = {"tickangle": -90, "tickfont": {"size": size}, "ticks": ""}
-    return theme.named_axis(labels, domain=domain, anchor="y", fixedrange=True, **style)
-
-
-def _labels(land: Landscape, compact: bool) -> list[str]:
-    """Each column's label with its direction mark."""
-    if compact and len(land.table) > 34:
-        # Too narrow for text. The branches still carry the marks, and hovering gives the names.
-        return [""] * len(land.table)
-    return [
-        f"{theme.escape(_fitted(conditions, _LONGEST_LABEL))} {_TURNED_MARKS[direction]}"
-        for conditions, direction in land.table[["conditions", "direction"]].to_numpy()
-    ]
-
-
-def _fitted(conditions: Sequence[str], room: int) -> str:
-    """The conditions on one line, with the longest cut first."""
-    most = room
-    while sum(min(len(condition), most) + 2 for condition in conditions) > room + 2:
-        most -= 1
-    return "; ".join(_shortened(condition, most) for condition in conditions)
-
-
-def _shortened(condition: str, room: int) -> str:
-    """Cut the middle out, because the level at the end tells groups apart."""
-    if len(condition) <= room:
-        return condition
-    tail = min(len(condition.rpartition(": ")[2]) + 2, room * 2 // 3)
-    return f"{condition[: room - tail - 1].rstrip()}…{condition[-tail:]}"
 
 
 def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) -> dict[str, Any]:
@@ -180,17 +161,17 @@ def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
         risks = f"Expect {measure.expected(group)}", f"Observed {measure.observed(group)}"
         heading = f"{measure.direction(group['direction'])}, branch {group['branch']}"
         labels.append(theme.hover([heading, *group["conditions"], *risks]))
-    return theme.named_axis(labels, domain=domain, showticklabels=False, fixedrange=True)
+    return theme.named_axis(labels, domain=domain, showticklabels=False, ticks="", fixedrange=True)
 
 
-def _legend(title: str, lines_below: int) -> dict[str, Any]:
+def _legend(title: str, y: float) -> dict[str, Any]:
     return {
         "title": {"text": f"<b>{theme.wrap(title, 40, 1)}</b>", "side": "left"},
         "orientation": "h",
         "font": {"size": 11},
         "bgcolor": "rgba(0,0,0,0)",
         "x": 0,
-        "y": 1 + lines_below * _LEGEND_LINE / (_BODY + _TREE),
+        "y": y,
         "yanchor": "bottom",
         "itemclick": False,
         "itemdoubleclick": False,
