@@ -23,6 +23,7 @@ class Measure:
     noun: ClassVar[str] = "risk"
     extremes: ClassVar[tuple[str, str]] = ("ill", "well")
     """What patients at either end of the outcome are."""
+    events_noun: ClassVar[str] = "events"
     is_share: ClassVar[bool] = True
     """Whether it lies between 0 and 1 and rests on events. If not, no view shows `events`."""
     is_absolute: ClassVar[bool] = True
@@ -137,6 +138,7 @@ class ShareOfCases(Measure):
     """In a case-control study, where the sampling sets how many have the outcome."""
 
     noun = "share of cases"
+    events_noun = "cases"
     is_absolute = False
 
     @property

@@ -166,6 +166,12 @@ def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str
     return f"≤{text}" if value <= least * (1 + 1e-9) and text[0] != "<" else text
 
 
+def p_heading() -> str:
+    """For a column of p-values."""
+    letter = _style.get().p
+    return "p-value" if letter == HOUSE.p else f"{letter} value"
+
+
 def p_is(value: float) -> str:
     """A p-value inside a sentence: "p = 0.32", "p < 0.001"."""
     shown = p_value(value)

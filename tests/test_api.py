@@ -79,7 +79,7 @@ def test_a_files_text_stays_text_in_a_notebook():
 def test_a_report_is_not_saved_under_the_name_of_another_format(tmp_path):
     report = ceda.make_report(DEMOS["breast-cancer"].table().iloc[:, [0, -1]], "Diagnosis")
     with pytest.raises(ceda.CedaError, match=r"must end in \.html"):
-        report.save(tmp_path / "x.docx")
+        report.save(tmp_path / "x.rtf")
     assert not list(tmp_path.iterdir())
 
 

@@ -12,9 +12,12 @@ from ceda_core.cohort.build import cohort_of
 from ceda_core.cohort.review import Review, review_of
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Origin
+from ceda_core.report import column_choices
 from ceda_core.report.compose import chosen, make_report
 from ceda_core.report.exports import csv_text
-from ceda_core.text import counted
+from ceda_core.text import STYLES, counted, listing
+
+_SHARING = ("hide_up_to", "style", "numbers", "by", "figure_width")
 
 
 def rank_parser() -> argparse.ArgumentParser:
@@ -58,15 +61,20 @@ def report_parser() -> argparse.ArgumentParser:
     """The arguments of `ceda report`."""
     parser = Parser(
         prog="ceda report",
-        description="Write the findings as one HTML file, and its tables as an Excel workbook.",
+        description="Write the report as HTML, Word or PDF, and its tables as an Excel workbook.",
     )
     add_cohort_arguments(parser)
     add_search_arguments(parser)
     add = parser.add_argument_group("the report").add_argument
-    add("--out", type=Path, required=True, metavar="FILE.html", help="where the report goes")
+    add("--out", type=Path, required=True, metavar="FILE", help="ends in .html, .docx or .pdf")
     add(
         "--workbook", type=Path, metavar="FILE.xlsx", help="default: beside it, as NAME-tables.xlsx"
     )
+    add("--figures", type=Path, metavar="FILE.zip", help="also write each figure as PDF and PNG")
+    add("--figure-width", type=int, choices=(85, 176), help="of those, in mm; default 176")
+    add("--style", choices=list(STYLES), help="how p-values, decimals and intervals are written")
+    add("--numbers", choices=("median", "mean"), help="in Table 1; default median")
+    add("--by", choices=("arm", "perspective", "outcome", "none"), help="Table 1's columns")
     add("--hide-up-to", type=_limit, metavar="N", help="the largest hidden count; default 10")
     parser.set_defaults(run=_report)
     return parser
@@ -74,26 +82,32 @@ def report_parser() -> argparse.ArgumentParser:
 
 def _report(args: argparse.Namespace) -> None:
     workbook = args.workbook or args.out.parent / f"{args.out.stem}-tables.xlsx"
-    for path, endings in (args.out, (".html", ".htm")), (workbook, (".xlsx",)):
+    files = [(args.out, (".html", ".docx", ".pdf", ".htm")), (workbook, (".xlsx",))]
+    files += [(args.figures, (".zip",))] if args.figures else []
+    for path, endings in files:
         if path.suffix.lower() not in endings:
-            raise CedaError(f"{path} must end in {endings[0]}.")
+            raise CedaError(f"{path} must end in {listing(endings[:3], last=' or ')}.")
         if not path.parent.is_dir():
             raise CedaError(f"There is no folder {path.parent} to write {path.name} in.")
         if path.exists() and args.file.exists() and path.samefile(args.file):
             raise CedaError(f"{path} is the data itself. Choose another name for the output.")
     assessed, said = opened(args)
     table, recipe, reviewed = assessed.table, assessed.recipe, review_of(assessed)
-    sharing = recipe.sharing.model_copy(update=given(args, "hide_up_to"))
+    sharing = recipe.sharing.model_copy(update=given(args, *_SHARING))
+    if args.by and args.by not in (
+        offered := column_choices(chosen(cohort_of(assessed), recipe), recipe)
+    ):
+        raise CedaError(f"Table 1 has no {args.by} to go by. Use {listing(offered, last=' or ')}.")
     report = make_report(
         table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
     )
-    report.save(args.out)
-    report.save(workbook)
+    for path, _ in files:
+        report.save(path)
     for line in dict.fromkeys([*_remarks(reviewed), *said]):
         tell(line)
     if any(note.ask == "reference" for note in reviewed.questions):
         tell("The report has no risks or groups: name the value for no event with --reference.")
-    tell(f"Wrote {args.out} and {workbook}. {report.hiding}")
+    tell(f"Wrote {listing((path for path, _ in files), last=' and ')}. {report.hiding}")
 
 
 def _remarks(reviewed: Review) -> Iterator[str]:

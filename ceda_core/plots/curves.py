@@ -10,6 +10,8 @@ from ceda_core.analysis.survival.curves import Curves
 from ceda_core.plots import theme
 
 PLOT_HEIGHT, ROW_HEIGHT, GAP = 330, 21, 84
+_SHAPES = ("circle", "square", "diamond", "triangle-right", "triangle-left", "star")
+_POINTS = tuple(zip("●■◆▶◀★○□◇▷◁☆", (*_SHAPES, *(f"{s}-open" for s in _SHAPES)), strict=True))
 
 
 def time_title(unit: str) -> str:
@@ -17,10 +19,13 @@ def time_title(unit: str) -> str:
     return f"Time ({theme.escape(unit)})" if unit else "Time"
 
 
-def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -> go.Figure:
+def curves_figure(
+    curves: Curves, *, falling: bool = True, bands: bool = True, points: bool = False
+) -> go.Figure:
     """The share still event-free or, if not `falling`, the risk so far.
 
     With competing events it is always the risk, because its complement is not the event-free share.
+    Curves that are known only at some times are drawn as `points`, with nothing between them.
     """
     falling = falling and not curves.competing
     names = list(curves.table["name"])
@@ -30,6 +35,10 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
     free = "Alive" if event == "death" else f"Free of {event}"
     end = max(curves.steps["time"].max(), curves.horizon)
     marks = [f"<span style='color:{_colour(k)}'>{_mark(k)}</span>" for k in range(len(names))]
+    if points:
+        marks = [
+            f"<span style='color:{_colour(k)}'>{_POINTS[k][0]}</span>" for k in range(len(names))
+        ]
     ticks = [f"{theme.wrap(name, 44, 1)} {mark}" for name, mark in zip(names, marks, strict=True)]
     figure = theme.figure(
         total + 34,
@@ -56,7 +65,7 @@ def curves_figure(curves: Curves, *, falling: bool = True, bands: bool = True) -
         ),
     )
     for at, (name, steps) in enumerate(curves.steps.groupby("name", sort=False)):
-        _add_curve(figure, at, str(name), steps, falling, bands)
+        (_add_points if points else _add_curve)(figure, at, str(name), steps, falling, bands)
         counts = curves.at_risk.iloc[at]
         figure.add_scatter(
             x=list(counts.index),
@@ -81,6 +90,25 @@ def _colour(at: int) -> str:
 
 def _mark(at: int) -> str:
     return "━━" if at < len(theme.SERIES) else "╍╍"
+
+
+def _add_points(
+    figure: go.Figure, at: int, name: str, steps: pd.DataFrame, falling: bool, bands: bool
+) -> None:
+    risk, low, high = (np.append(0, steps[c]) for c in ("risk", "risk_low", "risk_high"))
+    if falling:
+        risk, low, high = 1 - risk, 1 - high, 1 - low
+    bars = {"array": high - risk, "arrayminus": risk - low, "thickness": 1, "width": 0}
+    figure.add_scatter(
+        x=np.append(0, steps["time"]),
+        y=risk,
+        mode="markers",
+        marker={"color": _colour(at), "symbol": _POINTS[at][1], "size": 8},
+        error_y=bars if bands else None,
+        name=theme.escape(name),
+        hovertemplate=theme.hover([name]) + "<br>%{y:.1%} at %{x:,.4~r}",
+        cliponaxis=False,
+    )
 
 
 def _add_curve(

@@ -280,8 +280,7 @@ class Search(Choice):
 class Pin(Choice):
     """A figure that the report draws again, from the data and without small counts."""
 
-    figure: str = Field(max_length=40)
-    """Its name in `ceda_core.report.figures`."""
+    figure: Literal["table", "expansion", "risks", "groups", "reliability", "landscape", "curves"]
     within: dict[str, str] = {}
     """The sub-collection, as a level of each feature; empty for the whole cohort."""
     features: tuple[str, ...] = ()

@@ -3,13 +3,20 @@
 from ceda_core.report.compose import make_report, within
 from ceda_core.report.document import Report
 from ceda_core.report.exports import csv_bytes, readable
-from ceda_core.report.figures import Drawn
 from ceda_core.report.landscape import one_risk, overview
+from ceda_core.report.parts import Drawn, Grid, Overview, Part, Prose, Table
 from ceda_core.report.reproduce import script
+from ceda_core.report.tables.baseline import column_choices
 
 __all__ = [
     "Drawn",
+    "Grid",
+    "Overview",
+    "Part",
+    "Prose",
     "Report",
+    "Table",
+    "column_choices",
     "csv_bytes",
     "make_report",
     "one_risk",

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ceda_core import work
+from ceda_core import text, work
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.factors.stated import Stated, stated_factors
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
@@ -11,19 +11,24 @@ from ceda_core.analysis.perspectives.suggestions import perspectives
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.build import build
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.review import review
+from ceda_core.cohort.review import Review, review
 from ceda_core.cohort.setup.sources import require_answers, with_evident
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Origin, Pin, Recipe, TimeToEvent
-from ceda_core.report import findings, methods, tables
+from ceda_core.report import findings, methods, prose
+from ceda_core.report.checklist import Checklist
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import hiding
-from ceda_core.report.document import Report
+from ceda_core.report.document import Report, style_of
 from ceda_core.report.figures import draw
+from ceda_core.report.flow import flow
+from ceda_core.report.parts import Overview, Table
+from ceda_core.report.tables import follow_up, ratios, results
+from ceda_core.report.tables.baseline import baseline
 
-_FACTOR_FIGURES = 2
+_FACTOR_FIGURES, _MOST_TESTS = 2, 6
 
 
 @work.remembering()
@@ -38,7 +43,7 @@ def make_report(
         origin: The file that the table came from, for the report to name.
 
     Returns:
-        The report, whose `save` writes a page or a workbook.
+        The report, whose `save` writes HTML, Word, PDF, a workbook or a bundle of figures.
 
     Example:
         >>> import ceda_core as ceda
@@ -52,9 +57,13 @@ def make_report(
         assessed, _ = with_evident(Assessment(table, Recipe(response=response)))
         require_answers(assessed)
         recipe = assessed.recipe
-    limit, search = recipe.sharing.hide_up_to, recipe.search
     whole, reviewed = build(table, recipe), review(table, recipe)
-    cohort = chosen(whole, recipe)
+    with text.styled(style_of(recipe.sharing)):
+        return _composed(whole, reviewed, recipe, origin)
+
+
+def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | None) -> Report:
+    limit, search, cohort = recipe.sharing.hide_up_to, recipe.search, chosen(whole, recipe)
     if 0 < cohort.n <= limit:
         raise CedaError(
             f"A report hides counts up to {limit}, and there are no more patients than that here. "
@@ -67,7 +76,8 @@ def make_report(
         groups = work.reuse(confirmed_groups, cohort, search=SearchOptions.of(recipe.search))
     if not findings.obstacle(whole):
         suggested = work.reuse(perspectives, whole, seed=search.seed)
-    checked = None
+    features, picked = ratios.tabled_features(cohort, recipe)
+    why = ratios.PICKED_NOTE * picked
 
     work.report("Drawing the report", 0.9)
     # Counts enter the ledger in this order, and of two that conflict the earlier is shown.
@@ -75,45 +85,53 @@ def make_report(
     release = everyone.within(cohort)
     release.total("size")
     overall = findings.overall(cohort, reviewed.flow, release)
+    steps, diagram = flow(reviewed, recipe, everyone, cohort)
+    tables: list[Table | None] = [baseline(release, recipe, features, why)]
+    if model := ratios.admitted_model(release, features, search.seed):
+        tables.append(ratios.ratios(release, model, why))
     by = () if cohort.conditions else recipe.perspective
-    patients = tables.flow(reviewed, recipe, everyone, cohort), tables.baseline(release, by)
-    risks, confirmed, about_groups = [], [], findings.no_groups(cohort)
+    sets = list(dict.fromkeys(filter(None, [by, *stated.singles])))
+    top, about_groups, checked = pd.DataFrame(), findings.no_groups(cohort), None
     if groups:
-        sets = list(dict.fromkeys(filter(None, [by, *stated.singles])))
-        risks = [tables.risks(release, sets, stated)]
+        tables.append(results.levels(release, sets, stated))
         top = findings.admitted_top(release, groups.table[~stated.misleading(groups.table)])
         about_groups = findings.groups(groups, top, stated, limit)
         checked = findings.check_shown(cohort, groups, top)
     factors = findings.factors(cohort, stated, release)
-    pinned = [draw(everyone, recipe, pin) for pin in recipe.sharing.pins]
-    unpinned = (
-        p for p in _main_pins(cohort, recipe, stated, groups) if p not in recipe.sharing.pins
-    )
+    pins = list({pin.model_dump_json(): pin for pin in recipe.sharing.pins}.values())
+    pinned = [draw(everyone, recipe, pin) for pin in pins]
+    unpinned = (pin for pin in _main_pins(cohort, recipe, stated, groups) if pin not in pins)
     main = [draw(everyone, recipe, pin) for pin in unpinned]
     if groups:
-        confirmed = [tables.groups(release, groups, top)]
-    results = [*risks, tables.ranking(release, ranking, stated), *confirmed]
-    return Report(
-        title=f"{cohort.response.label}: {cohort.title}",
-        source=_source(origin),
-        hiding=hiding(limit),
-        findings=(
-            overall,
-            factors,
-            about_groups,
-            findings.differences(whole, suggested),
-            findings.held_out(checked),
-            findings.cautions(cohort, release),
-        ),
-        patients=patients,
-        figures=(*(drawn for drawn in main if drawn.figure), *pinned),
-        results=tuple(each for each in results if len(each.frame)),
-        methods=methods.paragraph(cohort, recipe, ranking, groups, suggested),
-        record=(
-            tables.cut_points(reviewed, cohort),
-            methods.record(recipe, origin, ranking, groups, suggested),
-        ),
+        tables.append(results.groups(release, groups, top))
+    tables.append(results.ranking(release, ranking, stated))
+    supplement: list[Table | None] = [steps]
+    if cohort.response.has_time:
+        tables.append(follow_up.checks(release, sets[:_MOST_TESTS], model))
+        supplement.append(groups and follow_up.dependent_censoring(release, recipe))
+    supplement.append(results.cut_points(reviewed, cohort))
+    supplement.append(methods.record(recipe, origin, ranking, groups, suggested))
+
+    checks = findings.differences(whole, suggested), findings.held_out(checked)
+    overview = (overall, factors, about_groups, *checks, findings.cautions(cohort, release))
+    how = [methods.tabled(recipe)], methods.searches(cohort, recipe, ranking, groups, suggested)
+    what = [], list(prose.searched(stated, groups, top, release, checks))  # type: ignore[var-annotated]
+    how[picked].extend([*methods.modelled(model), *[why] * picked])
+    what[picked].extend(prose.modelled(model))
+    arms = cohort.study.arms
+    parts = (
+        Overview(overview),
+        methods.section(methods.described(cohort, recipe), *how, recipe),
+        prose.results(prose.participants(release), *what, picked),
+        *(each for each in tables if each and len(each.frame)),
+        diagram,
+        *(drawn for drawn in main if drawn.figure),
+        *pinned,
+        *(each for each in supplement if each and len(each.frame)),
+        Checklist(bool(arms and arms.randomised)),
     )
+    title = f"{cohort.response.label}: {cohort.title}"
+    return Report(title, _source(origin), hiding(limit), parts, recipe.sharing)
 
 
 def within(recipe: Recipe) -> dict[str, str]:

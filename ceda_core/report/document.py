@@ -1,25 +1,48 @@
-"""A finished report, as one HTML file or as a workbook."""
+"""A finished report: its parts in order, and the files that it can be saved as."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from io import BytesIO
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Self
 
 import pandas as pd
-import xlsxwriter
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ceda_core import text
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
-from ceda_core.report.figures import Drawn
+from ceda_core.recipe import Sharing
+from ceda_core.report.checklist import Checklist
 from ceda_core.report.findings import Finding
-from ceda_core.report.tables import Table
+from ceda_core.report.parts import Drawn, Overview, Part, Prose, Table
 
-_MOST_COLUMNS = 6
-"""Columns of numbers that fit across a printed page."""
+WRITERS = {
+    ".html": "html",
+    ".htm": "html",
+    ".docx": "word",
+    ".pdf": "pdf",
+    ".xlsx": "workbook",
+    ".zip": "bundle",
+}
+"""The module of `writers` for each ending. They are slow to import, so each waits for its use."""
+
+
+def ending_of(path: Path) -> str:
+    """A file's ending, if a report can be saved under it."""
+    if (ending := path.suffix.lower()) not in WRITERS:
+        raise CedaError(
+            f"{path} must end in .html, .docx or .pdf for the report, in .xlsx for its tables, or "
+            "in .zip for its figures."
+        )
+    return ending
+
+
+def style_of(sharing: Sharing) -> text.Style:
+    """The house style that a recipe asks for."""
+    return replace(text.STYLES[sharing.style], decimals=sharing.decimals)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,60 +52,83 @@ class Report(Result):
     title: str
     source: str
     hiding: str
-    findings: tuple[Finding, ...]
-    patients: tuple[Table, ...]
-    figures: tuple[Drawn, ...]
-    results: tuple[Table, ...]
-    methods: str
-    record: tuple[Table, ...]
+    everything: tuple[Part | Checklist, ...]
+    """Every part that could go in, in the usual order. They share one ledger."""
+    sharing: Sharing
+
+    def arranged(self, sharing: Sharing) -> Self:
+        """With these choices of order, of parts to leave out and of the figures' width."""
+        chosen = sharing.model_dump(include={"order", "left_out", "figure_width"})
+        return replace(self, sharing=self.sharing.model_copy(update=chosen))
+
+    @cached_property
+    def offered(self) -> tuple[Part | Checklist, ...]:
+        """Every part in the chosen order, whether or not it is left out."""
+        parts = {part.key: part for part in self.everything}
+        keys, place = [key for key in dict.fromkeys(self.sharing.order) if key in parts], 0
+        for key in parts:
+            if key not in keys:
+                keys.insert(place, key)
+            place = keys.index(key) + 1
+        return tuple(parts[key] for key in keys)
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """What the document holds, with its tables and figures numbered and cited."""
+        counts: Counter[str] = Counter()
+        kept, labels = [], {}
+        for part in (part for part in self.offered if part.key not in self.sharing.left_out):
+            if not isinstance(part, Overview | Prose):
+                prefix = "S" * (part.section == "Supplement")
+                counts[series := f"{isinstance(part, Drawn)}{prefix}"] += 1
+                part = replace(part, number=f"{prefix}{counts[series]}")
+            labels[part.key] = getattr(part, "label", part.title)
+            kept.append(part)
+        return tuple(p.citing(labels) if isinstance(p, Prose | Checklist) else p for p in kept)
+
+    def sections(self) -> Iterator[tuple[str, Sequence[Part]]]:
+        """Each heading, with the parts below it."""
+        return ((name, list(own)) for name, own in groupby(self.parts, lambda part: part.section))
 
     @property
     def tables(self) -> tuple[Table, ...]:
-        """Every table, in the report's order."""
-        return (*self.patients, *self.results, *self.record)
+        """Its tables, in order."""
+        return tuple(part for part in self.parts if isinstance(part, Table))
+
+    @property
+    def figures(self) -> tuple[Drawn, ...]:
+        """Its figures, in order."""
+        return tuple(part for part in self.parts if isinstance(part, Drawn))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What the Findings page says, as far as small counts allow."""
+        return next(part.findings for part in self.everything if isinstance(part, Overview))
+
+    @property
+    def methods(self) -> str:
+        """The methods as plain text."""
+        prose = next(p for p in self.everything if isinstance(p, Prose) and p.key == "methods")
+        return "\n\n".join(paragraph.text for paragraph in prose.paragraphs)
+
+    def file(self, ending: str) -> bytes:
+        """The content of a file with this ending, such as ".docx"."""
+        name = WRITERS[ending_of(Path(f"report{ending}"))]
+        with text.styled(style_of(self.sharing)):
+            return import_module(f"ceda_core.report.writers.{name}").write(self)
 
     def html(self) -> str:
         """One page that needs no other file and no network."""
-        from plotly.offline import get_plotlyjs  # Slow to import, and only this needs it.
-
-        pages = Environment(
-            loader=PackageLoader("ceda_core.report", "web"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        plots = [json.loads(drawn.figure.to_json()) for drawn in self.figures if drawn.figure]
-        return pages.get_template("report.html").render(
-            report=self, pieces=_pieces, plots=plots, plotly=get_plotlyjs() if plots else ""
-        )
+        return self.file(".html").decode()
 
     def workbook(self) -> bytes:
-        """An Excel workbook with the findings, and a sheet for each table."""
-        file = BytesIO()
-        # Text is never taken for a formula or a link, and no patient data goes to a temporary file.
-        options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-        with xlsxwriter.Workbook(file, options) as book:
-            sheet = book.add_worksheet("About")
-            sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
-            for row, sentence in enumerate(filter(None, self._sentences())):
-                sheet.write_string(row, 0, sentence)
-            for table in self.tables:
-                _add_sheet(book, table)
-        return file.getvalue()
-
-    def _sentences(self) -> Iterator[str]:
-        yield from (self.title, self.source, self.hiding)
-        yield from (f"{finding.title}: {finding.headline}" for finding in self.findings)
-        yield f"Methods: {self.methods}"
-        yield from (f"{table.title}: {table.note}" for table in self.tables if table.note)
+        """An Excel workbook with the text, and a sheet for each table."""
+        return self.file(".xlsx")
 
     def save(self, path: str | Path) -> None:
-        """Write the page or the workbook, as the name ends in .html or in .xlsx."""
+        """Write .html, .docx or .pdf; the tables as .xlsx; or the figures as .zip."""
         path = Path(path)
-        if (ending := path.suffix.lower()) not in (".html", ".htm", ".xlsx"):
-            raise CedaError(f"{path} must end in .html for the report, or in .xlsx for its tables.")
-        content = self.workbook() if ending == ".xlsx" else self.html().encode()
+        content = self.file(ending_of(path))
         try:
             path.write_bytes(content)
         except OSError as error:
@@ -93,42 +139,3 @@ class Report(Result):
 
     def _preview(self) -> pd.DataFrame:
         return pd.DataFrame({"finding": [f.headline for f in self.findings]})
-
-
-def _add_sheet(book: Any, table: Table) -> None:
-    sheet, frame = book.add_worksheet(table.title), table.frame
-    bold, percent = book.add_format({"bold": True}), book.add_format({"num_format": "0.0%"})
-    for column, (name, values) in enumerate(frame.items()):
-        sheet.write_string(0, column, name, bold)
-        style = percent if table.formats.get(str(name)) is text.percent else None
-        for row, value in enumerate(values, start=1):
-            # Not `write`, which takes "{=1+1}" for a formula whatever the options say.
-            if isinstance(value, str) or not text.defined(value):
-                sheet.write_string(row, column, value if isinstance(value, str) else text.UNDEFINED)
-            else:
-                sheet.write_number(row, column, value, style)
-    sheet.freeze_panes(1, 0)
-    sheet.autofit(500)
-
-
-class _Piece(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-
-
-def _pieces(table: Table) -> Iterator[_Piece]:
-    """A table in words, cut into pieces that are narrow enough to print."""
-    frame = table.frame.iloc[: table.most]
-    columns = [
-        [
-            value if isinstance(value, str) else table.formats.get(str(name), text.count)(value)
-            for value in (name, *values)
-        ]
-        for name, values in frame.items()
-    ]
-    labels, numbers = columns[: table.labels], columns[table.labels :]
-    for start in range(0, len(numbers) or 1, _MOST_COLUMNS):
-        header, *rows = map(
-            list, zip(*labels, *numbers[start : start + _MOST_COLUMNS], strict=True)
-        )
-        yield _Piece(header, rows)

@@ -1,6 +1,7 @@
 """A report's figures, each drawn from a pin and from counts that its ledger admits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,17 @@ from ceda_core.plots.landscape import landscape_summary
 from ceda_core.plots.reliability import overlap_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe
-from ceda_core.report.disclosure.curves import coarse_curves
+from ceda_core.report.disclosure.curves import coarse_curves, curves_test
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.findings import admitted_top, fit_to_lead
+from ceda_core.report.parts import Drawn
 
 _TITLES = {
     "table": "Contingency table",
     "expansion": "CE-expansion",
-    "risks": "Risk",
-    "groups": "Highest and lowest risks",
+    "groups": "Leading groups",
     "reliability": "Reliability",
-    "landscape": "Risk landscape",
+    "landscape": "Landscape of groups",
     "curves": "Survival curves",
 }
 _SMALL = "This figure cannot be drawn without revealing a small count."
@@ -46,32 +47,30 @@ Sketch = tuple[go.Figure, str] | None
 """A figure with how to read it, or None if nothing of it is safe."""
 
 
-@dataclass(frozen=True, eq=False)
-class Drawn:
-    """A pin's figure and caption or, without a figure, the reason."""
-
-    pin: Pin
-    title: str
-    caption: str
-    figure: go.Figure | None = None
-
-
 def draw(release: Release, recipe: Recipe, pin: Pin) -> Drawn:
     """Draw a pin under the recipe's search, given the release of the whole cohort."""
-    title, whole = _TITLES[pin.figure], release.cohort
+    whole = release.cohort
+    key = sha256(pin.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
+    title = _TITLES.get(pin.figure, whole.response.measure.heading)
     try:
         cohort = select(whole, list(pin.within), list(pin.within.values())) if pin.within else whole
         if pin.levels is not None:
             title += f" of {' + '.join(cohort.describe(pin.features, pin.levels))}"
         elif pin.features:
             title += f" by {' and '.join(cohort.feature(name).label for name in pin.features)}"
-        if pin.within:
-            title += f" ({cohort.title})"
-        sketch = _SKETCHES[pin.figure](release.within(cohort), recipe, pin)
+        own = release.within(cohort)
+        size = f", n = {text.count(cohort.n)}" * own.total("size")
+        title += f" ({cohort.title}{size})"
+        sketch = _SKETCHES[pin.figure](own, recipe, pin)
     except CedaError:
         # An error's own text may hold a count.
-        return Drawn(pin, title, _STALE)
-    return Drawn(pin, title, _SMALL) if sketch is None else Drawn(pin, title, sketch[1], sketch[0])
+        return Drawn(key, title, _STALE, pin=pin)
+    figure, caption = sketch or (None, _SMALL)
+    return Drawn(key, title, caption, figure, pin)
+
+
+def _noun(release: Release) -> str:
+    return release.cohort.response.measure.noun
 
 
 def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
@@ -80,9 +79,12 @@ def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     if table is None or table.overall is None:
         return None
     rows, overall = standardised_rows(table.rows).dropna(subset="risk"), table.overall.risk[0]
-    caption = "Risks with 95% intervals, above (▲) or below (▼) that of all these patients."
+    caption = (
+        f"The {release.cohort.response.measure.phrase} with its 95% interval, above (▲) or below "
+        "(▼) that of all these patients."
+    )
     if table.adjusted_for:
-        caption += f" They are standardised for {table.adjusted_for}."
+        caption += f" It is standardised for {table.adjusted_for}."
     if len(rows) > MAX_ROWS:
         rows = rows.iloc[largest(rows, MAX_ROWS)]
         caption += f" The {MAX_ROWS} largest categories are drawn."
@@ -91,7 +93,9 @@ def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 
 def _table(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     if table := release.merged(pin.features, "outcomes"):
-        caption = "Patients by outcome. ▲ is above and ▼ below the risk of all of them."
+        caption = (
+            f"Patients by outcome. ▲ is above and ▼ below the {_noun(release)} in all of them."
+        )
         return contingency_heatmap(table, pin.shares), caption
     if release.cohort.response.adverse is not None and (risks := _risks(release, recipe, pin)):
         return risks[0], f"The counts of each outcome are too small to show. {risks[1]}"
@@ -107,7 +111,7 @@ def _expansion(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     result = Expansion(base, tuple(table for table in finer if len(table.rows)))
     caption = (
         "Each dark mark splits into finer categories. Below the line the outcome is more certain "
-        "than among all; ▲ and ▼ give the risk."
+        f"than among all; ▲ and ▼ give the {_noun(release)}."
     )
     omitted = " Categories that would reveal a small count are left out." * (release.limit > 0)
     return expansion_figure(result), caption + omitted
@@ -129,7 +133,7 @@ def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
     if top.empty:
         return None
     caption = (
-        "The leading groups, without near-duplicates: the risk to expect in new patients, with "
+        f"Without near-duplicates: the {_noun(release)} to expect in patients like these, with "
         "its 95% interval. “Returns” is how often four fifths of the patients would confirm one."
     )
     return groups_forest(top, found.overall.risk[0], found.risk_label), caption
@@ -161,18 +165,21 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     if kept.sum() < 2:
         return None
     rows: list[Any] = list(land.clusters[kept].itertuples())
+    measure = release.cohort.response.measure
+    events = measure.events_noun.removesuffix("s")
     headings = [
         [
             row.cluster,
-            "hidden" if secret else text.percent(row.expected, 0),
+            "hidden" if secret else measure.value(row.expected, 0),
             f"of {row.n:,}",
-            *([] if secret else [text.counted(row.events, "event")]),
+            *([] if secret or not measure.is_share else [text.counted(row.events, events)]),
         ]
         for row, secret in zip(rows, hidden[kept], strict=True)
     ]
     caption = (
-        "Each column is a cluster of similar patients, with its expected risk, size and events. "
-        "A cell gives the percentage of them who are in a group of higher (▲) or lower (▼) risk"
+        f"Each column is a cluster of similar patients, with its expected {measure.noun} and its "
+        "size. A cell gives the percentage of them who are in a group of "
+        f"{measure.side(True)} (▲) or {measure.side(False)} (▼)"
     )
     caption += ", as a range; the lowest is left blank." if limit else "."
     if not kept.all():
@@ -196,20 +203,25 @@ def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
         curves = survival_curves(release.cohort, pin.features, pin.levels)
     if curves is None:
         return None
-    figure = curves_figure(curves)
-    caption = (
-        f"{'Aalen-Johansen' if curves.competing else 'Kaplan-Meier'} estimates with 95% bands."
-    )
-    if covariates := release.cohort.study.adjusted_for:
-        caption += f" Curves are as observed; the table of risks is adjusted for {covariates}."
+    falling, bands = not pin.options.get("rising"), bool(pin.options.get("bands", True))
+    figure = curves_figure(curves, falling=falling, bands=bands, points=limit > 0)
+    caption = f"{'Aalen-Johansen' if curves.competing else 'Kaplan-Meier'} estimates"
+    caption += " with 95% intervals" * bands
     if limit:
-        figure.update_traces(line_shape="linear", selector={"mode": "lines"})
         for trace in figure.select_traces({"mode": "text"}):
             trace.text = [sentence.replace(text.UNDEFINED, "–") for sentence in trace.text]
         caption += (
-            f" Lines join times with no event, or more than {limit}, between them. A dash hides a "
-            "number at risk that would reveal a small count."
+            ", at the marked times only. The curve between them is withheld, since its steps "
+            "would count a few patients. A dash hides a number at risk that would do so"
         )
+    caption += "."
+    if limit and curves.steps["at_least"].any():
+        caption += " Where few were still followed, the risk may be higher than is marked."
+    if covariates := release.cohort.study.adjusted_for:
+        caption += f" They are as observed; the tables are adjusted for {covariates}."
+    test, p_value = curves_test(release, pin.features, pin.levels)
+    if text.defined(p_value):
+        caption += f" {test} over all follow-up, not allowing for any search: {text.p_is(p_value)}."
     if curves.left_out:
         caption += f" The {curves.left_out:,} smallest categories are not drawn."
     return figure, caption

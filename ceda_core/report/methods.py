@@ -1,7 +1,8 @@
-"""What was done, in a paragraph that a paper can use, and what it was done with."""
+"""What was done, in words that a paper can use, and what it was done with."""
 
 import platform
 import tomllib
+from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.analysis.searching import ALPHA, MIN_GROUP
 from ceda_core.cohort.model import Cohort
 from ceda_core.recipe import Origin, Recipe
-from ceda_core.report.tables import Table
+from ceda_core.report.parts import Paragraph, Prose, Table
+from ceda_core.report.prose import PRESPECIFIED, SEARCHED
+from ceda_core.report.tables.ratios import Model
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "numba", "plotly")
 _SETS = {
@@ -34,50 +37,79 @@ def _version() -> str:
         return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
 
 
-def paragraph(
+def described(cohort: Cohort, recipe: Recipe) -> Paragraph:
+    """The outcome, the features and the design."""
+    lines = [
+        cohort.response.methods,
+        f"The analysis had {text.counted(len(cohort.features), 'feature')}. For the searches, "
+        "numbers were binned, and a missing value was a level of its own.",
+        *(part.sentence for part in cohort.study.notes),
+    ]
+    if recipe.timing:
+        lines.append("Columns that were marked as recorded after the start were not used.")
+    if covariates := cohort.study.adjusted_for:
+        lines.append(
+            f"Every comparison was adjusted for {covariates} by a {cohort.response.model_name} "
+            "model, with numbers as natural cubic splines and a term for missing values. Adjusted "
+            "estimates are standardised over these patients."
+        )
+    return Paragraph("Patients and variables", " ".join(lines), ("cut-points",))
+
+
+def tabled(recipe: Recipe) -> str:
+    """How Table 1 was made."""
+    numbers = "means and standard deviations"
+    if recipe.sharing.numbers == "median":
+        numbers = "medians and quartiles"
+    return (
+        f"Patients were described by counts and percentages, and by {numbers}. Their groups were "
+        "compared by standardised differences, without tests."
+    )
+
+
+def modelled(model: Model | None) -> list[str]:
+    """How Table 2 was made."""
+    if model is None:
+        return []
+    fitted = model.fitted
+    together = "" if fitted.problem else ", and in one model of them all"
+    lead = (
+        f"{fitted.ratio_name}s with 95% confidence intervals (CI) came from {fitted.model} "
+        f"regression, for each tabled feature alone{together}."
+    )
+    return [lead, *fitted.notes]
+
+
+def searches(
     cohort: Cohort,
     recipe: Recipe,
     ranking: Ranking,
     groups: Groups | None,
     perspectives: Perspectives | None,
-) -> str:
-    """The methods, as far as they were used."""
-    lines = [
-        f"We used categorical exploratory data analysis (CEDA {_version()}) on "
-        f"{text.counted(len(cohort.features), 'feature')}. Numbers were binned at the cut points "
-        "listed, and a missing value was a level of its own.",
-        cohort.response.methods,
-        *(part.sentence for part in cohort.study.notes),
-    ]
-    if recipe.timing:
-        lines.append("Columns that were marked as recorded after the start were not used.")
-    null = f"{ranking.permutations} shuffles of the response"
-    if covariates := cohort.study.adjusted_for:
-        null = f"{ranking.permutations} outcomes drawn from that model"
-        lines.append(
-            f"Every comparison was adjusted for {covariates} by a {cohort.response.model_name} "
-            "model, with numbers as natural cubic splines and a term for missing values. Adjusted "
-            "risks are standardised over these patients."
-        )
+) -> list[str]:
+    """The searches, as far as they were run."""
+    response, sets = cohort.response, _SETS[ranking.max_order]
     if not ranking.permutations:
-        return " ".join(
-            [*lines, f"{_SETS[ranking.max_order]} were ranked by conditional entropy, untested."]
-        )
-    lines.append(
-        f"{_SETS[ranking.max_order]} ({len(ranking.table):,} sets) were ranked by the drop in "
-        f"conditional entropy beyond its mean over {null}, with the family-wise error held at "
-        f"{ALPHA:.0%} by the best set in each. A factor was stated only if its known values also "
-        f"added to the other factors in a {cohort.response.model_name} model, with numbers as "
-        "natural cubic splines, and its risks were standardised over the stronger factors."
-    )
+        return [f"{sets} were ranked by conditional entropy, untested."]
+    null = "outcomes drawn from the model of the covariates"
+    null = null if cohort.study.covariates else "shuffles of the response"
+    lines = [
+        f"We used categorical exploratory data analysis. {sets} ({len(ranking.table):,} sets) were "
+        f"ranked by the drop in conditional entropy beyond its mean over {ranking.permutations} "
+        f"{null}, with the family-wise error held at {ALPHA:.0%} by the best set in each. A factor "
+        "was stated only if its known values also added to the other factors in a "
+        f"{response.model_name} model, with numbers as natural cubic splines, and its estimates "
+        "were standardised over the stronger factors."
+    ]
     if groups:
         lines.append(_rule(groups, recipe))
         if len(groups.table):
             lines.append(
-                f"Expected risks come from a {cohort.response.model_name} model of the main "
-                "effects and one term for the group, with priors estimated from the data. The "
-                f"leading groups were checked in {SPLITS} splits, each holding out {HELD_OUT:.0%} "
-                "of the patients, where the rest alone singled them out by Bonferroni's rule."
+                f"A group's expected {response.measure.noun} came from a {response.model_name} "
+                "model of the main effects and one term for the group, with priors estimated from "
+                f"the data. The leading groups were checked in {SPLITS} splits, each holding out "
+                f"{HELD_OUT:.0%} of the patients, where the rest alone singled them out by "
+                "Bonferroni's rule."
             )
     if perspectives and not perspectives.note:
         lines.append(
@@ -85,7 +117,22 @@ def paragraph(
             f"{text.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
             "their number."
         )
-    return " ".join([*lines, f"The seed was {recipe.search.seed}. The analysis is exploratory."])
+    return [*lines, "These analyses are exploratory."]
+
+
+def section(who: Paragraph, fixed: Sequence[str], searched: Sequence[str], recipe: Recipe) -> Prose:
+    """The methods, with what the recipe fixed apart from what was searched for."""
+    lead = "These analyses were fixed by the recipe, and not picked for their results."
+    software = f"We used CEDA {_version()}, with seed {recipe.search.seed}."
+    if limit := recipe.sharing.hide_up_to:
+        software += f" Counts of up to {limit} were withheld, as was whatever would give them."
+    paragraphs = (
+        who,
+        Paragraph(PRESPECIFIED, " ".join([lead, *fixed])),
+        Paragraph(SEARCHED, " ".join(searched)),
+        Paragraph("Software", software, ("search-and-versions",)),
+    )
+    return Prose("methods", "Methods", paragraphs)
 
 
 def _rule(groups: Groups, recipe: Recipe) -> str:
@@ -97,7 +144,7 @@ def _rule(groups: Groups, recipe: Recipe) -> str:
         )
     test = f"overlap was at most {recipe.search.max_overlap:g}"
     if groups.rule == "published-loose":
-        test = f"entropy had p < {ALPHA:g}"
+        test = f"entropy differed at the {ALPHA:.0%} level"
     return f"{tried}, built stepwise, one was kept if its {test}, with no allowance for the search."
 
 
@@ -123,4 +170,5 @@ def record(
         rows["The file's SHA-256 begins"] = origin.sha256
     note = "The counts are for this analysis, not for other responses or bins explored before it."
     frame = pd.DataFrame(list(rows.items()), columns=["Item", "Value"])
-    return Table("Search and versions", note, frame, labels=2)
+    title = "Search and versions"
+    return Table.of(title, title, note, frame, labels=2, section="Supplement")

@@ -13,7 +13,17 @@ def script(recipe: Recipe, origin: Origin, *, tested: bool) -> str:
         short["kind"] = derived.kind
     reading = f"ceda.read_table(sys.argv[1] if sys.argv[1:] else {origin.name!r}, recipe.reading)"
     lines = [
-        '"""Repeats an analysis from CEDA. Its tables are exact: no count is hidden."""',
+        '"""Repeats an analysis from CEDA. Its tables are exact: no count is hidden.',
+        "",
+        "Run it with the Python in which CEDA is installed (in CEDA's folder, .venv/bin/python):",
+        "",
+        f"    python ceda_analysis.py{'' if origin.demo else ' DATA_FILE'}",
+        *(
+            []
+            if origin.demo
+            else ["", "Without one, it looks here for the file named below."]
+        ),
+        '"""',
         "",
         *([] if origin.demo else ["import sys", ""]),
         "import ceda_core as ceda",

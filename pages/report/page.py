@@ -6,18 +6,21 @@ from dash.development.base_component import Component
 from components.kit.analyses import pins
 from components.kit.blocks import columns
 from components.kit.page import Page
-from pages.report import contents, recipe
+from pages.report import choices, contents, preview, recipe
 
 
 def layout() -> Component:
     """The files first, then what is in them."""
     top = columns(contents.files_card(), recipe.layout())
-    return html.Div([top, contents.limit_card(), contents.figures_card()], className="report")
+    settings = html.Div([choices.style_card(), contents.limit_card()], className="report")
+    return html.Div(
+        [top, columns(settings, choices.parts_card()), preview.layout()], className="report"
+    )
 
 
 def register(app: Dash) -> None:
     """Add the page's callbacks."""
-    for part in (contents, pins, recipe):
+    for part in (contents, choices, preview, pins, recipe):
         part.register(app)
 
 

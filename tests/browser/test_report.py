@@ -80,7 +80,7 @@ def test_a_pinned_figure_reaches_a_report_that_opens_offline(ceda, file, browser
         pinned = page.locator("figure").last
         expect(pinned.locator(".ytick")).to_contain_text(sorted(AWKWARD))
         _, svg = reader.download(pinned.get_by_role("button", name="SVG"))
-        assert b"Contingency table by kind. Patients by outcome." in svg
+        assert b"Contingency table by kind (All patients, n = 897). Patients by outcome." in svg
         assert [url for url in requests if not url.startswith("blob:")] == [report.as_uri()]
 
 

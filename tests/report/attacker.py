@@ -83,6 +83,8 @@ class Attacker:
         self._findings(page)
         pins = [drawn.pin for drawn in report.figures if drawn.figure]
         for pin, plot in zip(pins, json.loads(page.find(id="plots").string), strict=True):
+            if pin is None:
+                continue  # The flow diagram has the numbers of its table.
             self.here = self.whole.members(list(pin.within), list(pin.within.values()))
             heatmap = plot["data"][0]["type"] == "heatmap"
             kind = "risks" if pin.figure == "table" and not heatmap else pin.figure
@@ -106,23 +108,17 @@ class Attacker:
         return np.all([self.here, *(self.conditions[each] for each in conditions)], axis=0)
 
     def _workbook(self, sheets):
+        sheets = {name: sheet.fillna("") for name, sheet in sheets.items()}
         for step, count in sheets["Patient flow"].to_numpy():
             if "sub-collection" in step or "analysed" in step:
                 self.learn(self.here if "analysed" in step else ~self.here, count)
-        baseline = sheets["Baseline"].astype(str)
-        titles = [title.rpartition(" (n = ") for title in baseline.columns[2:]]
-        parts = [self.here]
-        if titles[1:]:
-            parts += self.rows(
-                self.recipe.perspective, [t[0].split(": ", 1)[1] for t in titles[1:]]
-            )
-        for part, title in zip(parts, titles, strict=True):
-            self.learn(part, title[2])
-        for label, block in baseline.groupby("Feature"):
-            rows = self.rows([self.names[label]], block["Level"])
-            for row, counts in zip(rows, block.to_numpy()[:, 2:], strict=True):
-                for part, count in zip(parts, counts, strict=True):
-                    self.learn(row & part, count)
+        self._baseline(sheets["Baseline"])
+        if "Ratios" in sheets:
+            self._ratios(sheets["Ratios"], "up to the horizon" in sheets["About"].to_csv())
+        if "Follow-up" in sheets:
+            time, horizon = self.whole.response.time, self.whole.response.horizon
+            lost = (self.whole.response.status == 0) & (time < horizon)
+            self.learn(self.here & lost, sheets["Follow-up"]["Value"][1])
         told = []
         if "Risk by level" in sheets:
             for label, block in sheets["Risk by level"].astype(str).groupby("Feature"):
@@ -134,6 +130,49 @@ class Attacker:
         for row, n, events in told:
             self.learn(row, n)
             self.learn(row & self.events, events)
+
+    def levels(self, label, names):
+        """The patients of a feature's rows in Table 1 or 2. None for a number's own row."""
+        feature = self.whole.feature(self.names[label])
+        unknown = self.here & (np.array(feature.levels)[feature.codes] == "Missing")
+        if names[0].startswith(("median (", "mean (", "per ")):
+            return [None, unknown][: len(names)]
+        return self.rows([feature.name], ["Missing" if n == "Unknown" else n for n in names])
+
+    def _baseline(self, sheet):
+        titles = [title.rpartition(" (n = ") for title in sheet if " (n = " in title]
+        parts, names = [self.here], [title[0] for title in titles[1:]]
+        if "Other patients" in names:
+            parts += [self.here & self.events, self.here & ~self.events]
+        elif names:
+            label = names[0].partition(": ")[0]
+            features = [self.names[each] for each in label.split(" · ")]
+            parts += self.rows(features, [name.partition(": ")[2] for name in names])
+        for part, title in zip(parts, titles, strict=True):
+            self.learn(part, title[2])
+        for label, block in sheet.astype(str).groupby("Feature"):
+            rows = self.levels(label, list(block["Level"]))
+            for row, counts in zip(rows, block.to_numpy()[:, 2:], strict=True):
+                for part, count in zip(parts, counts, strict=False) if row is not None else ():
+                    self.learn(row & part, count)
+            # A difference is one more equation about a category's cells.
+            if rows[0] is not None and "hidden" in block.to_numpy():
+                assert block["Standardised difference"].iloc[0] == "hidden"
+
+    def _ratios(self, sheet, to_horizon):
+        events = self.whole.response.likelihood(all_follow_up=not to_horizon).events
+        for label, block in sheet.astype(str).groupby("Feature"):
+            rows = self.levels(label, list(block["Level"]))
+            # A crude ratio and its interval give the counts of its level and of the reference.
+            solved = (block["Crude"] != "hidden") & (block["Crude"] != "Reference")
+            solved |= (block["Crude"] == "Reference") & solved.any()
+            for row, n, hits, known in zip(
+                rows, block["Patients"], block["Events"], solved, strict=True
+            ):
+                row = self.here if row is None else row
+                self.learn(row, n)
+                self.learn(row & events, hits)
+                assert not (known and n == "hidden")
 
     def _findings(self, page):
         if events := re.search(r"from ([\d,]+) events?", page.main.text):

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 import ceda_core as ceda
 from ceda_core.cli import main
 from ceda_core.recipe import Pin, RowFilter, Sharing
-from tests.report.wards import AWKWARD, RECIPES, ward
+from tests.report.wards import AWKWARD, RECIPES, tables, ward
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
@@ -58,7 +58,7 @@ def small_counts(report):
     page = BeautifulSoup(report.html(), "html.parser")
     plots = json.loads(page.find(id="plots").string)
     found = [m[0] for text in [page.main.get_text(" "), *texts(plots)] for m in FEW.finditer(text)]
-    cells = [cell.text for cell in page.select("td.number")]
+    cells = [part for cell in page.select("td.number") for part in cell.text.split(" / ")]
     cells += [t for p in plots for trace in p["data"] for t in texts(trace.get("text", []))]
     cells += [
         t.rpartition("<br>")[2]
@@ -76,8 +76,9 @@ def test_the_file_holds_no_small_count_and_no_id(kind):
     assert "MRN-" not in report.html()
     sheets = pd.read_excel(BytesIO(report.workbook()), sheet_name=None, engine="calamine")
     assert list(sheets) == ["About", *(table.title for table in report.tables)]
-    for name in set(sheets) & {"Patient flow", "Baseline", "Risk by level", "Confirmed groups"}:
-        numbers = sheets[name].apply(pd.to_numeric, errors="coerce")
+    for name in set(sheets) & {"Patient flow", "Ratios", "Risk by level", "Confirmed groups"}:
+        counts = sheets[name].filter(["Rows", "Patients", "Events"])
+        numbers = counts.apply(pd.to_numeric, errors="coerce")
         assert not ((numbers > 1) & (numbers <= 10)).any(axis=None)
         if "Events" in numbers:
             assert not (numbers["Patients"] - numbers["Events"]).between(1, 10).any()
@@ -85,7 +86,7 @@ def test_the_file_holds_no_small_count_and_no_id(kind):
 
 
 def test_the_search_for_small_counts_finds_them_when_nothing_is_hidden():
-    assert {"7", "3", "7 (1%)"} <= set(small_counts(report_of("binary", 0)))
+    assert {"7", "3", "7 (0.8%)"} <= set(small_counts(report_of("binary", 0)))
 
 
 def test_pins_are_drawn_or_say_why_not():
@@ -95,24 +96,26 @@ def test_pins_are_drawn_or_say_why_not():
 
 
 def test_the_flow_hides_a_few_exclusions_and_the_total_that_would_give_them():
-    flow = report_of("binary").patients[0].frame
+    flow = tables(report_of("binary"))["patient-flow"].frame
     assert list(flow["Rows"]) == ["hidden", "hidden", 897]
-    assert list(report_of("binary", 0).patients[0].frame["Rows"]) == [900, 3, 897]
+    assert list(tables(report_of("binary", 0))["patient-flow"].frame["Rows"]) == [900, 3, 897]
 
 
 def test_the_baseline_is_the_file_crossed_with_the_perspective():
     table = ward().dropna(subset="died")
-    rows = report_of("binary", 0).patients[1].frame.set_index(["Feature", "Level"])
-    expected = pd.crosstab(table["smoker"].fillna("Missing"), table["sex"], margins=True)
-    for level in ("No", "Yes", "Missing"):
-        assert list(rows.loc["smoker", level]) == list(expected.loc[level, ["All", "F", "M"]])
+    rows = tables(report_of("binary", 0))["baseline"].frame.set_index(["Feature", "Level"])
+    expected = pd.crosstab(table["smoker"].fillna("Unknown"), table["sex"], margins=True)
+    expected = expected[["All", "F", "M"]]
+    for level in ("No", "Yes", "Unknown"):
+        cells = zip(expected.loc[level], expected.loc["All"], strict=True)
+        assert list(rows.loc["smoker", level][:3]) == [f"{k} ({k / n:.1%})" for k, n in cells]
 
 
 def test_awkward_levels_stay_text():
     report = report_of("binary")
     page = BeautifulSoup(report.html(), "html.parser")
     assert len(page.find_all("script")) == 3 and not page.find("b")
-    assert set(AWKWARD) <= {cell.text for cell in page.find_all("td")}
+    assert set(AWKWARD) <= {cell.text for cell in page.find_all("th")}
     assert not page.select("[src], [href]:not([href^='data:'])")
     with zipfile.ZipFile(BytesIO(report.workbook())) as book:
         assert not any(b"<f>" in book.read(name) for name in book.namelist())
@@ -131,7 +134,7 @@ def test_a_few_events_in_all_are_hidden_and_a_few_patients_are_refused():
     table = ward().assign(died=["Yes"] * 6 + ["No"] * 894)
     report = ceda.make_report(table, RECIPES["binary"])
     assert "hidden" in report.findings[0].headline and small_counts(report) == []
-    assert set(report.results[0].frame["CE"]) == {"hidden"}
+    assert set(tables(report)["ranking"].frame["CE"]) == {"hidden"}
     few = with_(RECIPES["binary"], perspective=("site",), subcollection=("Island",))
     with pytest.raises(ceda.CedaError, match="Choose more patients"):
         ceda.make_report(ward(), few)
@@ -151,7 +154,8 @@ def test_the_command_writes_both_files(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--out", "r.pdf"], "must end in .html"),
+        (["--out", "r.rtf"], "must end in .html, .docx or .pdf"),
+        (["--out", "r.pdf", "--figures", "f.png"], "must end in .zip"),
         (["--out", "nowhere/r.html"], "no folder"),
         (["--out", "r.html", "--workbook", "ward.xlsx"], "the data itself"),
         (["--out", "r.html", "--hide-up-to", "-1"], "whole number"),

@@ -8,6 +8,7 @@ import ceda_core as ceda
 from ceda_core.demos import DEMOS
 from ceda_core.recipe import Categories, Pin, Recipe, Sharing, TimeToEvent
 from tests.report.attacker import Attacker, small_set
+from tests.report.wards import tables
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
@@ -31,7 +32,7 @@ def test_a_demo_keeps_back_the_group_that_its_baseline_would_undo(demo, conditio
     group = attacker.group(conditions)
     assert printed in map(np.sum, attacker.sets) and group.sum() == printed - left
     assert small_set([*attacker.sets, group]) == left
-    assert (report.results[-1].frame["Patients"] != "hidden").mean() > 0.8
+    assert (tables(report)["confirmed-groups"].frame["Patients"] != "hidden").mean() > 0.8
 
 
 def test_a_pinned_table_and_the_baseline_solve_no_cell(data_dir):

@@ -52,3 +52,8 @@ def ward(kind="binary", n=900, seed=0):
     response = RECIPES[kind].response
     own = getattr(response, "columns", None) or (response.time, response.status)
     return table.drop(columns=list(_OUTCOMES - set(own)))
+
+
+def tables(report):
+    """A report's tables, by key."""
+    return {table.key: table for table in report.tables}

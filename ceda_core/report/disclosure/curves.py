@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis.results import risk_columns
-from ceda_core.analysis.survival.curves import MAX_CURVES, Curves, round_times
+from ceda_core.analysis.survival.curves import MAX_CURVES, Curves, round_times, survival_curves
 from ceda_core.report.disclosure.ledger import Mask
 from ceda_core.report.disclosure.release import Release
 from ceda_core.responses.times.response import timed
@@ -60,6 +61,18 @@ def coarse_curves(
         unit=response.unit,
         event_name=response.event_name,
     )
+
+
+def curves_test(
+    release: Release, features: Sequence[str], levels: Sequence[str] | None
+) -> tuple[str, float]:
+    """The name and p-value of the test between the curves that a report draws."""
+    cohort = release.cohort
+    if features and levels is None and release.limit:
+        merged = release.merged_feature(features, "risk")
+        cohort, features = replace(cohort, features=(merged,)), [merged.name]
+    curves = work.reuse(survival_curves, cohort, features=list(features), levels=levels)
+    return "Adjusted Cox test" if curves.adjusted_for else "Log-rank test", curves.p_value
 
 
 def _groups(

@@ -77,7 +77,9 @@ class Ledger:
         rank = self._span.rank
         yield
         if rank > min(self.n // _PATIENTS_A_COUNT, _MOST_JOINT):
-            self._aside[feature], self._span.rank = self._span.since(rank), rank
+            sets = self._span.since(rank)
+            self._aside[feature] = np.vstack([self._aside.get(feature, sets[:0]), sets])
+            self._span.rank = rank
 
 
 def hidden_cells(

@@ -19,7 +19,7 @@ Detail = Literal["size", "risk", "outcomes"]
 """What is told of some patients: their number, also their events, or also every outcome."""
 MOST_GROUPS = 1000
 """How many groups of one table can have exact figures. Each takes longer to admit than the last."""
-_MOST_NAMED = 3
+MOST_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,8 @@ class Release:
     @cached_property
     def _splits(self) -> dict[str, list[Mask]]:
         response, everyone = self.cohort.response, np.ones(self.cohort.n, bool)
-        risk = [everyone] if response.adverse is None else [response.events, ~response.events]
+        counted = response.adverse is not None and response.measure.is_share
+        risk = [response.events, ~response.events] if counted else [everyone]
         seen = response.observed.codes
         outcomes = [*risk, *(seen == at for at in range(len(response.categories))), everyone]
         splits = {"size": [everyone], "risk": risk, "outcomes": outcomes}
@@ -127,7 +128,7 @@ class Release:
             few |= small(np.bincount(placed[each], minlength=len(n)), self.limit)
         anchors = np.flatnonzero(few & [MISSING not in each for each in levels])
         last = n
-        if 0 < len(anchors) <= _MOST_NAMED:
+        if 0 < len(anchors) <= MOST_NAMED:
             last = -np.abs(np.arange(len(n))[:, None] - anchors).min(axis=1)
         elif len(anchors) or len(features) > 1:
             last = -n
@@ -137,8 +138,10 @@ class Release:
             target[hidden] = host = np.where(hidden, n, -1).argmax()
             names[host] = together([names[at] for at in np.flatnonzero(hidden)])
         kept, codes = np.unique(target, return_inverse=True)
-        label = " · ".join(self.cohort.feature(name).label for name in features)
-        return Feature("merged", label, tuple(names[at] for at in kept), codes[category])  # type: ignore[arg-type]
+        own = list(map(self.cohort.feature, features))
+        label, derived = " · ".join(f.label for f in own), any(f.derived for f in own)
+        merged = codes[category].astype(np.uint8 if len(kept) <= 256 else np.intp)
+        return Feature("merged", label, tuple(names[at] for at in kept), merged, derived=derived)
 
     def merged(self, features: Sequence[str], detail: Detail) -> Contingency | None:
         """A contingency table that is safe in this `detail`, or None if no two rows can be."""
@@ -166,6 +169,6 @@ def admissible(n: NDArray, limit: int, hidden: Mask, last: Sequence = ()) -> Ite
 
 def together(names: Sequence[str]) -> str:
     """Many rare levels go unnamed, because a name that one patient has could point to them."""
-    if len(names) <= _MOST_NAMED:
+    if len(names) <= MOST_NAMED:
         return " / ".join(names)
     return f"Other levels{', Missing among them' * (MISSING in names)}"

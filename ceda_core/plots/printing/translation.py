@@ -1,0 +1,141 @@
+"""A Plotly figure as PDF, SVG or PNG, at a journal's width."""
+
+import logging
+import threading
+import warnings
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import matplotlib
+import numpy as np
+import plotly.graph_objects as go
+
+from ceda_core.plots import theme
+from ceda_core.plots.printing import traces
+from ceda_core.plots.printing.layout import GAP, PIXEL, Axis, Layout, Spec
+from ceda_core.plots.printing.lettering import KEY, LEADING, parsed
+from ceda_core.plots.printing.sheet import Sheet, colour
+
+FULL_WIDTH, PAGE_HEIGHT = 176, 235
+"""In millimetres."""
+_POINTS = 72 / 25.4
+_LIVE_TEXT: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "hatch.linewidth": 0.5}
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_LOCK = threading.Lock()
+"""matplotlib's settings and fonts are shared by all threads."""
+# It reports each font that has no bold face.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True, eq=False)
+class Printed:
+    """A figure that is laid out for paper. Sizes are in millimetres."""
+
+    sheet: Sheet
+    width: float
+    height: float
+
+    def file(self, kind: str, dpi: int = 600) -> bytes:
+        """As "pdf" or "svg", with text that stays text, or as "png"."""
+        file = BytesIO()
+        with _LOCK, matplotlib.rc_context(_LIVE_TEXT), warnings.catch_warnings():
+            # The warning would put a letter of the user's data in the log.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            quick: Any = {"pil_kwargs": {"compress_level": 2}} if kind == "png" else {}
+            self.sheet.figure.savefig(
+                file, format=kind, dpi=dpi, metadata=_UNDATED.get(kind), **quick
+            )
+        return file.getvalue()
+
+
+def printed(figure: go.Figure, width: float = FULL_WIDTH) -> Printed:
+    """Lay a figure out at `width` millimetres or, if its text would not fit, at the full width."""
+    with _LOCK:
+        layout = Layout(figure, width * _POINTS)
+        sheet = _drawn(layout)
+    height = sheet.height / _POINTS
+    if width < FULL_WIDTH and (sheet.collisions or layout.is_cramped or height > PAGE_HEIGHT):
+        return printed(figure)
+    return Printed(sheet, width, height)
+
+
+def _drawn(layout: Layout) -> Sheet:
+    sheet = Sheet(layout.width, layout.height)
+    for trace in layout.traces:
+        traces.DRAW[trace["type"]](sheet, layout, trace)
+    for axis in layout.axes.values():
+        _axis(sheet, layout, axis)
+    for shape in layout.spec.get("shapes", ()):
+        _shape(sheet, layout, shape)
+    for note in layout.spec.get("annotations", ()):
+        _annotation(sheet, layout, note)
+    sheet.write(layout.title, GAP, layout.height - 2, "left", "top")
+    for entry, label, x, line in layout.legend:
+        y = layout.height - 2 - (LEADING + 2) * (line + len(layout.title))
+        sheet.write(label, x + KEY * bool(entry), y, "left", "top")
+        if entry:
+            traces.key(sheet, entry, x, y - LEADING / 2)
+    return sheet
+
+
+def _axis(sheet: Sheet, layout: Layout, axis: Axis) -> None:
+    lying, out = axis.letter == "x", 1 if axis.is_far else -1
+    other = layout.axes.get(axis.spec.get("anchor", ""), layout.axes["y" if lying else "x"])
+    edge, places = other.ends[axis.is_far], axis(axis.ticks)
+    if axis.ticks and not axis.is_named:
+        along, across = sheet.pen.hlines, sheet.pen.vlines
+        along, across = (along, across) if lying else (across, along)  # type: ignore[assignment]
+        across(places, *other.ends, colors=theme.GRID, linewidths=0.5, zorder=0)
+        across(places, edge, edge + 2 * out, colors=theme.INK, linewidths=0.5)
+        along(edge, *axis.ends, colors=theme.INK, linewidths=0.5)
+    start, middle, keys = edge + out * GAP, float(np.mean(axis.ends)), axis.keys
+    beyond = edge + out * (axis.depth + GAP / 2)
+    if lying:
+        up = "bottom" if axis.is_far else "top"
+        for place, label in zip(places, axis.labels, strict=True):
+            sheet.write(label, place, start, up=up, angle=90 * axis.turned)
+        sheet.write(axis.title, middle, beyond, up=up)
+        return
+    side = "left" if axis.is_far else "right"
+    for at, (place, label) in enumerate(zip(places, axis.labels, strict=True)):
+        sheet.write(label, start - KEY * any(keys), place, side)
+        ink, sign = (any(keys) and keys[at]) or ("", "")
+        if dash := {"━": "solid", "╍": "dash"}.get(sign):
+            line = traces.line_style(sheet, ink, dash)
+            sheet.pen.plot([start - KEY + GAP, start], [place] * 2, **line)
+        else:
+            sheet.write(parsed(sign), start - GAP, place, side, ink=ink)
+    sheet.write(axis.title, beyond, middle, side, angle=90)
+
+
+def _shape(sheet: Sheet, layout: Layout, shape: Spec) -> None:
+    x, y = (layout.at(shape.get(f"{c}ref", c), c, [shape[f"{c}0"], shape[f"{c}1"]]) for c in "xy")
+    line = shape.get("line", {})
+    ink, thick = line.get("color", theme.INK), PIXEL * line.get("width", 2)
+    if shape["type"] == "line":
+        dashes = traces.DASHES.get(line.get("dash", "solid"), (4, 3))
+        sheet.pen.plot(x, y, color=ink, linewidth=thick, dashes=dashes, zorder=1)
+    else:
+        face = colour(shape.get("fillcolor", "none"), shape.get("opacity", 1))
+        corners = x[[0, 1, 1, 0]], y[[0, 0, 1, 1]]
+        sheet.pen.fill(*corners, facecolor=face, edgecolor=ink, linewidth=thick, zorder=0)
+
+
+def _annotation(sheet: Sheet, layout: Layout, note: Spec) -> None:
+    place = []
+    for letter in "xy":
+        reference, value = note.get(f"{letter}ref", letter), note[letter]
+        if reference in layout.axes and layout.axes[reference].is_log:
+            value = 10**value
+        place.append(layout.at(reference, letter, value) + PIXEL * note.get(f"{letter}shift", 0))
+    at_edge = note.get("xref") == "paper" and {0: "left", 1: "right"}.get(note["x"])
+    sheet.write(
+        parsed(note.get("text", "")),
+        float(place[0]),
+        float(place[1]),
+        note.get("xanchor", at_edge or "center"),
+        note.get("yanchor", "middle"),
+        angle=-note.get("textangle", 0),
+        border=note.get("bordercolor"),
+    )

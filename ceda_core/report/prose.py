@@ -1,0 +1,80 @@
+"""The results in a paper's words, with what the recipe fixed apart from what was searched for."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from ceda_core import text
+from ceda_core.analysis.factors.stated import Stated
+from ceda_core.analysis.groups.categories import Groups
+from ceda_core.analysis.groups.extremes import in_leading_order
+from ceda_core.report.disclosure.release import Release
+from ceda_core.report.findings import Finding
+from ceda_core.report.parts import Paragraph, Prose
+from ceda_core.report.tables.ratios import Model
+
+PRESPECIFIED, SEARCHED = "Prespecified analyses", "Searched analyses"
+
+
+def participants(release: Release) -> Paragraph:
+    """Who was analysed, and their outcome."""
+    cohort, response = release.cohort, release.cohort.response
+    measure, who = response.measure, f" ({cohort.title})" * bool(cohort.conditions)
+    words = f"We analysed {text.counted(cohort.n, cohort.study.unit)}{who}."
+    if response.adverse is not None and release.total("risk"):
+        own = response.risk_of()
+        figure = measure.value(own.risk[0], at_least=own.at_least[0])
+        if measure.is_absolute and not cohort.study.dependent:
+            figure += f" (95% CI {measure.interval(own.low[0], own.high[0])})"
+        words += f" The {measure.phrase} was {figure}, {response.basis(own.events[0])}"
+    return Paragraph("Participants", words, ("flow", "baseline", "follow-up"))
+
+
+def modelled(model: Model | None) -> list[str]:
+    """What Table 2 holds. No ratio is singled out, since that would be a search."""
+    if model is None:
+        return []
+    fitted = model.fitted
+    features = text.counted(fitted.table["feature"].nunique(), "feature")
+    kinds = "Crude" + " and adjusted" * bool(fitted.adjusted_for or not fitted.problem)
+    return [f"{kinds} {fitted.ratio_name.lower()}s were estimated for {features}."]
+
+
+def searched(
+    stated: Stated,
+    groups: Groups | None,
+    top: pd.DataFrame,
+    release: Release,
+    rest: Sequence[Finding],
+) -> Iterator[str]:
+    """The factors, the leading groups, and the headlines of the `rest`."""
+    if not stated.tried:
+        yield "Nothing could be tested on these rows."
+        return
+    names = text.listing((stated.name(each.features) for each in stated.factors), last=" and ")
+    count = text.counted(len(stated.factors), "factor")
+    found = f"confirmed {count}: {names}" if names else "confirmed no factor"
+    yield f"A search of {text.counted(stated.tried, 'feature set')} {found}."
+    if groups is None:
+        return
+    yield f"Of {text.counted(groups.tried, 'group')} tried, {len(groups.table):,} passed."
+    measure = release.cohort.response.measure
+    for sign in "+-" if len(top) else "":
+        for row in in_leading_order(top, sign).head(1).to_dict("records"):
+            yield (
+                f"The leading group of {measure.side(sign == '+')} was "
+                f"“{' + '.join(row['conditions'])}”. Corrected for its selection, its "
+                f"{measure.noun} was {measure.expected(row)}; observed, {measure.observed(row)}."
+            )
+    yield from (finding.headline.replace(" above", "") for finding in rest)
+
+
+def results(who: Paragraph, fixed: Sequence[str], found: Sequence[str], picked: bool) -> Prose:
+    """The section. Table 2 counts as searched if a search `picked` its features."""
+    searches = ("ratios",) * picked + ("levels", "confirmed-groups", "treatment-groups", "ranking")
+    paragraphs = (
+        who,
+        Paragraph(PRESPECIFIED, " ".join(fixed), ("treatment-effect", *["ratios"] * (not picked))),
+        Paragraph(SEARCHED, " ".join(found), searches),
+    )
+    return Prose("results", "Results", tuple(each for each in paragraphs if each.text))

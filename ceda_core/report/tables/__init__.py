@@ -1,0 +1,1 @@
+"""A report's tables. Each asks the report's `Release` before it holds a count."""

@@ -1,0 +1,224 @@
+"""Table 2: events and patients, with the regression's crude and adjusted ratios."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ceda_core import text, work
+from ceda_core.analysis.factors import rank, stated_factors
+from ceda_core.analysis.regression import Regression, regress
+from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import is_measure, numbers
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.recipe import Recipe
+from ceda_core.report.disclosure.ledger import Mask
+from ceda_core.report.disclosure.release import MOST_NAMED, Release, together
+from ceda_core.report.disclosure.summaries import HIDDEN
+from ceda_core.report.parts import Column, Table
+from ceda_core.report.tables.baseline import UNKNOWN
+from ceda_core.report.tables.results import over
+
+REFERENCE = "Reference"
+_OWN = ("ratio", "low", "high", "p_value")
+MOST_FEATURES, PICKED = 60, 20
+PICKED_NOTE = "These features were picked by the search, so their associations are overstated."
+
+
+def tabled_features(cohort: Cohort, recipe: Recipe) -> tuple[list[str], bool]:
+    """The features of Tables 1 and 2, and whether the search picked them."""
+    wanted = set(recipe.sharing.features).intersection(cohort.names)
+    if picked := not wanted and len(cohort.names) > MOST_FEATURES:
+        options = recipe.search.model_dump(include={"max_order", "seed"})
+        stated = work.reuse(stated_factors, cohort, **options)
+        ranked = work.reuse(rank, cohort, **options).table.query("order == 1")["features"]
+        sets = [*(factor.features for factor in stated.factors), *ranked.head(PICKED)]
+        wanted = set([*dict.fromkeys(name for names in sets for name in names)][:PICKED])
+    wanted = wanted | set(cohort.study.unsearched) if wanted else set(cohort.names)
+    return [name for name in cohort.names if name in wanted], picked
+
+
+class Line(NamedTuple):
+    """A row of the table."""
+
+    feature: Feature
+    name: str
+    members: Mask | None
+    """None if they are too few to show."""
+    term: dict[Any, Any] | None
+    """Its row of `Regression.table`, or None for a reference. A refused figure is `HIDDEN`."""
+
+
+class Model(NamedTuple):
+    """The dashboard's regression, and its rows as far as they are admitted."""
+
+    fitted: Regression
+    lines: list[Line]
+    absorbs: bool
+    """Whether some unknown values are counted with another level."""
+
+
+def admitted_model(release: Release, features: Sequence[str], seed: int) -> Model | None:
+    """The regression on some features. A crude ratio and its interval would give their counts."""
+    cohort, held = release.cohort, release.cohort.study.unsearched
+    if cohort.response.adverse is None or cohort.study.untestable or not release.total("risk"):
+        return None
+    own = [f for f in map(cohort.feature, features) if f.name not in held and not f.derived]
+    refused, absorbed = {}, {}
+    for feature in own:
+        with release.ledger.introducing(feature.name):
+            refused[feature.name], merged = _refused(release, feature)
+        if merged:
+            absorbed[feature.name] = merged
+
+    def fit(chosen: Iterable[Feature]) -> Regression:
+        by_name = {each.name: each for each in chosen}
+        kept = (by_name.get(f.name, f) for f in cohort.features if f.name in (*by_name, *held))
+        return work.reuse(regress, replace(cohort, features=tuple(kept)), seed=seed)
+
+    if not own or (fitted := fit(own)).table.empty:
+        return None
+    terms = _by_feature(fitted)
+    coarser = _by_feature(fit(absorbed.values())) if absorbed else {}
+    # Without other features, an adjusted ratio is the crude one.
+    crude = [c for c in fitted.table if c.startswith("crude_") or (len(terms) == 1 and c in _OWN)]
+    lines: list[Line] = []
+    for feature in (each for each in own if each.name in terms):
+        rows = list(_lines(feature, terms[feature.name], refused[feature.name]))
+        if merged := absorbed.get(feature.name):
+            rows = list(_absorbing(rows, merged, coarser.get(feature.name, []), crude))
+        lines += rows
+    return Model(fitted, lines, bool(absorbed))
+
+
+def _by_feature(fitted: Regression) -> dict[Any, list[dict]]:
+    return {name: rows.to_dict("records") for name, rows in fitted.table.groupby("feature")}
+
+
+def _refused(release: Release, feature: Feature) -> tuple[set[str], Feature | None]:
+    """The levels whose counts are refused or, if it is enough, the feature with Missing merged."""
+    if is_measure(feature):
+        unknown = np.isnan(numbers(feature)).astype(np.intp)
+        few = unknown.any() and release.hidden_rows(unknown, "risk", [feature.name]).any()
+        return {MISSING} if few else set(), None
+    merged = release.merged_feature([feature.name], "risk")
+    refused = {feature.levels[code] for code in np.unique(feature.codes)} - set(merged.levels)
+    if len(refused) == 2 and MISSING in refused and len(merged.levels) > 1:
+        return set(), replace(merged, name=feature.name)
+    return refused, None
+
+
+def _lines(feature: Feature, terms: list[dict], refused: set[str]) -> Iterator[Line]:
+    if is_measure(feature):
+        for term in terms:
+            if not term["marks_missing"]:
+                yield Line(feature, term["term"], np.ones(len(feature.codes), bool), term)
+            else:
+                members = None if refused else np.isnan(numbers(feature))
+                yield Line(feature, f"{UNKNOWN}, against known", members, _unless(refused, term))
+        return
+    by_level = {term["level"]: term for term in terms}
+    levels = {feature.levels[code]: code for code in np.unique(feature.codes)}
+    # The name of a level that few patients have could point to them.
+    unnamed = refused if len(refused) > MOST_NAMED else set()
+    for level in (each for each in levels if each not in unnamed):
+        own, members = by_level.get(level), feature.codes == levels[level]
+        own = own and _unless(refused & {level, own["reference"]}, own)
+        yield Line(
+            feature,
+            UNKNOWN if level == MISSING else level,
+            None if level in refused else members,
+            own,
+        )
+    if unnamed:
+        yield Line(feature, together(sorted(unnamed)), None, _unless(True, terms[0]))
+
+
+def _unless(refused: object, term: dict) -> dict:
+    return dict.fromkeys(term, HIDDEN) if refused else term
+
+
+def _absorbing(
+    lines: list[Line], merged: Feature, coarser: list[dict], crude: list[str]
+) -> Iterator[Line]:
+    """The known levels, with the counts and crude ratios of the merged ones."""
+    by_level, known = {term["level"]: term for term in coarser}, lines[:-1]
+    reference = next((at for at, line in enumerate(known) if line.term is None), None)
+    alike = reference is not None and merged.levels[reference] not in by_level
+    for at, (line, level) in enumerate(zip(known, merged.levels, strict=True)):
+        own = by_level.get(level, {}) if alike else {}
+        term = line.term and line.term | {name: own.get(name, HIDDEN) for name in crude}
+        yield Line(line.feature, level, merged.codes == at, term)
+
+
+def _events(release: Release, model: Model) -> tuple[Mask, bool]:
+    """The model's events if every row's are admitted, or else those up to the horizon."""
+    response = release.cohort.response
+    events = response.likelihood(all_follow_up=True).events
+    if not response.has_time or (events == response.events).all():
+        return response.events, True
+
+    def admitted() -> bool:
+        later, fine = events & ~response.events, True
+        for feature, _, members, _ in model.lines:
+            if fine and members is not None:
+                with release.ledger.introducing(feature.name):
+                    fine = all(
+                        release.admit(members & each, "size", [feature.name])
+                        for each in (later, ~events)
+                    )
+        return fine
+
+    with release.ledger.trial():
+        possible = admitted()
+    return (events, True) if possible and admitted() else (response.events, False)
+
+
+def ratios(release: Release, model: Model, chosen: str) -> Table:
+    """A row for each level, the reference among them, and for each number."""
+    fitted, measure = model.fitted, release.cohort.response.measure
+    kinds = {"crude_": "Crude"}
+    if fitted.adjusted_for:
+        kinds["adjusted_"] = "Adjusted for the covariates"
+    if not fitted.problem:
+        kinds[""] = "Fully adjusted" if fitted.adjusted_for else "Adjusted"
+    events, complete = _events(release, model)
+    titles = {
+        f"{prefix}{end}": f"{title}{suffix}"
+        for prefix, title in kinds.items()
+        for end, suffix in (("ratio", ""), ("low", ", 95% from"), ("high", ", 95% to"))
+    } | ({} if fitted.problem else {"p_value": text.p_heading()})
+    rows = []
+    for feature, name, members, term in model.lines:
+        counts = [HIDDEN] * 2 if members is None else [(members & events).sum(), members.sum()]
+        own = [term[c] if term else REFERENCE * c.endswith("ratio") for c in titles]
+        rows.append([feature.label, name, *counts, *own])
+    counted = text.capitalised(measure.events_noun)
+    frame = pd.DataFrame(rows, columns=["Feature", "Level", counted, "Patients", *titles.values()])
+    columns: dict[str, Column] = {f"{counted} / patients": (over, counted, "Patients")}
+    if not measure.is_share:
+        frame, columns = frame.drop(columns=counted), {"Patients": (text.count, "Patients")}
+    for title in kinds.values():
+        ends = f"{title}, 95% from", f"{title}, 95% to"
+        columns[f"{title} (95% CI)"] = text.ratio, title, *ends
+    if not fitted.problem:
+        columns[text.p_heading()] = partial(text.p_value, undefined=""), text.p_heading()
+    note = [f"{fitted.model} regression.", *fitted.notes]
+    if fitted.problem:
+        note.append("One model of all these features cannot be estimated. Choose fewer for it.")
+    else:
+        note.append(
+            f"“{kinds['']}” and its test hold the table's other features equal too. The tests do "
+            "not allow for their number."
+        )
+    if model.absorbs:
+        note.append("Where Missing is merged with a level, adjusted models still keep it apart.")
+    if not complete:
+        note.append(
+            "Events are counted up to the horizon, since the later ones are too few to show."
+        )
+    caption = f"{fitted.ratio_name}s for {text.in_sentence(release.cohort.response.label)}"
+    return Table.of("Ratios", caption, " ".join([*note, chosen]), frame, columns, nested=True)

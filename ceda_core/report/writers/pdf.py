@@ -1,0 +1,55 @@
+"""PDF by Typst. The template is fixed, and all text reaches it as data."""
+
+import json
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import typst
+
+from ceda_core.plots.printing import printed
+from ceda_core.report.document import Report
+from ceda_core.report.parts import Drawn, Table
+from ceda_core.report.writers.blocks import Text, blocks, heading, printable
+
+_TALLEST = 225
+
+
+def write(report: Report) -> bytes:
+    """The document."""
+    data = json.dumps([_data(block) for block in blocks(report)])
+    template = files(__package__).joinpath("report.typ").read_bytes()
+    return typst.compile(template, font_paths=_fonts(), sys_inputs={"blocks": data})
+
+
+@cache
+def _fonts() -> typst.Fonts:
+    """The machine's, and those that come with matplotlib, in which figures may be measured."""
+    bundled = Path(matplotlib.get_data_path(), "fonts", "ttf")
+    return typst.Fonts(font_paths=[str(bundled)])
+
+
+def _data(block: Text | Table | Drawn) -> dict[str, Any]:
+    if isinstance(block, Text):
+        return {"kind": block.style, "lead": printable(block.lead), "text": printable(block.text)}
+    if isinstance(block, Table):
+        grids = [
+            {
+                "header": list(map(heading, grid.header)),
+                "rows": [[list(map(printable, cells)), indented] for cells, indented in grid.rows],
+                "labels": grid.labels,
+                "shares": grid.shares,
+            }
+            for grid in block.grids
+        ]
+        lead, note = printable(f"{block.label}. {block.caption}."), printable(block.note)
+        return {"kind": "Table", "label": block.label, "lead": lead, "text": note, "grids": grids}
+    lead, caption = printable(f"{block.label}. {block.title}."), printable(block.caption)
+    figure: dict[str, Any] = {"kind": "Figure", "lead": lead, "text": caption}
+    if block.figure is not None:
+        image = printed(block.figure)
+        width = image.width * min(_TALLEST / image.height, 1)
+        figure |= {"svg": image.file("svg").decode(), "width": width}
+    return figure
