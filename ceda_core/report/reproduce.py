@@ -18,11 +18,7 @@ def script(recipe: Recipe, origin: Origin, *, tested: bool) -> str:
         "Run it with the Python in which CEDA is installed (in CEDA's folder, .venv/bin/python):",
         "",
         f"    python ceda_analysis.py{'' if origin.demo else ' DATA_FILE'}",
-        *(
-            []
-            if origin.demo
-            else ["", "Without one, it looks here for the file named below."]
-        ),
+        *([] if origin.demo else ["", "Without one, it looks here for the file named below."]),
         '"""',
         "",
         *([] if origin.demo else ["import sys", ""]),

@@ -71,11 +71,6 @@ class Attacker:
         self.whole, self.recipe, self.sets = ceda.build(table, recipe), recipe, []
         self.events = self.whole.response.events
         self.names = {feature.label: feature.name for feature in self.whole.features}
-        self.conditions = {
-            feature.describe(level): feature.codes == at
-            for feature in self.whole.features
-            for at, level in enumerate(feature.levels)
-        }
         chosen = dict(zip(recipe.perspective, recipe.subcollection or (), strict=False))
         self.here = self.whole.members(list(chosen), list(chosen.values()))
         self._workbook(pd.read_excel(BytesIO(report.workbook()), None, engine="calamine"))
@@ -105,10 +100,11 @@ class Attacker:
         return [row if row.any() else rest for row in rows]
 
     def group(self, conditions):
-        return np.all([self.here, *(self.conditions[each] for each in conditions)], axis=0)
+        labels, levels = zip(*(each.split(": ", 1) for each in conditions), strict=True)
+        return self.here & self.whole.members([self.names[each] for each in labels], levels)
 
     def _workbook(self, sheets):
-        sheets = {name: sheet.fillna("") for name, sheet in sheets.items()}
+        sheets = {name: sheet.astype(object).fillna("") for name, sheet in sheets.items()}
         for step, count in sheets["Patient flow"].to_numpy():
             if "sub-collection" in step or "analysed" in step:
                 self.learn(self.here if "analysed" in step else ~self.here, count)
