@@ -1,98 +1,26 @@
-"""Categorical Exploratory Data Analysis: subgroup discovery for patient tables."""
+"""Categorical Exploratory Data Analysis: subgroup discovery for patient tables.
 
-from ceda_core.analysis.factors import (
-    associations,
-    beyond,
-    contingency,
-    cross_table,
-    expand,
-    noise_check,
-    rank,
-)
-from ceda_core.analysis.groups import code_ids, major_categories, stability, validate
-from ceda_core.analysis.landscape import (
-    atypical,
-    landscape,
-    patient_codes,
-    patient_finder,
-    side_by_side,
-    synthesise,
-)
-from ceda_core.analysis.latent import latent_features, load_formula, save_formula
-from ceda_core.analysis.options import SearchOptions
-from ceda_core.analysis.perspectives import (
-    compare_perspectives,
-    effect_across,
-    interactions,
-    perspectives,
-    rank_subcollections,
-)
-from ceda_core.analysis.regression import compare, compare_parts, regress
-from ceda_core.analysis.survival import (
-    censoring_sensitivity,
-    censoring_table,
-    follow_up,
-    rank_censoring,
-    survival_curves,
-)
-from ceda_core.cohort import Cohort, prepare, prepare_like
-from ceda_core.cohort.build import build
-from ceda_core.cohort.split import split
-from ceda_core.errors import CedaError, LimitError
-from ceda_core.intake import read_table
-from ceda_core.recipe import Design, Recipe, TimeToEvent, Treatment, load_recipe, save_recipe
-from ceda_core.report import make_report
-from ceda_core.report.findings import findings
+The public names are listed in `api`. They load on first use, so that a command imports only what
+it needs.
+"""
 
-__all__ = [
-    "CedaError",
-    "Cohort",
-    "Design",
-    "LimitError",
-    "Recipe",
-    "SearchOptions",
-    "TimeToEvent",
-    "Treatment",
-    "associations",
-    "atypical",
-    "beyond",
-    "build",
-    "censoring_sensitivity",
-    "censoring_table",
-    "code_ids",
-    "compare",
-    "compare_parts",
-    "compare_perspectives",
-    "contingency",
-    "cross_table",
-    "effect_across",
-    "expand",
-    "findings",
-    "follow_up",
-    "interactions",
-    "landscape",
-    "latent_features",
-    "load_formula",
-    "load_recipe",
-    "major_categories",
-    "make_report",
-    "noise_check",
-    "patient_codes",
-    "patient_finder",
-    "perspectives",
-    "prepare",
-    "prepare_like",
-    "rank",
-    "rank_censoring",
-    "rank_subcollections",
-    "read_table",
-    "regress",
-    "save_formula",
-    "save_recipe",
-    "side_by_side",
-    "split",
-    "stability",
-    "survival_curves",
-    "synthesise",
-    "validate",
-]
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ceda_core.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name.isidentifier() and name[0] != "_" and find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        if name == "__all__" or not name.startswith("_"):
+            api = import_module(f"{__name__}.api")
+            globals().update({each: getattr(api, each) for each in ("__all__", *api.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*__getattr__("__all__"), *globals()})

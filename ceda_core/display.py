@@ -2,6 +2,7 @@
 
 import html
 from functools import singledispatch
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
@@ -60,6 +61,7 @@ class Plotted(Result):
 
     def plot(self, **options: Any) -> "Figure":
         """Its Plotly figure. `options` go to the function in `ceda_core.plots` that draws it."""
+        import_module("ceda_core.plots")  # It registers the figures.
         return figure_of(self, **options)
 
 

@@ -3,23 +3,22 @@
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
-from ceda_core.cli.analyses import rank_parser, report_parser
 from ceda_core.cli.console import tell
-from ceda_core.cli.servers import serve_parser, worker_parser
 from ceda_core.errors import CedaError
 
-_COMMANDS = {"rank": rank_parser, "report": report_parser, "worker": worker_parser}
+_COMMANDS = {"rank": "analyses", "report": "analyses", "worker": "servers"}
+"""The module that has each command's parser. Only the chosen one is imported."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        if words and words[0] in _COMMANDS:
-            args = _COMMANDS[words[0]]().parse_args(words[1:])
-        else:
-            args = serve_parser().parse_args(words)
+        command = words.pop(0) if words and words[0] in _COMMANDS else "serve"
+        parser = resolve_name(f"{__name__}.{_COMMANDS.get(command, 'servers')}:{command}_parser")
+        args = parser().parse_args(words)
         args.run(args)
     except CedaError as error:
         tell(f"ceda: {error}")

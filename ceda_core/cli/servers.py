@@ -7,12 +7,14 @@ import sys
 import threading
 import webbrowser
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 from ceda_core.cli.console import Parser
 from ceda_core.errors import CedaError
-from ceda_core.settings import Settings, server_settings
+
+if TYPE_CHECKING:
+    from ceda_core.settings import Settings
 
 
 def _port(text: str) -> int:
@@ -46,7 +48,7 @@ def _find_dashboard() -> None:
     sys.path.insert(0, str(installed if installed.is_dir() else package.parent))
 
 
-def load_dashboard(chosen: Settings) -> Any:
+def load_dashboard(chosen: "Settings") -> Any:
     """The dashboard's WSGI application."""
     _find_dashboard()
     # Imports make some 400,000 objects that last. Searching them for garbage would slow the start,
@@ -59,9 +61,10 @@ def load_dashboard(chosen: Settings) -> Any:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    # Imported here, so that the other commands start without Flask.
+    # Imported here, so that --help answers at once.
     from ceda_core.service.web.routes import invite
     from ceda_core.service.web.server import exit_on_signals, serve
+    from ceda_core.settings import server_settings
 
     chosen = server_settings(token=args.token, demos_only=args.demos_only)
     chosen.require_guard(args.host)
