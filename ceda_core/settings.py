@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     shared_folder: str = ""
     idle_minutes: _Count = 60
     cache_megabytes: _Count = 600
+    memory_megabytes: _Count | None = Field(default=None, description="be a whole number above 0")
     store_megabytes: _Count = Field(default_factory=lambda given: 40 * given["max_megabytes"])
     visitor_megabytes: _Count = Field(default_factory=lambda given: 4 * given["max_megabytes"])
     visitor_files: _Count = 50

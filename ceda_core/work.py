@@ -4,18 +4,24 @@ Analyses call the functions here and know nothing of who runs them. In a script 
 watching, and the calls do the plain thing. The dashboard runs each job under a `Watcher`.
 """
 
+import inspect
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from ceda_core import text
 from ceda_core.settings import settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Analysis = TypeVar("Analysis", bound=Callable[..., Any])
+
+_RESOLVERS: dict[object, dict[str, Callable[[Any], object]]] = {}
+_RESOLVED: WeakKeyDictionary[Any, dict[object, object]] = WeakKeyDictionary()
 
 
 class Cancelled(Exception):
@@ -30,6 +36,9 @@ class Watcher:
 
     def report(self, stage: str, fraction: float) -> None:
         """Note how much of the current stage is done."""
+
+    def needs(self, size: float) -> None:
+        """Return once this many bytes of memory are free for the computation."""
 
     def preview(self, result: object) -> None:
         """Take an unfinished result, to be shown until the final one replaces it."""
@@ -53,12 +62,46 @@ def watched(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+def resolving(**defaults: Callable[[Any], object]) -> Callable[[Analysis], Analysis]:
+    """Name the functions of the cohort that an analysis calls for options that are None.
+
+    A call with None then shares its result with one that gives the value.
+    """
+
+    def mark(analysis: Analysis) -> Analysis:
+        _RESOLVERS[analysis] = defaults
+        return analysis
+
+    return mark
+
+
+def spelled_out(
+    analysis: Callable[..., object], cohort: Any, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Every option of a call, with the defaults filled in."""
+    call = inspect.signature(analysis).bind(cohort, **options)
+    call.apply_defaults()
+    _, *given = call.arguments.items()
+    resolvers = _RESOLVERS.get(analysis, {})
+    return {
+        name: _resolved(resolvers[name], cohort) if value is None and name in resolvers else value
+        for name, value in given
+    }
+
+
+def _resolved(resolver: Callable[[Any], object], cohort: Any) -> object:
+    known = _RESOLVED.setdefault(cohort, {})
+    if resolver not in known:
+        known[resolver] = resolver(cohort)
+    return known[resolver]
+
+
 class _Remembering(Watcher):
     def __init__(self) -> None:
         self._results: dict[object, Any] = {}
 
     def reuse(self, analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
-        key = analysis, cohort.fingerprint, repr(sorted(options.items()))
+        key = analysis, cohort.fingerprint, repr(spelled_out(analysis, cohort, options))
         if key not in self._results:
             self._results[key] = analysis(cohort, **options)
         return self._results[key]
@@ -80,6 +123,11 @@ def report(stage: str, fraction: float) -> None:
     """Report progress, and stop here if the computation was cancelled."""
     check()
     _watcher.get().report(stage, fraction)
+
+
+def needs(size: float) -> None:
+    """Say how many bytes a read is about to hold, and wait if others are using them."""
+    _watcher.get().needs(size)
 
 
 def preview(result: object) -> None:

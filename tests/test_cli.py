@@ -85,7 +85,7 @@ def test_rank_takes_a_time_to_event(file, capsys):
 )
 def test_a_mistake_prints_one_line_with_its_cause(file, capsys, monkeypatch, command, cause):
     monkeypatch.delenv("CEDA_TOKEN", raising=False)
-    monkeypatch.setattr("ceda_core.service.web.server.serve", lambda *_: pytest.fail("It served."))
+    monkeypatch.setattr("ceda_core.service.web.front.serve", lambda *_: pytest.fail("It served."))
     assert main([file if word == "FILE" else word for word in command.split()]) == 2
     out, err = capsys.readouterr()
     assert out == ""

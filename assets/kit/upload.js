@@ -22,6 +22,11 @@
     });
   }
 
+  const whyWaiting = () =>
+    fetch(window.ceda.address("/api/upload"))
+      .then(async (answer) => (await answer.json()).waiting)
+      .catch(() => null);
+
   // Asks how to read a refused file, which waits in the browser and not on the server.
   function Question({ refusal: { error, fields, sheets }, choices, onAnswer, onCancel }) {
     const h = window.React.createElement;
@@ -67,6 +72,10 @@
       window.ceda.say(null);
       setSending({ name: file.name, share: 0 });
       if (file !== unclear?.file) setUnclear(null);
+      const asking = setInterval(async () => {
+        const waiting = await whyWaiting();
+        setSending((now) => now && { ...now, waiting });
+      }, 1000);
       try {
         const key = await send(file, reading, (share) => setSending({ name: file.name, share }));
         setUnclear(null);
@@ -76,6 +85,7 @@
         if (choices && refusal.fields) setUnclear({ file, refusal });
         else window.ceda.say(refusal.error);
       }
+      clearInterval(asking);
       setSending(null);
     }
 
@@ -93,6 +103,7 @@
       ? [
           h("strong", null, `${reading ? "Reading" : "Uploading"} ${sending.name}…`),
           h("progress", { value: reading ? undefined : sending.share, "aria-label": "Upload" }),
+          h("span", { className: "muted", role: "status" }, sending.waiting && `${sending.waiting}.`),
         ]
       : [
           h("strong", null, "Drop a table here, or ", h("u", null, "choose a file")),

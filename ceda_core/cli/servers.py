@@ -62,8 +62,9 @@ def load_dashboard(chosen: "Settings") -> Any:
 
 def _serve(args: argparse.Namespace) -> None:
     # Imported here, so that --help answers at once.
+    from ceda_core.service.web.front import serve
     from ceda_core.service.web.routes import invite
-    from ceda_core.service.web.server import exit_on_signals, serve
+    from ceda_core.service.web.server import exit_on_signals
     from ceda_core.settings import server_settings
 
     chosen = server_settings(token=args.token, demos_only=args.demos_only)

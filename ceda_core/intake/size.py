@@ -1,7 +1,11 @@
 """Refusing input that is past a limit."""
 
+from ceda_core import work
 from ceda_core.errors import LimitError
 from ceda_core.settings import settings
+
+_PEAK = 8
+"""The most memory that reading takes for each unpacked byte, as with a CSV of single digits."""
 
 
 def too_large() -> LimitError:
@@ -13,9 +17,10 @@ def too_large() -> LimitError:
 
 
 def check_bytes(size: int) -> None:
-    """Refuse an unpacked size past the limit."""
+    """Refuse an unpacked size past the limit, and wait for the memory to read one within it."""
     if size > settings().max_bytes:
         raise too_large()
+    work.needs(_PEAK * size)
 
 
 def check_shape(rows: int = 0, columns: int = 0) -> None:

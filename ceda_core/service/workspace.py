@@ -1,8 +1,8 @@
 """The server's state: uploads, and the tables, cohorts and results made from them."""
 
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -16,13 +16,14 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review, review_of
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
-from ceda_core.errors import CedaError
+from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake import read_table
 from ceda_core.recipe import Reading, Recipe
 from ceda_core.service.faults import DataGone, Fault, explain, log
 from ceda_core.service.jobs.cluster import join_cluster
 from ceda_core.service.jobs.job import Job, Jobs, Scope, Status
 from ceda_core.service.jobs.threads import ThreadJobs
+from ceda_core.service.memory import SMALL, Memory, give_back, require_possible, working_bytes
 from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.folders import OwnFolder, SharedFolder
 from ceda_core.service.storage.keys import analysis_name, digest, result_key
@@ -32,6 +33,8 @@ from ceda_core.settings import Settings
 DEMO = "demo:"
 """Starts the data key of a demo."""
 SWEEP_SECONDS = 5.0
+LONGEST_QUEUE = 24
+"""Files that may wait for memory. Each takes up one of the threads that answer requests."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,15 @@ class Source:
     def is_demo(self) -> bool:
         """Whether it ships with CEDA, and so is shared by all visitors."""
         return self.id.startswith(DEMO)
+
+
+class _Loader(work.Watcher):
+    def __init__(self, grow: Callable[[float], None]) -> None:
+        self._grow = grow
+
+    def needs(self, size: float) -> None:
+        require_possible(size)
+        self._grow(size)
 
 
 def _cohort_choices(recipe: Recipe) -> dict[str, Any]:
@@ -63,6 +75,7 @@ class Workspace:
         self._cohorts = MemoryCache(server, share, self._exists)
         self.views = MemoryCache(server, 0.1 * chosen.cache_megabytes, self._exists)
         """Finished views, as they are sent."""
+        self.memory = Memory(chosen.memory_megabytes, self._make_room)
         self.results: MemoryCache
         self.jobs: Jobs
         if chosen.redis_url:
@@ -72,7 +85,7 @@ class Workspace:
         else:
             self.uploads = Uploads(OwnFolder(), chosen)
             self.results = MemoryCache(server, share, self._exists)
-            self.jobs = ThreadJobs(self.results, self.subject, chosen.visitor_jobs)
+            self.jobs = ThreadJobs(self.results, self.subject, self.memory, chosen.visitor_jobs)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_sweeping, name="ceda-sweep", daemon=True).start()
 
@@ -86,6 +99,32 @@ class Workspace:
     def _exists(self, source: str) -> bool:
         return source.startswith(DEMO) or self.uploads.exists(source)
 
+    def _make_room(self, room: float, spared: set[str]) -> bool:
+        """Drop large cached values until the rest fit. Returns whether any went."""
+        caches, dropped = (self._tables, self.results, self._cohorts), False
+        while sum(c.bytes for c in caches) > room and any(c.drop_large(spared) for c in caches):
+            dropped = True
+        return dropped
+
+    @contextmanager
+    def _loading(self, source: str, size: float = 0) -> Iterator[None]:
+        """Hold memory for work that requests share, and that no one job's Cancel may stop."""
+
+        def waiting() -> None:
+            if self.closed or not self._exists(source):
+                raise DataGone
+
+        with self.memory.claim(source) as claim:
+            self.memory.grow(claim, size, waiting)
+            with work.watched(_Loader(lambda more: self.memory.grow(claim, more, waiting))):
+                yield
+
+    def waits(self, visitor: str) -> bool:
+        """Whether one of the visitor's files is in the queue for memory."""
+        return not {upload.id for upload in self.uploads.of(visitor)}.isdisjoint(
+            self.memory.queued()
+        )
+
     def add(
         self,
         visitor: str,
@@ -95,6 +134,8 @@ class Workspace:
         browser: str = "",
     ) -> Upload:
         """Store a file, and keep it only if it can be read as a table, or was stored already."""
+        if len(set(self.memory.queued())) >= LONGEST_QUEUE:
+            raise LimitError("The server is busy with other large files. Try again in a minute.")
         stored = {upload.id for upload in self.uploads.of(visitor)}
         upload = self.uploads.add(visitor, name, stream, browser)
         try:
@@ -114,7 +155,8 @@ class Workspace:
                 return DEMOS[source.removeprefix(DEMO)].table()
             if (upload := self.uploads.get(source)) is None:
                 raise DataGone
-            return read_table(upload.path, reading, name=upload.name)
+            with self._loading(source):
+                return read_table(upload.path, reading, name=upload.name)
 
         return self._tables.once(source, digest(reading), read).copy(deep=False)
 
@@ -123,21 +165,29 @@ class Workspace:
         choices = _cohort_choices(recipe)
 
         def review() -> Review:
-            # The assessment is about twice the cohort's size, so it is used now and not kept.
-            assessed = Assessment(self.table(source, recipe.reading), recipe)
-            # A recipe without a cohort still has a review; `whole` raises for whoever asks.
-            with suppress(CedaError):
-                self._cohorts.once(source, digest("whole", choices), lambda: cohort_of(assessed))
-            return review_of(assessed)
+            table, cohort = self.table(source, recipe.reading), None
+            with self._loading(source, working_bytes(table)):
+                # The assessment is about twice the cohort's size, so it is used now and not kept.
+                assessed = Assessment(table, recipe)
+                # A recipe without a cohort still has a review; `whole` raises for whoever asks.
+                with suppress(CedaError):
+                    cohort = cohort_of(assessed)
+                reviewed = review_of(assessed)
+            if (made := cohort) is not None:
+                self._cohorts.once(source, digest("whole", choices), lambda: made)
+            return reviewed
 
         return self._cohorts.once(source, digest("review", choices), review)
 
     def whole(self, source: str, recipe: Recipe) -> Cohort:
         """The whole cohort."""
-        key = digest("whole", _cohort_choices(recipe))
-        return self._cohorts.once(
-            source, key, lambda: build(self.table(source, recipe.reading), recipe)
-        )
+
+        def whole() -> Cohort:
+            table = self.table(source, recipe.reading)
+            with self._loading(source, working_bytes(table)):
+                return build(table, recipe)
+
+        return self._cohorts.once(source, digest("whole", _cohort_choices(recipe)), whole)
 
     def chosen(self, source: str, recipe: Recipe) -> Cohort:
         """The chosen sub-collection, or the whole cohort if none is chosen."""
@@ -160,7 +210,7 @@ class Workspace:
     ) -> Status:
         """The analysis's cached result, or the state of its job after `wait` seconds at most."""
         job = Job(analysis_name(analysis), source, recipe, scope, options)
-        content = digest(recipe.reading) if scope == "table" else self._cohort(job).fingerprint
+        content = digest(recipe.reading) if scope == "table" else self._cohort(job)
         return self.jobs.ask(job, result_key(analysis, content, options), client, wait)
 
     def _cohort(self, job: Job) -> Cohort:
@@ -201,8 +251,12 @@ class Workspace:
                 self.jobs.drop(upload.id)
                 log.info("Removed an upload")
         finally:
-            for cache in (self._tables, self._cohorts, self.results, self.views):
+            caches = self._tables, self._cohorts, self.results, self.views
+            before = sum(cache.bytes for cache in caches)
+            for cache in caches:
                 cache.purge()
+            if before - sum(cache.bytes for cache in caches) > SMALL * self.memory.bound:
+                give_back()
 
     def sweep(self) -> None:
         """Delete idle uploads, abandoned jobs, and what is left of another process's removals."""

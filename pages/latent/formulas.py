@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, State, ctx, dcc, html
+from dash import ALL, Dash, Input, State, ctx, html
 from dash.development.base_component import Component
 
 from ceda_core import text
@@ -217,5 +217,5 @@ def _spreadsheet(formula: Formula) -> Component:
 
 
 def _copyable(text: str) -> Component:
-    copy = dcc.Clipboard(content=text, title="Copy", className="button")
+    copy = html.Button("Copy", className="button latent-copy")
     return html.Div([html.Code(text), copy], className="latent-cell")

@@ -124,6 +124,7 @@ class Ranking(Plotted):
         return kept.assign(repeated_by=pd.Series(others, kept.index, object))
 
 
+@work.resolving(max_order=searching.default_order)
 def rank(
     cohort: Cohort,
     max_order: int | None = None,

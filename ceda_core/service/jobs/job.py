@@ -4,6 +4,7 @@ import pkgutil
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal, Protocol, TypeVar
 
 from ceda_core import work
@@ -11,6 +12,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import Fault, explain, log
+from ceda_core.service.memory import WAITING, Memory, working_bytes
 from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.keys import result_key
 
@@ -88,20 +90,53 @@ class Run(work.Watcher):
 
     def __init__(self, job: Job, key: str, results: MemoryCache) -> None:
         self.job, self.key, self.results = job, key, results
+        self._holder = f"run/{id(self)}"
+        self._check_memory: Callable[[], None] = lambda: None
+        self._next_look = 0.0
 
-    def perform(self, subject: Callable[[Job], object]) -> tuple[object, CedaError | None]:
-        """Compute and cache the result. Returns it, or the error to show."""
-        job, start = self.job, time.monotonic()
+    def wanted(self) -> bool:
+        """Whether anyone still waits for the result."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        if not self.wanted():
+            raise work.Cancelled
+        if (now := time.monotonic()) > self._next_look:
+            self._next_look = now + 0.1
+            self._check_memory()
+
+    def _compute(self, subject: object, memory: Memory) -> object:
+        job = self.job
+
+        def queued() -> None:
+            self.check()
+            self.report(WAITING, 0.0)
 
         def compute() -> object:
             self.check()
-            return pkgutil.resolve_name(job.analysis)(subject(job), **job.options)
+            return pkgutil.resolve_name(job.analysis)(subject, **job.options)
 
+        # Claimed before the key is, so that no job waits for the result of one that is queued.
+        with memory.claim(job.source) as claim:
+            memory.grow(claim, working_bytes(subject), queued)
+            self.report("", 0.0)
+            self._check_memory = lambda: memory.check(claim)
+            try:
+                return self.results.once(job.source, self.key, compute, self.check)
+            finally:
+                self.results.keep_on(self._holder, 0, only=())
+
+    def perform(
+        self, subject: Callable[[Job], object], memory: Memory
+    ) -> tuple[object, CedaError | None]:
+        """Compute and cache the result. Returns it, or the error to show."""
+        job, start = self.job, time.monotonic()
         value: object = None
         error: CedaError | None = None
         try:
             with work.watched(self):
-                value, end = self.results.once(job.source, self.key, compute, self.check), "Ran"
+                self.check()
+                value, end = self._compute(subject(job), memory), "Ran"
         except work.Cancelled:
             error, end = Fault("The analysis was stopped before it finished."), "Stopped"
         except Exception as raised:
@@ -115,7 +150,8 @@ class Run(work.Watcher):
         with work.watched(_Nested(self)):
             if not isinstance(cohort, Cohort):
                 return analysis(cohort, **options)
-            key = result_key(analysis, cohort.fingerprint, options)
+            key = result_key(analysis, cohort, options)
+            self.results.keep(self._holder, self.job.source, key, inf)
             return self.results.once(
                 self.job.source, key, lambda: analysis(cohort, **options), self.check
             )

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from ceda_core import work
 from ceda_core.errors import CedaError
 from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.job import HELD_BACK, THREADS, Job, Run, Status
+from ceda_core.service.memory import Memory
 from ceda_core.service.storage.cache import MemoryCache, owner_of
 
 
@@ -31,10 +31,6 @@ class _ThreadRun(Run):
             self.stopped = True
         return not self.stopped
 
-    def check(self) -> None:
-        if not self.wanted():
-            raise work.Cancelled
-
     def report(self, stage: str, fraction: float) -> None:
         self.progress = stage, fraction
 
@@ -55,14 +51,17 @@ class _ThreadRun(Run):
 class ThreadJobs:
     """`Jobs` in a thread pool, of which one visitor may use `share` threads at once."""
 
-    def __init__(self, results: MemoryCache, subject: Callable[[Job], object], share: int) -> None:
-        self._results, self._subject, self._share = results, subject, share
+    def __init__(
+        self, results: MemoryCache, subject: Callable[[Job], object], memory: Memory, share: int
+    ) -> None:
+        self._results, self._subject, self._memory, self._share = results, subject, memory, share
         self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="ceda-job")
         self._runs: dict[tuple[str, str], _ThreadRun] = {}
         self._running: Counter[str] = Counter()
         self._lock = threading.Lock()
 
     def ask(self, job: Job, key: str, client: str, wait: float) -> Status:
+        self._results.keep(client, job.source, key, jobs.PATIENCE)
         if (cached := self._results.get(job.source, key)) is not None:
             return Status(key, done=True, value=cached)
         with self._lock:
@@ -74,6 +73,7 @@ class ThreadJobs:
         return run.status(wait)
 
     def follow(self, key: str, client: str, wait: float) -> Status | None:
+        self._results.keep_on(client, jobs.PATIENCE)
         with self._lock:
             mine = (r for r in self._runs.values() if r.key == key and client in r.clients)
             run = next(mine, None)
@@ -83,6 +83,7 @@ class ThreadJobs:
         return run.status(wait)
 
     def leave(self, client: str, keep: Collection[str] = ()) -> None:
+        self._results.keep_on(client, jobs.PATIENCE, only=keep)
         with self._lock:
             for run in self._runs.values():
                 if run.key not in keep:
@@ -118,7 +119,7 @@ class ThreadJobs:
 
     def _work(self, run: _ThreadRun, visitor: str) -> None:
         try:
-            value, run.error = run.perform(self._subject)
+            value, run.error = run.perform(self._subject, self._memory)
             run.preview(value)
         finally:
             with self._lock:

@@ -1,11 +1,14 @@
 """Computed values, bounded in bytes and filed under the upload that owns them."""
 
 import pickle
+import sys
 import threading
+import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
+import numpy as np
 from flask import Flask
 from flask_caching import Cache
 from flask_caching.backends.base import BaseCache
@@ -13,25 +16,48 @@ from flask_caching.backends.base import BaseCache
 Value = TypeVar("Value")
 
 
+_SAMPLE = 200
+
+
+class _Scales(pickle.Pickler):
+    """Counts the bytes of a pickle. Arrays are not copied, and long ones of objects are sampled."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        super().__init__(self, protocol=5, buffer_callback=self.write)
+
+    def write(self, data: Any) -> None:
+        self.total += memoryview(data).nbytes
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype == object and value.size > _SAMPLE:
+            sample = value.flat[:: value.size // _SAMPLE]
+            self.total += value.nbytes + value.size * sum(map(sys.getsizeof, sample)) // len(sample)
+            return tuple, ()
+        return NotImplemented
+
+
 def weigh(value: object) -> int:
-    """Roughly the bytes that a value holds, found without copying its arrays."""
-    buffers: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-    return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)
+    """Roughly the bytes that a value holds."""
+    scales = _Scales()
+    scales.dump(value)
+    return scales.total
 
 
 class BoundedMemory(BaseCache):
     """A flask-caching backend that holds objects as they are and drops the least recently used.
 
-    The two newest stay whatever their size, or a large cohort and its sub-collection would
-    evict each other on every click.
+    An entry of over half the bound is large. The two newest of those stay beside the others, or
+    a large cohort and its sub-collection would evict each other, and all else, on every click.
+    What a holder keeps is never dropped to make room.
     """
 
     def __init__(self, max_bytes: int) -> None:
         super().__init__()
         self._max_bytes = max_bytes
         self._entries: OrderedDict[str, tuple[object, int]] = OrderedDict()
-        self._bytes = 0
+        self.bytes = 0
+        self._kept: dict[str, tuple[float, Collection[str]]] = {}
         self._lock = threading.RLock()
 
     @classmethod
@@ -52,16 +78,47 @@ class BoundedMemory(BaseCache):
         with self._lock:
             self.delete(key)
             self._entries[key] = value, size
-            self._bytes += size
-            while self._bytes > self._max_bytes and len(self._entries) > 2:
-                self.delete(next(iter(self._entries)))
+            self.bytes += size
+            self.trim()
         return True
+
+    def trim(self) -> None:
+        """Come back within the bound."""
+        with self._lock:
+            now = time.monotonic()
+            self._kept = {name: held for name, held in self._kept.items() if held[0] > now}
+            if self.bytes <= self._max_bytes:
+                return
+            kept = {key for _, keys in self._kept.values() for key in keys}
+            small = large = 0
+            for key, (_, size) in reversed(list(self._entries.items())):
+                if is_large := size > self._max_bytes / 2:
+                    large += 1
+                else:
+                    small += size
+                if key not in kept and (large > 2 if is_large else small > self._max_bytes):
+                    self.delete(key)
+
+    def keep(self, holder: str, seconds: float, choose: Callable[[Any], Collection[str]]) -> None:
+        """Replace the keys that a holder keeps by `choose(those keys)`, for so many seconds."""
+        with self._lock:
+            if keys := choose(self._kept.pop(holder, (0, ()))[1]):
+                self._kept[holder] = time.monotonic() + seconds, keys
+
+    def drop_large(self, spared: Collection[str]) -> bool:
+        """Drop the oldest large entry that is not kept or of a spared owner, if there is one."""
+        with self._lock:
+            kept = {key for _, keys in self._kept.values() for key in keys}
+            for key, (_, size) in self._entries.items():
+                if size > self._max_bytes / 2 and key not in kept and owner_of(key) not in spared:
+                    return self.delete(key)
+            return False
 
     def delete(self, key: str) -> bool:
         with self._lock:
             entry = self._entries.pop(key, None)
             if entry is not None:
-                self._bytes -= entry[1]
+                self.bytes -= entry[1]
             return entry is not None
 
     def entries(self) -> list[str]:
@@ -97,6 +154,18 @@ class MemoryCache:
     def get(self, owner: str, key: str) -> Any:
         """The stored value, or None."""
         return self._backend.get(f"{owner}/{key}")
+
+    def keep(self, holder: str, owner: str, key: str, seconds: float) -> None:
+        """Let no lack of room evict this value, present or to come, while the holder needs it."""
+        self._backend.keep(holder, seconds, lambda kept: {*kept, f"{owner}/{key}"})
+
+    def keep_on(self, holder: str, seconds: float, only: Collection[str] | None = None) -> None:
+        """Go on keeping all of a holder's values, or `only` those with these keys."""
+
+        def chosen(kept: Collection[str]) -> Collection[str]:
+            return kept if only is None else {e for e in kept if e.partition("/")[2] in only}
+
+        self._backend.keep(holder, seconds, chosen)
 
     def once(
         self,
@@ -140,6 +209,16 @@ class MemoryCache:
         for entry in entries:
             if owner_of(entry) in gone:
                 self._backend.delete(entry)
+        self._backend.trim()
+
+    @property
+    def bytes(self) -> int:
+        """What it holds in this process."""
+        return self._backend.bytes
+
+    def drop_large(self, spared: Collection[str]) -> bool:
+        """Drop one large value whose owner is not spared. False if there is none."""
+        return self._backend.drop_large(spared)
 
     def confirm_purged(self) -> None:
         """Raise a `Fault` if `purge` may have left something behind, which in memory it cannot."""

@@ -1,7 +1,6 @@
 """Cache keys, made from content so that equal questions share one answer."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, is_dataclass
@@ -13,6 +12,8 @@ import numpy as np
 from pydantic import BaseModel
 
 import ceda_core
+from ceda_core import work
+from ceda_core.cohort.model import Cohort
 
 
 def digest(*parts: object) -> str:
@@ -46,8 +47,13 @@ def analysis_name(analysis: Callable[..., object]) -> str:
     return f"{analysis.__module__}:{name}"
 
 
-def result_key(analysis: Callable[..., object], subject: str, options: Mapping[str, Any]) -> str:
-    """The key of `analysis(subject, **options)`, whether defaults are spelled out or not."""
-    call = inspect.signature(analysis).bind(subject, **options)
-    call.apply_defaults()
-    return digest(code_version(), analysis_name(analysis), call.arguments)
+def result_key(
+    analysis: Callable[..., object], subject: Cohort | str, options: Mapping[str, Any]
+) -> str:
+    """The key of `analysis(subject, **options)`, whether defaults are spelled out or not.
+
+    A table is named by a hash of how it was read.
+    """
+    content = subject if isinstance(subject, str) else subject.fingerprint
+    spelled = work.spelled_out(analysis, subject, options)
+    return digest(code_version(), analysis_name(analysis), content, spelled)

@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response as BaseResponse
 from ceda_core.errors import CedaError, UnclearError
 from ceda_core.recipe import Reading
 from ceda_core.service.faults import Fault
+from ceda_core.service.memory import WAITING
 from ceda_core.service.storage.uploads import too_large
 from ceda_core.service.web.access import browser, new_visitor, visitor
 from ceda_core.service.web.proxy import address
@@ -38,6 +39,12 @@ def upload() -> Response | tuple[Response, int]:
         return jsonify(key=workspace().add(visitor(), name, request.stream, reading, browser()).key)
     except UnclearError as error:
         return jsonify(error=str(error), fields=error.fields, sheets=error.sheets), 400
+
+
+@routes.get("/api/upload")
+def upload_state() -> Response:
+    """Why this visitor's file is not being read yet, if it is not."""
+    return jsonify(waiting=WAITING if workspace().waits(visitor()) else None)
 
 
 @routes.post("/api/remove")

@@ -75,3 +75,13 @@ def test_a_value_finished_after_its_owner_left_is_not_kept():
 
     assert cache.once("owner", "key", compute) == "value"
     assert cache.get("owner", "key") is None
+
+
+def test_large_values_evict_each_other_and_not_the_small():
+    cache = small_cache()
+    for key, size in zip("abcd", [10, 900_000, 900_000, 900_000], strict=True):
+        cache.once("owner", key, lambda size=size: np.zeros(size, np.uint8))
+    assert [key for key in "abcd" if cache.get("owner", key) is not None] == ["a", "c", "d"]
+    assert not cache.drop_large({"owner"})
+    assert cache.drop_large(set())
+    assert [key for key in "abcd" if cache.get("owner", key) is not None] == ["a", "d"]

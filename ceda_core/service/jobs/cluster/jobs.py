@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ceda_core.errors import CedaError
 from ceda_core.service.faults import Fault
+from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.cluster import link as links
 from ceda_core.service.jobs.cluster.board import Board, State
 from ceda_core.service.jobs.cluster.link import OUTAGES, Link, reaching_redis
@@ -29,6 +30,7 @@ class ClusterJobs:
         self._results, self._share = results, share
 
     def ask(self, job: Job, key: str, client: str, wait: float) -> Status:
+        self._results.keep(client, job.source, key, jobs.PATIENCE)
         if (cached := self._results.get(job.source, key)) is not None:
             return Status(key, done=True, value=cached)
         with reaching_redis():
@@ -37,6 +39,7 @@ class ClusterJobs:
             return self._await(name, client, wait, with_preview=True) or Status(key)
 
     def follow(self, key: str, client: str, wait: float) -> Status | None:
+        self._results.keep_on(client, jobs.PATIENCE)
         # In an outage the client asks again, and is told.
         with suppress(Fault, *OUTAGES):
             if name := self._board.asked(digest(client)).get(key):
@@ -44,6 +47,7 @@ class ClusterJobs:
         return None
 
     def leave(self, client: str, keep: Collection[str] = ()) -> None:
+        self._results.keep_on(client, jobs.PATIENCE, only=keep)
         # In an outage the job ends for want of polls.
         with suppress(*OUTAGES):
             for key, name in self._board.asked(digest(client)).items():

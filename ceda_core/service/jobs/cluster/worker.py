@@ -9,7 +9,6 @@ from contextlib import suppress
 from celery import signals
 from flask import Flask
 
-from ceda_core import work
 from ceda_core.analysis.warm import warm_up
 from ceda_core.errors import CedaError
 from ceda_core.service.faults import Fault, explain, log, start_logging
@@ -35,15 +34,14 @@ class _Attempt(Run):
         self._next_contact, self._wanted = 0.0, True
         self._progress, self._previews = ("", 0.0), 0
 
-    def check(self) -> None:
+    def wanted(self) -> bool:
         if self._wanted and time.monotonic() >= self._next_contact:
             self._next_contact = time.monotonic() + _CONTACT_SECONDS
             try:
                 self._wanted = self.contact() and self._wanted
             except OUTAGES:
                 self._wanted = False
-        if not self._wanted or self.worker.stopping.is_set():
-            raise work.Cancelled
+        return self._wanted and not self.worker.stopping.is_set()
 
     def contact(self) -> bool:
         """Whether the attempt is still wanted."""
@@ -121,7 +119,8 @@ class Worker:
             if (job := self.board.read(name, "job")) is None:
                 self.board.fail(name, attempt, Fault("The analysis was damaged on its way."))
                 return
-            value, error = _Attempt(self, name, attempt, job).perform(self._space.subject)
+            run = _Attempt(self, name, attempt, job)
+            value, error = run.perform(self._space.subject, self._space.memory)
             if error is None:
                 self.board.finish(name, attempt, value)
             else:
