@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.errors import CedaError
-from ceda_core.stats.models.likelihoods import Flags, Likelihood
+from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.survival import Floats
 
@@ -116,7 +116,7 @@ def matrix_of(features: Sequence[Feature], df: int = 0) -> ModelMatrix:
     return ModelMatrix.of([term_of(feature, df).code(feature) for feature in features])
 
 
-def reference_level(feature: Feature, events: Flags) -> int:
+def reference_level(feature: Feature, likelihood: Likelihood) -> int:
     """The first known level that gives steady ratios or, failing that, the largest.
 
     It has enough patients with the event and without and, among three levels or more, a tenth as
@@ -124,8 +124,8 @@ def reference_level(feature: Feature, events: Flags) -> int:
     """
     known, size = np.array(feature.levels) != MISSING, len(feature.levels)
     counts = np.bincount(feature.codes, minlength=size) * known
-    hits = np.bincount(feature.codes[events], minlength=size)
-    steady = (hits >= MIN_EVENTS) & (counts >= hits + MIN_EVENTS)
+    hits = np.bincount(feature.codes[likelihood.events], minlength=size)
+    steady = (hits >= MIN_EVENTS) & (counts >= hits * likelihood.of_events + MIN_EVENTS)
     if np.count_nonzero(counts) > 2:
         steady &= counts >= 0.1 * counts.max()
     return int(steady.argmax() if steady.any() else counts.argmax())

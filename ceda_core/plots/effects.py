@@ -1,11 +1,38 @@
-"""The forest plot of one feature's effect across sub-collections."""
+"""Forest plots of a model's ratios or differences."""
 
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from ceda_core import text
+from ceda_core.analysis.contrasts import Effect
 from ceda_core.analysis.perspectives.effects import Effects
 from ceda_core.plots import theme
-from ceda_core.plots.forest import ratio_forest
+from ceda_core.plots.forest import forest, interval_trace, ratio_forest
+
+
+def effect_forest(
+    effect: Effect, figures: NDArray, names: Sequence[str], notes: Sequence[str], title: str
+) -> go.Figure:
+    """Rows of an effect and its interval: ratios on a logarithmic axis, differences about 0."""
+    if effect.is_ratio:
+        return ratio_forest(figures, names, notes, title)
+    value, low, high = figures.astype(float).T
+    axis = {"title": {"text": theme.wrap(title, 70, 2)}, "rangemode": "tozero"}
+    directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
+    hovers = [theme.hover(row) for row in zip(names, notes, strict=True)]
+    return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
+
+
+def terms_forest(terms: pd.DataFrame, effect: Effect) -> go.Figure:
+    """Estimable rows of `Regression.table`."""
+    names = [f"{label}: {term}" for label, term in zip(terms["label"], terms["term"], strict=True)]
+    figures = terms[["ratio", "low", "high"]].to_numpy()
+    title = f"{effect.name} (95% interval): {effect.reading}"
+    return effect_forest(effect, figures, names, [effect.text(*row) for row in figures], title)
 
 
 def effects_forest(result: Effects) -> go.Figure:
@@ -19,15 +46,13 @@ def effects_forest(result: Effects) -> go.Figure:
     ]
     ratios = table[["ratio", "ratio_low", "ratio_high"]].to_numpy()
     notes = [
-        f"{text.ratio(*ratio)}{row['note'] and ': '}{row['note']}; "
+        f"{result.effect.text(*ratio)}{row['note'] and ': '}{row['note']}; "
         f"{text.counted(row['n'] + row['reference_n'], 'patient')}"
         for row, ratio in zip(rows, ratios, strict=True)
     ]
     level = f"“{levels[0]}”" if len(levels) == 1 else "each level"
-    title = (
-        f"{result.scale.capitalize()} ratio, {result.label}: {level} against “{result.reference}”"
-    )
-    figure = ratio_forest(ratios, names, notes, title)
+    title = f"{result.effect.name}, {result.label}: {level} against “{result.reference}”"
+    figure = effect_forest(result.effect, ratios, names, notes, title)
     for end in range(len(rows) // len(levels), len(rows), len(rows) // len(levels)):
         figure.add_shape(theme.rule(y=end - 0.5), line={"dash": "solid", "color": theme.GRID})
     return figure

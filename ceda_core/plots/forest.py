@@ -104,14 +104,6 @@ def ratio_forest(
     return forest(interval_trace(ratio, low, high, directions, hovers), names, notes, axis, 1)
 
 
-def terms_forest(terms: pd.DataFrame, ratio_name: str) -> go.Figure:
-    """Estimable rows of `Regression.table`."""
-    names = [f"{label}: {term}" for label, term in zip(terms["label"], terms["term"], strict=True)]
-    ratios = terms[["ratio", "low", "high"]].to_numpy()
-    title = f"{ratio_name} (95% interval): above 1 is higher risk"
-    return ratio_forest(ratios, names, [text.ratio(*row) for row in ratios], title)
-
-
 def levels_forest(rows: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
     """Rows of a contingency table, from the highest risk down, against the overall risk."""
     rows = rows.sort_values("risk", ascending=False, kind="stable")

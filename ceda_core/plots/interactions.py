@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 from ceda_core import text
 from ceda_core.analysis.perspectives.panels import Interactions
 from ceda_core.analysis.searching import MIN_GROUP
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
+from ceda_core.plots.perspectives import measure_axis
 from ceda_core.stats.counting.entropy import Floats
 
 PANELS_ACROSS = 4
@@ -44,17 +46,13 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
         380 + 12 * len(categories),
         legend={"title": {"text": theme.wrap(" · ".join(result.labels), 110, 1), "side": "top"}},
         xaxis=theme.named_axis([theme.wrap(b, 26 if len(blocks) <= 8 else 60) for b in blocks]),
-        yaxis={
-            "title": {"text": f"Risk of {theme.wrap(result.risk_label, 36, 2)}"},
-            "tickformat": ".0%",
-            "rangemode": "tozero",
-        },
+        yaxis=measure_axis(result.measure),
     )
     # The intervals of a few patients would fill the plot, so those lines start switched off.
     least = MIN_GROUP if table["n"].max() >= MIN_GROUP else 0
     for index, levels in enumerate(categories):
         rows = table.iloc[index :: len(categories)]
-        colour = theme.SERIES[index % len(theme.SERIES)]
+        named, colour = conditions(result, levels), theme.SERIES[index % len(theme.SERIES)]
         shift = 0.4 * ((index + 0.5) / len(categories) - 0.5)
         figure.add_scatter(
             x=(np.arange(len(blocks)) + shift).tolist(),
@@ -71,7 +69,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
                 "width": 0,
             },
             hovertext=[
-                theme.hover([row["subcollection"], *conditions(result, levels), _figures(row)])
+                theme.hover([row["subcollection"], *named, _figures(result, row)])
                 for row in rows.to_dict("records")
             ],
             hoverinfo="text",
@@ -79,8 +77,8 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
     return figure
 
 
-def _figures(row: dict) -> str:
-    risk = text.row_risk(row, decimals=0)
+def _figures(result: Interactions, row: dict) -> str:
+    risk = result.measure.row(row, decimals=0)
     return f"{risk} of {text.count(row['n'])}"
 
 
@@ -121,7 +119,7 @@ def panels_figure(result: Interactions) -> go.Figure:
                 note = f"CE; overlap {text.number(row['overlap'], 2)}"
                 texts.append((x + 0.45, y + 0.69, note, "bottom center"))
 
-    _add_curves(figure, curves)
+    _add_curves(figure, curves, result.measure)
     xs, ys, sentence, position = zip(*texts, strict=True)
     figure.add_scatter(
         x=xs,
@@ -138,8 +136,8 @@ def panels_figure(result: Interactions) -> go.Figure:
 
 def _heading(result: Interactions, rows: pd.DataFrame) -> str:
     title = "; ".join(filter(None, [result.fixed, rows["subcollection"].iloc[0]]))
-    n, risk = rows["n"].sum(), text.percent(rows["baseline"].iloc[0])
-    size = f"{text.counted(n, 'patient')}, risk {risk}" if n else "no patients"
+    n, risk = rows["n"].sum(), result.measure.value(rows["baseline"].iloc[0])
+    size = f"{text.counted(n, 'patient')}, {result.measure.noun} {risk}" if n else "no patients"
     heading = f"<b>{theme.wrap(title, 90, 1)}</b>  ({theme.escape(size)})"
     return f'<span style="font-size:13px">{heading}</span>'
 
@@ -155,7 +153,7 @@ def _captions(
     ]
     if row["n"]:
         mark = "" if direction == "mix" else f"{theme.DIRECTION_MARKS[direction]} "
-        lines.append(mark + theme.escape(_figures(row)))
+        lines.append(mark + theme.escape(_figures(result, row)))
     said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 6, 2)
     said = f"<b>{said}</b>" if row["extra"] else said
     return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.79, said, "bottom right")]
@@ -170,11 +168,11 @@ def _outline(draws: Floats, span: tuple[float, float], x: float, y: float) -> Fl
     return np.column_stack([x + 0.9 * xs, y + 0.67 - 0.35 * ys])
 
 
-def _add_curves(figure: go.Figure, curves: dict[str, list[Floats]]) -> None:
+def _add_curves(figure: go.Figure, curves: dict[str, list[Floats]], measure: Measure) -> None:
     styles = {
         "null": ("If like its whole sub-collection (null)", theme.NEUTRAL),
-        "+": ("▲ As observed, higher risk", theme.HIGHER),
-        "-": ("▼ As observed, lower risk", theme.LOWER),
+        "+": (f"▲ As observed, {theme.escape(measure.side(True))}", theme.HIGHER),
+        "-": (f"▼ As observed, {theme.escape(measure.side(False))}", theme.LOWER),
         "mix": ("As observed", theme.ACCENT),
     }
     for key, (name, colour) in styles.items():

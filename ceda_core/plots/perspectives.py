@@ -8,12 +8,22 @@ import plotly.graph_objects as go
 
 from ceda_core import text
 from ceda_core.analysis.perspectives.subcollections import SubcollectionRankings
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
 
 MAX_FEATURES = 30
 RANKS = 10
 """Lower places are drawn as one."""
+
+
+def measure_axis(measure: Measure) -> dict[str, Any]:
+    """An upright axis of risks or means."""
+    return {
+        "title": {"text": theme.wrap(measure.title, 36, 2)},
+        "tickformat": measure.tickformat,
+        "rangemode": "tozero" if measure.is_share else "normal",
+    }
 
 
 def risks_figure(result: SubcollectionRankings) -> go.Figure:
@@ -25,19 +35,15 @@ def risks_figure(result: SubcollectionRankings) -> go.Figure:
         margin={"l": 110 if len(table) > 8 else 10},
         showlegend=False,
         xaxis=columns,
-        yaxis={
-            "title": {"text": f"Risk of {theme.wrap(result.risk_label, 30, 2)}"},
-            "tickformat": ".0%",
-            "rangemode": "tozero",
-        },
+        yaxis=measure_axis(result.measure),
     )
     risk, directions = table["risk"].to_numpy(), signs(table, result.overall)
     hovers = [
         theme.hover(
             [
                 result.title(row["levels"]),
-                text.row_risk(row),
-                text.events_in(row["events"], row["n"]),
+                result.measure.row(row),
+                result.measure.basis(row["events"], row["n"]),
             ]
         )
         for row in table.to_dict("records")
@@ -62,7 +68,7 @@ def risks_figure(result: SubcollectionRankings) -> go.Figure:
         cliponaxis=False,
     )
     figure.add_shape(theme.rule(y=result.overall))
-    label = f"All patients: {theme.escape(text.percent(result.overall))}"
+    label = f"All patients: {theme.escape(result.measure.value(result.overall))}"
     figure.add_annotation(
         x=1, xref="paper", y=result.overall, yanchor="bottom", text=label, showarrow=False
     )

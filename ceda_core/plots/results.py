@@ -72,7 +72,7 @@ def _landscape(result: Landscape, **options: Any) -> go.Figure:
 def _regression(result: Regression) -> go.Figure:
     if result.problem:
         raise CedaError(f"The model is not estimable, so it has no figure. {result.problem}")
-    return forest.terms_forest(result.table.dropna(subset="ratio"), result.ratio_name)
+    return effects.terms_forest(result.table.dropna(subset="ratio"), result.effect)
 
 
 @figure_of.register

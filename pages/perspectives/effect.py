@@ -28,8 +28,8 @@ def layout() -> Component:
     """The section."""
     return card(
         "Does a feature act differently?",
-        "A ratio above 1 (▲) means higher risk, below 1 (▼) lower; lines are 95% intervals. Go by "
-        "the test, not by which intervals happen to include 1.",
+        "Right of the dashed line (▲) the outcome is higher, and left of it (▼) lower; lines are "
+        "95% intervals. Go by the test, not by which intervals happen to cross the line.",
         live_area("perspectives-features"),
         live_area("perspectives-effect"),
         actions=[download_button("perspectives-effect-csv")],
@@ -90,7 +90,7 @@ def _verdict(result: Effects, features: int) -> list[Any]:
     """The reader may try every feature, so only a p-value that survives that is called clear."""
     where = f"these sub-collections ({result.fixed})" if result.fixed else "these sub-collections"
     if not text.defined(result.p_value):
-        return [f"There are too few events to test whether {result.label} differs across {where}."]
+        return [f"These data cannot show whether {result.label} differs across {where}."]
     test = f"Direct test on the {result.scale} scale: {text.p_is(result.p_value)}"
     if result.p_value * features <= ALPHA:
         lead, rest = "acts differently", f", which holds even if all {features} features are tried."

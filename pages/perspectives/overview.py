@@ -49,7 +49,7 @@ def layout() -> Component:
     """The section."""
     return card(
         "Sub-collections side by side",
-        "Each box gives the risk with its 95% interval, above (▲) or below (▼) that of all "
+        "Each box gives the outcome with its 95% interval, above (▲) or below (▼) that of all "
         "patients. Click a box to open its patients on the other pages.",
         live_area("perspectives-overview"),
         actions=[download_button("perspectives-overview-csv")],
@@ -94,7 +94,8 @@ def _render(view: View, row: str | None) -> Any:
     followed = result.row(within)
     parts = [_grid(result, within, opened)]
     if covariates := view.whole.study.adjusted_for:
-        sentence = f"The factors are adjusted for {covariates}. Each box's risk is as observed."
+        noun = result.measure.noun
+        sentence = f"The factors are adjusted for {covariates}. Each box's {noun} is as observed."
         parts.append(html.P(sentence, className="muted"))
     if opened:
         sentence = f"{result.title(opened)} is open. The other pages now show only these patients."
@@ -104,7 +105,8 @@ def _render(view: View, row: str | None) -> Any:
     if text.defined(result.overall) and 0 < (followed.table["n"] > 0).sum() <= MAX_DRAWN:
         free = [name for name in result.perspective if name not in within]
         pin = toggle(view, Pin(figure="risks", within=within, features=tuple(free)))
-        parts.append(graph(risks_figure(followed), "Risk in each sub-collection", pin=pin))
+        name = f"{result.measure.heading} in each sub-collection"
+        parts.append(graph(risks_figure(followed), name, pin=pin))
     return parts
 
 
@@ -177,15 +179,16 @@ def _figures(result: SubcollectionRankings, row: dict) -> list[Component]:
     entropy = html.Span(f"Uncertainty (H) {h}", className="muted")
     if "risk" not in row:
         return [html.Span(size, className="muted"), entropy]
-    size += f" · {text.counted(row['events'], 'event')}"
-    risk: list[Any] = [f"Risk {text.UNDEFINED}"]
+    measure = result.measure
+    size += f" · {text.counted(row['events'], 'event')}" * measure.is_share
+    risk: list[Any] = [f"{measure.heading} {text.UNDEFINED}"]
     if text.defined(row["risk"]):
         [sign] = signs(pd.DataFrame([row]), result.overall)
         mark = "" if sign == "mix" else f"{theme.DIRECTION_MARKS[sign]} "
         tone = {"+": "higher", "-": "lower"}.get(sign, "")
         risk = [
-            html.B(mark + text.percent(row["risk"], at_least=row["at_least"]), className=tone),
-            html.Span(f" {text.interval(row['risk_low'], row['risk_high'])}", className="muted"),
+            html.B(mark + measure.value(row["risk"], at_least=row["at_least"]), className=tone),
+            html.Span(f" {measure.interval(row['risk_low'], row['risk_high'])}", className="muted"),
         ]
     return [html.Span(risk), html.Span(size, className="muted"), entropy]
 

@@ -5,6 +5,7 @@ import ceda_core as ceda
 from ceda_core.cohort.terms import matrix_of, reference_level, term_of
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.stats.models.fitting import fit
+from ceda_core.stats.models.likelihoods import Odds
 
 
 def measure(values):
@@ -74,4 +75,4 @@ def test_levels_are_matched_by_name():
 def test_the_reference_is_the_first_steady_known_level(counts, hits, expected):
     feature = category([*"abc", MISSING], np.repeat(range(4), counts))
     events = np.concatenate([np.arange(n) < k for n, k in zip(counts, hits, strict=True)])
-    assert reference_level(feature, events) == expected
+    assert reference_level(feature, Odds(events)) == expected

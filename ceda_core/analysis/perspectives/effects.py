@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ceda_core import text, work
 from ceda_core.analysis import searching
+from ceda_core.analysis.contrasts import Effect, effect_of
+from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.analysis.perspectives.modification import MainEffects, too_wide
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
 from ceda_core.analysis.results import risk_columns
@@ -18,6 +21,7 @@ from ceda_core.errors import CedaError, LimitError
 from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.modification import Product
 
 MAX_CELLS = 400
 
@@ -29,6 +33,7 @@ class Effects(Plotted):
     `table` has a row for each `subcollection` and `level`: `n`, `events`, `risk`, `risk_low` and
     `risk_high` of those patients; `reference_n`, `reference_events` and `reference_risk`; the odds
     or hazard `ratio` with `ratio_low` and `ratio_high`; and a `note` on why a ratio is missing.
+    For a number, `risk` is its mean and `ratio` a difference of means.
     """
 
     shown = ("subcollection", "level", "n", "ratio", "ratio_low", "ratio_high")
@@ -36,8 +41,7 @@ class Effects(Plotted):
     table: pd.DataFrame
     label: str
     reference: str
-    scale: str
-    """"odds" or "hazard"."""
+    effect: Effect
     statistic: float
     df: int
     p_value: float
@@ -47,6 +51,15 @@ class Effects(Plotted):
     """Why the other features are not in the model, if they are not."""
     fixed: str
     """What all these patients share, in words."""
+
+    @property
+    def scale(self) -> str:
+        """On which effects are compared: "odds", "hazard" or "mean"."""
+        return self.effect.scale
+
+    def _remarks(self) -> tuple[str, ...]:
+        means = None if self.effect.is_ratio else "Each `ratio` is a difference of means."
+        return tuple(filter(None, [means, self.note]))
 
 
 def effect_across(
@@ -97,29 +110,68 @@ def effect_across(
     parts = Feature("", "", titles, divided.part.astype(np.uint8))
     others = patients.without([feature]).features
     why = too_wide(patients, [parts, chosen, *others], likelihood) if others else None
-    terms = [parts, chosen, *(() if why else others)]
+    if why:
+        clear = map(patients.feature, work.reuse(leading, patients.without([feature])).clear)
+        held = as_many_as(clear, lambda f: not too_wide(patients, [parts, chosen, *f], likelihood))
+        others = tuple(held)
     # A perspective's bins leave some of its values, which would pass for a difference in effect.
     names = [perspective] if isinstance(perspective, str) else perspective
     kept = np.flatnonzero(np.isin(cohort.rows, patients.rows))
     split = [each.take(kept) for each in map(cohort.feature, names) if is_measure(each)]
-    main = MainEffects.of(patients, [*terms, *split], likelihood)
+    reference = reference_level(chosen, likelihood)
+    table, test = effects_in(patients, parts, chosen, reference, others, split)
+    adjusted = (*patients.study.covariates, *others)
+    only = text.listing((each.label for each in adjusted), last=" and ")
+    return Effects(
+        table=table,
+        label=chosen.label,
+        reference=chosen.levels[reference],
+        effect=effect_of(patients.response, likelihood),
+        statistic=test.statistic,
+        df=test.df,
+        p_value=test.p_value,
+        adjusted_for=tuple(each.name for each in adjusted),
+        note=why
+        and f"These effects are not adjusted for {'all ' * bool(others)}the other features"
+        f"{only and ', only for '}{only}: {why}.",
+        fixed=divided.fixed,
+    )
+
+
+def effects_in(
+    patients: Cohort,
+    parts: Feature,
+    chosen: Feature,
+    reference: int,
+    others: Sequence[Feature],
+    finer: Sequence[Feature] = (),
+    behind: Sequence[Feature] = (),
+) -> tuple[pd.DataFrame, Product]:
+    """The table of `Effects` and the test of their difference, with `others` held equal.
+
+    So are the `finer` features, which the parts are made from. The features `behind` the chosen one
+    are held equal in the test alone.
+    """
+    likelihood, shape = patients.response.likelihood(), (len(parts.levels), len(chosen.levels))
+    main = MainEffects.of(patients, [parts, chosen, *others, *finer, *behind], likelihood)
     test = main.tests(likelihood).of(0, 1, level=1)
 
-    cell = divided.part * shape[1] + chosen.codes
-    # The chosen feature's own curve is left out, so that its levels carry all of its effect.
-    held = (term for term in range(2, len(main.matrix.widths)) if term != main.curves.get(1))
+    cell = parts.codes.astype(np.intp) * shape[1] + chosen.codes
+    # The chosen feature's own values are left out, so that its levels carry all of its effect.
+    own_values = [1, *range(len(main.features) - len(behind), len(main.features))]
+    left_out = {0, *own_values, *map(main.curves.get, own_values)}
+    held = (term for term in range(len(main.matrix.widths)) if term not in left_out)
     matrix = ModelMatrix.of([Indicators(cell, shape[0] * shape[1]), *map(main.matrix.term, held)])
     model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
-    reference = reference_level(chosen, likelihood.events)
+    present = np.unique(chosen.codes)
     part, level = (
         a.ravel()
         for a in np.meshgrid(range(shape[0]), present[present != reference], indexing="ij")
     )
     own, base = part * shape[1] + level, part * shape[1] + reference
     risks = patients.response.risks(cell, shape[0] * shape[1])
-    scale = patients.response.scale
     reasons = np.select(
-        [risks.n == 0, risks.events == 0, (risks.events == risks.n) & (scale == "odds")],
+        [risks.n == 0, risks.events == 0, (risks.events == risks.n) & likelihood.binomial],
         ["no patients", "no events", "only events"],
         "",
     )
@@ -127,37 +179,25 @@ def effect_across(
         next((f"{reasons[c]} at “{chosen.levels[c % shape[1]]}”" for c in pair if reasons[c]), "")
         for pair in zip(own, base, strict=True)
     ]
-    log_ratio = np.where(
+    gap = np.where(
         np.array(notes) == "", model.coefficients[own] - model.coefficients[base], np.nan
     )
-    covariance = model.covariance
+    covariance, effect = model.covariance, effect_of(patients.response, likelihood)
     margin = Z95 * np.sqrt(
         covariance[own, own] + covariance[base, base] - 2 * covariance[own, base]
     )
     table = pd.DataFrame(
         {
-            "subcollection": [titles[index] for index in part],
+            "subcollection": [parts.levels[index] for index in part],
             "level": [chosen.levels[index] for index in level],
             **{name: values[own] for name, values in risk_columns(risks).items()},
             "reference_n": risks.n[base],
             "reference_events": risks.events[base],
             "reference_risk": risks.risk[base],
-            "ratio": np.exp(log_ratio),
-            "ratio_low": np.exp(log_ratio - margin),
-            "ratio_high": np.exp(log_ratio + margin),
+            "ratio": effect.of(gap),
+            "ratio_low": effect.of(gap - margin),
+            "ratio_high": effect.of(gap + margin),
             "note": notes,
         }
     )
-    only = f", only for {covariates}" if (covariates := patients.study.adjusted_for) else ""
-    return Effects(
-        table=table,
-        label=chosen.label,
-        reference=chosen.levels[reference],
-        scale=scale,
-        statistic=test.statistic,
-        df=test.df,
-        p_value=test.p_value,
-        adjusted_for=tuple(f.name for f in (*patients.study.covariates, *terms[2:])),
-        note=why and f"These effects are not adjusted for the other features{only}: {why}.",
-        fixed=divided.fixed,
-    )
+    return table, test

@@ -1,4 +1,4 @@
-"""A cohort as a model of odds or hazards, and the pairs of features that modify each other."""
+"""A cohort as one model of main effects, and the pairs of features that modify each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ import pandas as pd
 
 from ceda_core import text, work
 from ceda_core.analysis import searching
+from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.factors.weighing import curves, trend
+from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.cohort.adjustment import coefficients, spline_df
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import MIN_EVENTS, is_measure, matrix_of, term_of, too_few_events
@@ -41,6 +43,10 @@ class Modifiers:
     tried: int
     note: str | None = None
     """Why no pair could be tested."""
+    among: frozenset[str] = frozenset()
+    """The names of the features whose pairs were tested."""
+    narrowed: str | None = None
+    """Among which features the pairs were tested, and why, if not among all."""
 
 
 def too_wide(cohort: Cohort, features: Sequence[Feature], likelihood: Likelihood) -> str | None:
@@ -106,25 +112,46 @@ def modifiers(cohort: Cohort) -> Modifiers:
         return _untested("no reference outcome is chosen", "Choose the one that means no event")
     if len(features) < 2:
         return _untested("there is only one feature", "Use more columns")
+    narrowed = None
     if why := too_wide(cohort, features, likelihood):
-        return _untested(why, "Use fewer features or coarser bins")
+        kept = _leading(cohort, features[len(cohort.features) :], likelihood)
+        if len(kept) < 2:
+            return _untested(why, "Use coarser bins")
+        names = text.listing((each.label for each in kept), 12, last=" and ")
+        narrowed = (
+            f"Differences in effect were tested among {len(kept)} of the {len(features):,} "
+            f"features, those that say most: {names}. {text.capitalised(why)}."
+        )
+        features = kept
 
     work.report("Fitting every feature's main effect", 0)
     main = MainEffects.of(cohort, features, likelihood)
     tests, level = main.tests(likelihood), searching.ALPHA / comb(len(features), 2)
     rough = tests.roughly(len(features))
-    rough = {pair: test for pair, test in rough.items() if pair[0] < len(cohort.features)}
+    rough = {pair: test for pair, test in rough.items() if features[pair[0]].name not in held}
     if not (tried := len(rough)):
         return _untested("no two features share enough events", "Use coarser bins")
     found = _distinct(tests, rough, level)
     p_value = np.maximum([p.p_value for p in found], _by_kind(main, response, found)) * tried
     rows = [
-        _row(cohort, main, tests, product, p)
+        _row(cohort, main, tests, product, p, effect_of(response, likelihood))
         for product, p in zip(found, p_value, strict=True)
         if p <= searching.ALPHA
     ]
     table = pd.DataFrame(rows, columns=COLUMNS)
-    return Modifiers(table.sort_values("strength", ascending=False, ignore_index=True), tried)
+    table = table.sort_values("strength", ascending=False, ignore_index=True)
+    return Modifiers(table, tried, None, frozenset(each.name for each in features), narrowed)
+
+
+def _leading(cohort: Cohort, held: list[Feature], likelihood: Likelihood) -> list[Feature]:
+    """As many of the strongest features as a model can take, then the `held` ones.
+
+    They are chosen by their main effects, which say nothing of their products.
+    """
+    found = work.reuse(leading, cohort)
+    clear, others = (map(cohort.feature, names) for names in found)
+    kept = as_many_as([*clear, *held, *others], lambda some: not too_wide(cohort, some, likelihood))
+    return sorted(kept, key=lambda each: each in held)
 
 
 def _distinct(
@@ -176,40 +203,51 @@ def _by_kind(main: MainEffects, response: Response, found: list[Product]) -> np.
 
 
 def _row(
-    cohort: Cohort, main: MainEffects, tests: ProductTests, product: Product, p_value: float
+    cohort: Cohort,
+    main: MainEffects,
+    tests: ProductTests,
+    product: Product,
+    p_value: float,
+    effect: Effect,
 ) -> tuple:
     first, second = (main.features[term] for term in product.terms)
     effects, weights = tests.fitted(product)
+    # A number's units say how much a difference matters, however few the patients.
+    sized = effect if cohort.n >= searching.MANY_PATIENTS or not effect.is_ratio else None
     reasons = (
-        _reason(cohort, first, second, effects, weights),
-        _reason(cohort, second, first, effects.T, weights.T),
+        _reason(first, second, effects, weights, sized),
+        _reason(second, first, effects.T, weights.T, sized),
     )
     strength = (product.statistic - product.df) / (2 * cohort.n)
     return (first.name, second.name), product.statistic, product.df, p_value, strength, reasons
 
 
-def _sizes(other: Feature, effects: np.ndarray, weights: np.ndarray, scale: str) -> str:
+def _sizes(other: Feature, effects: np.ndarray, weights: np.ndarray, effect: Effect) -> str:
     """A feature's ratio in two rows, between the well-filled levels where they differ most."""
     filled = np.flatnonzero(weights.min(axis=0) >= MIN_EVENTS)
     if len(filled) < 2:
         return ""
     ends = filled[np.argsort((effects[0] - effects[1])[filled])[[0, -1]]]
     low, high = ends[np.argsort(effects[0, ends])]
-    first, second = (text.number(x, 2) for x in np.exp(effects[:, high] - effects[:, low]))
+    first, second = map(effect.value, effect.of(effects[:, high] - effects[:, low]))
     levels = f"“{other.levels[high]}” against “{other.levels[low]}”"
-    return f" ({scale} ratios of {first} and {second} for {levels})"
+    return f" ({effect.plural} of {first} and {second} for {levels})"
 
 
 def _reason(
-    cohort: Cohort, modifier: Feature, other: Feature, effects: np.ndarray, weights: np.ndarray
+    modifier: Feature,
+    other: Feature,
+    effects: np.ndarray,
+    weights: np.ndarray,
+    sized: Effect | None,
 ) -> str:
     difference = clearest_difference(effects, weights)
     if difference is None:
         return f"{other.label} acts differently depending on {modifier.label}"
     rows = [difference.stronger, difference.weaker]
     stronger, weaker = (f"“{modifier.levels[code]}”" for code in rows)
-    if cohort.n >= searching.MANY_PATIENTS:
-        weaker += _sizes(other, effects[rows], weights[rows], cohort.response.scale)
+    if sized:
+        weaker += _sizes(other, effects[rows], weights[rows], sized)
     verb, link = {
         "size": ("matters more", "than"),
         "direction": ("acts in opposite directions", "and"),

@@ -15,6 +15,7 @@ from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
+from ceda_core.measures import Measure
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.overlap import Overlap, simulate
 
@@ -47,7 +48,7 @@ class Interactions(Plotted):
     labels: tuple[str, ...]
     fixed: str
     """What all these patients share, in words."""
-    risk_label: str
+    measure: Measure
     rule: str
 
 
@@ -124,8 +125,8 @@ def interactions(
     adds = table[[f"{member}_{figure}" for member in MEMBERS]].to_numpy() <= limit
     table["extra"] = [tuple(n for n, yes in zip(names, row, strict=True) if yes) for row in adds]
     table = table.drop(columns=[f"{member}_null_p" for member in MEMBERS])
-    labels, risk_label = tuple(f.label for f in pair), cohort.response.risk_label
-    return Interactions(table, overlaps, names, labels, divided.fixed, risk_label, rule)
+    labels, measure = tuple(f.label for f in pair), cohort.response.measure
+    return Interactions(table, overlaps, names, labels, divided.fixed, measure, rule)
 
 
 def _block(part: Cohort, cells: Indices, seed: int) -> list[dict]:

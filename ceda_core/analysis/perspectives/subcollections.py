@@ -16,6 +16,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.split import select
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.stats.counting.entropy import entropy
 
 MIN_PATIENTS = 2 * searching.MIN_GROUP
@@ -45,7 +46,7 @@ class SubcollectionRankings(Plotted):
     drops: pd.DataFrame
     perspective: tuple[str, ...]
     labels: dict[str, str]
-    risk_label: str
+    measure: Measure
     overall: float
     """The risk among all patients; NaN without a reference."""
 
@@ -111,7 +112,7 @@ def rank_subcollections(
         )
         labels = {feature.name: feature.label for feature in cohort.features}
         found = pd.DataFrame(drops, columns=DROP_COLUMNS)
-        return SubcollectionRankings(table, found, names, labels, response.risk_label, overall)
+        return SubcollectionRankings(table, found, names, labels, response.measure, overall)
 
     if searched and max_order is None:
         max_order = min(2, searching.default_order(divided.cohort))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis import searching
+from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.perspectives.modification import Modifiers, modifiers
 from ceda_core.cohort.model import Cohort
@@ -39,9 +40,17 @@ class Perspectives(Result):
 
     table: pd.DataFrame
     modifiers: Modifiers
-    scale: str
-    """On which effects are compared: "odds" or "hazard"."""
+    effect: Effect
+    """The ratios or differences that are compared."""
     labels: dict[str, str]
+
+    @property
+    def scale(self) -> str:
+        """On which effects are compared: "odds", "hazard" or "mean"."""
+        return self.effect.scale
+
+    def _remarks(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.note, self.modifiers.narrowed]))
 
     @property
     def note(self) -> str | None:
@@ -62,7 +71,7 @@ class _Change(NamedTuple):
 
 
 def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Perspectives:
-    """Rank features and pairs by how far risk, and other features' effects, differ across them.
+    """Rank features and pairs by how far the outcome, and other features' effects, differ.
 
     Args:
         cohort: The patients, from `prepare`, `build` or `split`.
@@ -104,7 +113,7 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
             "modified": modified,
             "modification": float(sum(change.strength for change in own)),
             "suggested": (all_modify or all_add) and parts <= MAX_SUGGESTED_PARTS,
-            "reason": _reason(own, len(modified), role, tested=found.note is None),
+            "reason": _reason(own, len(modified), role, tested=set(features) <= found.among),
             "tier": 2 if all_modify else int(all_add),
         }
 
@@ -114,7 +123,7 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
     )
     merit = table["adjusted_drop"] + table["modification"]
     table = table.iloc[np.lexsort((-merit, -table["tier"]))].drop(columns="tier")
-    return Perspectives(table.reset_index(drop=True), found, cohort.response.scale, labels)
+    return Perspectives(table.reset_index(drop=True), found, effect_of(cohort.response), labels)
 
 
 def _reason(changes: list[_Change], modified: int, role: str, *, tested: bool) -> str:

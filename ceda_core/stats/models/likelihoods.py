@@ -38,6 +38,8 @@ class Likelihood(ABC):
     """Whether a patient's expected events are a chance, and not a Poisson mean."""
     of_events: ClassVar[bool] = True
     """False for a number: every patient then counts in `events`, and effects are differences."""
+    unit = 1.0
+    """What a predictor of 1 stands for."""
 
     def __init__(self, events: Flags, sampling: Sampling | None = None) -> None:
         self.events, self.sampling = events, sampling

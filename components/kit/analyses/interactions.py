@@ -47,7 +47,7 @@ def panels_layout(name: str, *pickers: Component) -> Component:
     """The section, with ids that start with `name`. It follows the control `f"{name}-row"`."""
     risks = card(
         "Two features together",
-        "The risk in each combination of their levels, with its 95% interval, in each "
+        "The outcome in each combination of their levels, with its 95% interval, in each "
         "sub-collection. Very small ones are greyed in the legend; click one to draw it.",
         toolbar(live_area(f"{name}-pair"), *pickers),
         live_area(f"{name}-risks"),
@@ -78,7 +78,7 @@ def register_panels(app: Dash, name: str) -> None:
         result = _result(view, *values)
         title = " and ".join(result.labels)
         heading = html.H3(result.fixed) if result.fixed else None
-        return [heading, graph(joint_risks_figure(result), f"Risk by {title}")]
+        return [heading, graph(joint_risks_figure(result), f"{result.measure.heading} by {title}")]
 
     @live(app, f"{name}-panels", *map(chosen, choices))
     def panels(view: View, *values: str | None) -> Any:
@@ -127,14 +127,14 @@ def _panels(name: str, result: Interactions) -> list[Component]:
     table, (first, second) = result.table, result.labels
     shown = table.assign(
         category=["; ".join(conditions(result, levels)) for levels in table["levels"]],
-        interval=text.risks(table),
+        interval=result.measure.rows(table),
         verdict=[verdict(result, *row) for row in zip(table["extra"], table["note"], strict=True)],
     )
     columns = [
         GridColumn("subcollection", "Sub-collection", width=130),
         GridColumn("category", "Category", width=200),
         GridColumn("n", "Patients", width=90),
-        GridColumn("risk", "Risk (95% interval)", shown="interval", width=180),
+        GridColumn("risk", f"{result.measure.heading} (95% interval)", shown="interval", width=180),
         GridColumn("verdict", "Extra information"),
         GridColumn("first_p", f"p: {first} adds", text.p_value),
         GridColumn("second_p", f"p: {second} adds", text.p_value),

@@ -44,7 +44,7 @@ def select(id: str, label: str, entries: Sequence[dict[str, str]], value: str) -
 
 def other_features(view: View) -> list[Feature]:
     """The features that can be tested within the perspective's sub-collections."""
-    taken = {*view.recipe.perspective, *(each.name for each in view.whole.study.covariates)}
+    taken = {*view.recipe.perspective, *view.whole.study.unsearched}
     return [f for f in view.whole.features if f.name not in taken and not f.derived]
 
 

@@ -1,4 +1,4 @@
-"""A Cox or logistic model beside the ranking. Each page that shows it gives it an id."""
+"""A Cox, logistic or linear model beside the ranking. Each page that shows it gives it an id."""
 
 from typing import Any
 
@@ -19,7 +19,8 @@ from ceda_core.analysis.regression import (
     compare_parts,
     regress,
 )
-from ceda_core.plots.forest import terms_forest
+from ceda_core.plots.effects import terms_forest
+from ceda_core.report.disclosure import noted
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
@@ -39,14 +40,14 @@ def layout(id: str = "regression") -> list[Component]:
     return [
         card(
             "Regression beside CEDA",
-            "CEDA takes each feature alone, in any shape. The model takes each with all the others "
+            "CEDA takes each feature alone, in any shape. The model takes each with others "
             "held equal. Disagreements are marked ≠.",
             live_area(f"{id}-beside"),
             actions=[download_button(f"{id}-beside-csv")],
         ),
         card(
-            "The model's ratios",
-            "The drawn ratios hold the other features equal, and the table sets crude ones beside "
+            "The model's estimates",
+            "The drawn ones hold other features equal, and the table sets crude ones beside "
             "them. These intervals stand alone: they do not allow for the number of terms.",
             live_area(f"{id}-terms"),
             actions=[download_button(f"{id}-terms-csv")],
@@ -84,7 +85,9 @@ def register(app: Dash, id: str = "regression") -> None:
 
     @download(app, f"{id}-terms-csv")
     def save_terms(view: View) -> tuple[str, Content]:
-        return "regression-terms.csv", summary(view).uncounted(_model(view).table)
+        model = _model(view)
+        shown = summary(view).uncounted(model.table)
+        return "regression-terms.csv", noted(shown, ratio_is=model.ratio_name, held=model.holding)
 
 
 def _comparison(view: View) -> Comparison:
@@ -99,14 +102,14 @@ def _names(table: pd.DataFrame, agreement: str) -> str:
     return text.listing(table.loc[table["agreement"] == agreement, "label"].tolist())
 
 
-def _ratios(terms: pd.DataFrame) -> str:
+def _ratios(model: Regression, terms: pd.DataFrame) -> str:
     """One feature's ratios in a line."""
     terms = terms[terms["ratio"].notna()]
     terms = terms if terms["marks_missing"].all() else terms[~terms["marks_missing"]]
     if len(terms) > RATIOS_IN_CELL:
-        low, high = (text.number(x, 2) for x in (terms["ratio"].min(), terms["ratio"].max()))
-        return f"{len(terms)} ratios, from {low} to {high}"
-    texts = map(text.ratio, terms["ratio"], terms["low"], terms["high"])
+        low, high = map(model.effect.value, (terms["ratio"].min(), terms["ratio"].max()))
+        return f"{len(terms)} {model.effect.noun}s, from {low} to {high}"
+    texts = map(model.effect.text, terms["ratio"], terms["low"], terms["high"])
     return "; ".join(
         f"{term}: {sentence}" for sentence, term in zip(texts, terms["term"], strict=True)
     )
@@ -120,7 +123,7 @@ def _beside(id: str, result: Comparison) -> list[Any]:
         MODEL_ONLY: f"≠ {model.model} only",
         NEITHER: "Neither",
     }
-    ratios = {name: _ratios(terms) for name, terms in model.table.groupby("feature")}
+    ratios = {name: _ratios(model, terms) for name, terms in model.table.groupby("feature")}
     reasons = ["" if model.problem else f": {reason}" for reason in table["reason"]]
     rows = table.assign(
         ratios=[
@@ -145,7 +148,7 @@ def _beside(id: str, result: Comparison) -> list[Any]:
         GridColumn("p_value", f"p, {model.model}", text.p_value, width=95),
         GridColumn("verdict", "Found by", width=125),
     ]
-    if model.has_time:
+    if table["ph_p_value"].count():
         help = "The proportional-hazards test. A small p-value means the ratio changes over time."
         columns.append(GridColumn("ph_p_value", "Constant ratio? (p)", shown="drift", help=help))
     if model.problem:
@@ -182,13 +185,16 @@ def _reading(result: Comparison) -> list[Any]:
         f"To allow for the number of features, the model's p-value must be {result.level:.2g} or "
         "less. CEDA's already allows for the search."
     )
-    if text.defined(model.ph_p_value):
+    if model.held is not None:
+        lines.append([html.Strong("Smaller models: "), model.notes[0]])
+    if table["ph_p_value"].count():
         drifting = text.listing(table.loc[table["drifts"], "label"].tolist())
-        test = f"for the whole model, {text.p_is(model.ph_p_value)}"
+        whole = text.defined(model.ph_p_value)
+        test = f" (for the whole model, {text.p_is(model.ph_p_value)})" if whole else ""
         if drifting:
-            say("Hazards are not proportional", drifting, f"Such a ratio is an average ({test}).")
+            say("Hazards are not proportional", drifting, f"Such a ratio is an average{test}.")
         else:
-            say("Proportional hazards", f"no single ratio clearly changes over time ({test})", "")
+            say("Proportional hazards", f"no single ratio clearly changes over time{test}", "")
     return lines
 
 
@@ -197,18 +203,19 @@ def _terms(id: str, model: Regression) -> list[Any]:
     kinds = {"crude_": "Crude", "adjusted_": f"Adjusted for {model.adjusted_for}"}
     kinds = {prefix: title for prefix, title in kinds.items() if f"{prefix}ratio" in table}
     if not model.problem:
-        kinds[""] = "With all the other features equal"
+        kinds[""] = model.holding
     if not any(table[f"{prefix}ratio"].count() for prefix in kinds):
-        return [html.P("The model is not estimable, so it has no ratios.", className="muted")]
+        return [html.P("The model is not estimable, so it has no figures.", className="muted")]
     known = table[table["ratio"].notna()]
     clearest = known.nsmallest(IN_FOREST, "p_value").sort_index()
-    size = f"{text.counted(model.n, 'patient')} and {text.counted(model.events, 'event')}."
+    events = f" and {text.counted(model.events, 'event')}" * model.effect.is_ratio
+    size = f"{text.counted(model.n, 'patient')}{events}."
     cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
     lead = f"{model.ratio_name}s with 95% intervals, from {size}"
     columns = [GridColumn("label", "Feature", width=140), GridColumn("term", "Term", width=150)]
     for prefix, title in kinds.items():
         figures = (table[prefix + name] for name in ("ratio", "low", "high"))
-        table = table.assign(**{f"{prefix}text": list(map(text.ratio, *figures))})
+        table = table.assign(**{f"{prefix}text": list(map(model.effect.text, *figures))})
         columns.append(GridColumn(f"{prefix}ratio", title, shown=f"{prefix}text", width=170))
     if not model.problem:
         columns.append(GridColumn("p_value", "p-value", text.p_value, width=85))
@@ -216,9 +223,7 @@ def _terms(id: str, model: Regression) -> list[Any]:
             columns.append(GridColumn("reason", "Why not estimable", width=280))
     return [
         html.P(" ".join([lead, *model.notes, cut]), className="muted"),
-        graph(terms_forest(clearest, model.ratio_name), f"{model.ratio_name}s")
-        if len(known)
-        else None,
+        graph(terms_forest(clearest, model.effect), f"{model.ratio_name}s") if len(known) else None,
         grid(id, table, columns),
     ]
 
@@ -243,10 +248,11 @@ def _parts(id: str, view: View) -> Component:
             row[CEDA_ONLY] = f"{majors} (no model to compare)" if majors else "–"
             row[MODEL_ONLY] = f"Not estimable. {model.problem}"
         rows.append(row)
+    has_events = view.whole.response.measure.is_share
     columns = [
         GridColumn("title", "Sub-collection", width=150),
         GridColumn("n", "Patients", text.count, width=90),
-        GridColumn("events", "Events", text.count, width=85),
+        *[GridColumn("events", "Events", text.count, width=85)] * has_events,
         *(GridColumn(key, title, width=210) for key, title in found.items()),
     ]
     table = pd.DataFrame(rows, columns=[column.name for column in columns])

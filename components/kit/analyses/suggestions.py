@@ -22,7 +22,7 @@ COLUMNS = [
     GridColumn("subcollections", "Sub-collections", width=110),
     GridColumn(
         "adjusted_drop",
-        "Risk differs (adjusted drop)",
+        "Outcome differs (adjusted drop)",
         lambda drop: text.number(drop, 4),
         help="How much uncertainty the split removes, beyond chance",
         width=130,
@@ -64,7 +64,7 @@ def offers(view: View, place: str) -> list[Component | None]:
     )
     return [
         html.Div(buttons, className="suggestions") if buttons else nothing,
-        notice(result.note) if result.note else None,
+        notice(note) if (note := result.note or result.modifiers.narrowed) else None,
     ]
 
 
@@ -91,14 +91,13 @@ def layout() -> list[Component]:
         card(
             "Suggested perspectives",
             "A perspective splits the patients into sub-collections that are analysed apart. It "
-            "pays when risk differs between them, or other features act differently. Choose one.",
+            "pays when the outcome differs between them, or other features act differently.",
             live_area("perspectives-offers"),
         ),
         card(
             "Every perspective tried",
             "“Act differently” is a direct test, allowing for every feature and pair, of "
-            "relative effects (odds or hazard ratios). "
-            "Choose a row to split by it.",
+            "odds ratios, hazard ratios or mean differences. Choose a row to split by it.",
             live_area("perspectives-tried"),
             actions=[download_button("perspectives-tried-csv")],
         ),
@@ -114,10 +113,13 @@ def register(app: Dash) -> None:
     def tried(view: View) -> Component:
         result = search(view)
         table = result.table
-        none = "Not estimable" if result.note else "None found"
+        among = result.modifiers.among
         shown = table.assign(
             title=[_title(result, names) for names in table["features"]],
-            differs=[_title(result, names, ", ") or none for names in table["modified"]],
+            differs=[
+                _title(result, names, ", ") or ("None found" if set(own) <= among else "Not tested")
+                for own, names in zip(table["features"], table["modified"], strict=True)
+            ],
         )
         return grid("perspectives-tried-grid", shown, COLUMNS, key=["features"])
 

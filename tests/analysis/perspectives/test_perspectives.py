@@ -89,13 +89,35 @@ def test_a_reversal_is_put_in_words_unless_it_rests_on_a_missing_level():
     assert modifiers(replace(cohort, features=(blank, cohort.features[1]))).table.empty
 
 
-def test_a_wide_table_is_still_ranked_and_says_what_it_cannot_estimate():
+def test_a_wide_table_is_tested_among_its_strongest_features_and_says_so():
     rng = np.random.default_rng(3)
-    columns = noise(rng, 300, [4] * 40)
-    result = ceda.perspectives(categorical(columns, logistic(rng, columns["n7"] - 2.0)), 1)
-    assert "cannot be estimated" in result.note and "120 coefficients" in result.note
-    assert list(result.best()["features"]) == [("n7",)]
-    assert not result.table["modified"].map(len).any()
+    columns = noise(rng, 600, [4] * 60 + [2, 2])
+    y = logistic(rng, 3.5 * columns["n60"] * columns["n61"] - 0.8 * columns["n60"] - 1.5)
+    result = ceda.perspectives(categorical(columns, y), 1)
+    assert "of the 62 features" in result.modifiers.narrowed and "182 coefficients" in repr(result)
+    assert list(map(set, result.modifiers.table["features"])) == [{"n60", "n61"}]
+    untested = result.table[
+        [name not in result.modifiers.among for (name,) in result.table["features"]]
+    ]
+    assert len(untested) and not untested["reason"].str.contains("acts differently").any()
+
+
+def test_too_few_events_for_any_two_features_are_named():
+    rng = np.random.default_rng(3)
+    result = ceda.perspectives(categorical(noise(rng, 300, [4] * 5), np.arange(300) < 20), 1)
+    assert "cannot be estimated" in result.note and "15 coefficients" in result.note
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [with_odds, with_hazards])
+def test_main_effects_alone_seldom_claim_a_modifier_in_a_wide_table(make):
+    rng, runs, claims = np.random.default_rng(0), 50, 0
+    for _ in range(runs):
+        columns = correlated(rng, 250, USUAL * 6)
+        found = modifiers(make(rng, columns, main_effects(columns)))
+        assert found.narrowed
+        claims += len(found.table) > 0
+    assert claims <= allowed(runs)
 
 
 def test_noise_suggests_nothing_and_bad_orders_are_refused():

@@ -7,7 +7,8 @@ import statsmodels.api as sm
 from scipy.stats import chi2
 
 import ceda_core as ceda
-from ceda_core.analysis.regression import model
+from ceda_core.analysis.perspectives.modification import modifiers
+from ceda_core.analysis.regression import estimates, model
 from ceda_core.cohort.study import RepeatedRows, Study
 from ceda_core.demos import DEMOS
 from tests import cohorts
@@ -97,7 +98,7 @@ def test_a_level_without_events_or_a_copy_spoils_only_its_own_term():
     table = simulated().assign(twice=lambda t: 2 * t["x"])
     table.loc[:14, ["arm", "status"]] = "d", 0
     found = ceda.regress(ceda.prepare(table, TIMES, ["x", "arm", "twice"])).table
-    assert found["reason"].tolist() == ["", "", "", model.SEPARATED, model.ALIASED]
+    assert found["reason"].tolist() == ["", "", "", estimates.SEPARATED, estimates.ALIASED]
     assert found[["ratio", "p_value"]][3:].isna().all(axis=None)
     without = ceda.regress(ceda.prepare(table[15:], TIMES, ["x", "arm"])).table
     assert found["coefficient"][:3].tolist() == pytest.approx(without["coefficient"], abs=1e-5)
@@ -110,13 +111,50 @@ def test_complete_separation_is_not_estimable():
     assert found.table["p_value"].isna().all()
 
 
-@pytest.mark.parametrize(("events", "fitted"), [(14, False), (15, True)])
+@pytest.mark.parametrize(("events", "fitted"), [(4, 0), (9, 1), (14, 2), (15, 2)])
 @pytest.mark.parametrize("response", [TIMES, "status"])
 def test_five_events_are_needed_for_each_coefficient(events, fitted, response):
     table = simulated().assign(status=lambda t: (t.index < events).astype(int))
     result = ceda.compare(ceda.prepare(table, response, ["x", "arm"]), 1)
-    assert (result.table["agreement"] != "not estimable").all() == fitted
-    assert fitted or "needs 15 patients with the event" in result.regression.problem
+    assert (result.table["agreement"] != "not estimable").sum() == fitted
+    assert fitted or "needs 5 patients with the event" in result.regression.problem
+    assert ("needs 15 patients with the event" in repr(result.regression)) == (4 < events < 15)
+
+
+def test_a_wide_table_gets_a_model_for_each_feature_beside_the_strongest():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 50))).add_prefix("x")
+    table["x2"] += 1.5 * table["x0"]
+    table["ill"] = cohorts.logistic(rng, 1.5 * table["x0"] - 1.2 * table["x1"] - 1)
+    found = ceda.regress(ceda.prepare(table, "ill", list(table.columns[:50])))
+    assert set(found.held) == {"x0", "x1"}
+    assert "each feature has a smaller model, beside the strongest" in found.notes[0]
+    rows = found.table.set_index("feature")
+    for name, names in {"x0": ["x0", "x1"], "x2": ["x0", "x1", "x2"]}.items():
+        plain = sm.Logit(table["ill"], sm.add_constant(table[names])).fit(disp=0)
+        assert rows["coefficient"][name] == pytest.approx(plain.params[name], abs=1e-6)
+    assert rows["crude_low"]["x2"] > 1 > rows["low"]["x2"]
+
+
+@pytest.mark.parametrize(
+    ("file", "response", "found"),
+    [
+        ("lung.csv", ceda.TimeToEvent(time="time", status="status", event=[2]), None),
+        (
+            "pbc.csv",
+            ceda.TimeToEvent(time="time", status="status", event=[2], competing=[1]),
+            "bili",
+        ),
+        ("alzheimer_csf.csv", "Class", "tau"),
+    ],
+)
+def test_real_wide_tables_get_ratios_and_a_test_of_modifiers(data_dir, file, response, found):
+    reference = "Control" if response == "Class" else None
+    cohort = ceda.prepare(ceda.read_table(data_dir / file), response, reference=reference)
+    tests = ceda.regress(cohort).features.set_index("feature")["p_value"]
+    assert tests.notna().all()
+    assert found is None or tests[found] < 0.05 / len(tests)
+    assert modifiers(cohort).tried >= 3
 
 
 def test_missing_values_keep_their_patients_and_are_declared():
@@ -134,8 +172,8 @@ def test_large_tables_are_bounded_and_say_how(monkeypatch):
     cohort = ceda.prepare(simulated(1500), TIMES)
     monkeypatch.setattr(model, "MAX_PATIENTS", 500)
     assert "random 500 of 1,500" in " ".join(ceda.regress(cohort).notes)
-    monkeypatch.setattr(model, "MAX_PRODUCTS", 90)
-    assert "too many to fit" in ceda.regress(cohort).problem
+    monkeypatch.setattr(model, "MAX_CELLS", 54)
+    assert "too many to fit" in ceda.regress(cohort).notes[0]
 
 
 def test_repeated_rows_get_no_p_values():

@@ -1,0 +1,85 @@
+"""What a model's coefficient says to a reader: a ratio, or a difference in a number's units."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ceda_core import text
+from ceda_core.measures import Measure
+from ceda_core.responses import Response
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.survival import Floats
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An odds or hazard ratio. Tables hold it in their `ratio` columns, whatever it is."""
+
+    scale: str
+    measure: Measure
+    unit: float = 1.0
+    """What a coefficient of 1 stands for, on the scale of the model."""
+
+    is_ratio: ClassVar[bool] = True
+    none: ClassVar[int] = 1
+    """The value that means no effect."""
+    noun: ClassVar[str] = "ratio"
+
+    @property
+    def name(self) -> str:
+        """For a heading: "Odds ratio"."""
+        return f"{self.scale.capitalize()} ratio"
+
+    @property
+    def plural(self) -> str:
+        """Inside a sentence: "odds ratios"."""
+        return f"{self.scale} ratios"
+
+    @property
+    def reading(self) -> str:
+        """Like "above 1 is higher risk"."""
+        return f"above {self.none} is {self.measure.side(True)}"
+
+    @np.errstate(over="ignore")
+    def of(self, coefficients: Floats) -> Floats:
+        """The effects that a model's coefficients stand for."""
+        return np.exp(coefficients)
+
+    def value(self, figure: float) -> str:
+        """Like "1.56"."""
+        return text.number(figure, 2)
+
+    def text(self, figure: float, low: float, high: float) -> str:
+        """With its interval: "1.56 (1.31 to 1.85)"."""
+        return text.ratio(figure, low, high)
+
+
+@dataclass(frozen=True)
+class MeanDifference(Effect):
+    """A difference of means."""
+
+    is_ratio, none, noun = False, 0, "difference"
+
+    @property
+    def name(self) -> str:
+        return "Mean difference"
+
+    @property
+    def plural(self) -> str:
+        return "mean differences"
+
+    def of(self, coefficients: Floats) -> Floats:
+        return coefficients * self.unit
+
+    def value(self, figure: float) -> str:
+        return self.measure.gap(figure)
+
+    def text(self, figure: float, low: float, high: float) -> str:
+        return self.measure.difference(figure, low, high)
+
+
+def effect_of(response: Response, likelihood: Likelihood | None = None) -> Effect:
+    """How to read a model of a response. Only `Effect.of` needs the fitted `likelihood`."""
+    kind = Effect if response.measure.is_share else MeanDifference
+    return kind(response.scale, response.measure, likelihood.unit if likelihood else 1.0)

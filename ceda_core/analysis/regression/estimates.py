@@ -1,0 +1,206 @@
+"""A regression's coefficients, and their estimates from one model or from many small ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from ceda_core import work
+from ceda_core.analysis.contrasts import Effect
+from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
+from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.stats.inference.risk import Z95
+from ceda_core.stats.models.fitting import Fit, fit
+from ceda_core.stats.models.likelihoods import Likelihood
+from ceda_core.stats.models.matrix import ModelMatrix
+from ceda_core.stats.survival import Floats
+
+ALIASED = "It repeats other terms of the model."
+SEPARATED = "It separates those with the event from those without, so its ratio has no bound."
+CONSTANT = "It does not vary among these patients."
+DIVERGED = "The fit did not converge: some features may separate the outcomes completely."
+_FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
+
+
+class Coefficient(NamedTuple):
+    """A level against the reference level, or a number as a straight line."""
+
+    feature: Feature
+    words: str
+    level: int | None = None
+    spread: float = 1
+    """The difference in a number over which its column rises by 1."""
+    step: float = 1
+    """The difference in a number that its ratio is given for."""
+    reference: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        """Of its level."""
+        return None if self.level is None else self.feature.levels[self.level]
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it marks the patients who have no value."""
+        return self.name == MISSING
+
+    def column(self, rows: NDArray[np.intp]) -> Floats:
+        """For some of the patients."""
+        if self.level is not None:
+            return (self.feature.codes[rows, None] == self.level).astype(float)
+        return np.asarray(term_of(self.feature, df=1).code(self.feature))[rows, :1]
+
+
+def coefficients_of(feature: Feature, likelihood: Likelihood) -> list[Coefficient]:
+    """A feature's coefficients among these patients. One for missing values comes last."""
+    term, filled = term_of(feature, df=1), np.flatnonzero(np.bincount(feature.codes))
+    present = {int(code): feature.levels[code] for code in filled}
+    if isinstance(term, LevelTerm):
+        base = reference_level(feature, likelihood)
+        names = {code: "missing" if name == MISSING else name for code, name in present.items()}
+        return [
+            Coefficient(feature, f"{name} vs {names[base]}", code, reference=present[base])
+            for code, name in names.items()
+            if base in names and code != base
+        ]
+    missing = [Coefficient(feature, "missing vs known", max(present))] * term.marks_missing
+    if len(term.knots) < 2:
+        return missing
+    values = numbers(feature)
+    step = 10.0 ** round(np.log10(np.nanstd(values)))
+    step = step if (np.floor(values) < values).any() else max(step, 1)
+    words = f"per {step:,.10g} more"
+    return [Coefficient(feature, words, None, np.ptp(term.knots), step), *missing]
+
+
+class _Estimate(NamedTuple):
+    """One feature in one model."""
+
+    figures: Floats
+    """Its coefficients × `_FIGURES`."""
+    reasons: list[str]
+    reason: str
+    """Why the feature as a whole has no test."""
+    p_value: float = np.nan
+    drift: float = np.nan
+
+    @classmethod
+    def none(cls, size: int, reason: str) -> Self:
+        return cls(np.full((size, len(_FIGURES)), np.nan), [reason] * size, reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Of every feature, in the cohort's order."""
+
+    each: list[_Estimate]
+    drift: float = np.nan
+    """The p-value against proportional hazards, if one model has them all."""
+
+    @classmethod
+    def none(cls, terms: dict[str, list[Coefficient]], reason: str) -> Self:
+        """With every figure missing."""
+        return cls([_Estimate.none(len(own), reason) for own in terms.values()])
+
+    @property
+    def problem(self) -> str | None:
+        """Why no feature has an estimate, if none has."""
+        reasons = [each.reason for each in self.each if each.reasons]
+        return reasons[0] if all(reasons) else None
+
+    @property
+    def of_terms(self) -> pd.DataFrame:
+        """A row for each coefficient."""
+        table = pd.DataFrame(np.vstack([each.figures for each in self.each]), columns=_FIGURES)
+        return table.assign(reason=[reason for each in self.each for reason in each.reasons])
+
+    @property
+    def of_features(self) -> pd.DataFrame:
+        """A row for each feature."""
+        rows = [(each.p_value, each.drift, each.reason) for each in self.each]
+        return pd.DataFrame(rows, columns=["p_value", "ph_p_value", "reason"])
+
+
+@dataclass(frozen=True, eq=False)
+class Fitting:
+    """Models of the patients at some `rows`, each with the `terms` of some features."""
+
+    terms: dict[str, list[Coefficient]]
+    rows: NDArray[np.intp]
+    likelihood: Likelihood
+    effect: Effect
+    covariates: ModelMatrix | None = None
+    spent: int = 0
+    """How many coefficients the covariates count for."""
+
+    def beside(self, covariates: ModelMatrix, spent: int) -> Self:
+        """With covariates in every model."""
+        return replace(self, covariates=covariates, spent=spent)
+
+    def together(self, names: Sequence[str]) -> Estimates:
+        """One model of all the features."""
+        found, drift = self._model(names, names, checked=True)
+        return Estimates([found[name] for name in self.terms], drift)
+
+    def each_beside(self, held: Sequence[str], stage: str, *, checked: bool = True) -> Estimates:
+        """One model of the `held` features, and one for each other feature beside them."""
+        owns = [held] * bool(held) + [[name] for name in self.terms if name not in held]
+
+        def model(own: Sequence[str]) -> dict[str, _Estimate]:
+            return self._model(list(dict.fromkeys([*held, *own])), own, checked=checked)[0]
+
+        found = {
+            name: e for each in work.in_threads(model, owns, stage) for name, e in each.items()
+        }
+        return Estimates([found[name] for name in self.terms])
+
+    def each_alone(self, kind: str) -> Estimates:
+        """A model for each feature, without any other."""
+        return self.each_beside((), f"Fitting the {kind} {self.effect.noun}s", checked=False)
+
+    def _model(
+        self, names: Sequence[str], own: Sequence[str], *, checked: bool
+    ) -> tuple[dict[str, _Estimate], float]:
+        """Fit some features, and read off the `own` ones and the drift of them all."""
+        # Marks of missing values come last, so that they give way first.
+        terms = sorted((t for name in names for t in self.terms[name]), key=lambda t: t.is_missing)
+        lack = too_few_events(self.likelihood, len(terms) + self.spent)
+        if lack or not terms or not (model := self._fit(terms)):
+            why = f"It {lack}." if lack else DIVERGED if terms else CONSTANT
+            return {name: _Estimate.none(len(self.terms[name]), why) for name in own}, np.nan
+        first, figures = model.matrix.size - len(terms), self._figures(terms, model)
+        reasons = np.select([model.aliased, model.unbounded], [ALIASED, SEPARATED], "")[first:]
+        found, blocks = {}, []
+        for name in own:
+            places = [at for at, term in enumerate(terms) if term.feature.name == name]
+            tested = [at for at in places if not terms[at].is_missing] or places
+            blocks.append(block := first + np.array([at for at in tested if not reasons[at]], int))
+            reason = "" if len(block) else str(reasons[tested[0]]) if tested else CONSTANT
+            because = reasons[places].tolist()
+            found[name] = _Estimate(figures[places], because, reason, model.wald(block))
+        if not checked:
+            return found, np.nan
+        *drifts, whole = model.drift([*blocks, np.concatenate(blocks)])
+        return {n: found[n]._replace(drift=p) for n, p in zip(own, drifts, strict=True)}, whole
+
+    def _fit(self, terms: list[Coefficient]) -> Fit | None:
+        """The terms after the covariates, so that they give way to them. None if the fit fails."""
+        # The intercept is column 0. Cox's likelihood has no use for it, and leaves it aliased.
+        held = self.covariates or ModelMatrix.of([np.ones((len(self.rows), 1))])
+        model = fit(held.plus([term.column(self.rows) for term in terms]), self.likelihood)
+        own = slice(-len(terms), None)
+        separated = model.unbounded[own].any() and not model.usable[own].any()
+        return model if model.converged and not separated else None
+
+    def _figures(self, terms: list[Coefficient], model: Fit) -> Floats:
+        spread, step = np.array([(term.spread, term.step) for term in terms]).T
+        own = slice(-len(terms), None)
+        beta = np.where(model.usable, model.coefficients, np.nan)[own] / spread
+        error = np.sqrt(np.where(model.usable, np.diag(model.covariance), np.nan))[own] / spread
+        effects = (self.effect.of(step * (beta + side * Z95 * error)) for side in (0, -1, 1))
+        p_value = 2 * ndtr(-np.abs(beta / error))
+        return np.column_stack([beta * self.effect.unit, *effects, p_value])
