@@ -18,7 +18,6 @@ from ceda_core.cohort.terms import is_measure, reference_level
 from ceda_core.columns.feature import MAX_LEVELS, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
-from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.modification import Product
@@ -162,7 +161,7 @@ def effects_in(
     left_out = {0, *own_values, *map(main.curves.get, own_values)}
     held = (term for term in range(len(main.matrix.widths)) if term not in left_out)
     matrix = ModelMatrix.of([Indicators(cell, shape[0] * shape[1]), *map(main.matrix.term, held)])
-    model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
+    model = fit(matrix, likelihood.robust(), ridge=FAINT_RIDGE)
     present = np.unique(chosen.codes)
     part, level = (
         a.ravel()
@@ -182,10 +181,11 @@ def effects_in(
     gap = np.where(
         np.array(notes) == "", model.coefficients[own] - model.coefficients[base], np.nan
     )
-    covariance, effect = model.covariance, effect_of(patients.response, likelihood)
-    margin = Z95 * np.sqrt(
-        covariance[own, own] + covariance[base, base] - 2 * covariance[own, base]
-    )
+    # A part with few clusters or few patients cannot show its own spread.
+    both = np.stack([model.covariance, model.inverse])
+    variances = both[:, own, own] + both[:, base, base] - 2 * both[:, own, base]
+    margin = model.critical * np.sqrt(variances.max(axis=0))
+    effect = effect_of(patients.response, likelihood)
     table = pd.DataFrame(
         {
             "subcollection": [parts.levels[index] for index in part],

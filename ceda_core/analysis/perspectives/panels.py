@@ -89,6 +89,7 @@ def interactions(
         raise CedaError(f"rule must be one of {', '.join(RULES)}, not {rule!r}.")
     searching.require_testable_rows(cohort)
     searching.require_unadjusted(cohort, "The panels of two features together")
+    searching.require_plain_sample(cohort, "The panels of two features together")
     cohort.response.require_risk()
     pair = [cohort.features[position] for position in searching.positions(cohort, features)]
     names = tuple(f.name for f in pair)

@@ -7,13 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import stdtr
 
 from ceda_core import work
 from ceda_core.analysis.contrasts import Effect
 from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
-from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.fitting import Fit, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
@@ -23,6 +22,8 @@ ALIASED = "It repeats other terms of the model."
 SEPARATED = "It separates those with the event from those without, so its ratio has no bound."
 CONSTANT = "It does not vary among these patients."
 DIVERGED = "The fit did not converge: some features may separate the outcomes completely."
+MANY = 5_000
+"""From so many patients on, those who are alike in a model of one feature are fitted as one."""
 _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 
 
@@ -52,7 +53,8 @@ class Coefficient(NamedTuple):
         """For some of the patients."""
         if self.level is not None:
             return (self.feature.codes[rows, None] == self.level).astype(float)
-        return np.asarray(term_of(self.feature, df=1).code(self.feature))[rows, :1]
+        some = self.feature.take(rows)
+        return np.asarray(term_of(self.feature, df=1).code(some))[:, :1]
 
 
 def coefficients_of(feature: Feature, likelihood: Likelihood) -> list[Coefficient]:
@@ -190,8 +192,16 @@ class Fitting:
     def _fit(self, terms: list[Coefficient]) -> Fit | None:
         """The terms after the covariates, so that they give way to them. None if the fit fails."""
         # The intercept is column 0. Cox's likelihood has no use for it, and leaves it aliased.
-        held = self.covariates or ModelMatrix.of([np.ones((len(self.rows), 1))])
-        model = fit(held.plus([term.column(self.rows) for term in terms]), self.likelihood)
+        rows, likelihood = self.rows, self.likelihood
+        if not self.covariates and len(rows) > MANY and len({t.feature for t in terms}) == 1:
+            feature = terms[0].feature
+            kind = feature.codes if terms[0].level is not None else numbers(feature)
+            some, likelihood = likelihood.pooled(pd.factorize(kind[rows], use_na_sentinel=False)[0])
+            rows = rows[some]
+        held = self.covariates or ModelMatrix.of([np.ones((len(rows), 1))])
+        model = fit(held.plus([term.column(rows) for term in terms]), likelihood.robust())
+        if not (likelihood.of_events or likelihood.sampling):
+            model = _no_narrower_than_classical(model)
         own = slice(-len(terms), None)
         separated = model.unbounded[own].any() and not model.usable[own].any()
         return model if model.converged and not separated else None
@@ -201,6 +211,14 @@ class Fitting:
         own = slice(-len(terms), None)
         beta = np.where(model.usable, model.coefficients, np.nan)[own] / spread
         error = np.sqrt(np.where(model.usable, np.diag(model.covariance), np.nan))[own] / spread
-        effects = (self.effect.of(step * (beta + side * Z95 * error)) for side in (0, -1, 1))
-        p_value = 2 * ndtr(-np.abs(beta / error))
+        margin, sampling = model.critical * error, model.likelihood.sampling
+        effects = (self.effect.of(step * (beta + side * margin)) for side in (0, -1, 1))
+        p_value = 2 * stdtr(sampling.df if sampling else np.inf, -np.abs(beta / error))
         return np.column_stack([beta * self.effect.unit, *effects, p_value])
+
+
+def _no_narrower_than_classical(model: Fit) -> Fit:
+    """A few patients cannot show their own spread, so a robust error may only widen an interval."""
+    n, robust = len(model.at.predictor), np.maximum(np.diag(model.covariance), 1e-300)
+    scale = np.sqrt(np.maximum(np.diag(model.inverse) / robust, 1) * n / (n - model.usable.sum()))
+    return replace(model, covariance=model.covariance * np.outer(scale, scale))

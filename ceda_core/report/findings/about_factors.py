@@ -150,14 +150,14 @@ def differences(whole: Cohort, found: Perspectives | None) -> Finding:
     if found is None:
         return Finding(title, "This cannot be tested yet.", notes=(str(obstacle(whole)),))
     if found.note:
-        note = "The test needs a model of all features at once, which these data cannot support."
+        note = "These data cannot support a model with two features and their product."
         return Finding(
             title,
             "Whether factors act differently in parts of the cohort could not be tested.",
             evidence,
             notes=(note,),
         )
-    table = found.table
+    table, narrowed = found.table, tuple(filter(None, [found.modifiers.narrowed]))
     singles = table[(table["order"] == 1) & table["modified"].map(bool)]
     if singles.empty:
         note = "Such differences take many patients to show, so some may have been missed."
@@ -165,7 +165,7 @@ def differences(whole: Cohort, found: Perspectives | None) -> Finding:
             title,
             "No factor clearly acts differently in one part of the cohort than in another.",
             evidence,
-            notes=(note,),
+            notes=(note, *narrowed),
         )
     points: list[Point] = []
     told: set[str] = set()
@@ -176,5 +176,8 @@ def differences(whole: Cohort, found: Perspectives | None) -> Finding:
             told.add(name)
     headline = f"It is worth looking at patients separately by {points[0].name}."
     held = f", adjusted for {covariates}" if (covariates := whole.study.adjusted_for) else ""
-    notes = (f"This is about the whole cohort, and compares {found.scale} ratios{held}.",)
+    notes = (
+        f"This is about the whole cohort, and compares {found.effect.plural}{held}.",
+        *narrowed,
+    )
     return Finding(title, headline, evidence, points=tuple(points[:MOST_PERSPECTIVES]), notes=notes)

@@ -60,6 +60,14 @@ class Likelihood(ABC):
         """The count that limits how many coefficients can be estimated."""
         return int(self.events.sum())
 
+    def robust(self) -> "Likelihood":
+        """One whose variances hold even if patients' outcomes spread unequally."""
+        return self
+
+    def pooled(self, kind: Indices) -> tuple[Indices, "Likelihood"]:
+        """Rows that can stand for all, in a model that tells patients apart only by `kind`."""
+        return np.arange(len(kind)), self
+
     @abstractmethod
     def at(self, predictor: Floats) -> Evaluation:
         """The likelihood at a linear predictor."""
@@ -88,11 +96,21 @@ class Odds(Likelihood):
     def informative(self) -> int:
         return int(min(self.events.sum(), (~self.events).sum()))
 
+    def pooled(self, kind: Indices) -> tuple[Indices, Likelihood]:
+        if self.sampling:
+            return super().pooled(kind)
+        counts = np.bincount(alike := 2 * kind + self.events)
+        rows = np.zeros(len(counts), np.intp)
+        rows[alike] = np.arange(len(kind))
+        fewer = Odds(self.events[rows := rows[counts > 0]])
+        fewer.counts = counts[counts > 0].astype(float)
+        return rows, fewer
+
     def at(self, predictor: Floats) -> Evaluation:
         risk = expit(predictor)
-        heights = np.log(np.maximum(np.where(self.events, risk, 1 - risk), 1e-300))
+        heights = np.log(np.maximum(np.abs(~self.events - risk), 1e-300))
         counts, residuals, weights = self.counts, self.events - risk, risk * (1 - risk)
-        if self.sampling:
+        if any(counts.strides):  # Else they are all 1.
             heights, residuals, weights = heights * counts, residuals * counts, weights * counts
         return Evaluation(predictor, float(heights.sum()), residuals, weights)
 

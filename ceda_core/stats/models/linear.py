@@ -1,6 +1,7 @@
 """Least squares as a likelihood, and the means that it predicts."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +38,11 @@ class Normal(Likelihood):
 
     def fitted(self, at: Evaluation) -> Floats:
         return at.predictor
+
+    def robust(self) -> Likelihood:
+        own = copy(self)
+        own.sampling = self.sampling or Sampling.of(np.ones(len(self.events)))
+        return own
 
     def at(self, predictor: Floats) -> Evaluation:
         left, counts, n = self._standard - predictor, self.counts, self.counts.sum()

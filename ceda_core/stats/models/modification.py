@@ -1,6 +1,6 @@
 """Tests of the product of two terms, in a model that has every term's main effect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from operator import attrgetter
@@ -12,7 +12,7 @@ from scipy.special import chdtrc
 from ceda_core import work
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.fitting import FAINT_RIDGE, MOST_SCORES, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags, Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix, joint_moments
 from ceda_core.stats.models.scores import ChiSquare, overfit, unit_contrasts
@@ -66,6 +66,7 @@ class _Rival:
     basis: Floats
     """From sums over the cells, and of the line over the cells, to the product's columns."""
     score: Floats
+    by_cluster: Floats
     cross: Floats
     absorbed: Floats
     """Times a rival's `cross`, what is already held of the covariance of the two."""
@@ -94,7 +95,8 @@ class ProductTests:
         lines: Mapping[int, Floats] | None = None,
         start: Floats | None = None,
     ) -> None:
-        self._model = fit(matrix, likelihood, ridge=FAINT_RIDGE, start=start)
+        self._model = fit(matrix, likelihood.robust(), ridge=FAINT_RIDGE, start=start)
+        self._design = self._model.clusters(MOST_SCORES)
         self._unknown, self._curves, self._lines = unknown or {}, curves or {}, lines or {}
         # Under hazards this leaves out the shape of the baseline, which errs towards caution.
         self._gram = matrix.gram(self._model.at.weights)
@@ -105,6 +107,24 @@ class ProductTests:
     def _scores(self) -> Floats:
         """The sum of the residuals in every two columns' joint level."""
         return self._model.matrix.gram(self._model.at.residuals)
+
+    @cached_property
+    def _main_by_cluster(self) -> Floats:
+        assert self._design is not None
+        return self._model.cluster_scores(self._model.matrix, self._design)
+
+    def _by_cluster(self, terms: Callable[[], Sequence], absorbed: Floats) -> Floats:
+        """Clusters × the first columns of some terms: their scores, less the model's part."""
+        if not self._design:
+            return np.zeros((0, len(absorbed)))
+        own = self._model.cluster_scores(ModelMatrix.of(terms()), self._design)
+        return own[:, : len(absorbed)] - self._main_by_cluster @ absorbed.T
+
+    def _corrected(self, statistic: float, by_cluster: Floats) -> float:
+        """What is left of a statistic under the design, or under a number's unequal spreads."""
+        if not (self._design and by_cluster.size):
+            return statistic
+        return min(statistic, self._model.corrected_by(statistic, by_cluster, self._design))
 
     def roughly(self, terms: int) -> dict[tuple[int, int], ChiSquare]:
         """For each pair of the first terms that can be tested, about the most that its test gives.
@@ -153,6 +173,8 @@ class ProductTests:
         sparse = df and np.square(roots[:, 0]).sum() > 1 / AMPLE_INFORMATION
         if sparse and BEYOND_DOUBT < chdtrc(df, statistic) <= level:
             statistic = min(statistic, self._likelihood_ratio((term, other), weights))
+        cells = self._by_cluster(lambda: [self._term((term, other), weights)], absorbed)
+        statistic = self._corrected(statistic, cells @ roots)
         main = model.coefficients - step @ absorbed
         effects = np.add.outer(self._by_level(main, term), self._by_level(main, other))
         effects.ravel()[kept] += step
@@ -258,7 +280,12 @@ class ProductTests:
             sums = np.bincount(cells.codes, at.residuals * line, cells.size)
             score = np.append(score, sums @ slopes)
         basis = block_diag(np.eye(cells.size, len(kept)), slopes)
-        return _Rival(product, cells, line, basis, score, cross, cross @ self._inverse)
+        absorbed, last = cross @ self._inverse, len(kept)
+        by_cluster = [
+            self._by_cluster(lambda: [cells], absorbed[:last]),
+            self._by_cluster(lambda: [line[:, None] * slopes[cells.codes]], absorbed[last:]),
+        ]
+        return _Rival(product, cells, line, basis, score, np.hstack(by_cluster), cross, absorbed)
 
     def _left(self, rival: _Rival, variance: Floats, level: float) -> tuple[float, Product] | None:
         """How clear a product still is, with its test, if it reaches `level`."""
@@ -267,6 +294,7 @@ class ProductTests:
         def test(span: slice, ignored: Flags) -> ChiSquare:
             roots = unit_contrasts(variance[span, span], ignored, LEAST_INFORMATION)
             statistic = np.square(rival.score[span] @ roots).sum() / self._spread
+            statistic = self._corrected(statistic, rival.by_cluster[:, span] @ roots)
             return ChiSquare(statistic, roots.shape[1])
 
         blank = self._blank(product.terms).ravel()[_best_filled(product.weights)]
@@ -297,6 +325,7 @@ class ProductTests:
             for rival, covariance in zip(found, covariances, strict=True):
                 shared = covariance.T @ roots
                 rival.score = rival.score - shared @ (best.score @ roots)
+                rival.by_cluster = rival.by_cluster - best.by_cluster @ roots @ shared.T
                 rival.cross = np.hstack([rival.cross, shared])
                 rival.absorbed = np.hstack([rival.absorbed, shared])
                 left[rival] = left[rival] - shared @ shared.T

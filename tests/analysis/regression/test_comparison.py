@@ -172,7 +172,7 @@ def test_large_tables_are_bounded_and_say_how(monkeypatch):
     cohort = ceda.prepare(simulated(1500), TIMES)
     monkeypatch.setattr(model, "MAX_PATIENTS", 500)
     assert "random 500 of 1,500" in " ".join(ceda.regress(cohort).notes)
-    monkeypatch.setattr(model, "MAX_CELLS", 54)
+    monkeypatch.setattr(model, "MAX_CELLS", 42)
     assert "too many to fit" in ceda.regress(cohort).notes[0]
 
 
