@@ -26,6 +26,12 @@ def test_single_precision_is_read_as_typed(tmp_path, write, stored):
     assert (prepare(table, "died", bins={"hba1c": [5.7]}).feature("hba1c").codes == 0).sum() == 40
 
 
+def test_single_precision_written_out_as_text_is_read_as_typed(tmp_path):
+    (tmp_path / "a.csv").write_text("site,exact\n3.60000014305115,0.123456789012\n2.5,0.25\n")
+    table = read_table(tmp_path / "a.csv")
+    assert table.to_dict("list") == {"site": [3.6000001, 2.5], "exact": [0.123456789012, 0.25]}
+
+
 @pytest.mark.parametrize("width", [4, 5, 6, 7])
 def test_short_numbers_of_a_sas_data_set(width):
     cut = [struct.unpack(">d", struct.pack(">d", x)[:width].ljust(8, b"\0"))[0] for x in TYPED]
