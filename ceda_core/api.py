@@ -10,6 +10,7 @@ from ceda_core.analysis.factors import (
     rank,
 )
 from ceda_core.analysis.groups import code_ids, major_categories, stability, validate
+from ceda_core.analysis.groups.tried import groups_tried
 from ceda_core.analysis.landscape import (
     atypical,
     landscape,
@@ -69,6 +70,7 @@ __all__ = [
     "expand",
     "findings",
     "follow_up",
+    "groups_tried",
     "interactions",
     "landscape",
     "latent_features",

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ceda_core import text
 from ceda_core.analysis.groups.expectation import EXPECTED
 from ceda_core.analysis.groups.extremes import in_leading_order
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 
 _TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
@@ -23,10 +24,12 @@ def signs(rows: pd.DataFrame, overall: float) -> list[str]:
     return np.select([excess > 1e-12, lower], ["+", "-"], "mix").tolist()
 
 
-def risk_trace(rows: pd.DataFrame, directions: Sequence[str], hovers: Sequence[str]) -> go.Scatter:
-    """An `interval_trace` whose hover text ends with the risk."""
-    texts = map(theme.escape, text.risks(rows))
-    hovers = [f"{hover}<br>Risk {sentence}" for hover, sentence in zip(hovers, texts, strict=True)]
+def risk_trace(
+    rows: pd.DataFrame, directions: Sequence[str], hovers: Sequence[str], measure: Measure
+) -> go.Scatter:
+    """An `interval_trace` whose hover text ends with the estimate."""
+    texts = (theme.escape(f"{measure.heading} {each}") for each in measure.rows(rows))
+    hovers = [f"{hover}<br>{sentence}" for hover, sentence in zip(hovers, texts, strict=True)]
     risk, low, high = (rows[c].to_numpy(float) for c in ("risk", "risk_low", "risk_high"))
     return interval_trace(risk, low, high, directions, hovers).update(cliponaxis=False)
 
@@ -104,32 +107,35 @@ def ratio_forest(
     return forest(interval_trace(ratio, low, high, directions, hovers), names, notes, axis, 1)
 
 
-def levels_forest(rows: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
+def levels_forest(rows: pd.DataFrame, overall: float, measure: Measure) -> go.Figure:
     """Rows of a contingency table, from the highest risk down, against the overall risk."""
     rows = rows.sort_values("risk", ascending=False, kind="stable")
     names = [" + ".join(levels) for levels in rows["levels"]]
-    sizes = list(map(text.events_in, rows["events"], rows["n"]))
-    notes = [f"{risk}, {size}" for risk, size in zip(text.risks(rows), sizes, strict=True)]
-    axis = _risk_axis(f"Risk of {theme.wrap(risk_label, 44, 2)}", [*rows["risk_high"], overall])
+    sizes = list(map(measure.basis, rows["events"], rows["n"]))
+    notes = [f"{risk}, {size}" for risk, size in zip(measure.rows(rows), sizes, strict=True)]
+    ends = [*rows["risk_low"], *rows["risk_high"], overall]
+    axis = measure_axis(measure, theme.wrap(measure.title, 52, 2), ends)
     hovers = [theme.hover([*c, size]) for c, size in zip(rows["levels"], sizes, strict=True)]
-    trace = risk_trace(rows, signs(rows, overall), hovers)
-    return _with_overall(forest(trace, names, notes, axis, overall, lines=2), overall)
+    trace = risk_trace(rows, signs(rows, overall), hovers, measure)
+    return _with_overall(forest(trace, names, notes, axis, overall, lines=2), overall, measure)
 
 
-def _risk_axis(title: str, risks: Sequence[float]) -> dict[str, Any]:
-    most = float(np.nanmax(risks))
+def measure_axis(measure: Measure, title: str, values: Sequence[float]) -> dict[str, Any]:
+    """An axis that holds these values, and 0 if they are shares."""
+    least, most = 0 if measure.is_share else float(np.nanmin(values)), float(np.nanmax(values))
     # A marker on the very edge could not be pointed at.
-    return {"title": {"text": title}, "tickformat": ".0%", "range": [-0.025 * most, 1.04 * most]}
+    span = [least - 0.025 * (most - least), most + 0.04 * (most - least)]
+    return {"title": {"text": title}, "tickformat": measure.tickformat, "range": span}
 
 
-def _with_overall(figure: go.Figure, overall: float) -> go.Figure:
-    label = f"All these patients: {theme.escape(text.percent(overall))}"
+def _with_overall(figure: go.Figure, overall: float, measure: Measure) -> go.Figure:
+    label = f"All these patients: {theme.escape(measure.value(overall))}"
     return figure.add_annotation(
         x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
     )
 
 
-def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.Figure:
+def groups_forest(groups: pd.DataFrame, overall: float, measure: Measure) -> go.Figure:
     """The expected risks of some groups against the overall risk, with the observed ones as rings.
 
     Higher-risk groups come first, and in each direction those that return lie furthest out.
@@ -137,9 +143,9 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
     groups = pd.concat([in_leading_order(groups, "+"), in_leading_order(groups, "-")[::-1]])
     rows = groups.to_dict("records")
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
-    lines = list(map(_figures, rows))
-    title = f"Expected risk of {theme.wrap(risk_label, 36, 2)} (○ observed)"
-    axis = _risk_axis(title, [*groups["expected_high"], *groups["risk"], overall])
+    lines = [_figures(row, measure) for row in rows]
+    title = f"Expected {theme.wrap(measure.phrase, 44, 2)} (○ observed)"
+    axis = measure_axis(measure, title, [*groups[[*EXPECTED, "risk"]].to_numpy().flat, overall])
     hovers = [theme.hover([*row["conditions"], *own]) for row, own in zip(rows, lines, strict=True)]
     risk, low, high = (groups[name].to_numpy(float) for name in EXPECTED)
     trace = interval_trace(risk, low, high, list(groups["direction"]), hovers)
@@ -153,10 +159,10 @@ def groups_forest(groups: pd.DataFrame, overall: float, risk_label: str) -> go.F
         marker={"size": 7, "symbol": "circle-open", "color": theme.NEUTRAL},
         hoverinfo="skip",
     )
-    return _with_overall(figure, overall)
+    return _with_overall(figure, overall, measure)
 
 
-def _figures(group: dict[Any, Any]) -> list[str]:
+def _figures(group: dict[Any, Any], measure: Measure) -> list[str]:
     returns = f"; returns {text.roughly(group['returns'])}" * text.defined(group["returns"])
-    lines = [f"Expect {text.expected(group)}", f"Observed {text.observed(group)}{returns}"]
-    return [*lines, f"Adjusted {text.adjusted(group)}"] if "adjusted" in group else lines
+    lines = [f"Expect {measure.expected(group)}", f"Observed {measure.observed(group)}{returns}"]
+    return [*lines, f"Adjusted {measure.adjusted(group)}"] if "adjusted" in group else lines

@@ -27,6 +27,7 @@ from ceda_core.plots import (
     ranking,
     reliability,
     tables,
+    tried,
     validation,
 )
 
@@ -47,6 +48,7 @@ for _draw in (
     reliability.noise_figure,
     landscape.odds_figure,
     tables.contingency_heatmap,
+    tried.tried_figure,
     validation.validation_figure,
 ):
     figure_of.register(_draw)
@@ -60,7 +62,7 @@ def _associations(result: Associations, most: int = 60) -> go.Figure:
 @figure_of.register
 def _groups(result: Groups, most: int = 5) -> go.Figure:
     top = pd.concat([in_leading_order(result.table, sign).head(most) for sign in "+-"])
-    return forest.groups_forest(top, result.overall.risk[0], result.risk_label)
+    return forest.groups_forest(top, result.overall.risk[0], result.measure)
 
 
 @figure_of.register

@@ -10,6 +10,7 @@ from ceda_core import text
 from ceda_core.analysis.factors.tables import Contingency
 from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.standardising import standardised_rows
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 
@@ -85,7 +86,9 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
             columns["Adjusted risk<br>(95% interval)"] = list(map(_risk, risks.itertuples()))
         _add_text_columns(figure, "3", columns, (texts_end, 0.88))
         directions = [*signs(risks.iloc[:-1], whole.risk[0]), "mix"]
-        trace = risk_trace(risks, directions, [theme.hover([name]) for name in names])
+        trace = risk_trace(
+            risks, directions, [theme.hover([name]) for name in names], Measure(result.risk_label)
+        )
         figure.add_trace(trace.update(xaxis="x4"))
         axis = {
             "domain": [0.89, 1],

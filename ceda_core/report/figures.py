@@ -88,7 +88,7 @@ def _risks(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     if len(rows) > MAX_ROWS:
         rows = rows.iloc[largest(rows, MAX_ROWS)]
         caption += f" The {MAX_ROWS} largest categories are drawn."
-    return levels_forest(rows, overall, table.risk_label), caption
+    return levels_forest(rows, overall, release.cohort.response.measure), caption
 
 
 def _table(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
@@ -136,7 +136,7 @@ def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
         f"Without near-duplicates: the {_noun(release)} to expect in patients like these, with "
         "its 95% interval. “Returns” is how often four fifths of the patients would confirm one."
     )
-    return groups_forest(top, found.overall.risk[0], found.risk_label), caption
+    return groups_forest(top, found.overall.risk[0], found.measure), caption
 
 
 def _reliability(release: Release, recipe: Recipe, pin: Pin) -> Sketch:

@@ -12,6 +12,7 @@ from ceda_core.plots.forest import groups_forest
 from ceda_core.report import findings
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import group_options, order_notice, rank_options
+from components.kit.analyses.variants import folded_variants
 from components.kit.blocks import columns
 from components.kit.feedback import link
 from components.kit.graph import graph
@@ -60,9 +61,10 @@ def register(app: Dash) -> None:
         top = view.result(findings.top_groups, **group_options(view.recipe))
         forest: list[Any] = []
         if len(top):
-            figure = groups_forest(top, found.overall.risk[0], found.risk_label)
+            figure = groups_forest(top, found.overall.risk[0], found.measure)
             pin = pin_button(view, "groups")
-            forest = [graph(figure, "Highest and lowest risks", id="findings-forest", pin=pin)]
+            drawn = graph(figure, "The leading groups", id="findings-forest", pin=pin)
+            forest = [drawn, folded_variants(found, top)]
         return finding_card(findings.groups(found, top, _stated(view)), *forest)
 
     @live(app, "findings-differences")

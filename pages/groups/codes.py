@@ -65,14 +65,20 @@ def register(app: Dash) -> None:
                 "Small categories often agree by chance, so those get no code."
             )
             return empty_state("No category fixes the outcome", sentence, icon="groups")
-        columns = [*COLUMNS, *risk_columns(table)]
+        columns = [*COLUMNS, *risk_columns(table, view.measure)]
         first = (table["code"].iloc[0],)
         shown = (
             f"the largest {MOST_ROWS:,} are listed" if len(table) > MOST_ROWS else "largest first"
         )
         return [
             html.P(f"{text.counted(len(table), 'code')}; {shown}."),
-            grid(GRID, worded(table.head(MOST_ROWS)), columns, key=["code"], selected=first),
+            grid(
+                GRID,
+                worded(table.head(MOST_ROWS), view.measure),
+                columns,
+                key=["code"],
+                selected=first,
+            ),
         ]
 
     @live(app, "codes-patients", selection(GRID))

@@ -28,7 +28,7 @@ def register(app: Dash) -> None:
 PAGE = Page(
     path="/groups",
     title="Groups",
-    question="Which combinations mark high or low risk?",
+    question="Which combinations mark patients who fare differently?",
     icon="groups",
     layout=SECTIONS.layout,
     register=register,

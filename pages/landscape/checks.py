@@ -25,7 +25,7 @@ from ceda_core.errors import CedaError
 from ceda_core.measures import Measure
 from ceda_core.plots.validation import validation_figure
 from ceda_core.report import findings
-from components.kit.analyses.group_columns import EXPECTED, GROUP, SIZE
+from components.kit.analyses.group_columns import GROUP, SIZE, expected_column
 from components.kit.analyses.search import group_options
 from components.kit.blocks import card, tile, tiles
 from components.kit.download import Content, download, download_button, summary
@@ -43,9 +43,6 @@ _SECOND, _SOURCE = "landscape-second", "landscape-source"
 _SOURCES = {"0.3": "A held-out 30%", "0.5": "A held-out half", "file": "A second file"}
 _MOST_ROWS = 500
 _HELD = [
-    replace(GROUP, width=230),
-    DIRECTION,
-    EXPECTED,
     GridColumn("risk", "Observed where found", shown="found_text", width=180),
     GridColumn("new_risk", "Among new patients", shown="new_text", width=250),
     GridColumn(
@@ -137,8 +134,9 @@ def register(app: Dash) -> None:
             new_text=_new_risks(table, view.measure),
         )
         ratio = [_NEW_RATIO] if _NEW_RATIO.name in table else []
+        first = [replace(GROUP, width=230), DIRECTION, expected_column(view.measure)]
         listed = [
-            grid("landscape-held-grid", table, [*_HELD[:-1], *ratio, _HELD[-1]]),
+            grid("landscape-held-grid", table, [*first, *_HELD[:-1], *ratio, _HELD[-1]]),
             first_of(len(table), len(result.table)),
         ]
         if result.checked.empty:

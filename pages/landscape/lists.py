@@ -38,7 +38,7 @@ BRANCH = GridColumn("branch", "Branch", width=90)
 def named(groups: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """A table of groups with the texts that `GROUP`, `DIRECTION` and `risk_columns` show."""
     signs = [f"{theme.DIRECTION_MARKS[d]} {measure.direction(d)}" for d in groups["direction"]]
-    return worded(groups).assign(sign=signs)
+    return worded(groups, measure).assign(sign=signs)
 
 
 def first_of(shown: int, total: int) -> Component | None:
@@ -71,9 +71,13 @@ def register(app: Dash) -> None:
         land = Controls(view, values).landscape
         table = land.clusters
         blocks = (land.block(*span) for span in zip(table["start"], table["stop"], strict=True))
-        table = with_risk_texts(table).assign(traits=[wording.traits(one) for one in blocks])
+        table = with_risk_texts(table, view.measure).assign(
+            traits=[wording.traits(one) for one in blocks]
+        )
         figures = (
-            [GridColumn("outcome", "Outcome"), SIZE] if land.by_response else risk_columns(table)
+            [GridColumn("outcome", "Outcome"), SIZE]
+            if land.by_response
+            else risk_columns(table, view.measure)
         )
         columns = [
             GridColumn("cluster", "Cluster", width=80),
@@ -109,7 +113,11 @@ def register(app: Dash) -> None:
     @live(app, "landscape-group-list", *shared.INPUTS)
     def groups(view: View, *values: str) -> Component:
         table = named(Controls(view, values).landscape.table, view.measure)
-        return grid("landscape-group-grid", table, [BRANCH, GROUP, DIRECTION, *risk_columns(table)])
+        return grid(
+            "landscape-group-grid",
+            table,
+            [BRANCH, GROUP, DIRECTION, *risk_columns(table, view.measure)],
+        )
 
     @download(app, "landscape-matrix-csv", *shared.STATES)
     def save_matrix(view: View, *values: str) -> tuple[str, Content]:

@@ -98,7 +98,7 @@ def register(app: Dash) -> None:
     def show(view: View, *values: Any) -> list[Any]:
         result = _synthesis(view, values)
         table = result.table[result.table["n"] > 0]
-        table, measure = with_risk_texts(table), result.measure
+        table, measure = with_risk_texts(table, view.measure), result.measure
         if odds := _ODDS if "odds" in table else []:
             bound = table["at_least"].map({True: "at least ", False: ""})
             table = table.assign(
@@ -124,7 +124,7 @@ def register(app: Dash) -> None:
             grid(
                 "landscape-odds-grid",
                 table,
-                [*_COLUMNS, *risk_columns(table), *odds],
+                [*_COLUMNS, *risk_columns(table, view.measure), *odds],
                 page_size=16,
             ),
         ]

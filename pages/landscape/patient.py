@@ -122,7 +122,7 @@ def register(app: Dash) -> None:
             grid(
                 "landscape-own-grid",
                 groups,
-                [GROUP, DIRECTION, *risk_columns(groups)],
+                [GROUP, DIRECTION, *risk_columns(groups, view.measure)],
                 page_size=5,
                 empty="They are in none of the groups.",
             ),

@@ -27,6 +27,7 @@ COMPARING = {
     "effect_across": lambda c: ceda.effect_across(c, "proxy", "real").table,
     "expand": lambda c: ceda.expand(c, ["real"], ["proxy"]).base.rows,
     "findings": lambda c: ceda.findings(c)._preview(),
+    "groups_tried": lambda c: ceda.groups_tried(c).table,
     "interactions": lambda c: ceda.interactions(c, ["real", "proxy"]).table,
     "landscape": lambda c: ceda.landscape(c).table,
     "major_categories": lambda c: ceda.major_categories(c).table,

@@ -11,6 +11,7 @@ from ceda_core.analysis.groups.extremes import highlights
 from ceda_core.analysis.groups.holding import HELD_OUT, SPLITS
 from ceda_core.analysis.groups.memberships import definitions, shortlist
 from ceda_core.analysis.groups.resampling import stability
+from ceda_core.analysis.groups.tried import GroupsTried, groups_tried
 from ceda_core.analysis.groups.validation import REPLICATED, Validation, replicate, validate
 
 __all__ = [
@@ -19,11 +20,13 @@ __all__ = [
     "REPLICATED",
     "SPLITS",
     "Groups",
+    "GroupsTried",
     "Validation",
     "code_ids",
     "confirmed_groups",
     "definitions",
     "group_reliability",
+    "groups_tried",
     "highlights",
     "major_categories",
     "patients_of",

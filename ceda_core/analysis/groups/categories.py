@@ -20,6 +20,7 @@ from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.standardising import adjusted_group_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
+from ceda_core.measures import Measure
 from ceda_core.stats.inference import overlap
 from ceda_core.stats.inference.risk import Risks
 from ceda_core.stats.inference.stepwise import stepwise_groups
@@ -36,12 +37,13 @@ class Groups(Plotted):
     - `expected`, `expected_low`, `expected_high`: the risk to expect in new patients of the group,
       with a 95% interval. It allows for the group's having been picked for standing out.
     - `n`, `events`, `risk`, `risk_low`, `risk_high`: its size, and the risk that was observed.
+      For a numeric outcome these are all means, and `median` is added.
     - `returns`: about how often a search of four fifths of the patients would confirm it again.
       It is NaN under the published rules, for which `stability` repeats the search.
     - `at_least`: too few were followed to the horizon, so `risk` is only a lower bound.
     - `direction`: "+" or "-" by its risk; "mix" if only the kind or timing of outcomes differs.
     - `g`: the likelihood ratio of the group against the other patients.
-    - `overlap`: of its alternative and null distributions.
+    - `overlap`: of its alternative and null distributions; NaN under adjustment or a design.
     - `p_value`: allows for the whole search under the adjusted rule, not under the published ones.
     - Under adjustment, `expected_events` follow from the covariates, `observed_over_expected` gives
       the direction, and `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk.
@@ -52,7 +54,7 @@ class Groups(Plotted):
     table: pd.DataFrame
     overall: Risks
     """The risk among all these patients, as one entry."""
-    risk_label: str
+    measure: Measure
     rule: str
     max_order: int
     tried: int
@@ -65,6 +67,11 @@ class Groups(Plotted):
     """The covariates in words, if there are any."""
     bars: tuple[float, ...] = ()
     """For each order, the `g` that chance seldom reaches. The published rules have none."""
+
+    @property
+    def risk_label(self) -> str:
+        """The outcome inside a sentence."""
+        return self.measure.label
 
     def members(self, table: pd.DataFrame) -> pd.DataFrame:
         """Which rows of any table are in which group.
@@ -118,6 +125,7 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     searched.response.require_risk()
     if rule != "adjusted":
         searching.require_unadjusted(cohort, "The published rule")
+        searching.require_plain_sample(cohort, "The published rule")
     orders = len(searching.orders_to_search(searched, search.max_order))
     if rule == "adjusted":
         found = search_groups(
@@ -136,7 +144,7 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     return Groups(
         table,
         response.risk_of(),
-        response.risk_label,
+        response.measure,
         rule,
         orders,
         tried,
@@ -194,15 +202,17 @@ def with_risks(cohort: Cohort, groups: pd.DataFrame, counts: NDArray) -> pd.Data
 def _figures(cohort: Cohort, found: pd.DataFrame, counts: NDArray, seed: int) -> pd.DataFrame:
     table, signs, response = with_risks(cohort, found, counts), found["sign"], cohort.response
     overlaps = np.full(len(table), np.nan)
-    # The published overlap compares a group with all patients, whatever their covariates.
-    if not cohort.study.covariates:
+    # The published overlap compares a group with all patients, taken as alike and independent.
+    if not (cohort.study.covariates or response.sampling):
         totals = response.tabulate(np.zeros(cohort.n, np.intp), 1)[0]
+        close = np.flatnonzero(~overlap.far_apart(counts, totals))
         tests = work.in_threads(
             lambda row: overlap.simulate(row, totals, seed).error,
-            list(counts),
+            list(counts[close]),
             "Simulating the reliability of the groups",
         )
-        overlaps = np.fromiter(tests, float, len(table))
+        overlaps[:], overlaps[close] = 0, list(tests)
+    if not cohort.study.covariates:
         # Where follow-up ends too soon to tell by the risk, the hazard decides.
         excess = (table["risk"] - response.risk_of().risk[0]).round(12)
         own = np.where(table["at_least"] & (excess <= 0), signs, np.sign(excess))
@@ -224,11 +234,13 @@ def _why_none(cohort: Cohort, tried: int) -> str:
             f"There are only {cohort.n:,} patients here, too few to confirm a group (the default "
             f"rule tests groups of {searching.MIN_GROUP} or more). Choose a larger sub-collection."
         )
-    events = int(cohort.response.events.sum())
+    patients = f"{cohort.n:,} patients"
+    if (measure := cohort.response.measure).is_share:
+        patients = f"{measure.basis(cohort.response.events.sum(), cohort.n)} patients"
     return (
         f"None of the {tried:,} groups tried differs by more than chance would explain, with "
-        f"{events:,} events in {cohort.n:,} patients. Smaller differences may still exist: try a "
-        "larger sub-collection, fewer features or coarser bins."
+        f"{patients}. Smaller differences may still exist: try a larger sub-collection or fewer "
+        "features."
     )
 
 
@@ -239,5 +251,6 @@ def group_reliability(
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)
     searching.require_unadjusted(cohort, "The published overlap")
+    searching.require_plain_sample(cohort, "The published overlap")
     counts = cohort.response.tabulate(cohort.members(features, levels).astype(np.intp), 2)
     return overlap.simulate(counts[1], counts.sum(axis=0), seed)

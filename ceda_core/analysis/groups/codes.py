@@ -52,6 +52,7 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
         ['No']
     """
     searching.require_unadjusted(cohort, "A code-ID")
+    searching.require_plain_sample(cohort, "A code-ID")
     searched = searching.searchable(cohort)
     orders = len(searching.orders_to_search(searched, max_order))
     searching.require_testable_rows(searched)

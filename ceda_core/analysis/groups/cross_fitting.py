@@ -29,14 +29,9 @@ class Fold:
     """The held-out patients' memberships of those groups."""
 
 
-def ranks_within_outcome(cohort: Cohort, seed: int, repeat: int = 0) -> NDArray[np.intp]:
-    """A random order in which each outcome's patients are together, so that parts are balanced."""
-    return cohort.response.places(seed, repeat)
-
-
 def fold_numbers(cohort: Cohort, seed: int, repeat: int = 0) -> NDArray[np.intp]:
-    """Each patient's fold."""
-    return ranks_within_outcome(cohort, seed, repeat) % FOLDS
+    """Each patient's fold. A cluster stays whole."""
+    return cohort.response.places(seed, repeat) % FOLDS
 
 
 def folds(

@@ -1,5 +1,7 @@
 """Does a group have more events than the other patients, with the covariates held equal?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
@@ -22,6 +24,9 @@ class Excess:
         self.due = model.likelihood.fitted(model.at)
         """Each patient's expected events."""
         self.weights = model.at.weights
+        self.counts = model.likelihood.counts
+        """What each patient counts for under a design."""
+        self._sampling, self._of_events = model.likelihood.sampling, model.likelihood.of_events
         self._skew = 1 - 2 * self.due if model.likelihood.binomial else model.likelihood.of_events
 
     def terms(self, members: NDArray) -> Floats:
@@ -29,12 +34,50 @@ class Excess:
 
         Membership can be a degree. All are 0 if the covariates leave nothing to compare with.
         """
-        weights = self._at.weights
-        left = members - self._matrix.predict(self._inverse @ self._matrix.sums(weights * members))
-        variance = weights * left * left
-        if variance.sum() <= LEAST_FREE * min(weights @ members, weights @ (1 - members)) + 1e-9:
+        weights, left = self.weights, self._left(members)
+        information = weights * left * left
+        if information.sum() <= LEAST_FREE * min(weights @ members, weights @ (1 - members)) + 1e-9:
             return np.zeros((3, len(members)))
-        return np.stack([self._at.residuals * left, variance, variance * left * self._skew])
+        scores, variance = self._at.residuals * left, information * self.counts
+        inflation = max(self._variance(scores, information) / variance.sum(), 1)
+        return np.stack([scores, variance * inflation, variance * left * self.counts * self._skew])
+
+    def together(self, groups: Sequence[NDArray[np.bool_]]) -> tuple[Floats, Floats]:
+        """Each group's normal score beside the others, and the residuals that they all leave."""
+        left = np.column_stack([*map(self._left, groups)])
+        weighted = left * self.weights[:, None]
+        own = left @ np.linalg.pinv(weighted.T @ left, hermitian=True)
+        effects = self._at.residuals @ own
+        shift, variances = left @ effects, []
+        residuals = self._at.residuals - self.weights * shift
+        for column, members, effect in zip(own.T, left.T, effects, strict=True):
+            information, scores = self.weights * column * column, residuals * column
+            # Events vary less where the other groups have made them rare.
+            rarer = np.clip(1 + shift - members * effect, 0.1, 1) if self._of_events else 1
+            least = max((information * rarer) @ self.counts, scores @ scores, 1e-300)
+            variances.append(max(self._variance(scores, information, effect), least))
+        return effects / np.sqrt(variances), residuals
+
+    def _left(self, members: NDArray) -> Floats:
+        """What the covariates cannot say of a membership."""
+        sums = self._matrix.sums(self.weights * members)
+        return members - self._matrix.predict(self._inverse @ sums)
+
+    def _variance(self, scores: Floats, information: Floats, total: float | None = None) -> float:
+        """Of a sum of scores, where clusters or an uneven spread can raise it above the model's.
+
+        Under a design it is raised until a normal score says what Student's t would.
+        """
+        if not self._sampling:
+            spread = scores - information * scores.sum() / information.sum()
+            return 0.0 if self._of_events else float(spread @ spread)
+        clusters = self._sampling.totals(np.column_stack([scores, information]))
+        [[variance]], df = self._sampling.effects(clusters[:, :1], clusters[:, 1] + 1e-300)
+        if df < 1:
+            return 1e300
+        square = (scores.sum() if total is None else total) ** 2 / max(variance, 1e-300) + 1e-9
+        normal = df * np.log1p(square / df) * ((8 * df + 1) / (8 * df + 3)) ** 2
+        return float(variance * (1 + 1 / df) * square / normal)
 
 
 def normal_scores(sums: Floats) -> Floats:

@@ -30,7 +30,7 @@ _ALIKE = 20
 """The groups that were tried overlap, so that this many count as one. Simulations chose it."""
 _MANY_EVENTS = 2_000
 """With more, each bin is known well enough without a trend through its neighbours."""
-_SAMPLED = 1_500
+_SAMPLED = 600
 """The patients of a group from whom its mean row of the model matrix is taken."""
 
 
@@ -44,7 +44,12 @@ class Expectation:
     """The mean row of the matrix, by information."""
     weights: Floats
     patients: Floats
-    """Columns of residual, information, risk, its square, and its slope in the predictor."""
+    """Columns of residual and information, then weighted: 1, risk, its square, and its slope."""
+    level: float
+    """The variance of the predictor at the centre."""
+    inverse: Floats | None
+    """Under a design, the inverse information, which is otherwise the covariance."""
+    is_share: bool
 
     def columns(
         self, sets: Iterable[NDArray[np.bool_]], observed: Any, tried: int = 0
@@ -54,12 +59,12 @@ class Expectation:
         They were picked from among `tried` sets. An empty one gets NaN.
         """
         everyone = Indicators(np.zeros(len(self.weights), np.intp), 1)
-        sums = np.reshape([self._sums(each, everyone) for each in sets], (-1, 7))
-        figures, filled = np.full((3, len(sums)), np.nan), sums[:, 0] > 0
+        sums = np.reshape([self._sums(each, everyone) for each in sets], (-1, 8))
+        figures, filled = np.full((3, len(sums)), np.nan), sums[:, 2] > 0
         names = ("risk", "risk_low", "risk_high", "at_least")
         seen = {name: np.asarray(observed[name])[filled] for name in names}
         others = max(tried - filled.sum(), 0) / _ALIKE
-        figures[:, filled] = _updated(sums[filled], seen, others, self.weights.sum())
+        figures[:, filled] = _updated(self, sums[filled], seen, others)
         return dict(zip(EXPECTED, figures, strict=True))
 
     def of_one(self, members: NDArray[np.bool_], observed: Risks, tried: int) -> Risks:
@@ -74,13 +79,15 @@ class Expectation:
         return {name: np.concatenate([one[name] for one in each]) for name in EXPECTED}
 
     def _sums(self, members: NDArray[np.bool_], everyone: Indicators) -> list[float]:
-        """A set's size, its sums of `patients`, and the variance of its mean predictor."""
+        """A set's sums of `patients`, then its mean predictor's variance and its leverage."""
         work.check()
         n = int(np.count_nonzero(members))
         sums, some = sums_in(packed(members), self.patients, n // _SAMPLED + 1)
         row = self.matrix.sums_by(everyone, self.weights, some)[0]
         away = row / max(self.weights[some].sum(), 1e-300) - self.centre
-        return [n, *sums, away @ self.covariance @ away]
+        variance = away @ self.covariance @ away
+        leverage = variance if self.inverse is None else away @ self.inverse @ away
+        return [*sums, variance + self.level, leverage]
 
 
 def expectation(cohort: Cohort) -> Expectation:
@@ -90,42 +97,69 @@ def expectation(cohort: Cohort) -> Expectation:
     matrix, at = model.fit.matrix, model.fit.at
     predictors = model.predictors(matrix)
     risk = model.at(predictors)
-    patients = np.column_stack([at.residuals, at.weights, risk, risk**2, model.slopes(predictors)])
+    own = np.column_stack([np.ones(cohort.n), risk, risk**2, model.slopes(predictors)])
+    patients = np.column_stack([at.residuals, at.weights, own * cohort.response.counts[:, None]])
     centre = matrix.sums(at.weights) / at.weights.sum()
-    return Expectation(matrix, model.fit.covariance, centre, at.weights, patients)
+    return Expectation(
+        matrix,
+        model.fit.covariance * (model.fit.critical / Z95) ** 2,
+        centre,
+        at.weights,
+        patients,
+        model.variance(centre, 1),
+        model.fit.inverse if cohort.response.sampling else None,
+        cohort.response.measure.is_share,
+    )
 
 
 def _updated(
-    sums: Floats, observed: Mapping[str, NDArray], unremarkable: float, total: float
+    model: Expectation, sums: Floats, observed: Mapping[str, NDArray], unremarkable: float
 ) -> tuple[Floats, Floats, Floats]:
-    n, score, weight, risk, square, slope, uncertain = sums.T
-    weight = np.maximum(weight, 1e-9)
-    risk, slope = np.clip(risk / n, 1e-9, 1 - 1e-9), slope / n
-    uncertain = uncertain + 1 / total
+    def bounded(risk: Floats) -> Floats:
+        return np.clip(risk, 1e-9, 1 - 1e-9) if model.is_share else risk
+
+    def spread_at(risk: Floats) -> Floats:
+        return risk * (1 - risk) if model.is_share else np.ones(len(risk))
+
+    score, weight, n, risk, square, slope, uncertain, leverage = sums.T
+    weight, risk, slope = np.maximum(weight, 1e-9), bounded(risk / n), slope / n
+    priors = GROUP_VARIANCES * (1 if model.is_share else 3 / np.pi**2)
+    mix = np.maximum(square / n - risk**2, 0) / n
     # What the main effects have left of the group's information, and the risk that it points to.
-    free = np.clip(1 - weight * uncertain, 1e-6, 1)
-    gap = np.clip(risk + slope * score / weight, 0, 1) - risk
+    free = np.clip(1 - weight * (leverage + 1 / model.weights.sum()), 1e-6, 1)
+    gap = bounded(risk + slope * score / weight) - risk
     # With the variance taken a third of the way there, a score test is close to the exact one.
-    third = risk + gap / 3
-    skew = third * (1 - third) / (risk * (1 - risk))
-    evidence = log_evidence(score / np.sqrt(skew), free * weight, GROUP_VARIANCES)
+    skew = spread_at(risk + gap / 3) / spread_at(risk)
+    noise = ((observed["risk_high"] - observed["risk_low"]) / (2 * Z95)) ** 2
+    exact = np.isfinite(observed["risk"] + noise) & ~observed["at_least"].astype(bool)
+    noise = np.where(exact, noise, np.inf)
+    if model.inverse is not None or not model.is_share:
+        # Clusters, weights or a wider spread make the group's patients worth fewer.
+        alone = slope**2 / weight * spread_at(risk + gap) / spread_at(risk) + mix
+        fewer = np.clip(np.where(exact, noise / alone, 1), 1, np.maximum(n, 1))
+        score, weight = score / fewer, weight / fewer
+        if model.inverse is None:
+            uncertain = uncertain * fewer
+        else:
+            mix = mix * fewer
+    evidence = log_evidence(score / np.sqrt(skew), free * weight, priors)
     chances = variance_weights(evidence, unremarkable)
-    spread = (free * weight * skew)[:, None] * GROUP_VARIANCES
+    spread = (free * weight * skew)[:, None] * priors
     trust = spread / (1 + spread)
     moved = (chances * trust).sum(axis=1)
     doubt = (chances * trust**2).sum(axis=1) - moved**2
-    mix = np.maximum(square / n - risk**2, 0) / n
     variance = slope**2 * (uncertain + free * moved / weight) + mix
 
     # Hazards that are not proportional, or a competing event, can leave the observed risk
     # elsewhere again. For a yes or no, nothing is left.
-    exact = np.isfinite(observed["risk"]) & ~observed["at_least"].astype(bool)
     rest = np.where(exact, observed["risk"] - risk - gap, 0)
-    noise = np.where(exact, (observed["risk_high"] - observed["risk_low"]) / (2 * Z95), 1) ** 2
-    prior = GROUP_VARIANCES[0] * slope**2
+    prior = priors[0] * slope**2
     kept = prior / np.maximum(prior + noise, 1e-300)
-    variance += kept * np.maximum(noise - slope**2 / weight - mix, 0) * (np.abs(rest) > 1e-6)
+    unmodelled = np.where(np.abs(rest) > 1e-6, noise - slope**2 / weight - mix, 0)
+    variance += kept * np.maximum(unmodelled, 0)
 
-    expected = np.clip(risk + moved * gap + kept * rest, 1e-9, 1 - 1e-9)
-    share = variance / (risk * (1 - risk)) + doubt * gap**2 / (expected * (1 - expected))
-    return expected, *wilson(expected, 1 / np.maximum(share, 1e-300))
+    expected = bounded(risk + moved * gap + kept * rest)
+    share = variance / spread_at(risk) + doubt * gap**2 / spread_at(expected)
+    if model.is_share:
+        return expected, *wilson(expected, 1 / np.maximum(share, 1e-300))
+    return expected, expected - Z95 * np.sqrt(share), expected + Z95 * np.sqrt(share)

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups.cross_fitting import ranks_within_outcome
 from ceda_core.analysis.groups.excess import Excess, normal_scores
 from ceda_core.analysis.groups.memberships import definitions
 from ceda_core.analysis.groups.returning import normal_score
@@ -26,7 +25,7 @@ HELD, UNSURE, UNTESTED = "Held", "Unsure", "Not tested"
 _RANGES = 6
 """A number's ranges overlap, and are about this many separate tests."""
 _BLOCKS = 300
-"""Patients are dealt into this many blocks, and a split holds out whole ones."""
+"""Patients, or their clusters, are dealt into this many blocks, which no split divides."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,8 +47,9 @@ class Holding(Result):
 def hold_out(cohort: Cohort, groups: pd.DataFrame, max_order: int) -> Holding:
     """Check some rows of a table of groups, from a search up to `max_order`."""
     groups = groups.sort_values("g", ascending=False, kind="stable")
-    blocks = min(_BLOCKS, cohort.n)
-    block = ranks_within_outcome(cohort, seed=0) % blocks
+    places = cohort.response.places(seed=0)
+    blocks = min(_BLOCKS, places.max() + 1)
+    block = places % blocks
     out = np.tile(np.arange(blocks) < round(HELD_OUT * blocks), (SPLITS, 1))
     out = np.random.default_rng(0).permuted(out, axis=1).T
     # Bonferroni's bar is a little above that of the shuffles, and is the same under every seed.

@@ -56,7 +56,7 @@ def shortlist(
     if table.empty and len(signed):
         note = f"No confirmed group has exactly {order} condition{'s' * (order != 1)}. Show all."
     elif table.empty and note is None:
-        note = "The confirmed groups differ in their mix of outcomes, but not in risk."
+        note = "The confirmed groups differ only in their mix of outcomes."
     return Shortlist(table, len(wanted) - len(table), note, found.tried)
 
 

@@ -26,6 +26,7 @@ SHARES = {1: (8, 7), 2: (4, 5, 6), 3: (4, 4, 6, 1)}
 """By the highest order: fifteenths of the false alarms for trends, then for each order."""
 BAND_LEVEL = 0.01
 """At which a middle band must differ from what lies below it, and from what lies above."""
+_NARROWER = 0.7
 _FAR_BEYOND = 10.0
 """Chance passes its best draw by this much about a hundred times less often than it reaches it."""
 _STEP_MARGIN = 3.0
@@ -203,7 +204,7 @@ def _stories(
 ) -> Flags:
     """Of overlapping ranges that tell one story, the best and the most extreme.
 
-    The second must lie within the best, be at most half its size, and differ from the rest of it.
+    The second must lie within the best, be clearly smaller, and differ from the rest of it.
     """
     kinds, (first, last) = own.conditions.kinds(groups), own.conditions.runs(groups)
     sign, size = figures["sign"].to_numpy(), groups.counts.sum(axis=1)
@@ -224,7 +225,7 @@ def _stories(
         best = leaders(waiting, merit)[story]
         kept[best[waiting]] = True
         nested = ((first >= first[best]) & (last <= last[best])).all(axis=1)
-        if (inner := waiting & nested & (2 * size <= size[best] + 1) & (sign != 0)).any():
+        if (inner := waiting & nested & (size <= _NARROWER * size[best]) & (sign != 0)).any():
             test = _within(own, groups.take(inner), groups.levels[best[inner]], adverse)
             rivals = np.bincount(story[inner])[story[inner]]
             inner[inner.copy()] = (test.risk_p * rivals <= level) & (test.sign == sign[inner])

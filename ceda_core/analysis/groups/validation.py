@@ -10,7 +10,6 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
-from ceda_core.analysis.groups.cross_fitting import ranks_within_outcome
 from ceda_core.analysis.groups.excess import Excess, normal_scores
 from ceda_core.analysis.groups.expectation import EXPECTED
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
@@ -19,6 +18,7 @@ from ceda_core.cohort.alignment import Aligned, align
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.stats.counting.bitsets import Words, packed, patients_in
 from ceda_core.stats.inference.risk import Z95, Risks
 
@@ -28,6 +28,8 @@ REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
     "Did not hold",
     "Cannot be checked",
 )
+_SMALL_STRATA = 5
+"""Strata of fewer clusters are held out whole, or neither part could show how its clusters vary."""
 _KEPT = ["features", "levels", "conditions", "order", "direction", *EXPECTED]
 _RISK = ["n", "events", "risk", "risk_low", "risk_high", "at_least"]
 
@@ -53,7 +55,7 @@ class Validation(Plotted):
     table: pd.DataFrame
     overall: Risks
     new_overall: Risks
-    risk_label: str
+    measure: Measure
     notes: tuple[str, ...]
     new: Cohort
     """The new patients."""
@@ -113,8 +115,10 @@ def validate(
     if other is None:
         if not 0 < share < 1:
             raise CedaError(f"share must lie between 0 and 1, not {share!r}.")
-        rank = ranks_within_outcome(cohort, search.seed)
+        rank = cohort.response.places(search.seed)
         held = np.floor((rank + 1) * share) > np.floor(rank * share)
+        if (design := cohort.response.sampling) and design.sizes.mean() < _SMALL_STRATA:
+            held = rank < share * (rank.max() + 1)
         cohort, new = (
             cohort.take(np.flatnonzero(~held)),
             Aligned(cohort.take(np.flatnonzero(held)), ()),
@@ -129,19 +133,18 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     cohort = new.cohort
     signed = groups.table[groups.table["direction"] != "mix"].reset_index(drop=True)
     if signed.empty:
-        why = groups.note or "Those found differ in their mix of outcomes, but not in risk."
+        why = groups.note or "Those found differ only in their mix of outcomes."
         raise CedaError(
             f"The search of {groups.overall.n[0]:,} patients left no group to check. {why}"
         )
-    if problem := cohort.problem():
+    if problem := cohort.problem() or cohort.study.untestable:
         raise CedaError(f"The new patients cannot be used. {problem}")
-    searching.require_testable_rows(cohort)
     usable = np.array([set(features) <= set(cohort.names) for features in signed["features"]])
     sets, everyone = members.patient_sets(cohort, signed[usable]), packed(np.ones(cohort.n, bool))
     inside = cohort.response.risks_in(sets)
     sign = np.where(signed["direction"][usable] == "+", 1, -1)
     theirs = pd.DataFrame(risk_columns(inside), signed.index[usable]).add_prefix("new_")
-    if cohort.study.covariates:
+    if cohort.study.covariates or cohort.response.sampling:
         theirs = theirs.assign(**_adjusted_verdicts(cohort, sets, sign))
     else:
         theirs["verdict"] = _verdicts(inside, cohort.response.risks_in(~sets & everyone), sign)
@@ -150,26 +153,25 @@ def replicate(groups: Groups, new: Aligned) -> Validation:
     table = table.fillna({"verdict": UNCHECKED, "new_n": 0, "new_events": 0, "new_at_least": False})
     table = table.astype({"new_n": int, "new_events": int, "new_at_least": bool})
     return Validation(
-        table, groups.overall, cohort.response.risk_of(), groups.risk_label, new.notes, cohort
+        table, groups.overall, cohort.response.risk_of(), groups.measure, new.notes, cohort
     )
 
 
 def _adjusted_verdicts(cohort: Cohort, sets: Words, sign: NDArray) -> dict[str, NDArray]:
-    """By a score test, with the covariates' model fitted to the new patients."""
-    excess, events, figures = Excess(cohort), cohort.response.events, []
+    """By a score test, with the new patients' design and their own model of the covariates."""
+    excess, figures = Excess(cohort), []
+    seen, due = excess.counts * cohort.response.events, excess.counts * excess.due
     for words in sets:
         work.check()
         inside = patients_in(words, cohort.n)
-        figures.append(
-            [events[inside].sum(), excess.due @ inside, *excess.terms(inside).sum(axis=1)]
-        )
+        figures.append([seen @ inside, due @ inside, *excess.terms(inside).sum(axis=1)])
     seen, due, *sums = np.reshape(figures, (-1, 5)).T
     score = sign * normal_scores(np.array(sums))
     cases = [score > Z95, np.isnan(score), score > 0]
-    return {
-        "new_observed_over_expected": seen / np.where(due > 0, due, np.nan),
-        "verdict": np.select(cases, [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY),
-    }
+    columns = {"verdict": np.select(cases, [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY)}
+    if cohort.study.covariates and cohort.response.measure.is_share:
+        return {"new_observed_over_expected": seen / np.where(due > 0, due, np.nan), **columns}
+    return columns
 
 
 def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:

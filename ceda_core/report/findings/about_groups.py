@@ -17,27 +17,33 @@ from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Poin
 from ceda_core.report.findings.searches import obstacle
 
 MOST_PICTURES = 2
-GROUPS_TITLE = "Who is at highest and lowest risk"
 _GROUPS = EvidenceLink("Every confirmed group", "/groups", "Confirmed groups")
+
+
+def _title(measure: Measure) -> str:
+    if measure.is_share and measure.is_absolute:
+        return f"Who is at highest and lowest {measure.noun}"
+    return f"Who has the highest and lowest {measure.noun}"
 
 
 def no_groups(cohort: Cohort) -> Finding:
     """Stands in for `groups` where there is an `obstacle`."""
-    return Finding(GROUPS_TITLE, "No group can be confirmed yet.", notes=(str(obstacle(cohort)),))
+    title = _title(cohort.response.measure)
+    return Finding(title, "No group can be confirmed yet.", notes=(str(obstacle(cohort)),))
 
 
 def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> Finding:
     """The highest and lowest risks, among the rows of `top_groups`."""
+    measure, title = found.measure, _title(found.measure)
     if found.table.empty:
         note = (
             f"None of the {text.counted(found.tried, 'group')} tried differs by more than chance "
-            "would explain. That does not show that all patients are at the same risk."
+            f"would explain. That does not show that the {measure.noun} is the same in all."
             if found.tried
             else "There are too few patients to test any group."
         )
-        return Finding(GROUPS_TITLE, "No group is confirmed.", _GROUPS, notes=(note,))
+        return Finding(title, "No group is confirmed.", _GROUPS, notes=(note,))
     pictures: list[Picture] = []
-    measure = Measure(found.risk_label)
     ends, notes, overall = [], [], found.overall.risk[0]
     for direction, tone, verb in ("+", "higher", "rise"), ("-", "lower", "fall"):
         leading = in_leading_order(top, direction).head(MOST_PICTURES)
@@ -45,15 +51,24 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         leading = leading.sort_values("expected", ascending=direction == "-")
         rows = sorted(leading.to_dict("records"), key=lambda row: row["returns"] < STEADY)
         pictures += [
-            picture(measure, row["conditions"], row["expected"], group_figures(row), tone, overall)
+            picture(
+                measure,
+                row["conditions"],
+                row["expected"],
+                group_figures(row, measure),
+                tone,
+                overall,
+            )
             for row in rows
         ]
         if rows:
-            risk = text.frequency(rows[0]["expected"], overall)
-            adjusted = f"{risk} in the leading {tone}-risk one"
+            risk = measure.plain(rows[0]["expected"], overall)
+            adjusted = (
+                f"{risk} in the leading {measure.groups(direction).removesuffix(' groups')} one"
+            )
             ends.append(adjusted if found.adjusted_for else f"{verb} to {risk}")
         elif not (found.table["direction"] == direction).any():
-            notes.append(f"No group of {tone} risk is confirmed.")
+            notes.append(f"No group of {measure.side(direction == '+')} is confirmed.")
     counted = f"{text.counted(len(found.table), 'group')} of the {found.tried:,} tried"
     if found.rule == "adjusted":
         notes.append(f"{counted} passed a test that allows for the whole search.")
@@ -68,7 +83,9 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         notes.append(
             "Groups that would reveal a small count are left out, and may be more extreme."
         )
-    headline = f"In new patients of the leading groups, expect the risk to {' and '.join(ends)}."
+    what = measure.noun if measure.is_share else measure.phrase
+    new = "new patients" if measure.is_absolute else "a new sample"
+    headline = f"In {new} of the leading groups, expect the {what} to {' and '.join(ends)}."
     if found.adjusted_for:
         headline = (
             f"Of the groups that stand out beyond {found.adjusted_for}, expect "
@@ -76,7 +93,8 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         )
     if not ends:
         headline = (
-            "The confirmed groups differ in the kind or timing of outcomes, not clearly in risk."
+            "The confirmed groups differ in the kind or timing of outcomes, not clearly in "
+            f"{measure.noun}."
         )
         directed = found.table["direction"] != "mix"
         if directed.any():
@@ -85,7 +103,7 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
             )
         if directed.any() and stated.misleading(found.table)[directed].all():
             headline = "Groups are confirmed, but none of them rests on a confirmed factor alone."
-    return Finding(GROUPS_TITLE, headline, _GROUPS, tuple(pictures), notes=tuple(notes))
+    return Finding(title, headline, _GROUPS, tuple(pictures), notes=tuple(notes))
 
 
 def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str]:
@@ -95,7 +113,7 @@ def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str
     if others := [stated.labels[name] for name in shown if name not in named]:
         lines.append(
             f"Part of a group here, but no confirmed factor: {text.listing(others, last=' and ')}. "
-            "A condition can mark patients at another risk without being the reason for it."
+            "A condition can mark patients who fare differently without being the reason for it."
         )
     if aside := int(stated.misleading(found.table).sum()):
         lines.append(
@@ -106,18 +124,23 @@ def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str
     return lines
 
 
-def group_figures(row: Any) -> str:
+def group_figures(row: Any, measure: Measure) -> str:
     """A group's expected risk, what was observed, and how often it returns."""
-    parts = [f"Expect {text.expected(row)}", f"Observed {text.observed(row)} patients"]
+    observed = f"Observed {measure.observed(row)}{' patients' * measure.is_share}"
+    parts = [f"Expect {measure.expected(row)}", observed]
     if "adjusted" in row:
-        parts.append(f"Adjusted {text.adjusted(row)}")
+        parts.append(f"Adjusted {measure.adjusted(row)}")
     if text.defined(row["returns"]):
         parts.append(f"Returns in {text.roughly(row['returns'])} of samples")
     return ". ".join(parts)
 
 
 def _reading(found: Groups) -> str:
-    sentences = ["An expected risk allows for the group's having been picked for standing out."]
+    noun = found.measure.noun
+    sentences = [
+        "Each leading group adds to the others of its direction.",
+        f"An expected {noun} allows for the group's having been picked for standing out.",
+    ]
     if found.rule == "adjusted":
         sentences.append(
             "A group returns if a sample of four fifths of the patients would confirm it again, "
@@ -125,9 +148,9 @@ def _reading(found: Groups) -> str:
         )
     if found.adjusted_for:
         sentences.append(
-            f"▲ and ▼ compare patients alike in {found.adjusted_for}, so a ▲ group's own risk can "
-            "lie below the overall one, and a ▼ group's above it. The adjusted risk is what it "
-            f"would be with everyone's {found.adjusted_for}."
+            f"▲ and ▼ compare patients alike in {found.adjusted_for}, so a ▲ group's own {noun} "
+            f"can lie below the overall one, and a ▼ group's above it. The adjusted {noun} is what "
+            f"it would be with everyone's {found.adjusted_for}."
         )
     return " ".join(sentences)
 
@@ -136,7 +159,7 @@ def held_out(checked: Holding | None) -> Finding:
     """Whether the groups that are shown held among patients who had no part in finding them."""
     title = "Whether it holds"
     if checked is None:
-        note = "No group of higher or lower risk is shown, so there is none to check."
+        note = "No group is shown, so there is none to check."
         return Finding(title, "Nothing could be checked on held-out patients.", notes=(note,))
     held = checked.table[checked.table["verdict"] == HELD].sort_values("direction", kind="stable")
     headline, rest = "No group above could be confirmed in held-out patients.", "These groups are"

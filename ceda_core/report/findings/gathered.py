@@ -30,7 +30,7 @@ class Findings(Plotted):
     cards: tuple[Finding, ...]
     groups: Groups | None
     top: pd.DataFrame
-    """The most extreme of the groups, without near-duplicates."""
+    """The leading groups. `variants` has the rows of `groups.table` that each one stands for."""
 
     @property
     def text(self) -> str:
@@ -49,7 +49,7 @@ class Findings(Plotted):
 def _top_groups(result: Findings) -> go.Figure:
     if result.groups is None:
         raise CedaError(f"There are no groups to draw. {result.cards[2].notes[0]}")
-    return groups_forest(result.top, result.groups.overall.risk[0], result.groups.risk_label)
+    return groups_forest(result.top, result.groups.overall.risk[0], result.groups.measure)
 
 
 @with_search_keywords

@@ -6,7 +6,7 @@ import pandas as pd
 from ceda_core import work
 from ceda_core.analysis.factors.stated import stated_factors
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
-from ceda_core.analysis.groups.extremes import highlights
+from ceda_core.analysis.groups.extremes import highlights, with_variants
 from ceda_core.analysis.groups.holding import Holding, hold_out
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
@@ -37,8 +37,9 @@ def fit_to_lead(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.Da
 
 
 def top_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.DataFrame:
-    """The leading groups, without near-duplicates."""
-    return highlights(cohort, fit_to_lead(cohort, search), _MOST_TOP)
+    """The leading groups, of which each adds to the others, with their `variants`."""
+    table = fit_to_lead(cohort, search)
+    return with_variants(cohort, table, highlights(cohort, table, _MOST_TOP))
 
 
 def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:

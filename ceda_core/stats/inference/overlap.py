@@ -55,3 +55,13 @@ def simulate(row: NDArray, totals: NDArray, seed: int) -> Overlap:
 
     observed = float(entropy(row).round(10))
     return Overlap(observed, draw(row / totals), draw(np.full(len(row), row.sum() / totals.sum())))
+
+
+def far_apart(rows: NDArray, totals: NDArray) -> NDArray[np.bool_]:
+    """Which rows' two entropies lie so far apart that their draws would not meet."""
+    rows, totals = rows[:, totals > 0], totals[totals > 0]
+    sizes, reach = np.maximum(rows.sum(axis=1), 1), 0
+    for shares in rows / sizes[:, None], totals[None] / totals.sum():
+        spread = shares * (np.log(np.maximum(shares, 1e-300)) + entropy(shares)[:, None]) ** 2
+        reach += 5 * (np.sqrt(spread.sum(axis=1) / sizes) + len(totals) / sizes)
+    return np.abs(entropy(rows) - entropy(totals)) > reach

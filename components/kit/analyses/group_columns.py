@@ -5,63 +5,66 @@ from functools import partial
 import pandas as pd
 
 from ceda_core import text
+from ceda_core.measures import Measure
 from components.kit.grid import GridColumn
 
 GROUP = GridColumn("name", "Patients with", width=300)
 SIZE = GridColumn("n", "Patients", text.count, width=80)
-EXPECTED = GridColumn(
-    "expected",
-    "Expected risk (95% interval)",
-    shown="expected_text",
-    help="In new patients. It allows for the luck that helps a group to stand out.",
-    width=195,
-)
-_OBSERVED = [
-    SIZE,
-    GridColumn("events", "Events", text.count, width=70),
-    GridColumn("risk", "Observed risk", shown="risk_text", width=90),
-]
-_OPTIONAL = [
-    GridColumn(
-        "adjusted",
-        "Adjusted risk",
-        text.percent,
-        help="What their risk would be with everyone's covariates.",
-        width=90,
-    ),
-    GridColumn(
-        "observed_over_expected",
-        "Events ÷ predicted",
-        partial(text.number, decimals=2),
-        help="Their events, against those that their covariates predict.",
-        width=90,
-    ),
-    GridColumn(
-        "returns",
-        "Returns",
-        text.roughly,
-        help="About how often four fifths of the patients would confirm it again.",
-        width=90,
-    ),
-]
 
 
-def risk_columns(table: pd.DataFrame) -> list[GridColumn]:
-    """The expected risk, what was observed, and whichever further figures the table has."""
-    further = [c for c in _OPTIONAL if c.name in table and table[c.name].notna().any()]
-    return [EXPECTED, *_OBSERVED, *further]
-
-
-def with_risk_texts(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of groups, clusters or cells with the texts that `risk_columns` show."""
-    rows = table.to_dict("records")
-    return table.assign(
-        expected_text=list(map(text.expected, rows)),
-        risk_text=[text.percent(row["risk"], at_least=row["at_least"]) for row in rows],
+def expected_column(measure: Measure) -> GridColumn:
+    """What to expect in new patients, with its interval."""
+    return GridColumn(
+        "expected",
+        f"Expected {measure.noun} (95% interval)",
+        shown="expected_text",
+        help="In new patients. It allows for the luck that helps a group to stand out.",
+        width=195,
     )
 
 
-def worded(table: pd.DataFrame) -> pd.DataFrame:
+def risk_columns(table: pd.DataFrame, measure: Measure) -> list[GridColumn]:
+    """The expected risk, what was observed, and whichever further figures the table has."""
+    events = [GridColumn("events", "Events", text.count, width=70)] * measure.is_share
+    observed = GridColumn("risk", f"Observed {measure.noun}", shown="risk_text", width=90)
+    optional = [
+        GridColumn("median", "Median", measure.value, width=80),
+        GridColumn(
+            "adjusted",
+            f"Adjusted {measure.noun}",
+            measure.value,
+            help=f"What their {measure.noun} would be with everyone's covariates.",
+            width=90,
+        ),
+        GridColumn(
+            "observed_over_expected",
+            "Events ÷ predicted",
+            partial(text.number, decimals=2),
+            help="Their events, against those that their covariates predict.",
+            width=90,
+        ),
+        GridColumn(
+            "returns",
+            "Returns",
+            text.roughly,
+            help="About how often four fifths of the patients would confirm it again.",
+            width=90,
+        ),
+    ]
+    further = [c for c in optional if c.name in table and table[c.name].notna().any()]
+    return [expected_column(measure), SIZE, *events, observed, *further]
+
+
+def with_risk_texts(table: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+    """A table of groups, clusters or cells with the texts that `risk_columns` show."""
+    rows = table.to_dict("records")
+    return table.assign(
+        expected_text=list(map(measure.expected, rows)),
+        risk_text=[measure.value(row["risk"], at_least=row["at_least"]) for row in rows],
+    )
+
+
+def worded(table: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """A table of groups with the texts that `GROUP` and `risk_columns` show."""
     names = [" + ".join(conditions) for conditions in table["conditions"]]
-    return with_risk_texts(table).assign(name=names)
+    return with_risk_texts(table, measure).assign(name=names)
