@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis import searching
 from ceda_core.analysis.groups import memberships as members
 from ceda_core.analysis.groups.categories import Groups, confirmed_groups
 from ceda_core.analysis.groups.excess import Excess, normal_scores
