@@ -29,6 +29,7 @@ from ceda_core.analysis.perspectives import (
     rank_subcollections,
 )
 from ceda_core.analysis.regression import compare, compare_parts, regress
+from ceda_core.analysis.sites import compare_sites, follow_findings
 from ceda_core.analysis.survival import (
     censoring_sensitivity,
     censoring_table,
@@ -64,11 +65,13 @@ __all__ = [
     "compare",
     "compare_parts",
     "compare_perspectives",
+    "compare_sites",
     "contingency",
     "cross_table",
     "effect_across",
     "expand",
     "findings",
+    "follow_findings",
     "follow_up",
     "groups_tried",
     "interactions",

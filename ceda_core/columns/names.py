@@ -36,6 +36,10 @@ PATIENT_ID = Pattern(
 LIKELY_PATIENT_ID = Pattern("id", f"(record|study|case) ?({_KEY})", _PERSON)
 IDENTIFIER = Pattern(r"(.* )?(id|uuid|guid|identifier)", r"unnamed \d+|index|row ?(names?|no)?")
 CODE = Pattern(f"({_PLACE})( ?({_KEY}))?", r"(.* )?(code|zip|zipcode|postcode)", r"(.* )?icd( .*)?")
+SITE = Pattern(
+    "(study |trial )?(hospital|hosp|site|cent(re|er|ro)|clinic|inst(itution)?|practice|klinik|"
+    "zentrum|h[oô]pital) ?(id|no|nr|num|number|code|name)?"
+)
 PERSONAL = Pattern(
     f"(({_PERSON}|first|last|full|family|given|middle|.* contact) ?)?name( first| last)?",
     r"surname|forename|initials|ssn|(.* )?(address|e ?mail|(tele)?phone)( \d+| number| no)?",

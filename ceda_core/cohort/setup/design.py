@@ -23,10 +23,6 @@ _ARM = names.Pattern(
 _WEIGHT = names.Pattern(r"(.* )?\w*(weight|wt|wgt|gewicht|pond\w*|peso)( .*)?")
 _STRATA = names.Pattern(r"(.* )?\w*(strat(a|um)?|stra|ststr|estrato)( id)?")
 _UNITS = names.Pattern(r"(.* )?\w*(psu|cluster)( id)?")
-_SITE = names.Pattern(
-    "(study |trial )?(hospital|hosp|site|cent(re|er|ro)|clinic|inst(itution)?|practice|klinik|"
-    "zentrum|h[oô]pital) ?(id|no|nr|num|number|code|name)?"
-)
 _CASE = names.Pattern("(is )?case( (status|control))?|casecontrol|cc")
 _MOST = 4
 
@@ -177,7 +173,7 @@ def _sites(assessed: Assessment, design: Design) -> Iterator[Question]:
         column
         for column in _columns(assessed)
         if column.name == own
-        or (_called(column, _SITE) and 2 < len(column.values) <= column.filled / 5)
+        or (_called(column, names.SITE) and 2 < len(column.values) <= column.filled / 5)
     ]
     sites = sorted(sites, key=lambda column: column.name != own)[:_MOST]
     if not sites or (design.weights and design.cluster):
