@@ -62,7 +62,7 @@ def modified(rng: Generator, kind: str, study: str, product: float = 0) -> bool:
 
 
 def regressed(rng: Generator, kind: str, sites: int) -> bool:
-    """Whether a model finds one of the features that do nothing, of which two are of whole sites."""
+    """Whether a model finds a feature that does nothing. Two such are traits of whole sites."""
     table, predictor = patients(rng, *((250, 1, 40) if sites == 1 else (2000, sites)))
     design, site = None, table["site"]
     if sites > 1:
@@ -76,7 +76,7 @@ def regressed(rng: Generator, kind: str, sites: int) -> bool:
 def in_sites(
     rng: Generator, kind: str, between: float, odd: float = 0, effect: float = 0
 ) -> ceda.Cohort:
-    """3,000 patients in 20 sites. The largest can be `odd`, and the sites can differ in an `effect`."""
+    """3,000 patients in 20 sites. The largest can be `odd`, and an `effect` can vary."""
     table, predictor = patients(rng, 3000, 20, 4)
     site = table["site"].to_numpy()
     predictor += rng.normal(0, between, 20)[site] + odd * (site == np.bincount(site).argmax())

@@ -1,5 +1,6 @@
 """Where does the cohort differ, and how?"""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html
@@ -13,7 +14,7 @@ from components.kit.live.state import STATE
 from components.kit.live.view import View
 from components.kit.page import Page
 from components.kit.sections import Sections
-from pages.perspectives import effect, factors, overview, rivals
+from pages.perspectives import effect, factors, overview, rivals, sites
 
 NAME = "perspectives"
 SECTIONS = Sections(
@@ -25,12 +26,13 @@ SECTIONS = Sections(
         "Two features together": lambda: interactions.panels_layout(NAME),
         "Compare perspectives": rivals.layout,
         "Suggestions": suggestions.layout,
+        sites.TITLE: sites.layout,
     },
 )
 
 
 def layout() -> list[Component]:
-    """A frame for the sections or, until a perspective is chosen, the suggestions."""
+    """A frame for the sections or, where they are the only one, the suggestions."""
     return [html.Div(id="perspectives-body", className="page"), dcc.Store("perspectives-split")]
 
 
@@ -39,7 +41,7 @@ def register(app: Dash) -> None:
     SECTIONS.register(app)
     perspective_controls.register_row_picker(app, NAME)
     interactions.register_panels(app, NAME)
-    for section in (overview, factors, effect, rivals, suggestions):
+    for section in (overview, factors, effect, rivals, suggestions, sites):
         section.register(app)
 
     @app.callback(
@@ -48,12 +50,16 @@ def register(app: Dash) -> None:
         Input(STATE, "data"),
         State("perspectives-split", "data"),
     )
-    def frame(state: Any, was_split: bool | None) -> tuple[list[Component], bool]:
-        split = bool(View(state).recipe.perspective)
-        if split == was_split:
+    def frame(state: Any, before: list[str] | None) -> tuple[list[Component], list[str]]:
+        view = View(state)
+        titles = [*SECTIONS.layouts][:-1] if view.recipe.perspective else ["Suggestions"]
+        titles += [sites.TITLE] * sites.applies(view)
+        if titles == before:
             raise PreventUpdate  # Drawing the sections again would reset their controls.
-        sections = [live_area(f"{NAME}-rows"), SECTIONS.layout()]
-        return packed(sections if split else suggestions.layout()), split
+        if len(titles) == 1:
+            return packed(suggestions.layout()), titles
+        shown = replace(SECTIONS, layouts={title: SECTIONS.layouts[title] for title in titles})
+        return packed([live_area(f"{NAME}-rows"), shown.layout()]), titles
 
 
 PAGE = Page(

@@ -1,6 +1,7 @@
 import io
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 
@@ -115,3 +116,26 @@ def test_a_link_a_cell_and_a_key_each_open_a_pair(ceda):
 
     page.get_by_role("slider").press("Home")
     expect(page.locator("#associations-network")).to_contain_text("MCE of 0.5 or less")
+
+
+def test_azpro_leads_to_its_funnel_plot(ceda, data_dir, tmp_path):
+    page = ceda.page
+    ceda.upload(data_dir / "azpro.csv")
+    ceda.choose_response("los")
+    ceda.go("Perspectives")
+    expect(page.get_by_role("tab")).to_have_count(0)
+    ceda.press("Set-up")
+    page.locator("#setup").get_by_label("Yes, named in hospital").check()
+    ceda.press("Accept")
+    open_tab(ceda, "Sites and years")
+    funnel = page.get_by_role("figure", name="Funnel plot by hospital")
+    expect(funnel.locator(".scatterlayer .point")).to_have_count(17)
+    expect(page.locator("#page")).to_contain_text("times as much as chance would explain")
+    page.screenshot(path=tmp_path / "funnel.png", full_page=True)
+
+    _, content = ceda.download(page.locator("#sites-funnel-csv"))
+    means = pd.read_csv(data_dir / "azpro.csv").groupby("hospital")["los"].mean()
+    assert list(pd.read_csv(io.BytesIO(content))["observed"]) == pytest.approx(list(means))
+    page.locator("#sites-findings-grid .ag-cell", has_text="admit: 1, against 0").click()
+    expect(page.get_by_role("figure", name="admit: 1, against 0")).to_contain_text("All together")
+    page.screenshot(path=tmp_path / "followed.png")

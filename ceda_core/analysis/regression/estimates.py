@@ -13,7 +13,7 @@ from ceda_core import work
 from ceda_core.analysis.contrasts import Effect
 from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
-from ceda_core.stats.models.fitting import Fit, fit
+from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.survival import Floats
@@ -24,6 +24,7 @@ CONSTANT = "It does not vary among these patients."
 DIVERGED = "The fit did not converge: some features may separate the outcomes completely."
 MANY = 5_000
 """From so many patients on, those who are alike in a model of one feature are fitted as one."""
+MOST_JACKKNIFED = 200
 _FIGURES = ["coefficient", "ratio", "low", "high", "p_value"]
 
 
@@ -176,14 +177,14 @@ class Fitting:
             return {name: _Estimate.none(len(self.terms[name]), why) for name in own}, np.nan
         first, figures = model.matrix.size - len(terms), self._figures(terms, model)
         reasons = np.select([model.aliased, model.unbounded], [ALIASED, SEPARATED], "")[first:]
-        found, blocks = {}, []
+        found, blocks, wary = {}, [], _jackknifed(model) if checked else model
         for name in own:
             places = [at for at, term in enumerate(terms) if term.feature.name == name]
             tested = [at for at in places if not terms[at].is_missing] or places
             blocks.append(block := first + np.array([at for at in tested if not reasons[at]], int))
             reason = "" if len(block) else str(reasons[tested[0]]) if tested else CONSTANT
             because = reasons[places].tolist()
-            found[name] = _Estimate(figures[places], because, reason, model.wald(block))
+            found[name] = _Estimate(figures[places], because, reason, wary.wald(block))
         if not checked:
             return found, np.nan
         *drifts, whole = model.drift([*blocks, np.concatenate(blocks)])
@@ -222,3 +223,19 @@ def _no_narrower_than_classical(model: Fit) -> Fit:
     n, robust = len(model.at.predictor), np.maximum(np.diag(model.covariance), 1e-300)
     scale = np.sqrt(np.maximum(np.diag(model.inverse) / robust, 1) * n / (n - model.usable.sum()))
     return replace(model, covariance=model.covariance * np.outer(scale, scale))
+
+
+def _jackknifed(model: Fit) -> Fit:
+    """With the covariance of leaving out each cluster, by one Newton step.
+
+    A cluster draws the fit towards itself, so among few clusters the sandwich is too small.
+    """
+    design, matrix, weights = model.likelihood.sampling, model.matrix, model.at.weights
+    if not design or len(design.stratum) > MOST_JACKKNIFED or design.df == len(weights) - 1:
+        return model
+    scores, whole = model.cluster_scores(matrix, design), matrix.gram(weights)
+    whole += FAINT_RIDGE * np.eye(matrix.size)
+    for cluster in design.occupied:
+        rest = whole - matrix.gram(weights, np.flatnonzero(design.cluster == cluster))
+        scores[cluster] = whole @ np.linalg.solve(rest, scores[cluster])
+    return replace(model, covariance=model.inverse @ design.covariance(scores) @ model.inverse)
