@@ -37,6 +37,7 @@ from ceda_core.analysis.survival import (
     rank_censoring,
     survival_curves,
 )
+from ceda_core.analysis.treatment import treatment_effects
 from ceda_core.cohort import Cohort, prepare, prepare_like
 from ceda_core.cohort.build import build
 from ceda_core.cohort.split import split
@@ -99,5 +100,6 @@ __all__ = [
     "stability",
     "survival_curves",
     "synthesise",
+    "treatment_effects",
     "validate",
 ]

@@ -9,5 +9,6 @@ from pages.latent.page import PAGE as LATENT
 from pages.perspectives.page import PAGE as PERSPECTIVES
 from pages.report.page import PAGE as REPORT
 from pages.survival.page import PAGE as SURVIVAL
+from pages.treatment.page import PAGE as TREATMENT
 
-PAGES = (DATA, FINDINGS, FACTORS, PERSPECTIVES, GROUPS, LANDSCAPE, SURVIVAL, LATENT, REPORT)
+PAGES = (DATA, FINDINGS, TREATMENT, FACTORS, PERSPECTIVES, GROUPS, LANDSCAPE, SURVIVAL, LATENT, REPORT)

@@ -11,6 +11,7 @@ from ceda_core.analysis.factors import rank, stated_factors
 from ceda_core.analysis.groups import code_ids, confirmed_groups, shortlist
 from ceda_core.analysis.landscape import atypical, landscape
 from ceda_core.analysis.perspectives import perspectives, rank_subcollections
+from ceda_core.analysis.treatment import risk_bands, subgroup_effects
 from ceda_core.demos import Demo
 from ceda_core.errors import CedaError
 from ceda_core.report import findings
@@ -36,7 +37,14 @@ def first_views(app: Dash, demo: Demo) -> list[Step | Draw]:
         Step(rank_subcollections, {"perspective": recipe.perspective, **ranking}, "whole"),
         view("perspectives-overview", None),
     ]
+    arms: list[Step | Draw] = [
+        Step(findings.about_arms, groups),
+        view("findings-arms"),
+        Step(subgroup_effects, {}),
+        Step(risk_bands, {"seed": recipe.search.seed}),
+    ]
     return [
+        *(arms if recipe.treatment else ()),
         Step(rank, ranking),
         Step(stated_factors, ranking),
         Step(confirmed_groups, groups),

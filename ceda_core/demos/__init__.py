@@ -7,6 +7,7 @@ from ceda_core.demos.brfss import BRFSS, is_brfss
 from ceda_core.demos.model import Demo, KnownRecipe
 from ceda_core.demos.simulated import ALZHEIMER, SIMULATIONS
 from ceda_core.demos.surveys import NHANES, NHEFS
+from ceda_core.demos.trials import HIDDEN_BENEFIT, INDOMETHACIN
 
 __all__ = ["DEMOS", "Demo", "KnownRecipe", "known_recipe"]
 
@@ -15,8 +16,10 @@ DEMOS: dict[str, Demo] = {
     for demo in (
         NHANES,
         NHEFS,
+        INDOMETHACIN,
         BREAST_CANCER,
         ALZHEIMER,
+        HIDDEN_BENEFIT,
         *SIMULATIONS,
     )
 }

@@ -11,6 +11,7 @@ from ceda_core.analysis.groups.extremes import in_leading_order
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.analysis.regression.comparison import Comparison
 from ceda_core.analysis.regression.model import Regression
+from ceda_core.analysis.treatment.result import TreatmentEffects
 from ceda_core.display import figure_of
 from ceda_core.errors import CedaError
 from ceda_core.plots import (
@@ -28,6 +29,7 @@ from ceda_core.plots import (
     reliability,
     sites,
     tables,
+    treatment,
     tried,
     validation,
 )
@@ -83,3 +85,12 @@ def _regression(result: Regression) -> go.Figure:
 @figure_of.register
 def _comparison(result: Comparison) -> go.Figure:
     return _regression(result.regression)
+
+
+@figure_of.register
+def _treatment(result: TreatmentEffects, arm: str | None = None, p_values: bool = True) -> go.Figure:
+    rows = {row["arm"]: row for row in result.overall.to_dict("records")}
+    if arm is not None and arm not in rows:
+        raise CedaError(f"`arm` must be one of {', '.join(rows)}, not {arm!r}.")
+    row = rows[arm or next(iter(rows))]
+    return treatment.subgroups_forest(result.terms, row, result.forest, p_values=p_values)

@@ -253,6 +253,10 @@ class Response(Designed, ABC):
 
     # Each patient's own outcome.
 
+    def outcomes(self) -> tuple[Floats, Floats]:
+        """What `risks` averages, and for how many each patient stands where some were lost."""
+        return self.events.astype(float), np.ones(len(self.events))
+
     @property
     @abstractmethod
     def observed(self) -> Feature:

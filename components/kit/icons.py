@@ -13,6 +13,7 @@ PATHS = {
     "perspectives": "M4 4h6.5v6.5H4zM13.5 4H20v6.5h-6.5zM4 13.5h6.5V20H4zM13.5 13.5H20V20h-6.5z",
     "groups": "M3 12a6 6 0 1 0 12 0a6 6 0 1 0-12 0M9 12a6 6 0 1 0 12 0a6 6 0 1 0-12 0",
     "landscape": "M3 19L9.5 6l4.5 8.5l2.5-4L21 19z",
+    "treatment": "M12 4v16M3 8h7M6.5 6.5v3M8 16h12M14 14.5v3",
     "survival": "M4 4v16h16M7.5 6H11v4h4v5h5",
     "latent": "M18 5H6l7 7l-7 7h12",
     "report": "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h6",

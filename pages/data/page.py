@@ -6,6 +6,8 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
+from ceda_core.errors import CedaError
+from components.kit.analyses import arms
 from components.kit.blocks import button, card
 from components.kit.live.area import live, live_area
 from components.kit.live.state import STATE
@@ -34,6 +36,7 @@ def layout() -> list[Component]:
     return [
         upload_control(reading.CHOICES),
         live_area("data-overview"),
+        live_area("data-arms"),
         html.Div(demos, id="data-demos"),
         html.Div([*columns.layout(), panel, dcc.Store(id=actions.SUBJECT)], id="data-review"),
     ]
@@ -47,6 +50,17 @@ def register(app: Dash) -> None:
     @live(app, "data-overview")
     def show_overview(view: View) -> Any:
         return None if view.key is None else overview(view)
+
+    arms.register(app, "data-arm")
+
+    @live(app, "data-arms")
+    def show_arms(view: View) -> Any:
+        try:
+            controls = view.key and view.recipe.response and arms.controls(view, "data-arm")
+        except CedaError:  # The header and the set-up say what is missing.
+            return None
+        reading = "Only if you want to ask whether one works, and for whom."
+        return controls and card("A treatment", reading, controls)
 
     panel = Input(actions.SUBJECT, "data"), Input(actions.PANEL, "opened")
 

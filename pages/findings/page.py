@@ -20,14 +20,14 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.page import Page
 from pages.findings import landing, shared, tour
-from pages.findings.cards import finding_card
+from components.kit.analyses.findings import finding_card
 
 
 def layout() -> Component:
     """Each finding is a view of its own, so the quick ones do not wait for the slow."""
     return html.Div(
         [
-            *(live_area(f"findings-{name}") for name in ("overall", "factors", "groups")),
+            *(live_area(f"findings-{name}") for name in ("arms", "overall", "factors", "groups")),
             columns(live_area("findings-differences"), live_area("findings-held")),
             live_area("findings-cautions"),
         ],
@@ -44,6 +44,13 @@ def register(app: Dash) -> None:
     landing.register(app)
     shared.register(app)
     tour.register(app)
+
+    @live(app, "findings-arms")
+    def arms(view: View) -> Component | None:
+        if view.recipe.treatment is None:
+            return None
+        told = view.result(findings.about_arms, **group_options(view.recipe))
+        return html.Div(list(map(finding_card, told)), className="findings")
 
     @live(app, "findings-overall")
     def overall(view: View) -> Component:

@@ -22,6 +22,7 @@ from ceda_core.errors import CedaError
 from ceda_core.report.disclosure.curves import coarse_curves
 from ceda_core.report.disclosure.ledger import DUST, Ledger, Mask, hidden_cells, small, stand_ins
 from ceda_core.report.disclosure.release import MOST_GROUPS, Release, admissible, together
+from ceda_core.report.disclosure.treatment import LABELS, hidden_effects
 from ceda_core.report.exports import readable
 
 HIDDEN = "hidden"
@@ -179,6 +180,11 @@ class Summaries:
             shared=["ratio", "ratio_low", "ratio_high"],
             shared_from=(table["level"] == result.reference).to_numpy(),
         )
+
+    def arms(self, table: pd.DataFrame, seed: int = 0) -> Summary:
+        """A treatment's effects: overall, by subgroup, by baseline risk or in confirmed groups."""
+        hidden = hidden_effects(self._release(), table, seed)
+        return _blanked(table, [name not in LABELS and hidden for name in table])
 
     def crossed(self, table: pd.DataFrame, labels: Sequence[str] = ()) -> Summary:
         """Every column but the `labels` holds counts, with known row and column totals."""

@@ -6,6 +6,7 @@ Given a report's `release`, a sentence rests only on counts that its ledger admi
 from ceda_core.report.findings.about_cohort import cautions, overall
 from ceda_core.report.findings.about_factors import differences, factors, remarks, unstated
 from ceda_core.report.findings.about_groups import beside_factors, groups, held_out, no_groups
+from ceda_core.report.findings.about_treatment import about_arms, effect, for_whom, treatment_methods
 from ceda_core.report.findings.gathered import findings
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Picture, Point
 from ceda_core.report.findings.searches import (
@@ -22,6 +23,10 @@ __all__ = [
     "Finding",
     "Picture",
     "Point",
+    "about_arms",
+    "effect",
+    "for_whom",
+    "treatment_methods",
     "admitted_top",
     "beside_factors",
     "cautions",

@@ -15,7 +15,7 @@ from ceda_core.cohort import Cohort
 from ceda_core.display import Plotted, figure_of
 from ceda_core.errors import CedaError
 from ceda_core.plots.forest import groups_forest
-from ceda_core.report.findings import about_cohort, about_factors, about_groups
+from ceda_core.report.findings import about_cohort, about_factors, about_groups, about_treatment
 from ceda_core.report.findings.parts import Finding
 from ceda_core.report.findings.searches import check_held_out, obstacle, top_groups
 
@@ -48,7 +48,7 @@ class Findings(Plotted):
 @figure_of.register
 def _top_groups(result: Findings) -> go.Figure:
     if result.groups is None:
-        raise CedaError(f"There are no groups to draw. {result.cards[2].notes[0]}")
+        raise CedaError(f"There are no groups to draw. {result.cards[-4].notes[0]}")
     return groups_forest(result.top, result.groups.overall.risk[0], result.groups.measure)
 
 
@@ -78,6 +78,7 @@ def findings(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> Findi
         top = work.reuse(top_groups, cohort, search=search)
         about_top = about_groups.groups(groups, top, stated)
     cards = (
+        *about_treatment.about_arms(cohort, search),
         about_cohort.overall(cohort),
         about_factors.factors(cohort, stated),
         about_top,

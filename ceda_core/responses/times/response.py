@@ -189,6 +189,12 @@ class TimeResponse(Response):
             notes.append("A competing event ends the time at risk: ratios are cause-specific.")
         return notes
 
+    def outcomes(self) -> tuple[Floats, Floats]:
+        staying = survival.curve(*survival.reverse(self.time, self.status))
+        just_before = np.nextafter(np.minimum(self.time, self.horizon), -np.inf)
+        known = (self.status != survival.CENSORED) | (self.time >= self.horizon)
+        return self.events.astype(float), known / staying.at(staying.survival, just_before, 1)
+
     @property
     def observed(self) -> Feature:
         unknown = (self.status == survival.CENSORED) & (self.time < self.horizon)

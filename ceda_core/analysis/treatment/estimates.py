@@ -1,0 +1,144 @@
+"""One arm against the control, in any groups of their patients."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import text, work
+from ceda_core.analysis.treatment.pairs import ArmPair
+from ceda_core.responses.base import Response
+from ceda_core.stats.inference import contrasts
+from ceda_core.stats.inference.contrasts import Estimates
+from ceda_core.stats.inference.risk import Z95, wilson
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.survival import Floats
+
+
+class Scale(NamedTuple):
+    """What the `ratio` of a table of effects is."""
+
+    name: str
+    """"risk ratio", "hazard ratio", "odds ratio" or, for a number, "difference of means"."""
+    modelled: bool
+    """Whether it comes from a model, and not from the two arms' own estimates."""
+    multiplies: bool
+
+    @classmethod
+    def of(cls, response: Response) -> "Scale":
+        """The one that readers expect for this response."""
+        if not response.measure.is_share:
+            return cls("difference of means", False, False)
+        modelled = response.has_time or not response.measure.is_absolute
+        return cls(f"{response.scale if modelled else 'risk'} ratio", modelled, True)
+
+    @property
+    def heading(self) -> str:
+        """For a column or an axis."""
+        return text.capitalised(self.name)
+
+    @property
+    def none(self) -> float:
+        """Its value where the treatment does nothing."""
+        return float(self.multiplies)
+
+    def additive(self, ratio: Any) -> Any:
+        """On the scale on which effects add up."""
+        with np.errstate(divide="ignore"):
+            return np.log(ratio) if self.multiplies else ratio
+
+    def natural(self, effect: Any) -> Any:
+        """The way back from `additive`."""
+        return np.exp(effect) if self.multiplies else effect
+
+
+def columns_of(name: str, estimates: Estimates) -> dict[str, Floats]:
+    """Under the names that the tables use."""
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimates, strict=True))
+
+
+def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFrame:
+    """A row for each of `size` groups, given each patient's (-1 for none)."""
+    response, scale = pair.cohort.response, Scale.of(pair.cohort.response)
+    cell = np.where(group < 0, -1, 2 * group.astype(np.intp) + pair.treated)
+    seen = response.risks(cell, 2 * size)
+    figures = np.array([seen.risk, seen.low, seen.high])
+    if pair.model is not None:
+        figures = _doubly_robust(pair, cell, size)
+    control, arm = (Estimates(*figures[:, side::2]) for side in (0, 1))
+    # Two lower bounds say nothing of their difference.
+    known = ~(seen.at_least[::2] | seen.at_least[1::2]) & response.measure.is_absolute
+    gap = Estimates(*np.where(known, contrasts.difference(arm, control), np.nan))
+    ratio = contrasts.ratio(arm, control) if scale.multiplies else gap
+    p_value = contrasts.against_zero(gap)
+    if scale.modelled:
+        each = [_modelled(pair, np.flatnonzero(group == at)) for at in range(size)]
+        *limits, p_value = np.reshape(each, (-1, 4)).T
+        ratio = Estimates(*limits)
+    table = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
+    for side, (counts, name, own) in enumerate((("control", "control_", control), ("arm", "", arm))):
+        table |= {f"{counts}_n": seen.n[side::2], f"{counts}_events": seen.events[side::2]}
+        table |= {**columns_of(f"{name}risk", own), f"{name}at_least": seen.at_least[side::2]}
+    with np.errstate(divide="ignore"):
+        needed = 1 / np.abs(gap.value) if scale.multiplies else np.nan
+    table |= {**columns_of("difference", gap), "nnt": needed, **columns_of("ratio", ratio)}
+    return pd.DataFrame({**table, "p_value": p_value})
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> Floats:
+    """In each group, the risk if all had the control and then the treatment, with its interval.
+
+    It is the model's mean prediction, corrected by the residuals of the patients who had that arm.
+    Each stands for as many as were like them, so either of the two models may be wrong.
+    """
+    assert pair.model is not None
+    response, treated, predicted = pair.cohort.response, pair.treated, pair.model.predicted
+    outcome, stands_for = np.empty((2, len(cell)))
+    for rows in map(np.flatnonzero, (treated, ~treated)):
+        outcome[rows], stands_for[rows] = response.take(rows).outcomes()
+    if pair.propensity is not None:
+        stands_for /= np.where(treated, pair.propensity, 1 - pair.propensity)
+
+    def sums(values: Floats, cells: NDArray[np.intp] = cell) -> Floats:
+        return np.bincount(cells + 2, values, 2 * size + 2)[2:]
+
+    everyone = np.ones(len(cell))
+    risk = sum(
+        np.nan_to_num(sums(everyone * own, at) / sums(everyone, at))
+        for own, at in zip(predicted, (cell & ~1, cell | 1), strict=True)
+    )
+    left, total = outcome - np.where(treated, predicted[1], predicted[0]), sums(stands_for)
+    correction = sums(stands_for * left) / total
+    influence = stands_for * (left - correction[cell]) / total[cell]
+    risk, enough = risk + correction, total**2 / sums(stands_for**2)
+    variance = sums(np.nan_to_num(influence) ** 2) * enough / (enough - 1)
+    if not response.measure.is_share:
+        return risk + np.outer([0, -Z95, Z95], np.sqrt(variance))
+    # Where nobody had the event, or everybody, a model knows no more than the counts do.
+    share = sums(stands_for * outcome) / total
+    flat = np.isclose(share, 0) | np.isclose(share, 1) | (risk <= 0) | (risk >= 1)
+    risk = np.where(flat, share, risk)
+    return np.array([risk, *wilson(risk, np.where(flat, enough, risk * (1 - risk) / variance))])
+
+
+def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
+    """The hazard or odds ratio among some patients, its interval, and Wald's p-value."""
+    work.check()
+    treated = pair.treated[rows]
+    if treated.all() or not treated.any():
+        return np.full(4, np.nan)
+    likelihood = pair.cohort.response.take(rows).likelihood(all_follow_up=True)
+    if not (likelihood.events[treated].any() and likelihood.events[~treated].any()):
+        return np.full(4, np.nan)
+    intercept = Indicators(np.zeros(len(rows), np.uint8), 1)
+    matrix = ModelMatrix.of([intercept, pair.held[rows], treated[:, None].astype(float)])
+    ridge = np.pad(np.full(matrix.size - 2, FAINT_RIDGE), 1)
+    model = fit(matrix, likelihood, ridge=ridge)
+    if not model.usable[-1]:
+        return np.full(4, np.nan)
+    margin = Z95 * np.sqrt(model.covariance[-1, -1])
+    limits = np.exp(model.coefficients[-1] + np.array([0, -margin, margin]))
+    return np.append(limits, model.wald(np.array([matrix.size - 1])))

@@ -1,0 +1,99 @@
+"""The effect in each level of each feature, and in bands of baseline risk."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ceda_core import work
+from ceda_core.analysis.groups.cross_fitting import FOLDS, fold_numbers
+from ceda_core.analysis.main_effects import coding_of, shrunk_model
+from ceda_core.analysis.treatment.estimates import effects
+from ceda_core.analysis.treatment.pairs import ArmPair, arm_pairs, named_arms
+from ceda_core.cohort.model import Cohort
+from ceda_core.columns.feature import Feature
+from ceda_core.stats.inference.contrasts import holm
+from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
+from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.survival import Floats, chi_square
+
+_BANDS: dict[int, tuple[str, ...]] = {
+    2: ("Lower half", "Higher half"),
+    3: ("Lowest third", "Middle third", "Highest third"),
+    4: ("Lowest quarter", "Second quarter", "Third quarter", "Highest quarter"),
+}
+_EVENTS_A_BAND = 25
+_UNSETTLED = 0.1 / FAINT_RIDGE
+"""A level's effect with more variance than this rests on the ridge, and not on its patients."""
+_LEADING = ["arm", "feature", "label", "level", "prespecified"]
+
+
+def subgroup_effects(cohort: Cohort, *, prespecified_only: bool = False) -> pd.DataFrame:
+    """`TreatmentEffects.forest`."""
+    named, pairs = named_arms(cohort).prespecified, work.reuse(arm_pairs, cohort).pairs
+    parts, tests = [], []
+    for pair in pairs:
+        features = sorted(pair.cohort.features, key=lambda each: each.name not in named)
+        features = [each for each in features if each.name in named or not prespecified_only]
+        for done, feature in enumerate(features):
+            work.report(f"Estimating the effect of {pair.arm} in subgroups", done / len(features))
+            rows = effects(pair, feature.codes, len(feature.levels)).assign(level=feature.levels)
+            own = {"feature": feature.name, "label": feature.label}
+            parts.append(rows[rows["n"] > 0].assign(**own, prespecified=feature.name in named))
+            tests.append((feature.name in named, _interaction(pair, feature)))
+    if not parts:
+        return pd.DataFrame(columns=[*_LEADING, "p_interaction", "p_adjusted"])
+    family, alone = map(np.array, zip(*tests, strict=True))
+    adjusted = np.empty(len(alone))
+    for own_family in (family, ~family):
+        adjusted[own_family] = holm(alone[own_family])
+    table, sizes = pd.concat(parts, ignore_index=True), list(map(len, parts))
+    table = table[[*_LEADING, *table.columns.drop(_LEADING)]]
+    return table.assign(p_interaction=alone.repeat(sizes), p_adjusted=adjusted.repeat(sizes))
+
+
+def _interaction(pair: ArmPair, feature: Feature) -> float:
+    """Wald's p-value against one odds ratio, hazard ratio or difference in all its levels."""
+    size = len(feature.levels)
+    products = np.eye(size)[feature.codes] * pair.treated[:, None]
+    matrix = ModelMatrix.of([Indicators(feature.codes, size), pair.held, products])
+    model = fit(matrix, pair.cohort.response.likelihood(all_follow_up=True), ridge=FAINT_RIDGE)
+    span = matrix.span(2)
+    covariance = model.covariance[span, span]
+    steps = np.diff(np.eye(size)[np.diag(covariance) < _UNSETTLED], axis=0)
+    return chi_square(steps @ model.coefficients[span], steps @ covariance @ steps.T)
+
+
+def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
+    """`TreatmentEffects.bands`."""
+    parts = []
+    for pair in work.reuse(arm_pairs, cohort).pairs:
+        if (banded := work.reuse(baseline_bands, pair.cohort, seed=seed)) is None:
+            continue
+        (risk, band, names), size = banded, len(banded[2])
+        rows = effects(pair, band, size)
+        predicted = np.bincount(band, risk, size) / np.maximum(rows["n"], 1)
+        rows.insert(1, "band", names)
+        parts.append(rows.assign(predicted=predicted)[rows["n"] > 0])
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["arm", "band"])
+
+
+def baseline_bands(
+    cohort: Cohort, seed: int
+) -> tuple[Floats, NDArray[np.intp], tuple[str, ...]] | None:
+    """Each patient's risk and band, with the bands' names. None where there is no such risk.
+
+    The model is blind to the arm, and to the patient's own outcome.
+    """
+    if not (cohort.features and cohort.response.measure.is_absolute):
+        return None
+    fold, coding = fold_numbers(cohort, seed), coding_of(cohort, "curves")
+    matrix = coding.matrix([*cohort.features, *cohort.study.covariates], cohort.n)[0]
+    risk = np.empty(cohort.n)
+    for at in range(FOLDS):
+        work.report("Estimating each patient's baseline", at / FOLDS)
+        others = cohort.take(np.flatnonzero(fold != at))
+        if others.response.problem():
+            return None
+        risk[fold == at] = shrunk_model(others, coding).risks(matrix.take(fold == at))
+    size = int(np.clip(cohort.response.likelihood().informative // _EVENTS_A_BAND, 2, 4))
+    return risk, np.searchsorted(np.quantile(risk, np.arange(1, size) / size), risk), _BANDS[size]

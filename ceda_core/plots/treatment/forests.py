@@ -1,0 +1,142 @@
+"""One arm against the control in some groups of patients, as a table with a forest in it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ceda_core import text
+from ceda_core.analysis.treatment.overall import Terms
+from ceda_core.plots import theme
+from ceda_core.plots.forest import forest, interval_trace, ratio_forest
+
+MOST_FEATURES = 40
+"""A forest plot shows the first so many."""
+_ROW, _TOP, _BOTTOM = 22, 50, 66
+
+
+class Line(NamedTuple):
+    """A row of the figure: a heading, or a group with its figures."""
+
+    name: str
+    row: Any = None
+    bold: bool = False
+    last: str = ""
+    """What stands in the last column."""
+
+
+def subgroups_forest(
+    terms: Terms, overall: Any, levels: pd.DataFrame, *, p_values: bool = True
+) -> go.Figure:
+    """The forest plot of a trial's paper, from one row of `overall` and that arm's `forest`."""
+    levels = levels[levels["arm"] == overall["arm"]]
+    features = [rows.to_dict("records") for _, rows in levels.groupby("feature", sort=False)]
+    lines, kind = [Line("Overall", overall, bold=True)], None
+    for rows in features[:MOST_FEATURES]:
+        first = rows[0]
+        if first["prespecified"] != kind and levels["prespecified"].any():
+            kind = first["prespecified"]
+            lines.append(Line("PRESPECIFIED" if kind else "NOT PRESPECIFIED"))
+        lines.append(Line(first["label"], bold=True, last=text.p_value(first["p_adjusted"])))
+        lines += [Line(row["level"], row) for row in rows]
+    if len(features) > MOST_FEATURES:
+        lines.append(Line(f"and {text.counted(len(features) - MOST_FEATURES, 'more feature')}"))
+    last = "Interaction\np, adjusted" if p_values else None
+    figure = _table(terms, overall["arm"], lines, "ratio", last)
+    if text.defined(terms.scale.additive(overall["ratio"])):
+        dotted = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
+        figure.add_shape(theme.rule(x=overall["ratio"]), line=dotted)
+    return figure
+
+
+def bands_forest(terms: Terms, overall: Any, bands: pd.DataFrame) -> go.Figure:
+    """The absolute difference in each band of baseline risk."""
+    rows = [*bands[bands["arm"] == overall["arm"]].to_dict("records"), overall]
+    lines = [
+        Line(row.get("band", "Overall"), row, "band" not in row, terms.ratio(row)) for row in rows
+    ]
+    last = f"{terms.scale.heading}\n(95% interval)" if terms.scale.multiplies else None
+    return _table(terms, overall["arm"], lines, "difference", last)
+
+
+def found_forest(terms: Terms, overall: Any, groups: pd.DataFrame) -> go.Figure:
+    """The effects to expect in some confirmed groups, with the observed ones as rings."""
+    rows = groups[groups["arm"] == overall["arm"]].to_dict("records")
+    own = {f"expected_ratio{end}": overall[f"ratio{end}"] for end in ("", "_low", "_high")}
+    lines = [Line("Overall", {**overall, **own}, bold=True)]
+    for row in rows:
+        first, *more = row["conditions"]
+        lines += [Line(first, row, last=text.roughly(row["returns"]))]
+        lines += [Line(f"   and {condition}") for condition in more]
+    figure = _table(terms, overall["arm"], lines, "expected_ratio", "Returns in\nsamples")
+    seen = [(at, line.row["ratio"]) for at, line in enumerate(lines) if line.row and at]
+    places, ratios = zip(*seen, strict=True) if seen else ((), ())
+    ring = {"size": 7, "symbol": "circle-open", "color": theme.NEUTRAL}
+    return figure.add_scatter(x=ratios, y=places, mode="markers", marker=ring, hoverinfo="skip")
+
+
+def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | None) -> go.Figure:
+    """Names and counts stand left of the forest, and its figures right of it."""
+    ends = [f"{of}{end}" for end in ("", "_low", "_high")]
+    values = np.array([[line.row[name] if line.row else np.nan for name in ends] for line in lines])
+    multiplies = terms.scale.multiplies and of != "difference"
+    write = text.ratio if multiplies else terms.measure.difference
+    names = [line.name for line in lines]
+    notes = [write(*own) if line.row else "" for line, own in zip(lines, values, strict=True)]
+    what = terms.scale.heading if multiplies else f"Difference in {terms.measure.noun}"
+    what = f"Expected {what.lower()}" if of == "expected_ratio" else what
+    figure = _forest(values, names, notes, multiplies, terms.measure.is_share)
+    sides = f"← {terms.measure.side(False)} | {terms.measure.side(True)} →"
+    figure.update_layout(
+        xaxis_title_text=f"{theme.wrap(sides, 44, 2)}<br>with {theme.wrap(terms.name(arm), 36, 1)}",
+        height=_TOP + _BOTTOM + _ROW * len(lines),
+        yaxis_showticklabels=False,
+        yaxis2_showticklabels=False,
+    )
+
+    def counts(side: str, name: str) -> tuple[str, list[str]]:
+        unit = "events/n" if terms.measure.is_share else "mean in n"
+        cells = [terms.counts(line.row, side) if line.row else "" for line in lines]
+        return f"{theme.wrap(name, 14, 1)}<br>{unit}", list(map(theme.escape, cells))
+
+    labels = [theme.wrap(name, 34, 1) for name in names]
+    labels = [f"<b>{x}</b>" if line.bold else x for x, line in zip(labels, lines, strict=True)]
+    left = [("", labels), counts("arm", arm), counts("control", terms.control)]
+    right = [(f"{what}<br>(95% interval)", list(map(theme.escape, notes)))]
+    if last:
+        right.append((last.replace("\n", "<br>"), [theme.escape(line.last) for line in lines]))
+    margins = {"l": _columns(figure, left, 0), "r": _columns(figure, right, 1)}
+    return figure.update_layout(margin={"t": _TOP, "b": _BOTTOM, **margins})
+
+
+def _forest(
+    values: Any, names: Sequence[str], notes: Sequence[str], multiplies: bool, is_share: bool
+) -> go.Figure:
+    if multiplies:
+        # One wide interval must not squeeze all the others.
+        return ratio_forest(np.clip(values, 0.04, 25), names, notes, "")
+    value, low, high = values.T
+    directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
+    hovers = list(map(theme.hover, zip(names, notes, strict=True)))
+    axis = {"tickformat": ".0%" if is_share else ",~g", "rangemode": "tozero"}
+    return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
+
+
+def _columns(figure: go.Figure, columns: Sequence[tuple[str, list[str]]], edge: int) -> int:
+    """Put columns of escaped text beside the plot, each as an axis. Returns their width."""
+    widths = [theme.room([title, *cells], 12) for title, cells in columns]
+    start = 6 if edge else -sum(widths)
+    for (title, cells), width in zip(columns, widths, strict=True):
+        number = len(figure.data) + 1
+        placed = {"anchor": "free", "position": edge, "shift": start, "automargin": False}
+        figure.layout[f"yaxis{number}"] = theme.named_axis(
+            cells, downwards=True, overlaying="y", side="right", showline=False, **placed
+        ) | {"tickfont": {"size": 12}}
+        figure.add_scatter(x=[np.nan], y=[0], yaxis=f"y{number}", hoverinfo="skip")
+        at = {"x": edge, "y": 1, "xref": "paper", "yref": "paper", "xshift": start}
+        look = {"xanchor": "left", "yanchor": "bottom", "align": "left", "font": {"size": 12}}
+        figure.add_annotation(text=f"<b>{title}</b>", showarrow=False, **at, **look)
+        start += width
+    return sum(widths) + 6

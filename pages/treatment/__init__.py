@@ -1,0 +1,1 @@
+"""The Treatment page."""
