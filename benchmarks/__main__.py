@@ -13,7 +13,7 @@ import benchmarks
 from benchmarks.harness import BRFSS, Row
 from ceda_core.analysis.warm import warm_up
 
-NOT_BENCHMARKS = {"__main__", "harness", "shapes", "peers"}
+NOT_BENCHMARKS = {"__main__", "causal_forest", "harness", "shapes", "peers"}
 
 
 def _figure(value: float, unit: str) -> str:

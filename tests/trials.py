@@ -14,6 +14,7 @@ RESPONSES = {
     "timed": ceda.TimeToEvent(time="time", status="status", event=[1], cuts=[0.5, 1.0]),
     "number": "score",
 }
+EXPECTED = ["expected_ratio", "expected_ratio_low", "expected_ratio_high"]
 Who = Callable[[pd.DataFrame], pd.Series]
 TRUTHS: dict[str, tuple[float, Who]] = {
     "above one median": (-1.1, lambda t: t["x0"] > 0),
@@ -36,6 +37,11 @@ def prognosis(table: pd.DataFrame) -> np.ndarray:
     return own.to_numpy() - 1.1
 
 
+def risks(table: pd.DataFrame, effect) -> np.ndarray:
+    """Each patient's true risk of the yes/no outcome."""
+    return expit(prognosis(table) + np.asarray(effect))
+
+
 def trial(
     rng: np.random.Generator,
     n: int = 1200,
@@ -48,7 +54,8 @@ def trial(
     """Every kind of outcome at once. `lost` are the rates of censoring in the two arms."""
     table = baseline(rng, n)
     risk = prognosis(table)
-    treated = rng.random(n) < expit(np.log(share / (1 - share)) + confounding * (risk + 0.5))
+    sicker = 0.8 * table["x1"] + 0.5 * table["x2"] + 0.4 * table["x3"] + 0.6 * table["b1"] - 0.3
+    treated = rng.random(n) < expit(np.log(share / (1 - share)) + confounding * sicker.to_numpy())
     risk = risk + effect * treated * (1 if who is None else who(table).to_numpy())
     event = rng.exponential(size=n) / np.exp(risk - 0.3)
     left = np.minimum(rng.exponential(size=n) / np.array(lost)[treated.astype(int)], 1.2)

@@ -20,6 +20,7 @@ from ceda_core.analysis.treatment.pairs import ArmPair, arm_model, arm_pairs
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.stats.counting.tables import Indices, Tables, all_sets
+from ceda_core.stats.design.evidence import DesignEvidence
 from ceda_core.stats.inference.adjusted import AdjustedEvidence
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.modifiers import ModifierModel
@@ -95,7 +96,10 @@ def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFr
     scores = ModifierModel(null, pair.treated, alike)
 
     def evidence_of(recoded: Cohort) -> Evidence:
-        return AdjustedEvidence(searching.sample_of(recoded), [scores])
+        sample, sampling = searching.sample_of(recoded), cohort.response.sampling
+        if sampling:
+            return DesignEvidence(sample, [scores], sampling)
+        return AdjustedEvidence(sample, [scores])
 
     orders = _orders(cohort, search)
     found = search_groups(cohort, evidence_of, orders, search.seed, search.alpha / arms)
@@ -115,7 +119,7 @@ def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFr
     test = {
         "arm": pair.arm,
         "p_value": min(arms * min(p_values), 1),
-        "least_p": arms * min(own.least_p for own in found.orders),
+        "least_p": arms * found.least_p,
         "tried": found.tried,
         "orders": orders,
         "missable": scale.natural(2 * error * (bars[0] + ndtri(POWER))),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ceda_core import text, work
 from ceda_core.analysis.treatment.pairs import ArmPair
 from ceda_core.responses.base import Response
+from ceda_core.stats.design.sampling import critical
 from ceda_core.stats.inference import contrasts
 from ceda_core.stats.inference.contrasts import Estimates
 from ceda_core.stats.inference.risk import Z95, wilson
@@ -64,14 +65,15 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
     response, scale = pair.cohort.response, Scale.of(pair.cohort.response)
     cell = np.where(group < 0, -1, 2 * group.astype(np.intp) + pair.treated)
     seen = response.risks(cell, 2 * size)
-    figures = np.array([seen.risk, seen.low, seen.high])
-    if pair.model is not None:
-        figures = _doubly_robust(pair, cell, size)
+    figures, correlation = np.array([seen.risk, seen.low, seen.high]), np.zeros(size)
+    if pair.model is not None or response.sampling:
+        robust, correlation = _doubly_robust(pair, cell, size)
+        figures = figures if pair.model is None else robust
     control, arm = (Estimates(*figures[:, side::2]) for side in (0, 1))
     # Two lower bounds say nothing of their difference.
     known = ~(seen.at_least[::2] | seen.at_least[1::2]) & response.measure.is_absolute
-    gap = Estimates(*np.where(known, contrasts.difference(arm, control), np.nan))
-    ratio = contrasts.ratio(arm, control) if scale.multiplies else gap
+    gap = Estimates(*np.where(known, contrasts.difference(arm, control, correlation), np.nan))
+    ratio = contrasts.ratio(arm, control, correlation) if scale.multiplies else gap
     p_value = contrasts.against_zero(gap)
     if scale.modelled:
         each = [_modelled(pair, np.flatnonzero(group == at)) for at in range(size)]
@@ -88,40 +90,47 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> Floats:
+def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> tuple[Floats, Floats]:
     """In each group, the risk if all had the control and then the treatment, with its interval.
 
     It is the model's mean prediction, corrected by the residuals of the patients who had that arm.
-    Each stands for as many as were like them, so either of the two models may be wrong.
+    Each stands for as many as were like them, so either of the two models may be wrong. Also gives
+    the correlation of each group's two estimates, which only shared clusters bring about.
     """
-    assert pair.model is not None
-    response, treated, predicted = pair.cohort.response, pair.treated, pair.model.predicted
-    outcome, stands_for = np.empty((2, len(cell)))
+    response, treated = pair.cohort.response, pair.treated
+    predicted = np.zeros((2, len(cell))) if pair.model is None else pair.model.predicted
+    outcome, weights = np.empty((2, len(cell)))
     for rows in map(np.flatnonzero, (treated, ~treated)):
-        outcome[rows], stands_for[rows] = response.take(rows).outcomes()
+        outcome[rows], weights[rows] = response.take(rows).outcomes()
+    weights *= (counts := response.counts)
     if pair.propensity is not None:
-        stands_for /= np.where(treated, pair.propensity, 1 - pair.propensity)
+        weights /= np.where(treated, pair.propensity, 1 - pair.propensity)
 
     def sums(values: Floats, cells: NDArray[np.intp] = cell) -> Floats:
-        return np.bincount(cells + 2, values, 2 * size + 2)[2:]
+        return np.bincount(cells + 2, values, 2 * size + 2)[2:].astype(float)
 
-    everyone = np.ones(len(cell))
     risk = sum(
-        np.nan_to_num(sums(everyone * own, at) / sums(everyone, at))
+        np.nan_to_num(sums(counts * own, at) / sums(counts, at))
         for own, at in zip(predicted, (cell & ~1, cell | 1), strict=True)
     )
-    left, total = outcome - np.where(treated, predicted[1], predicted[0]), sums(stands_for)
-    correction = sums(stands_for * left) / total
-    influence = stands_for * (left - correction[cell]) / total[cell]
-    risk, enough = risk + correction, total**2 / sums(stands_for**2)
-    variance = sums(np.nan_to_num(influence) ** 2) * enough / (enough - 1)
+    left, total = outcome - np.where(treated, predicted[1], predicted[0]), sums(weights)
+    correction = sums(weights * left) / total
+    influence = np.nan_to_num(weights * (left - correction[cell]) / total[cell], posinf=0, neginf=0)
+    risk, enough = risk + correction, total**2 / sums(weights**2)
+    variance, correlation = sums(influence**2) * enough / (enough - 1), np.zeros(size)
+    if sampling := response.sampling:
+        own, df = sampling.variances(influence, cell, 2 * size)
+        shared = sampling.variances(influence, cell >> 1, size)[0] - own[::2] - own[1::2]
+        correlation = np.clip(np.nan_to_num(shared / np.sqrt(4 * own[::2] * own[1::2])), -1, 1)
+        variance = np.where(df > 0, own * (critical(df) / Z95) ** 2, np.nan)
     if not response.measure.is_share:
-        return risk + np.outer([0, -Z95, Z95], np.sqrt(variance))
+        return risk + np.outer([0, -Z95, Z95], np.sqrt(variance)), correlation
     # Where nobody had the event, or everybody, a model knows no more than the counts do.
-    share = sums(stands_for * outcome) / total
+    share = sums(weights * outcome) / total
     flat = np.isclose(share, 0) | np.isclose(share, 1) | (risk <= 0) | (risk >= 1)
     risk = np.where(flat, share, risk)
-    return np.array([risk, *wilson(risk, np.where(flat, enough, risk * (1 - risk) / variance))])
+    limits = wilson(risk, np.where(flat, enough, risk * (1 - risk) / variance))
+    return np.array([risk, *limits]), correlation
 
 
 def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
@@ -139,6 +148,6 @@ def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
     model = fit(matrix, likelihood, ridge=ridge)
     if not model.usable[-1]:
         return np.full(4, np.nan)
-    margin = Z95 * np.sqrt(model.covariance[-1, -1])
+    margin = model.critical * np.sqrt(model.covariance[-1, -1])
     limits = np.exp(model.coefficients[-1] + np.array([0, -margin, margin]))
     return np.append(limits, model.wald(np.array([matrix.size - 1])))

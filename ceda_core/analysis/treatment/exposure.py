@@ -24,7 +24,7 @@ def propensities(cohort: Cohort, treated: Flags) -> Floats:
     """Each patient's chance of the exposure, given the covariates and every feature."""
     coding = coding_of(cohort, "curves")
     matrix, families = coding.matrix([*cohort.features, *cohort.study.covariates], cohort.n)
-    odds = Odds(treated)
+    odds = Odds(treated, cohort.response.sampling)
     # Shrinking a confounder leaves some of it in, so only a small table's are shrunk.
     if not too_few_events(odds, 2 * matrix.widths[families[0]].sum()):
         families[0] = []

@@ -165,7 +165,7 @@ def arm_pairs(cohort: Cohort) -> ArmPairs:
 
 def _uneven(cohort: Cohort, arms: Arms) -> list[Feature]:
     """The features that randomising patients cannot have left so unequal."""
-    if not arms.randomised or cohort.study.design:
+    if not arms.randomised or cohort.response.sampling or cohort.response.case_control:
         return []
     known, size = ~_in_arm(arms, MISSING), len(arms.feature.levels)
 
@@ -188,7 +188,7 @@ def _pair(cohort: Cohort, arms: Arms, name: str, left_out: list[tuple[int, str]]
     both = f"“{name}” and “{arms.control}”"
     if not arms.randomised and not pair.cohort.problem():
         pair = _made_alike(pair, both, left_out)
-    if problem := pair.cohort.problem():
+    if problem := pair.cohort.problem() or pair.cohort.study.untestable:
         raise CedaError(f"{both} cannot be compared. {problem}")
     if arms.randomised and not cohort.study.covariates:
         return pair
@@ -201,7 +201,7 @@ def _made_alike(pair: ArmPair, both: str, left_out: list[tuple[int, str]]) -> Ar
     cohort, treated = pair.cohort, pair.treated
     chance = exposure.propensities(cohort, treated)
     kept = exposure.comparable(chance)
-    before = np.ones(cohort.n)
+    before = cohort.response.counts
     after = before * kept / np.maximum(np.where(treated, chance, 1 - chance), 1e-9)
     sizes: NDArray = np.bincount(treated[kept], minlength=2)
     enough = kept.mean() > 0.5 and sizes.min() >= MIN_ARM

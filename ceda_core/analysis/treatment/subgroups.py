@@ -1,11 +1,13 @@
 """The effect in each level of each feature, and in bands of baseline risk."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis.groups.cross_fitting import FOLDS, fold_numbers
+from ceda_core.analysis.groups.cross_fitting import FOLDS
 from ceda_core.analysis.main_effects import coding_of, shrunk_model
 from ceda_core.analysis.treatment.estimates import effects
 from ceda_core.analysis.treatment.pairs import ArmPair, arm_pairs, named_arms
@@ -14,7 +16,7 @@ from ceda_core.columns.feature import Feature
 from ceda_core.stats.inference.contrasts import holm
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
-from ceda_core.stats.survival import Floats, chi_square
+from ceda_core.stats.survival import Floats
 
 _BANDS: dict[int, tuple[str, ...]] = {
     2: ("Lower half", "Higher half"),
@@ -57,10 +59,11 @@ def _interaction(pair: ArmPair, feature: Feature) -> float:
     products = np.eye(size)[feature.codes] * pair.treated[:, None]
     matrix = ModelMatrix.of([Indicators(feature.codes, size), pair.held, products])
     model = fit(matrix, pair.cohort.response.likelihood(all_follow_up=True), ridge=FAINT_RIDGE)
-    span = matrix.span(2)
-    covariance = model.covariance[span, span]
-    steps = np.diff(np.eye(size)[np.diag(covariance) < _UNSETTLED], axis=0)
-    return chi_square(steps @ model.coefficients[span], steps @ covariance @ steps.T)
+    own = np.eye(matrix.size)[matrix.span(2)]
+    steps = np.diff(own[np.diag(model.inverse)[matrix.span(2)] < _UNSETTLED], axis=0)
+    covariance, inverse = (steps @ each @ steps.T for each in (model.covariance, model.inverse))
+    differences = {"coefficients": steps @ model.coefficients, "inverse": inverse}
+    return replace(model, covariance=covariance, **differences).wald(np.arange(len(steps)))
 
 
 def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
@@ -71,7 +74,8 @@ def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
             continue
         (risk, band, names), size = banded, len(banded[2])
         rows = effects(pair, band, size)
-        predicted = np.bincount(band, risk, size) / np.maximum(rows["n"], 1)
+        counts = pair.cohort.response.counts
+        predicted = np.bincount(band, counts * risk, size) / np.bincount(band, counts, size).clip(1e-9)
         rows.insert(1, "band", names)
         parts.append(rows.assign(predicted=predicted)[rows["n"] > 0])
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["arm", "band"])
@@ -86,7 +90,7 @@ def baseline_bands(
     """
     if not (cohort.features and cohort.response.measure.is_absolute):
         return None
-    fold, coding = fold_numbers(cohort, seed), coding_of(cohort, "curves")
+    fold, coding = cohort.response.places(seed) % FOLDS, coding_of(cohort, "curves")
     matrix = coding.matrix([*cohort.features, *cohort.study.covariates], cohort.n)[0]
     risk = np.empty(cohort.n)
     for at in range(FOLDS):

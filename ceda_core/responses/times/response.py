@@ -190,7 +190,7 @@ class TimeResponse(Response):
         return notes
 
     def outcomes(self) -> tuple[Floats, Floats]:
-        staying = survival.curve(*survival.reverse(self.time, self.status))
+        staying = survival.curve(*survival.reverse(self.time, self.status), self.counts)
         just_before = np.nextafter(np.minimum(self.time, self.horizon), -np.inf)
         known = (self.status != survival.CENSORED) | (self.time >= self.horizon)
         return self.events.astype(float), known / staying.at(staying.survival, just_before, 1)

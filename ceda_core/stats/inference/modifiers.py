@@ -26,7 +26,8 @@ class ModifierModel(ScoreModel):
         self._arm, self._left = treated - np.clip(columns @ share, 0, 1), at.residuals
         self._expected, variances = np.maximum(self._likelihood.fitted(at), 0), at.weights.copy()
         for side in () if self._likelihood.of_events else (treated, ~treated):
-            variances[side] = self._left[side].var() + 1e-9
+            counts = self._likelihood.counts[side]
+            variances[side] = counts * (np.var(self._left[side] / counts) + 1e-9)
         everyone = ModelMatrix.of([Indicators(np.zeros(len(treated), np.uint8), 1)])
         super().__init__(everyone, self._arm * self._left, self._arm**2 * variances)
 

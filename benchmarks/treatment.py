@@ -1,0 +1,128 @@
+"""The search for a treatment's subgroups on simulated trials, beside two usual ways."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import ceda_core as ceda
+from benchmarks.counting import PEERS
+from benchmarks.harness import ROOT, Row
+from ceda_core import work
+from ceda_core.analysis.treatment import arm_effects, effect_differences, subgroup_effects
+from tests import trials
+
+RUNS, FORESTS = 200, 30
+ONE_EFFECT: dict[str, tuple[str, dict[str, Any]]] = {
+    "One odds ratio, 1:1": ("yes/no", {}),
+    "One odds ratio, 7:3": ("yes/no", {"share": 0.7, "effect": -1.0}),
+    "One hazard ratio, 7:3, uneven censoring": ("timed", {"share": 0.7, "lost": (0.1, 1.0)}),
+    "One difference of means, 7:3, uneven spread": ("number", {"share": 0.7}),
+    "One odds ratio, not randomised": ("yes/no", {"confounding": 1}),
+}
+
+
+def _trials(runs: int, **truth: Any) -> Iterator[pd.DataFrame]:
+    return (trials.trial(np.random.default_rng([1, run]), **truth) for run in range(runs))
+
+
+def _recovers(members: Any, truth: Any) -> bool:
+    return bool((members & truth).sum() >= 0.7 * (members | truth).sum())
+
+
+def _bonferroni(cohort: ceda.Cohort) -> tuple[bool, bool]:
+    """Whether any interaction test of the forest plot passes: as it is, and allowing for all."""
+    tests = subgroup_effects(cohort).drop_duplicates("feature")["p_interaction"]
+    return tests.min() <= 0.05, tests.min() * len(tests) <= 0.05
+
+
+def _forests(tables: list[pd.DataFrame]) -> Any:
+    arrays: dict[str, Any] = {
+        "x": [table[trials.FEATURES].to_numpy(float) for table in tables],
+        "treated": [(table["arm"] == "drug").to_numpy(float) for table in tables],
+        "y": [table["ill"].to_numpy(float) for table in tables],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder) / "trials.npz", Path(folder) / "found.npz"
+        np.savez(source, **arrays)
+        subprocess.check_call([PEERS, "-m", "benchmarks.causal_forest", source, target], cwd=ROOT)
+        return dict(np.load(target))
+
+
+def _share(work: str, outcomes: Any, **budget: float) -> Row:
+    return Row(f"{work} ({len(outcomes)} runs)", 100 * float(np.mean(outcomes)), "%", **budget)
+
+
+def false_alarms(runs: int = RUNS) -> Iterator[Row]:
+    """With so many runs, a true 5% gives up to 8%."""
+    for name, (kind, truth) in ONE_EFFECT.items():
+        claims = []
+        for table in _trials(runs, **truth):
+            cohort = trials.prepared(table, kind, randomised="confounding" not in truth)
+            with work.remembering():
+                claims.append((effect_differences(cohort).p_value <= 0.05, *_bonferroni(cohort)))
+        ours, plain, allowed = np.transpose(claims)
+        yield _share(f"{name}: CEDA claims a difference", ours, at_most=8)
+        yield _share(f"{name}: the forest plot does", plain)
+        yield _share(f"{name}: with Bonferroni", allowed)
+
+
+def planted(runs: int = RUNS) -> Iterator[Row]:
+    """A group's true risk ratio is that of many new patients who meet its conditions."""
+    found, recovered, errors = [], [], []
+    for name, (effect, who) in trials.TRUTHS.items():
+        new = trials.baseline(np.random.default_rng(0), 20_000)
+        risks = [trials.risks(new, effect * who(new) * arm) for arm in (0, 1)]
+        outcomes = []
+        for table in _trials(runs, effect=effect, who=who):
+            cohort = trials.prepared(table)
+            with work.remembering():
+                groups, plotted = effect_differences(cohort), _bonferroni(cohort)[1]
+            top, right = groups.table.head(1), False
+            if len(top):
+                right = _recovers(groups.rules.members(top, table)[0], who(table))
+                control, arm = (each[groups.rules.members(top, new)[0]].mean() for each in risks)
+                logs = np.log(top.loc[0, ["ratio", *trials.EXPECTED]].to_numpy(float) * control / arm)
+                errors.append(logs * (1 if top.loc[0, "direction"] == "+" else -1))
+            outcomes.append((len(top) > 0, right, plotted))
+        ours, right, plotted = np.transpose(outcomes)
+        found, recovered = [*found, *ours], [*recovered, *right]
+        yield _share(f"Benefit {name}: CEDA finds a group", ours)
+        yield _share(f"Benefit {name}: CEDA recovers it", right)
+        yield _share(f"Benefit {name}: the forest plot with Bonferroni finds one", plotted)
+    yield _share("All three: CEDA finds a group", found, at_least=75)
+    yield _share("All three: CEDA recovers it", recovered, at_least=50)
+    seen, expected, low, high = np.transpose(errors)
+    bias = float(seen[np.isfinite(seen)].mean())
+    yield Row("Leading group's log risk ratio: bias as observed", bias, "")
+    yield Row("The same, corrected", abs(float(expected.mean())), "", at_most=bias / 2)
+    yield _share("Its corrected interval covers", low * high <= 0)
+
+
+def causal_forests(runs: int = FORESTS) -> Iterator[Row]:
+    """On the first of the same trials."""
+    yield _share("One odds ratio, 1:1: a causal forest", _forests([*_trials(runs)])["differs"])
+    for name, (effect, who) in trials.TRUTHS.items():
+        tables = list(_trials(runs, effect=effect, who=who))
+        found = _forests(tables)
+        right = found["differs"] & [*map(_recovers, found["members"], map(who, tables))]
+        yield _share(f"Benefit {name}: a causal forest finds a difference", found["differs"])
+        yield _share(f"Benefit {name}: it recovers the group", right)
+
+
+def confounded(runs: int = RUNS) -> Iterator[Row]:
+    """The sicker get an exposure that does nothing."""
+    for kind in trials.RESPONSES:
+        tables = _trials(runs, effect=0, confounding=1)
+        cohorts = (trials.prepared(table, kind, randomised=False) for table in tables)
+        claims = [arm_effects(cohort).table["p_value"][0] <= 0.05 for cohort in cohorts]
+        yield _share(f"A confounded exposure with no effect ({kind}) shows one", claims, at_most=9)
+
+
+def measure() -> list[Row]:
+    """Each trial has 1,200 patients, ten features and strong prognostic effects."""
+    return [*false_alarms(), *planted(), *confounded(), *causal_forests()]
