@@ -31,7 +31,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: browser .venv-peers/.ready
+bench: browser .venv-peers/.ready .venv-forest/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Sets $admin to what runs a command as root, or to nothing if that would need a password.
@@ -91,7 +91,7 @@ $(BIN)/pip:
 	$(PIP) -r requirements-dev.txt
 	@touch $@
 
-.venv-peers/.ready: benchmarks/requirements-peers.txt
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+.venv-peers/.ready .venv-forest/.ready: .venv-%/.ready: benchmarks/requirements-%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

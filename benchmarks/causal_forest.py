@@ -1,4 +1,4 @@
-"""A causal forest on saved trials. It runs in the peers' environment, so it imports no CEDA."""
+"""A causal forest on saved trials. It runs in an environment of its own, so it imports no CEDA."""
 
 import sys
 

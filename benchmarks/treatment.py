@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
-import ceda_core as ceda
-from benchmarks.counting import PEERS
 from benchmarks.harness import ROOT, Row
-from ceda_core import work
-from ceda_core.analysis.treatment import arm_effects, effect_differences, subgroup_effects
+from ceda_core.analysis.treatment import arm_effects, effect_differences
 from tests import trials
 
+PEERS = ROOT / ".venv-forest/bin/python"
 RUNS, FORESTS = 200, 30
 ONE_EFFECT: dict[str, tuple[str, dict[str, Any]]] = {
     "One odds ratio, 1:1": ("yes/no", {}),
@@ -34,10 +33,14 @@ def _recovers(members: Any, truth: Any) -> bool:
     return bool((members & truth).sum() >= 0.7 * (members | truth).sum())
 
 
-def _bonferroni(cohort: ceda.Cohort) -> tuple[bool, bool]:
-    """Whether any interaction test of the forest plot passes: as it is, and allowing for all."""
-    tests = subgroup_effects(cohort).drop_duplicates("feature")["p_interaction"]
-    return tests.min() <= 0.05, tests.min() * len(tests) <= 0.05
+def _forest_plot(table: pd.DataFrame) -> tuple[bool, bool]:
+    """Whether the odds ratio differs between any feature's halves: as it is, and by Bonferroni."""
+    own, scores = 2 * (table["arm"] == "drug") + table["ill"], []
+    for name in trials.FEATURES:
+        cells = np.bincount(4 * (table[name] > 0) + own, minlength=8)
+        scores.append(np.log(cells) @ [1, -1, -1, 1, -1, 1, 1, -1] / np.sqrt((1 / cells).sum()))
+    least = 2 * ndtr(-np.abs(scores).max())
+    return least <= 0.05, least * len(scores) <= 0.05
 
 
 def _forests(tables: list[pd.DataFrame]) -> Any:
@@ -60,15 +63,16 @@ def _share(work: str, outcomes: Any, **budget: float) -> Row:
 def false_alarms(runs: int = RUNS) -> Iterator[Row]:
     """With so many runs, a true 5% gives up to 8%."""
     for name, (kind, truth) in ONE_EFFECT.items():
-        claims = []
+        claims, plotted = [], []
         for table in _trials(runs, **truth):
             cohort = trials.prepared(table, kind, randomised="confounding" not in truth)
-            with work.remembering():
-                claims.append((effect_differences(cohort).p_value <= 0.05, *_bonferroni(cohort)))
-        ours, plain, allowed = np.transpose(claims)
-        yield _share(f"{name}: CEDA claims a difference", ours, at_most=8)
-        yield _share(f"{name}: the forest plot does", plain)
-        yield _share(f"{name}: with Bonferroni", allowed)
+            claims.append(effect_differences(cohort).p_value <= 0.05)
+            plotted.append(_forest_plot(table))
+        yield _share(f"{name}: CEDA claims a difference", claims, at_most=8)
+        if kind == "yes/no":
+            plain, allowed = np.transpose(plotted)
+            yield _share(f"{name}: a forest plot does", plain)
+            yield _share(f"{name}: with Bonferroni", allowed)
 
 
 def planted(runs: int = RUNS) -> Iterator[Row]:
@@ -79,14 +83,14 @@ def planted(runs: int = RUNS) -> Iterator[Row]:
         risks = [trials.risks(new, effect * who(new) * arm) for arm in (0, 1)]
         outcomes = []
         for table in _trials(runs, effect=effect, who=who):
-            cohort = trials.prepared(table)
-            with work.remembering():
-                groups, plotted = effect_differences(cohort), _bonferroni(cohort)[1]
+            groups, plotted = effect_differences(trials.prepared(table)), _forest_plot(table)[1]
             top, right = groups.table.head(1), False
             if len(top):
                 right = _recovers(groups.rules.members(top, table)[0], who(table))
                 control, arm = (each[groups.rules.members(top, new)[0]].mean() for each in risks)
-                logs = np.log(top.loc[0, ["ratio", *trials.EXPECTED]].to_numpy(float) * control / arm)
+                logs = np.log(
+                    top.loc[0, ["ratio", *trials.EXPECTED]].to_numpy(float) * control / arm
+                )
                 errors.append(logs * (1 if top.loc[0, "direction"] == "+" else -1))
             outcomes.append((len(top) > 0, right, plotted))
         ours, right, plotted = np.transpose(outcomes)

@@ -11,4 +11,15 @@ from pages.report.page import PAGE as REPORT
 from pages.survival.page import PAGE as SURVIVAL
 from pages.treatment.page import PAGE as TREATMENT
 
-PAGES = (DATA, FINDINGS, TREATMENT, FACTORS, PERSPECTIVES, GROUPS, LANDSCAPE, SURVIVAL, LATENT, REPORT)
+PAGES = (
+    DATA,
+    FINDINGS,
+    TREATMENT,
+    FACTORS,
+    PERSPECTIVES,
+    GROUPS,
+    LANDSCAPE,
+    SURVIVAL,
+    LATENT,
+    REPORT,
+)

@@ -33,8 +33,8 @@ def baseline(rng: np.random.Generator, n: int) -> pd.DataFrame:
 def prognosis(table: pd.DataFrame) -> np.ndarray:
     """Strong effects, one of them a step and one a product, which no model of main effects fits."""
     x = table[FEATURES].astype(float)
-    own = 0.8 * x.x1 + 0.6 * x.x2 + 0.7 * (x.x3 > 0.5) + 0.6 * x.b1 + 0.5 * x.b1 * x.b2 + 0.3 * x.x0
-    return own.to_numpy() - 1.1
+    own = 0.7 * x.x1 + 0.5 * x.x2 + 0.6 * (x.x3 > 0.5) + x.b1 * (0.5 + 0.4 * x.b2) + 0.3 * x.x0
+    return own.to_numpy() - 0.7
 
 
 def risks(table: pd.DataFrame, effect) -> np.ndarray:

@@ -16,7 +16,7 @@ def trial_simulation(n: int = 1_400, seed: int = 1) -> pd.DataFrame:
     and 1.1 in the rest. Age, stage and performance status only raise the hazard.
     """
     rng = np.random.default_rng(seed)
-    drug, marker = rng.random(n) < 0.5, np.clip(rng.normal(45, 17, n), 0, 100).round()
+    drug, marker = rng.random(n) < 0.5, np.clip(rng.normal(45, 17, n), 1, 90).round()
     age = np.clip(rng.normal(64, 10, n), 30, 90).round()
     stage, limited = rng.choice(3, n, p=(0.3, 0.45, 0.25)), rng.random(n) < 0.35
     effect = 0.03 * (age - 64) + 0.5 * stage + 0.4 * limited

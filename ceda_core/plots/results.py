@@ -88,7 +88,9 @@ def _comparison(result: Comparison) -> go.Figure:
 
 
 @figure_of.register
-def _treatment(result: TreatmentEffects, arm: str | None = None, p_values: bool = True) -> go.Figure:
+def _treatment(
+    result: TreatmentEffects, arm: str | None = None, p_values: bool = True
+) -> go.Figure:
     rows = {row["arm"]: row for row in result.overall.to_dict("records")}
     if arm is not None and arm not in rows:
         raise CedaError(f"`arm` must be one of {', '.join(rows)}, not {arm!r}.")

@@ -86,9 +86,6 @@ class NumberResponse(CategoryResponse):
     def risks_of_rows(self, table: NDArray, members: Iterable[NDArray[np.bool_]]) -> Risks:
         return self._risks_of_each(members)
 
-    def outcomes(self) -> tuple[Floats, Floats]:
-        return self.values, np.ones(len(self.values))
-
     def take(self, rows: NDArray[np.integer]) -> Self:
         return replace(super().take(rows), values=self.values[rows])
 

@@ -10,6 +10,7 @@ from ceda_core.analysis.groups import confirmed_groups
 from ceda_core.analysis.perspectives import perspectives
 from ceda_core.plots.forest import groups_forest
 from ceda_core.report import findings
+from components.kit.analyses.findings import finding_card
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import group_options, order_notice, rank_options
 from components.kit.analyses.variants import folded_variants
@@ -20,7 +21,6 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.page import Page
 from pages.findings import landing, shared, tour
-from components.kit.analyses.findings import finding_card
 
 
 def layout() -> Component:

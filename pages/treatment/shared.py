@@ -13,7 +13,7 @@ from components.kit.graph import graph
 def for_each_arm(
     overall: ArmEffects, name: str, draw: Callable[[Any], go.Figure | None]
 ) -> list[Any]:
-    """The figure that `draw` gives for each row of the overall table, under a heading if several."""
+    """What `draw` gives for each row of the overall table, under headings if there are several."""
     terms, parts = overall.terms, []
     for row in overall.table.to_dict("records"):
         versus = f"{terms.name(row['arm'])} against {terms.name(terms.control)}"

@@ -28,14 +28,13 @@ from pages.treatment.shared import for_each_arm
 
 def forest_layout() -> Component:
     """The card."""
-    keep: dict[str, Any] = {"size": "xs", "persistence": True, "persistence_type": "session"}
     return card(
         "The effect in each subgroup",
         "Compare each interval with the dotted line of the overall effect. One that crosses the "
         "dashed line of no effect does not show that the treatment fails there.",
         live_area("treatment-forest"),
         actions=[
-            dmc.Switch(id="treatment-tests", label="Interaction p-values", checked=True, **keep),
+            dmc.Switch(id="treatment-tests", label="Interaction p-values", checked=True, size="xs"),
             download_button("treatment-forest-csv"),
         ],
     )

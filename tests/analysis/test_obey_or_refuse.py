@@ -10,7 +10,7 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.analysis.latent.selection import make_selection
-from ceda_core.cohort.study import RepeatedRows, Study
+from ceda_core.cohort.study import Arms, RepeatedRows, Study
 from tests.confounded import KINDS, confounded, prepared
 
 FEATURES = ("real", "proxy", "grade", "n0")
@@ -45,6 +45,7 @@ COMPARING = {
     "stability": lambda c: ceda.stability(c, 3, ()).table,
     "survival_curves": lambda c: ceda.survival_curves(c, ["proxy"]).table,
     "synthesise": lambda c: ceda.synthesise(c).table,
+    "treatment_effects": lambda c: ceda.treatment_effects(with_arms(c)).overall,
     "validate": lambda c: ceda.validate(c).table,
 }
 """The analyses that compare the outcomes of patients, each with the table that a user reads."""
@@ -73,6 +74,13 @@ CASES = [
 @cache
 def cohort_of(kind, adjust=None):
     return prepared(confounded(np.random.default_rng(0), 600, 1.2), kind, FEATURES, adjust)
+
+
+def with_arms(cohort):
+    """The cohort as a trial of a feature that does nothing."""
+    arm = cohort.feature("n0")
+    arms = Arms(arm, arm.levels, arm.levels[0], randomised=True, prespecified=())
+    return replace(cohort, study=replace(cohort.study, arms=arms))
 
 
 def outcome_of(analysis, cohort):

@@ -4,12 +4,14 @@ Every threshold raises the bar that chance sets and takes time. So groups of mor
 fewer thresholds, and so do wider tables.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.steps import DECILES, Steps, steps_of
@@ -61,6 +63,8 @@ class Conditions:
     """The patients, with each ordered feature in its steps."""
     steps: tuple[Steps | None, ...]
     ranges: Ranges
+    smallest: int = MIN_GROUP
+    """The fewest patients in a group that is tested."""
 
     def runs(self, groups: Candidates) -> tuple[Indices, Indices]:
         """The first and last step of each condition of some groups."""
@@ -134,11 +138,11 @@ def _planned(cohort: Cohort, plan: Plan) -> Conditions:
     return Conditions(recoded, steps, Ranges([_runs(f, own, plan) for f, own in pairs]))
 
 
-def conditions_of(cohort: Cohort, order: int) -> Conditions:
+def conditions_of(cohort: Cohort, order: int, plans: Sequence[Plan] = ()) -> Conditions:
     """The conditions for groups of one order. They follow from the features alone."""
     binned = products(np.array([len(f.levels) for f in cohort.features]), order)
     room = max(_QUICK / (1 + cohort.n / _PATIENTS_A_CELL), _SLOWER * binned)
-    for plan in PLANS[order]:
+    for plan in plans or PLANS[order]:
         if cohort.n >= plan.patients:
             conditions = _planned(cohort, plan)
             if products(conditions.ranges.sizes, order) <= room:

@@ -49,14 +49,14 @@ def screen(
     seed: int,
     alpha: float,
 ) -> Screening:
-    """Test every group of at least `searching.MIN_GROUP` patients, with a `share` of `alpha`."""
+    """Test every group that is large enough, with a `share` of `alpha`."""
     evidence = evidence_of(conditions.cohort)
     if any(conditions.steps):
         evidence = evidence.over(conditions.ranges)
     sets, level = all_sets(len(cohort.features), order), alpha * share * (1 + 1e-9)
-    maxima = evidence.null_maxima(sets, searching.MIN_GROUP, searching.shuffles_for(level, 1), seed)
+    maxima = evidence.null_maxima(sets, conditions.smallest, searching.shuffles_for(level, 1), seed)
     found, tried = groups_beyond_chance(
-        evidence.sample, sets, searching.MIN_GROUP, evidence.cell_statistics, maxima, level
+        evidence.sample, sets, conditions.smallest, evidence.cell_statistics, maxima, level
     )
     # Nested ranges are nearly one test, so they count for no more than the bins would.
     tests = min(tried, products(np.array([len(f.levels) for f in cohort.features]), order))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups.conditions import BAND, conditions_of
+from ceda_core.analysis.groups.conditions import BAND, Conditions, conditions_of
 from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
 from ceda_core.analysis.groups.screening import Screening, screen
 from ceda_core.cohort.model import Cohort
@@ -62,6 +62,7 @@ def search_groups(
     seed: int,
     alpha: float,
     trends: Floats | None = None,
+    conditions_of: Callable[[Cohort, int], Conditions] = conditions_of,
 ) -> Searched:
     """Search a `searchable` cohort for groups of up to `orders` conditions.
 

@@ -26,7 +26,10 @@ def corrected(
     everyone = effects(pair, np.zeros(pair.cohort.n, np.intp), 1)
     sets = list(map(pair.cohort.members, groups["features"], groups["levels"]))
     seen = pd.concat([everyone[:0], *(effects(pair, each - 1, 1) for each in sets)])
-    seen, scale = seen.drop(columns="p_value").reset_index(drop=True), Scale.of(pair.cohort.response)
+    seen, scale = (
+        seen.drop(columns="p_value").reset_index(drop=True),
+        Scale.of(pair.cohort.response),
+    )
     own = np.array([information[each].sum() for each in sets])
     trust, doubt = _trust(groups["g"].to_numpy(), own * (1 - own / information.sum()), tried)
 
@@ -39,7 +42,9 @@ def corrected(
         anchor = scale.additive(everyone["ratio"].iloc[0])
         # Without events in an arm there is no ratio, and the search's own estimate stands in.
         step = np.sqrt(groups["g"] * (1 - own / information.sum())) * error
-        ratio = np.where(np.isnan(ratio), anchor + np.where(groups["direction"] == "+", step, -step), ratio)
+        ratio = np.where(
+            np.isnan(ratio), anchor + np.where(groups["direction"] == "+", step, -step), ratio
+        )
         expected = anchor + trust * (ratio - anchor)
     elif scale.multiplies:
         anchor, expected = np.log(shared[1] / shared[0]), np.log(arm / control)
@@ -56,7 +61,9 @@ def corrected(
 def _trust(g: Floats, information: Floats, tried: int) -> tuple[Floats, Floats]:
     """The share of each group's departure that is likely to be real, and that share's variance."""
     evidence = log_evidence(np.sqrt(g * information), information, GROUP_VARIANCES)
-    chances = np.reshape([variance_weights(row[None], tried / _ALIKE) for row in evidence], evidence.shape)
+    chances = np.reshape(
+        [variance_weights(row[None], tried / _ALIKE) for row in evidence], evidence.shape
+    )
     shares = 1 - 1 / (1 + information[:, None] * GROUP_VARIANCES)
     trust = (chances * shares).sum(axis=1)
     return trust, (chances * shares**2).sum(axis=1) - trust**2

@@ -1,6 +1,7 @@
 """Does the effect differ between patients, and for whom?"""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import ndtri
 
 from ceda_core import work
 from ceda_core.analysis import searching
+from ceda_core.analysis.groups.conditions import Conditions, Plan, conditions_of
 from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.groups.screening import Screening
 from ceda_core.analysis.groups.search import search_groups
@@ -18,6 +20,7 @@ from ceda_core.analysis.treatment.corrected import corrected
 from ceda_core.analysis.treatment.estimates import Scale
 from ceda_core.analysis.treatment.pairs import ArmPair, arm_model, arm_pairs
 from ceda_core.cohort.model import Cohort
+from ceda_core.columns.steps import DECILES
 from ceda_core.display import Result
 from ceda_core.stats.counting.tables import Indices, Tables, all_sets
 from ceda_core.stats.design.evidence import DesignEvidence
@@ -34,6 +37,17 @@ LEAST_EVENTS = 10
 """With fewer in an arm and its control together, no group is searched for."""
 _MOST_SUMS, _CELLS_A_PAIR = 6e7, 2_000
 """Pairs of features times patients, up to which groups of two conditions are quick."""
+_QUARTERS = Plan((0.25, 0.5, 0.75), "none")
+_PLANS = {
+    1: (Plan(DECILES, "levels", 3000), Plan(DECILES[1:-1], "levels"), _QUARTERS),
+    2: (Plan((0.2, 0.4, 0.5, 0.6, 0.8), "levels"), _QUARTERS),
+}
+"""A trial knows a difference in effect far less well than a risk, so fewer ranges are tried."""
+_LEAST_SHARE, _AMPLE_GROUP = 0.1, 200
+"""A group of two conditions needs this share of the patients, or else this many."""
+_LEEWAY = 1.4
+"""The orders' tests overlap, so together they raise fewer false alarms than their shares add up
+to. The search is this much more lenient, and its p-values are then made exact."""
 _DRAWN = 1_200
 """About how many groups of each order are kept for the picture."""
 
@@ -101,24 +115,30 @@ def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFr
             return DesignEvidence(sample, [scores], sampling)
         return AdjustedEvidence(sample, [scores])
 
-    orders = _orders(cohort, search)
-    found = search_groups(cohort, evidence_of, orders, search.seed, search.alpha / arms)
-    groups = found.table.assign(p_value=np.minimum(arms * found.table["p_value"], 1))
+    orders, alpha = _orders(cohort, search), search.alpha / arms
+    lenient = min(alpha * (_LEEWAY if orders > 1 else 1), 0.99)
+    found = search_groups(cohort, evidence_of, orders, search.seed, lenient, None, _conditions)
+
+    def exact(p_values: Floats) -> Floats:
+        return np.minimum(arms * _together(found.orders, p_values), 1)
+
+    groups = found.table.assign(p_value=exact(found.table["p_value"].to_numpy(float)))
+    groups = groups[groups["p_value"] <= search.alpha * (1 + 1e-9)].reset_index(drop=True)
     groups = groups.assign(direction=np.where(groups.pop("sign") > 0, "+", "-"))
     groups = corrected(pair, model, scores.variances, groups, found.tried)
 
+    tried = pd.concat([_every_group(own, at + 1) for at, own in enumerate(found.orders)])
+    largest, p_values, bars = tried.groupby("order")["g"].max(), [], []
+    for at, own in enumerate(found.orders):
+        p_values.append(beaten_share(np.array([largest.get(at + 1, 0)]), own.maxima) / own.share)
+        drawn = np.sort(own.maxima)
+        beats = exact(beaten_share(drawn + 1e-5, drawn) / own.share) <= search.alpha * (1 + 1e-9)
+        bars.append(np.sqrt(drawn[beats.argmax() if beats.any() else -1]))
     # The standard error of the overall effect, on the scale on which the search adds effects.
     error = model.unit / np.sqrt(scores.variances.sum())
-    tried = pd.concat([_every_group(own, at + 1) for at, own in enumerate(found.orders)])
-    largest = tried.groupby("order")["g"].max()
-    p_values = [
-        beaten_share(np.array([largest.get(at + 1, 0)]), own.maxima)[0] / own.share
-        for at, own in enumerate(found.orders)
-    ]
-    bars = [np.sqrt(own.bar) for own in found.orders]
     test = {
         "arm": pair.arm,
-        "p_value": min(arms * min(p_values), 1),
+        "p_value": exact(np.concatenate(p_values)).min(),
         "least_p": arms * found.least_p,
         "tried": found.tried,
         "orders": orders,
@@ -130,7 +150,23 @@ def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFr
         departure=tried.pop("sign") * np.sqrt(tried["g"]) * unsure,
         chance=np.array(bars)[tried["order"] - 1] * unsure,
     )
-    return [groups, _modifiers(pair, found.orders[0], arms), pd.DataFrame([test]), tried]
+    modifiers = _modifiers(found.orders[0])
+    modifiers = modifiers.assign(arm=pair.arm, p_value=exact(modifiers["p_value"].to_numpy()))
+    return [groups, modifiers, pd.DataFrame([test]), tried]
+
+
+def _conditions(cohort: Cohort, order: int) -> Conditions:
+    conditions = conditions_of(cohort, order, _PLANS[order])
+    smallest = min(round(_LEAST_SHARE * cohort.n), _AMPLE_GROUP) * (order > 1)
+    return replace(conditions, smallest=max(smallest, conditions.smallest))
+
+
+def _together(orders: Sequence[Screening], p_values: Floats) -> Floats:
+    """From p-values over their order's share, to the share of null draws with any as small."""
+    draws = min(len(own.maxima) for own in orders)
+    each = [beaten_share(own.maxima + 1e-5, own.maxima)[:draws] / own.share for own in orders]
+    as_small = np.searchsorted(np.sort(np.min(each, axis=0)), p_values * (1 + 1e-9), "right")
+    return np.minimum(p_values, (1 + as_small) / (1 + draws))
 
 
 def _every_group(own: Screening, order: int) -> pd.DataFrame:
@@ -141,7 +177,9 @@ def _every_group(own: Screening, order: int) -> pd.DataFrame:
     def some(tables: Tables, sets: Indices) -> Floats:
         g, scores = evidence.cell_statistics(sets, tables), evidence.scores.tables(sets).counts
         size = scores[:, WEIGHT] / total
-        cells: NDArray = np.flatnonzero((tables.counts.sum(axis=1) > searching.MIN_GROUP - 0.5) & (g > 0))
+        cells: NDArray = np.flatnonzero(
+            (tables.counts.sum(axis=1) > own.conditions.smallest - 0.5) & (g > 0)
+        )
         strongest = cells[np.argsort(-g[cells])[:20]]
         kept = np.union1d(np.random.default_rng(0).permutation(cells)[::step], strongest)
         return np.column_stack([size, g, np.sign(scores[:, SEEN])])[kept]
@@ -151,16 +189,14 @@ def _every_group(own: Screening, order: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["size", "g", "sign"]).assign(order=order)
 
 
-def _modifiers(pair: ArmPair, own: Screening, arms: int) -> pd.DataFrame:
+def _modifiers(own: Screening) -> pd.DataFrame:
     """Each feature's best division of the patients."""
-    evidence, cohort = own.evidence, pair.cohort
-    sets, statistic = all_sets(len(cohort.features), 1), evidence.cell_statistics
+    evidence, sets = own.evidence, all_sets(len(own.conditions.steps), 1)
     every, _ = groups_beyond_chance(
-        evidence.sample, sets, searching.MIN_GROUP, statistic, own.maxima, 1
+        evidence.sample, sets, own.conditions.smallest, evidence.cell_statistics, own.maxima, 1
     )
     g = evidence.group_statistics(every)
     best = np.zeros(len(g), bool)
-    best[pd.Series(g.round(4)).groupby(every.sets[:, 0]).idxmax()] = True
+    best[pd.Series(g.round(4)).groupby(every.sets[:, 0]).idxmax().to_numpy(int)] = True
     table = own.conditions.describe(every.take(best)).drop(columns="order")
-    p_value = np.minimum(arms * every.p_value[best] / own.share, 1)
-    return table.assign(arm=pair.arm, g=g[best], p_value=p_value)
+    return table.assign(g=g[best], p_value=every.p_value[best] / own.share)

@@ -80,7 +80,9 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
         *limits, p_value = np.reshape(each, (-1, 4)).T
         ratio = Estimates(*limits)
     table = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
-    for side, (counts, name, own) in enumerate((("control", "control_", control), ("arm", "", arm))):
+    for side, (counts, name, own) in enumerate(
+        (("control", "control_", control), ("arm", "", arm))
+    ):
         table |= {f"{counts}_n": seen.n[side::2], f"{counts}_events": seen.events[side::2]}
         table |= {**columns_of(f"{name}risk", own), f"{name}at_least": seen.at_least[side::2]}
     with np.errstate(divide="ignore"):

@@ -91,4 +91,6 @@ def arm_effects(cohort: Cohort) -> ArmEffects:
 
     table, notes = pd.concat(rows, ignore_index=True), tuple(paired.notes)
     table["p_adjusted"] = holm(table["p_value"].to_numpy())
-    return ArmEffects(table, terms, notes, (*paired.left_out,), gathered("balance"), gathered("overlap"))
+    return ArmEffects(
+        table, terms, notes, (*paired.left_out,), gathered("balance"), gathered("overlap")
+    )

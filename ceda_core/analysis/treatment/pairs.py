@@ -16,8 +16,8 @@ from ceda_core.cohort.study import Arms
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.errors import CedaError
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
-from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.models.likelihoods import Flags
+from ceda_core.stats.models.matrix import ModelMatrix
 from ceda_core.stats.survival import Floats
 
 MIN_ARM = 10
@@ -158,7 +158,9 @@ def arm_pairs(cohort: Cohort) -> ArmPairs:
         except CedaError as error:
             problems.append(str(error))
     if not pairs:
-        only = f"{arms.feature.label} has only one arm, “{arms.control}”: nothing to compare it with."
+        only = (
+            f"{arms.feature.label} has only one arm, “{arms.control}”: nothing to compare it with."
+        )
         raise CedaError(" ".join(problems) or only)
     return ArmPairs(pairs, [*problems, *notes], left_out)
 

@@ -80,7 +80,9 @@ class TreatmentEffects(Plotted):
 
 @with_search_keywords
 @work.remembering()
-def treatment_effects(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> TreatmentEffects:
+def treatment_effects(
+    cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH
+) -> TreatmentEffects:
     """Compare each arm with the control, and search for patients in whom the effect differs.
 
     Args:
@@ -111,7 +113,10 @@ def treatment_effects(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH)
         tests=found.tests,
         balance=overall.balance,
         overlap=overall.overlap,
-        notes=(*(f"{text.counted(n, 'patient')} {why}" for n, why in overall.left_out), *overall.notes),
+        notes=(
+            *(f"{text.counted(n, 'patient')} {why}" for n, why in overall.left_out),
+            *overall.notes,
+        ),
         terms=overall.terms,
         rules=found.rules,
     )

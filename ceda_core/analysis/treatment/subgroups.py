@@ -75,7 +75,9 @@ def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
         (risk, band, names), size = banded, len(banded[2])
         rows = effects(pair, band, size)
         counts = pair.cohort.response.counts
-        predicted = np.bincount(band, counts * risk, size) / np.bincount(band, counts, size).clip(1e-9)
+        predicted = np.bincount(band, counts * risk, size) / np.bincount(band, counts, size).clip(
+            1e-9
+        )
         rows.insert(1, "band", names)
         parts.append(rows.assign(predicted=predicted)[rows["n"] > 0])
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["arm", "band"])

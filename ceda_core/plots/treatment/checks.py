@@ -19,13 +19,18 @@ def chance_figure(terms: Terms, tried: pd.DataFrame) -> go.Figure:
     reach = 1.15 * max(tried["departure"].abs().max(), tried["chance"].median())
     axis = {"range": [-reach, reach], "title": {"text": f"{scale.heading}, less the overall one"}}
     if scale.multiplies:
-        ticks = [x for x in (0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100) if reach < 3 or x not in (0.5, 2)]
+        ticks = [
+            x for x in (0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100) if reach < 3 or x not in (0.5, 2)
+        ]
         ticks = ticks if reach > 0.8 else [0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2]
         axis |= {"tickvals": np.log(ticks), "ticktext": [f"×{tick:g}" for tick in ticks]}
         axis["title"] = {"text": f"{text.capitalised(terms.model_scale)}, against the overall one"}
     size = {"text": "Size of the group, as its share of the information"}
     figure = theme.figure(
-        420, margin={"t": 48}, xaxis={"title": size, "tickformat": ".0%", "range": [0, 1]}, yaxis=axis
+        420,
+        margin={"t": 48},
+        xaxis={"title": size, "tickformat": ".0%", "range": [0, 1]},
+        yaxis=axis,
     )
     for order, own in tried.sort_values("size").groupby("order"):
         words, symbol, dash = _ORDERS[int(str(order))]
@@ -83,7 +88,7 @@ def balance_figure(balance: pd.DataFrame) -> go.Figure:
 
 
 def overlap_figure(terms: Terms, overlap: pd.DataFrame) -> go.Figure:
-    """The patients of one arm above the line and the control's below, by their chance of that arm."""
+    """One arm's patients above the line and the control's below, by their chance of that arm."""
     arm = terms.name(overlap["arm"].iloc[0])
     figure = theme.figure(
         340,

@@ -149,14 +149,17 @@ def _remarks(overall: ArmEffects, release: Release | None) -> tuple[str, ...]:
     if (table["p_adjusted"] > searching.ALPHA).any():
         notes.append("No clear difference does not mean none: the interval says how much is open.")
     hides = bool(release and release.limit)
-    left_out = (f"{'Some patients' if hides else text.counted(n, 'patient')} {why}" for n, why in overall.left_out)
+    left_out = (
+        f"{'Some patients' if hides else text.counted(n, 'patient')} {why}"
+        for n, why in overall.left_out
+    )
     return *notes, *left_out, *overall.notes
 
 
 def for_whom(
     overall: ArmEffects, found: Differences, levels: pd.DataFrame, release: Release | None = None
 ) -> Finding:
-    """Whether the effect differs. `levels` are rows of the forest, for its prespecified features."""
+    """Whether the effect differs. `levels` are the forest's prespecified rows."""
     terms, title = overall.terms, "For whom?"
     link = EvidenceLink("The search", "/treatment", "For whom")
     planned = _prespecified(terms, levels, len(overall.table) > 1)
@@ -172,7 +175,9 @@ def for_whom(
         if found.p_value <= searching.ALPHA:
             headline = f"The {what} differs between patients ({test}), but in no one clear group."
         elif any(levels["p_adjusted"][levels["prespecified"].astype(bool)] <= searching.ALPHA):
-            headline = f"The {what} differs in a prespecified subgroup, whose test pays nothing for "
+            headline = (
+                f"The {what} differs in a prespecified subgroup, whose test pays nothing for "
+            )
             headline += f"the search. The search itself confirms no group ({test})."
         return Finding(title, headline, link, points=planned, notes=_missable(terms, found))
     top = found.table.head(_MOST_GROUPS)
@@ -265,10 +270,12 @@ def treatment_methods(cohort: Cohort) -> str:
         lines.append(f"Estimates were standardised over {terms.adjusted_for}.")
     if terms.scale.modelled:
         held = ", given the prognostic and propensity scores" * (not terms.randomised)
-        lines.append(f"Ratios came from {cohort.response.model_name} models{held}, with Wald tests.")
+        lines.append(
+            f"Ratios came from {cohort.response.model_name} models{held}, with Wald tests."
+        )
     if measure.is_absolute:
         lines.append(
-            "Intervals of differences, and of ratios of risks, were recovered from those of the arms "
+            "Intervals of differences, and of ratios of risks, were derived from the arms' own "
             "(Newcombe 1998; Donner and Zou 2012). Baseline risk came from a cross-fitted model "
             "without the arm."
         )

@@ -30,7 +30,8 @@ def controls(view: View, id: str) -> Component:
     offered = {
         f.name: f.label
         for f in features
-        if f.name == own or (1 < len(f.levels) <= MOST_ARMS and f.cuts is None)
+        if f.name == own
+        or (1 < len(f.levels) <= MOST_ARMS and f.cuts is None)
         or view.recipe.column(f.name).cuts
     }
     shown = [_select(f"{id}-column", "Treatment or exposure", {_NONE: "None"} | offered, own, 190)]

@@ -119,7 +119,9 @@ def test_the_forest_counts_each_level_and_keeps_the_prespecified_apart():
     assert tests["p_adjusted"].iloc[0] == tests["p_interaction"].iloc[0]
     others = multipletests(tests["p_interaction"][1:], method="holm")[1]
     assert tests["p_adjusted"][1:].tolist() == approx(others.tolist())
-    assert holm(np.array([0.01, np.nan, 0.03])).tolist() == approx([0.02, np.nan, 0.03], nan_ok=True)
+    assert holm(np.array([0.01, np.nan, 0.03])).tolist() == approx(
+        [0.02, np.nan, 0.03], nan_ok=True
+    )
 
 
 def test_one_ratio_gives_the_sicker_more_benefit():
@@ -138,7 +140,9 @@ def test_a_confounded_exposure_shows_no_effect(kind):
     assert sum("associated with no clear difference" in headline for headline in told) >= 10
     differences = pd.concat(result.table for result in results)["difference"]
     assert abs(differences.mean()) < 3 * differences.sem()
-    balance = pd.concat(result.balance for result in results).groupby("feature")[["before", "after"]]
+    balance = pd.concat(result.balance for result in results).groupby("feature")[
+        ["before", "after"]
+    ]
     assert balance.mean()["before"].max() > 0.5 and balance.mean()["after"].max() < 0.1
 
 
