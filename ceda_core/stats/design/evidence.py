@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import orth
 from scipy.special import chdtrc
 
 from ceda_core.stats.counting import kernels
@@ -70,6 +71,11 @@ class CellTests:
 
 def _ratio(above: Floats, below: Floats) -> Floats:
     return above / np.where(below > 1e-12, below, np.inf)
+
+
+def _excess(rows: Floats) -> Floats:
+    """A column of how far each row lies from its due, for each unit of information."""
+    return _ratio(rows[:, [SEEN]] - rows[:, [DUE]], rows[:, [WEIGHT]])
 
 
 class DesignEvidence(AdjustedEvidence):
@@ -226,14 +232,20 @@ class DesignEvidence(AdjustedEvidence):
         return np.max([*scan(self._stages[0][0], sets, best)], axis=0).astype(float) ** 2
 
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
-        share = _ratio(groups[:, [WEIGHT]], parents[:, [WEIGHT]])
-        sides = groups[:, :BASIS].copy(), parents[:, :BASIS] - groups[:, :BASIS]
-        for side, part in zip(sides, (share[:, 0], 1 - share[:, 0]), strict=True):
-            side[:, DUE] += part * (parents[:, SEEN] - parents[:, DUE])
-        deviance = self._models[0].deviances(sides[0]) + self._models[0].deviances(sides[1])
+        model, share = self._models[0], _ratio(groups[:, [WEIGHT]], parents[:, [WEIGHT]])
+        sides = groups[:, :BASIS], parents[:, :BASIS] - groups[:, :BASIS]
+        own, rest = (model.deviances(model.within(side, parents)) for side in sides)
         residuals, weights = self._halves(parents)
-        tests = self._tests(groups, parents, share * residuals, share * weights, 1, deviance)
+        taken = share * residuals + _excess(parents) * (self._halves(groups)[1] - share * weights)
+        tests = self._tests(groups, parents, taken, share * weights, 1, own + rest)
         return Contrast.of(tests.score, tests.statistic, tests.statistic, 1)
+
+    def against_parents(
+        self, groups: Candidates, keeps: Sequence[list[int]], adverse: NDArray[np.bool_]
+    ) -> list[Contrast]:
+        """Without covariates, a parent's own row is all that a new fit would give."""
+        own = super() if self._adjusted else super(AdjustedEvidence, self)
+        return own.against_parents(groups, keeps, adverse)
 
     def _given(self, terms: Sequence[Indices]) -> Counter:
         return self._clustered(self._models[0].given([*map(self._term, terms)]))
@@ -268,30 +280,84 @@ class DesignEvidence(AdjustedEvidence):
 
         return Chance(means, chance_of_sets(null, sets, statistics, draws, seed).p_value)
 
-    def _added(self, sets: Indices, held: Sequence[Indices]) -> tuple[Floats, Floats]:
-        terms = [*map(self._term, held)]
-        statistic, df = self._left_over(sets, terms)
-        counters = [self._clustered(model.given(terms)) for model in self._models]
-        chance, p_value = np.zeros(len(sets)), np.ones(len(sets))
-        for at in np.flatnonzero(df):
-            members, tables = sets[at], [counter.tables(sets[[at]]).counts for counter in counters]
-            scores = np.vstack([self._beyond(members, held, rows) for rows in tables])
-            information = self._halves(tables[0])[1].sum(axis=0)
-            effects, freedom = self._sampling.effects(scores.T, information)
-            alone = _ratio(tables[0][:, ALONE], tables[0][:, WEIGHT])
-            independent = statistic[at] / max(alone.sum() / max(np.count_nonzero(alone), 1), 1e-12)
-            p_values = rao_scott(statistic[at], effects, freedom), chdtrc(df[at], independent)
-            chance[at], p_value[at] = np.trace(effects), max(p_values)
-        return (statistic - chance) / (2 * self._size), p_value
+    def gains(self, sets: Indices, level: float, seed: int) -> tuple[Floats, Floats]:
+        """Only a set whose members would all come near `level` without the design is tested."""
+        whole, parts = self._deviance_sums(sets), []
+        for member in range(sets.shape[1]):
+            others, which = np.unique(np.delete(sets, member, axis=1), axis=0, return_inverse=True)
+            parts.append(whole - self._deviance_sums(others)[which])
+        statistic, df = np.maximum(parts, 0).T
+        scores = self._models[0].given()
+        spread = np.square(scores[:, SEEN] - scores[:, DUE]).sum() / scores[:, WEIGHT].sum()
+        gain = (statistic - df * spread) / (2 * self._size)
+        p_value = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic / spread), 1)
+        near = p_value.max(axis=1) <= level**0.75
+        gain[near], p_value[near] = super().gains(sets[near], level, seed)
+        return gain, p_value
 
-    def _beyond(self, members: Indices, held: Sequence[Indices], rows: Floats) -> Floats:
-        """Cells × clusters of scores, in units of information, less what the `held` terms fit."""
+    def _deviance_sums(self, sets: Indices) -> Floats:
+        """For each set, the deviance of its cells and the number that are filled."""
+        sums = np.zeros((len(sets), 2))
+        for model in self._models:
+
+            def total(tables: Tables, _: Indices, model: NullModel = model) -> Floats:
+                each = model.deviances(tables.counts), tables.counts[:, WEIGHT] > 0.01
+                return np.add.reduceat(np.column_stack(each), tables.offsets[:-1])
+
+            sums += np.vstack([*scan(self._counter(model.given()), sets, total)])
+        return sums
+
+    @cached_property
+    def _unfitted(self) -> list[Counter]:
+        return [self._clustered(model.given()) for model in self._models]
+
+    def _added(self, sets: Indices, held: Sequence[Indices]) -> tuple[Floats, Floats]:
+        """Rao and Scott's correction of the test among independent patients."""
+        counters = self._unfitted
+        if self._adjusted or len(held) > 1:
+            fitted = [*map(self._term, held)]
+            counters = [self._clustered(model.given(fitted)) for model in self._models]
+        gain, p_value = np.zeros(len(sets)), np.ones(len(sets))
+        for at, members in enumerate(sets):
+            terms = self._indicators(members, held)
+            tables = [counter.tables(sets[[at]]).counts for counter in counters]
+            pairs = zip(self._models, tables, strict=True)
+            each = [_table_test(model, rows, terms, self._halves(rows)) for model, rows in pairs]
+            statistic, df = sum(own[0] for own in each), sum(own[1] for own in each)
+            if df > 0:
+                information = self._halves(tables[0])[1].sum(axis=0)
+                scores = np.vstack([own[2] for own in each]).T
+                effects, freedom = self._sampling.effects(scores, information)
+                alone = _ratio(tables[0][:, ALONE], tables[0][:, WEIGHT])
+                independent = chdtrc(df, statistic * np.count_nonzero(alone) / alone.sum())
+                gain[at] = (statistic - np.trace(effects)) / (2 * self._size)
+                p_value[at] = max(rao_scott(statistic, effects, freedom), independent)
+        return gain, p_value
+
+    def _indicators(self, members: Indices, held: Sequence[Indices]) -> list[Floats]:
+        """For each `held` set, or for none: the cells of `members` × its joint levels."""
         shape = self.sample.levels[members]
-        levels, root = np.indices(shape).reshape(len(shape), -1), np.sqrt(rows[:, [WEIGHT]])
-        columns = [np.ones((len(rows), 1))]
+        levels, terms = np.indices(shape).reshape(len(shape), -1), []
         for features in held:
             own = (members[:, None] == features).any(axis=1)
             cell = np.ravel_multi_index(tuple(levels[own]), shape[own])
-            columns.append(cell[:, None] == np.arange(shape[own].prod()))
-        terms, scores = np.hstack(columns) * root, _ratio(self._halves(rows)[0], root)
-        return scores - terms @ (np.linalg.pinv(terms.T @ terms, 1e-10, True) @ (terms.T @ scores))
+            terms.append(np.equal.outer(cell, np.arange(shape[own].prod())).astype(float))
+        return terms or [np.ones((shape.prod(), 1))]
+
+
+def _table_test(
+    model: NullModel, rows: Floats, terms: Sequence[Floats], halves: tuple[Floats, Floats]
+) -> tuple[float, int, Floats]:
+    """One table's chi-square beyond some `terms`, its degrees of freedom, and cells × clusters of
+    the scores behind it. Several terms must have been fitted."""
+    parents = terms[0] @ (terms[0].T @ rows[:, :BASIS])
+    cells, root = model.within(rows, parents), np.sqrt(np.maximum(rows[:, [WEIGHT]], 0))
+    basis = np.hstack(terms) * root
+    basis = orth(basis, 1e-8) if terms[1:] else _ratio(basis, np.linalg.norm(basis, axis=0))
+    scores = _ratio(halves[0] - _excess(parents) * halves[1], root)
+    scores -= basis @ (basis.T @ scores)
+    scores *= np.sqrt(_ratio(rows[:, [WEIGHT]], cells[:, [WEIGHT]]))
+    filled = cells[:, WEIGHT] > 0.01
+    pearson = np.square(cells[:, SEEN] - cells[:, DUE]) / np.maximum(cells[:, WEIGHT], 0.01)
+    statistic = min(model.deviances(cells).sum(), pearson.sum())
+    return statistic, max(filled.sum() - np.count_nonzero(filled @ basis**2 > 1e-6), 0), scores

@@ -135,15 +135,10 @@ class AdjustedEvidence(Evidence):
         return self._statistics(self._projected[0].groups(groups.sets, groups.levels))
 
     def contrast(self, groups: Floats, parents: Floats, adverse: NDArray[np.bool_]) -> Contrast:
-        """What a parent has beyond its due is first shared out, by information."""
-        groups, parents, model = groups.copy(), parents.copy(), self._models[0]
-        uneven = model.unevenness(groups, parents)
-        part = groups[:, WEIGHT] / np.maximum(parents[:, WEIGHT], 1e-300)
-        groups[:, DUE] += part * (parents[:, SEEN] - parents[:, DUE])
-        parents[:, DUE] = parents[:, SEEN]
-        rest = parents - groups
-        g = (model.deviances(groups) + model.deviances(rest)) / uneven
-        return Contrast.of(groups[:, SEEN] - groups[:, DUE], g, g, 1)
+        model = self._models[0]
+        own, rest = (model.within(side, parents) for side in (groups, parents - groups))
+        g = (model.deviances(own) + model.deviances(rest)) / model.unevenness(groups, parents)
+        return Contrast.of(own[:, SEEN] - own[:, DUE], g, g, 1)
 
     def _term(self, members: Indices) -> Indicators:
         """The occupied joint levels of some features."""

@@ -58,6 +58,12 @@ class NullModel(ABC):
         seen = np.ascontiguousarray(scores[:, [SEEN]])
         return self.deviances_of(seen, np.zeros_like(seen), np.ascontiguousarray(scores))[:, 0]
 
+    def within(self, cells: Floats, parents: Floats) -> Floats:
+        """Cells' scores, once what their parents have beyond their due is shared by information."""
+        cells, part = cells[:, :BASIS].copy(), cells[:, WEIGHT] / (parents[:, WEIGHT] + 1e-300)
+        cells[:, DUE] += part * (parents[:, SEEN] - parents[:, DUE])
+        return cells
+
     def unevenness(self, groups: Floats, wholes: Floats) -> Floats | float:
         """How many times the variance of groups against their rest exceeds the model's, or 1."""
         return 1.0
@@ -160,6 +166,13 @@ class EventModel(NullModel):
 
     def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:
         return _deviances(seen.astype(float, copy=False), moved, scores, self.binomial)
+
+    def within(self, cells: Floats, parents: Floats) -> Floats:
+        """The variance of a count follows what is due."""
+        moved, size = super().within(cells, parents), cells[:, SIZE] + 1e-300
+        new, old = (c[:, DUE] * (1 - self.binomial * c[:, DUE] / size) for c in (moved, cells))
+        moved[:, WEIGHT] *= np.maximum(new, 0) / np.where(old > 1e-12, old, np.inf)
+        return moved
 
 
 class ScoreModel(NullModel):
