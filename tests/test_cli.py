@@ -112,4 +112,4 @@ def test_a_status_beside_its_time_is_ranked_as_a_time_to_event_and_says_so(tmp_p
     assert "analysed as a time to event" in said and "for Time to death" in said
     main([*command, "--no-follow-up", "--cluster", "drug"])
     said = capsys.readouterr().err
-    assert "for died" in said and "are treated as independent" in said
+    assert "for died" in said and "rows with the same drug" in said

@@ -65,6 +65,8 @@ def _answered(assessed: Assessment, wanted: TimeToEvent) -> Iterator[Question]:
 def _clock(assessed: Assessment, name: str, events: clocks.Marks) -> Clock | None:
     """The likeliest follow-up time of a status, unless it shows that all were followed alike."""
     recipe, columns = assessed.recipe, assessed.draft.patients.columns
+    designed = recipe.design.columns if recipe.design else ()
+    columns = {own: column for own, column in columns.items() if own not in designed}
     status = columns[name]
     # A column that the user wants as a feature or a covariate was known at the start.
     kept = {*(assessed.features or ()), *recipe.adjust}

@@ -190,7 +190,7 @@ class DesignEvidence(AdjustedEvidence):
         variance = np.einsum("ij,ij->i", spread, spread)
         spread *= _ratio(np.ones(1), np.sqrt(variance))[:, None]
         count = len(self._sampling.occupied)
-        variance *= (count - 1) / np.clip(count - lost, 1, max(count - 1, 1))
+        variance *= (count - 1) ** 2 / (count * np.maximum(count - 1 - lost, 1))
         # Wallace's (1959) normal deviate of a t.
         t_square = score**2 / np.maximum(variance * df, 1e-12)
         normal = df * np.log1p(t_square) * ((8 * df + 1) / (8 * df + 3)) ** 2
