@@ -12,7 +12,7 @@ from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.sample import products
 from ceda_core.stats.counting.tables import all_sets
 from ceda_core.stats.inference.evidence import Evidence
-from ceda_core.stats.inference.shuffles import Candidates, groups_beyond_chance
+from ceda_core.stats.inference.shuffles import FEW_DRAWS, Candidates, extended, groups_beyond_chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,11 @@ def screen(
     if any(conditions.steps):
         evidence = evidence.over(conditions.ranges)
     sets, level = all_sets(len(cohort.features), order), alpha * share * (1 + 1e-9)
-    maxima = evidence.null_maxima(sets, conditions.smallest, searching.shuffles_for(level, 1), seed)
+    draws = searching.shuffles_for(level, 1)
+    if evidence.sample.affords(draws, order):
+        maxima = evidence.null_maxima(sets, conditions.smallest, draws, seed)
+    else:
+        maxima = extended(evidence.null_maxima(sets, conditions.smallest, FEW_DRAWS, seed), draws)
     found, tried = groups_beyond_chance(
         evidence.sample, sets, conditions.smallest, evidence.cell_statistics, maxima, level
     )

@@ -105,6 +105,24 @@ def _within(own: Screening, groups: Candidates, wider: Indices, adverse: Flags) 
     return own.evidence.contrast(inner, outer, adverse)
 
 
+def _beyond_best_parent(own: Screening, adverse: Flags, level: float) -> Candidates:
+    """The groups that pass the test which most fail, so that the others' models are not fitted."""
+    evidence, groups = own.evidence, own.found
+    order, kept = groups.sets.shape[1], np.ones(len(groups.sets), bool)
+    if order == 1 or not len(kept):
+        return groups
+    keeps = [list(keep) for keep in combinations(range(order), order - 1)]
+    parents = ((groups.sets[:, keep], groups.levels[:, keep]) for keep in keeps)
+    counted = (
+        Candidates(*at, evidence.sample.observed.groups(*at), groups.p_value) for at in parents
+    )
+    best = np.argmax([*map(evidence.group_statistics, counted)], axis=0)
+    for at in np.unique(best):
+        [test] = evidence.against_parents(groups.take(best == at), [keeps[at]], adverse)
+        kept[best == at] = np.minimum(test.risk_p, test.mix_p) <= level
+    return groups.take(kept)
+
+
 def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd.DataFrame]:
     """The groups that need all their conditions, with their signs and how they return.
 
@@ -112,7 +130,7 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
     allows for all the `levels` that could have stood in their place, or noise would ride on any
     real factor. A band must also differ from the rest of both its one-sided forms.
     """
-    evidence, groups = own.evidence, own.found
+    evidence, groups = own.evidence, _beyond_best_parent(own, adverse, searching.ALPHA / levels)
     order, g = groups.sets.shape[1], evidence.group_statistics(groups)
     keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
     whole, *parents = evidence.against_parents(groups, keeps, adverse)

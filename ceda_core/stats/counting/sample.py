@@ -17,6 +17,8 @@ from ceda_core.stats.counting.tables import (
     WeightCounter,
 )
 
+LONG_TABLE, DRAWING_SECONDS = 2_000, 1.5
+
 
 class Sample(ABC):
     """Features × patients codes, with a response in K categories."""
@@ -56,6 +58,10 @@ class Sample(ABC):
     @abstractmethod
     def seconds(self, order: int) -> float:
         """About how long one core takes over one shuffle of all sets of this order."""
+
+    def affords(self, draws: int, order: int) -> bool:
+        """Whether so many null draws of all sets are quick, or too few patients to do without."""
+        return self.n < LONG_TABLE or draws * self.seconds(order) <= DRAWING_SECONDS
 
     def ranged(self, counter: Counter) -> Counter:
         """A counter of this sample's codes, whose tables have the same rows as `observed`."""

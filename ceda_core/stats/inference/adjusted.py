@@ -200,24 +200,31 @@ class AdjustedEvidence(Evidence):
         p_value = np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), 1)
         return (statistic - df) / (2 * self._size), p_value
 
-    def _gains(self, sets: Indices, members: Sequence[int]) -> tuple[Floats, Floats]:
-        gain, p_value = np.zeros((2, len(sets), len(members)))
+    def _gains(self, sets: Indices, member: Indices) -> tuple[Floats, Floats]:
+        """Of one member of each set, by its position."""
+        gain, p_value = np.zeros((2, len(sets)))
 
         def test(features: Indices, rows: list) -> None:
-            here = np.concatenate([np.array(each, np.intp) for each in rows])
-            which = np.repeat(np.arange(len(rows)), [*map(len, rows)])
             held = [features] if len(features) else []
-            gain[here, which], p_value[here, which] = self._added(sets[here], held)
+            gain[rows[0]], p_value[rows[0]] = self._added(sets[rows[0]], held)
 
-        self._by_others([np.delete(sets, member, axis=1) for member in members], test)
+        others = sets[np.arange(sets.shape[1]) != member[:, None]]
+        self._by_others([others.reshape(len(sets), sets.shape[1] - 1)], test)
         return gain, p_value
 
     def gains(self, sets: Indices, level: float, seed: int) -> tuple[Floats, Floats]:
-        return self._gains(sets, range(sets.shape[1]))
+        """Each test needs a fit, so the weakest member goes first, and one failure ends them."""
+        gain, p_value = np.full(sets.shape, np.inf), np.zeros(sets.shape)
+        alone = self.conditional_entropies(np.arange(len(self.sample.levels))[:, None])
+        open_ = np.arange(len(sets))
+        for turn in np.argsort(-alone[sets], axis=1, kind="stable").T:
+            at = open_, turn[open_]
+            gain[at], p_value[at] = self._gains(sets[open_], turn[open_])
+            open_ = open_[p_value[at] <= level]
+        return gain, p_value
 
     def gain(self, sets: Indices, member: int, seed: int) -> tuple[Floats, Floats]:
-        gain, p_value = self._gains(sets, [member])
-        return gain[:, 0], p_value[:, 0]
+        return self._gains(sets, np.full(len(sets), member))
 
     def departure(self, members: Indices, member: int) -> float:
         held = members[[member]], np.delete(members, member)

@@ -25,6 +25,7 @@ from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCoun
 from ceda_core.stats.inference import additivity
 from ceda_core.stats.inference.deviance import gain_test
 from ceda_core.stats.inference.shuffles import (
+    FEW_DRAWS,
     NOUNS,
     Candidates,
     Chance,
@@ -219,6 +220,14 @@ class TimeEvidence(Evidence):
         own, whole = _halves(groups), _halves(parents)
         excess, risk_g = _logrank(own @ adverse[:-1], whole @ adverse[:-1])
         return Contrast.of(excess, risk_g, _logrank(own, whole)[1].sum(axis=1), self._periods)
+
+    def chance(self, sets: Indices, drops: Floats, draws: int, seed: int) -> Chance:
+        """In a costly search the shuffles give only the mean, and `follow_up_check` decides."""
+        if sets.shape[1] == 1 or self.sample.affords(draws, sets.shape[1]):
+            return super().chance(sets, drops, draws, seed)
+        stage = f"Comparing {NOUNS[sets.shape[1]]} with chance"
+        means = self.null_drops(sets, min(draws, FEW_DRAWS // 2), seed, stage).mean(axis=1)
+        return Chance(means, np.where(drops > means, 1 / (draws + 1), 1.0))
 
     def follow_up_check(self, sets: Indices) -> Floats:
         def test(tables: Tables, chunk: Indices) -> Floats:

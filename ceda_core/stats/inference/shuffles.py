@@ -20,6 +20,8 @@ SLAB_VALUES = 8_000_000
 """Shuffled drops held at once. A wider search goes slab by slab through the same shuffles."""
 
 MARGIN = 10
+FEW_DRAWS = 30
+"""What a costly search draws, where a large-sample law gives the tail."""
 
 NOUNS = {1: "single features", 2: "pairs", 3: "triples"}
 
@@ -163,6 +165,16 @@ def shuffled_maxima(
 
     batches = _shuffled(sample, sets, shuffles, seed, best, stage)
     return np.concatenate([np.max(batch, axis=0) for batch in batches])
+
+
+def extended(maxima: Floats, draws: int) -> Floats:
+    """So many evenly spread quantiles of the Gumbel law that a few null maxima point to.
+
+    The largest of many chi-squares has a scale of about 2, which a lucky sample may not lower.
+    """
+    scale = max(maxima.std(ddof=1) * np.sqrt(6) / np.pi, 2.1)
+    gumbel = -np.log(-np.log(np.arange(1, draws + 1) / (draws + 1)))
+    return maxima.mean() + scale * (gumbel - np.euler_gamma)
 
 
 def groups_beyond_chance(
