@@ -12,6 +12,9 @@ from scipy.special import expit, logit
 
 from ceda_core import text
 
+ODDS = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+"""The columns that a table gains in a case-control study."""
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -150,6 +153,19 @@ class ShareOfCases(Measure):
 
     def basis(self, events: float, n: float) -> str:
         return f"{text.counted(events, 'case')} in {text.count(n)}"
+
+    def odds(self, row: Any) -> str:
+        """A row's odds ratio against the other patients: "2.10 (1.45 to 3.04)"."""
+        ratio, low, high = (row.get(name, math.nan) for name in ODDS)
+        if not text.defined(ratio):
+            return text.UNDEFINED
+        return (
+            f"{text.number(ratio, 2)} ({text.between(text.number(low, 2), text.number(high, 2))})"
+        )
+
+    def observed(self, row: Any) -> str:
+        known = text.defined(row.get(ODDS[0], math.nan))
+        return super().observed(row) + f"; odds ratio {self.odds(row)}" * known
 
 
 @dataclass(frozen=True)

@@ -65,8 +65,8 @@ def require_plain_sample(cohort: Cohort, what: str) -> None:
     if cohort.response.sampling:
         parts = listing(note.brief for note in cohort.study.notes)
         raise CedaError(
-            f"{what} takes patients as independent and equally weighted, so it cannot follow this "
-            f"study's design ({parts}). To see it, remove the design in the set-up."
+            f"{what} cannot follow this study's design ({parts}): the method takes patients "
+            "as independent and equally weighted. To see it, remove the design in the set-up."
         )
 
 

@@ -10,6 +10,7 @@ from ceda_core import work
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
+from ceda_core.measures import ODDS
 from ceda_core.stats.inference.risk import Risks
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.matrix import Indicators
@@ -53,30 +54,61 @@ def adjusted_columns(
 
     `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk with its interval.
     `expected_events` follow from the covariates, and `observed_over_expected` compares with them.
+    In a case-control study it also gains `odds_columns`.
     """
-    if not cohort.study.covariates or cohort.response.adverse is None or cohort.problem():
+    response = cohort.response
+    if not (cohort.study.covariates or response.case_control):
         return {}
-    due = np.bincount(category, work.reuse(expected_events, cohort.without(cohort.names)), size)
-    seen = np.bincount(category[cohort.response.events], minlength=size)
+    if response.adverse is None or cohort.problem():
+        return {}
+    odds = odds_columns(cohort, (category == at for at in range(size * (size <= MAX_CATEGORIES))))
+    if not cohort.study.covariates:
+        return odds
+    expected = work.reuse(expected_events, cohort.without(cohort.names))
+    seen, due = (
+        np.bincount(category, response.counts * v, size) for v in (response.events, expected)
+    )
+    ratio, due = seen / np.where(due > 0, due, np.nan), np.bincount(category, expected, size)
     risk = low = high = np.full(size, np.nan)
     if size <= MAX_CATEGORIES:
         risks = standardised(cohort, category, size)
         risk, low, high = risks.risk, risks.low, risks.high
-    return dict(
-        zip(_COLUMNS, (risk, low, high, due, seen / np.where(due > 0, due, np.nan)), strict=True)
+    return dict(zip(_COLUMNS, (risk, low, high, due, ratio), strict=True)) | odds
+
+
+def odds_columns(cohort: Cohort, groups: Iterable[NDArray]) -> dict[str, NDArray]:
+    """In a case-control study, each group's odds ratio against all other patients.
+
+    `odds_ratio`, `odds_ratio_low` and `odds_ratio_high` hold the covariates equal. They are NaN
+    where a group, or the rest, has only cases or only controls.
+    """
+    if not cohort.response.case_control:
+        return {}
+    held, likelihood = (
+        held_equal(cohort.study.covariates, cohort.response),
+        cohort.response.likelihood(),
     )
+    figures = []
+    for members in groups:
+        model = fit(held.plus([members[:, None].astype(float)]), likelihood)
+        margin = model.critical * np.sqrt(model.covariance[-1, -1]) if model.usable[-1] else np.nan
+        figures.append(np.exp(model.coefficients[-1] + margin * np.array([0, -1, 1])))
+    return dict(zip(ODDS, np.transpose(figures), strict=True)) if figures else {}
 
 
 def adjusted_group_columns(cohort: Cohort, groups: Iterable[NDArray]) -> dict[str, NDArray]:
     """The same for groups that may overlap, each on its own."""
+    if cohort.response.case_control:
+        groups = list(groups)
+    odds = odds_columns(cohort, groups)
     if not cohort.study.covariates:
-        return {}
+        return odds
     model = cohort.response.risk_model(held_equal(cohort.study.covariates, cohort.response))
     figures = []
     for members in groups:
         work.check()
         figures.append(model.shifted(np.flatnonzero(members)))
-    return dict(zip(_COLUMNS, np.reshape(figures, (-1, len(_COLUMNS))).T, strict=True))
+    return dict(zip(_COLUMNS, np.reshape(figures, (-1, len(_COLUMNS))).T, strict=True)) | odds
 
 
 def standardised_rows(rows: pd.DataFrame) -> pd.DataFrame:

@@ -115,7 +115,9 @@ def _network(view: View, threshold: float) -> Any:
     summary = f"{text.counted(len(links), 'link')} at MCE {threshold:g} or less"
     if len(shown) < len(links):
         summary += f"; the closest {len(shown)} are drawn"
-    if not view.cohort.study.untestable:
+    if view.cohort.response.sampling:
+        summary += ". Pairs are not tested under a design, so a weak link may be chance"
+    elif not view.cohort.study.untestable:
         summary += ". Pairs that chance could explain are not linked"
     figure = network_figure(result, shown).update_layout(meta={"names": list(result.matrix.index)})
     return [

@@ -133,7 +133,7 @@ def register(app: Dash) -> None:
         added = [name for name in added or [] if name in cohort.names and name not in base]
         result = view.result(expand, features=base, added=added)
         testable = cohort.response.adverse is not None and not (
-            cohort.study.untestable or cohort.study.covariates
+            cohort.study.untestable or cohort.study.covariates or cohort.response.sampling
         )
         codes = view.partial(code_ids, **rank_options(view.recipe)) if testable else None
         figure = expansion_figure(result, codes.table if codes else None)

@@ -126,15 +126,13 @@ def _reading(curves: Curves, by: str) -> str:
     lines = ["Kaplan-Meier estimate."]
     if curves.competing:
         lines = ["With competing events, the curves always show risk (Aalen-Johansen)."]
-    test = "Log-rank test"
     if curves.adjusted_for:
         lines.append(
             f"The curves are as observed. The table's adjusted risks and the test hold "
             f"{curves.adjusted_for} equal."
         )
-        test = "Cox test"
     if text.defined(curves.p_value):
-        lines.append(f"{test} over all follow-up: {text.p_is(curves.p_value)}.")
+        lines.append(f"{curves.test} over all follow-up: {text.p_is(curves.p_value)}.")
         if by == "group":
             lines.append("This group was picked for standing out, so that overstates the evidence.")
         elif curves.p_value <= 0.05:
@@ -142,7 +140,7 @@ def _reading(curves: Curves, by: str) -> str:
         else:
             lines.append("Chance could explain the differences.")
     elif len(curves.table) > 1:
-        lines.append("A log-rank test would not be valid for these curves.")
+        lines.append("No test would be valid for these curves.")
     elif by == "parts":
         lines.append("Choose a perspective in the bar above to compare its sub-collections.")
     if curves.left_out:

@@ -1,6 +1,7 @@
 """Every public analysis follows each part of a study, or says why it cannot."""
 
 import inspect
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -27,7 +28,7 @@ COMPARING = {
     "contingency": lambda c: ceda.contingency(c, ["proxy"]).rows,
     "effect_across": lambda c: ceda.effect_across(c, "proxy", "real").table,
     "expand": lambda c: ceda.expand(c, ["real"], ["proxy"]).base.rows,
-    "findings": lambda c: ceda.findings(c)._preview(),
+    "findings": lambda c: pd.DataFrame({"text": [ceda.findings(c).text]}),
     "groups_tried": lambda c: ceda.groups_tried(c).table,
     "follow_findings": lambda c: ceda.follow_findings(c, "n0").table,
     "interactions": lambda c: ceda.interactions(c, ["real", "proxy"]).table,
@@ -53,7 +54,7 @@ DESCRIBING = {
     "associations": lambda c: ceda.associations(c).table,
     "censoring_table": lambda c: ceda.censoring_table(c).table,
     "cross_table": lambda c: ceda.cross_table(c, ["proxy", "grade"]).table,
-    "follow_up": lambda c: ceda.follow_up(c)._preview(),
+    "follow_up": lambda c: ceda.follow_up(c).weights,
 }
 """These compare no outcomes between patients, so there is nothing to hold equal."""
 TIMED = {
@@ -112,6 +113,67 @@ def test_covariates_change_the_result_or_are_named_in_a_refusal(name, kind):
         assert not adjusted.equals(plain)
 
 
+DESIGNS = {
+    "weights": ceda.Design(weights="weight"),
+    "clusters": ceda.Design(cluster="person"),
+    "survey": ceda.Design(weights="weight", strata="stratum", cluster="site"),
+}
+RESPONSES = {
+    "yes/no": "ill",
+    "number": "marker",
+    "competing": ceda.TimeToEvent(time="first", status="cause", event=[1], competing=[2]),
+}
+INFERRED = "low$|high$|^p(_|$)|_p$|[pq]_value"
+"""The columns that rest on a variance, which is all that clusters alone can change."""
+COUNTING = {"cross_table", "patient_codes"}
+"""These only count people, or list them."""
+
+
+@cache
+def cohort_under(design, kind, adjust=None):
+    """Everyone has two rows, and those in whom `real` does harm have the larger weights."""
+    rng = np.random.default_rng(0)
+    table = confounded(rng, 500, 1.4).rename_axis("person").reset_index()
+    table["marker"] = table["age"] / 10 + table["real"] + rng.normal(size=500)
+    table["weight"] = rng.uniform(1, 2, 500) + (table["real"] == table["ill"])
+    table["site"], table["stratum"] = table["person"] % 60, table["person"] % 4
+    response, named = RESPONSES[kind], design.columns if design else ()
+    columns = [*FEATURES, *(adjust or ()), *named, *getattr(response, "sources", [response])]
+    twice = table.loc[table.index.repeat(2), columns]
+    return ceda.prepare(twice, response, FEATURES, adjust=adjust, design=design, rows="separate")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("design", "kind", "adjust"),
+    [
+        ("clusters", "number", None),
+        ("weights", "competing", None),
+        ("survey", "yes/no", ("age",)),
+    ],
+)
+@pytest.mark.parametrize("name", sorted({*COMPARING, *DESCRIBING} - COUNTING))
+def test_a_design_changes_the_result_or_is_named_in_a_refusal(name, design, kind, adjust):
+    analysis = (COMPARING | DESCRIBING)[name]
+    followed = outcome_of(analysis, cohort_under(DESIGNS[design], kind, adjust))
+    if isinstance(followed, str) and "design" in followed:
+        return
+    plain = outcome_of(analysis, cohort_under(None, kind, adjust))
+    if isinstance(followed, str):
+        assert followed == plain
+    elif design != "clusters" or not followed.filter(regex=INFERRED).empty:
+        assert not followed.equals(plain)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted({*COMPARING, *DESCRIBING} - TIMED))
+def test_a_case_control_study_is_never_told_of_a_risk(name):
+    cohort = cohort_under(ceda.Design(case_control=True), "yes/no")
+    table = outcome_of((COMPARING | DESCRIBING)[name], cohort)
+    cells = [table] if isinstance(table, str) else table.to_numpy().ravel()
+    assert not re.findall(r"(?i).{0,40}\brisk.{0,20}", " | ".join(map(str, cells)))
+
+
 @pytest.mark.parametrize("name", [*COMPARING, *DESCRIBING])
 def test_repeated_rows_get_no_p_value(name):
     cohort = replace(cohort_of("timed"), study=Study(RepeatedRows("id", 600, 300)))
@@ -150,6 +212,11 @@ def test_a_report_says_what_it_holds_equal_and_drops_what_goes_with_it(response,
     groups = pd.read_excel(tmp_path / "report.xlsx", "Confirmed groups", engine="calamine").to_csv()
     assert "real" in groups
     assert "proxy" not in groups
+
+
+def test_a_formula_refuses_a_design():
+    with pytest.raises(ceda.CedaError, match="cannot follow this study's design"):
+        make_selection(cohort_under(DESIGNS["weights"], "yes/no"), "guarded", None, False, 0)
 
 
 def test_a_formula_refuses_covariates():

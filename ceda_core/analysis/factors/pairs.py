@@ -12,7 +12,11 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
-from ceda_core.stats.counting.association import cluster_order, mutual_conditional_entropies
+from ceda_core.stats.counting.association import (
+    cluster_order,
+    mutual_conditional_entropies,
+    weighted_mces,
+)
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import all_sets
 
@@ -27,7 +31,8 @@ class Associations(Plotted):
     """Every pair of features, closest first.
 
     `table` has `features`, `mce` (0 if each fixes the other, 1 if they are unrelated) and
-    `p_value` (against independence, allowing for all pairs; missing if patients repeat).
+    `p_value` (against independence, allowing for all pairs; missing if patients repeat, or under
+    a design, whose weights the MCEs follow).
     Blanks that two features share count in their MCE, but not in the p-value.
     """
 
@@ -99,6 +104,10 @@ def associations(cohort: Cohort) -> Associations:
         raise CedaError("Fewer than two features vary among these patients, so there is no pair.")
 
     mce, p_value = _measured(features)
+    if sampling := cohort.response.sampling:
+        levels = np.array([len(f.levels) for f in features])
+        mce = weighted_mces(np.stack([f.codes for f in features]), levels, sampling.weights)
+        p_value[:] = np.nan
     names = np.array([f.name for f in features], object)
     table = pd.DataFrame(
         {

@@ -37,6 +37,8 @@ class Contingency(Plotted):
     risk_label: str
     adjusted_for: str = ""
     """The covariates in words, if `rows` has standardised risks."""
+    weighted: pd.DataFrame | None = None
+    """Under a design, `table` with its weights, from which the entropies come."""
 
 
 def categorise(
@@ -76,6 +78,7 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
     names, response = tuple(f.name for f in chosen), cohort.response
     category, levels = categorise(cohort, names)
     counts = response.tabulate(category, len(levels))
+    people = response.unweighted.tabulate(category, len(levels)) if response.sampling else counts
 
     index: pd.Index = pd.MultiIndex.from_tuples(levels, names=names)
     if len(names) == 1:
@@ -92,7 +95,7 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         rows |= risk_columns(response.risks(category, len(levels)))
         rows |= adjusted_columns(cohort, category, len(levels))
     return Contingency(
-        table=pd.DataFrame(counts, index, list(response.categories)),
+        table=pd.DataFrame(people, index, list(response.categories)),
         rows=pd.DataFrame(rows, index),
         features=names,
         labels=tuple(f.label for f in chosen),
@@ -101,4 +104,5 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         overall=response.risk_of() if has_risk else None,
         risk_label=response.risk_label,
         adjusted_for=cohort.study.adjusted_for if "adjusted" in rows else "",
+        weighted=None if people is counts else pd.DataFrame(counts, index, [*response.categories]),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.analysis.searching import require_unadjusted
+from ceda_core.analysis.searching import require_plain_sample, require_unadjusted
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.values import FEW
@@ -51,6 +51,7 @@ def make_selection(
     if profile not in ("guarded", "published"):
         raise CedaError(f"`profile` must be 'guarded' or 'published', not {profile!r}.")
     require_unadjusted(cohort, "A formula")
+    require_plain_sample(cohort, "A formula")
     classes = two_classes(cohort, expected)
     barred = {expected, *cohort.study.unsearched}
     offered = [f for f in cohort.features if not f.derived and f.name not in barred]

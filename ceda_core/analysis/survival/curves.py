@@ -15,8 +15,9 @@ from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
-from ceda_core.responses.times.response import timed
+from ceda_core.responses.times.response import TimeResponse, timed
 from ceda_core.stats import survival
+from ceda_core.stats.design.curves import WeightedCurve
 from ceda_core.stats.models.fitting import fit
 from ceda_core.stats.models.matrix import Indicators
 from ceda_core.stats.survival import Curve, Floats
@@ -36,7 +37,8 @@ class Curves(Plotted):
     (missing on a curve that was thinned to `MAX_STEPS`).
 
     Under adjustment the curves stay as observed. `table` gains the standardised risks of
-    `contingency`, and the test holds the covariates equal.
+    `contingency`, and the test holds the covariates equal. Under a design the curves are weighted,
+    and the numbers at risk count people.
     """
 
     shown = ("name", "n", "events", "risk", "risk_low", "risk_high", "median")
@@ -55,6 +57,8 @@ class Curves(Plotted):
     event_name: str
     adjusted_for: str = ""
     """The covariates in words."""
+    test: str = "Log-rank test"
+    """What `p_value` is of."""
 
 
 def survival_curves(
@@ -94,14 +98,15 @@ def survival_curves(
     drawn = cohort.take(np.flatnonzero(group >= 0))
     if len(names) > 1:
         table = table.assign(**adjusted_columns(drawn, group[group >= 0], len(names)))
-    steps = pd.concat(map(_steps, names, curves), ignore_index=True)
+    lines = [_Line(response, np.flatnonzero(group == at), km) for at, km in enumerate(curves)]
+    steps = pd.concat(map(_Line.steps, lines, names), ignore_index=True)
     if cohort.study.dependent:
         # Several rows for a patient would make the intervals too narrow.
         table, steps = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, steps))
     derived = any(cohort.feature(name).derived for name in features)
     ticks = round_times(max(km.times[-1] for km in curves), 8)
     return Curves(
-        table=table.assign(median=[km.median() for km in curves]),
+        table=table.assign(median=[line.estimate.median() for line in lines]),
         steps=steps,
         at_risk=pd.DataFrame([km.followed(ticks) for km in curves], names, ticks),
         p_value=np.nan
@@ -113,21 +118,33 @@ def survival_curves(
         unit=response.unit,
         event_name=response.event_name,
         adjusted_for=cohort.study.adjusted_for,
+        test=_test_name(cohort),
     )
 
 
+def _test_name(cohort: Cohort) -> str:
+    if cohort.response.sampling:
+        return (
+            "Adjusted Cox test under the design"
+            if cohort.study.covariates
+            else "Cox test under the design"
+        )
+    return "Adjusted Cox test" if cohort.study.covariates else "Log-rank test"
+
+
 def _test(cohort: Cohort, group: NDArray[np.intp], curves: Sequence[Curve]) -> float:
-    """The log-rank test or, under adjustment, the likelihood ratio of two Cox models."""
-    if not cohort.study.covariates:
+    """The log-rank test or, under adjustment or a design, a comparison of two Cox models."""
+    if not (cohort.study.covariates or cohort.response.sampling):
         return survival.logrank(curves)
     if cohort.problem():
         return np.nan
     held = held_equal(cohort.study.covariates, cohort.response)
     likelihood = cohort.response.likelihood(all_follow_up=True)
-    null, full = (fit(m, likelihood) for m in (held, held.plus([Indicators(group, len(curves))])))
+    terms = [Indicators(group, len(curves))]
+    null, full = (fit(matrix, likelihood) for matrix in (held, held.plus(terms)))
     df = (~full.aliased).sum() - (~null.aliased).sum()
     gain = 2 * max(full.at.log_likelihood - null.at.log_likelihood, 0)
-    return float(chdtrc(df, gain)) if df > 0 else np.nan
+    return float(chdtrc(df, null.corrected(gain, terms))) if df > 0 else np.nan
 
 
 def _groups(
@@ -142,20 +159,28 @@ def _groups(
     return group, [" + ".join(cohort.describe(features, each)) for each in combinations]
 
 
-def _steps(name: str, km: Curve) -> pd.DataFrame:
-    risk, (low, high) = km.incidence(), km.band()
-    censored = -np.diff(km.n_at_risk, append=0) - km.n_events - km.n_competing
-    columns = {"time": km.times, "n_at_risk": km.n_at_risk, "risk": risk}
-    steps = pd.DataFrame(
-        {"name": name, **columns, "risk_low": low, "risk_high": high, "censored": censored}
-    )
-    if len(steps) <= MAX_STEPS:
-        return steps
-    # Along the curve's length, so that neither a steep start nor a flat tail is lost.
-    along = km.times / km.times[-1] + risk / (risk[-1] or 1)
-    return steps[np.diff(np.floor(along * MAX_STEPS / 2), append=np.inf) > 0].assign(
-        censored=np.nan
-    )
+class _Line:
+    """The curve of some patients, weighted if they have a design."""
+
+    def __init__(self, response: TimeResponse, rows: NDArray[np.intp], people: Curve) -> None:
+        own, sampling = (response.time[rows], response.status[rows]), response.sampling
+        self._people = people
+        self._weighted = WeightedCurve(sampling, rows, *own) if sampling else None
+        self.estimate = self._weighted.km if self._weighted else people
+
+    def steps(self, name: str) -> pd.DataFrame:
+        km, risk = self._people, self.estimate.incidence()
+        kept = np.arange(len(risk))
+        censored = -np.diff(km.n_at_risk, append=0) - km.n_events - km.n_competing
+        if len(kept) > MAX_STEPS:
+            # Along the curve's length, so that neither a steep start nor a flat tail is lost.
+            along = km.times / km.times[-1] + risk / (risk[-1] or 1)
+            kept = kept[np.diff(np.floor(along * MAX_STEPS / 2), append=np.inf) > 0]
+            censored = np.full(len(risk), np.nan)
+        low, high = self._weighted.band(kept) if self._weighted else np.array(km.band())[:, kept]
+        columns = {"time": km.times[kept], "n_at_risk": km.n_at_risk[kept], "risk": risk[kept]}
+        band = {"risk_low": low, "risk_high": high}
+        return pd.DataFrame({"name": name, **columns, **band, "censored": censored[kept]})
 
 
 def round_times(end: float, most: int) -> Floats:

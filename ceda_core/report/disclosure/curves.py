@@ -48,7 +48,7 @@ def coarse_curves(
     table = pd.DataFrame({"name": names, **risk_columns(risks)}).iloc[kept]
     joined = pd.concat(rows, ignore_index=True).assign(censored=np.nan)
     joined = joined.round(dict.fromkeys(("risk", "risk_low", "risk_high"), _DECIMALS))
-    if cohort.study.repeated:
+    if cohort.study.dependent:
         table, joined = (t.assign(risk_low=np.nan, risk_high=np.nan) for t in (table, joined))
     return Curves(
         table=table,
@@ -72,7 +72,7 @@ def curves_test(
         merged = release.merged_feature(features, "risk")
         cohort, features = replace(cohort, features=(merged,)), [merged.name]
     curves = work.reuse(survival_curves, cohort, features=list(features), levels=levels)
-    return "Adjusted Cox test" if curves.adjusted_for else "Log-rank test", curves.p_value
+    return curves.test, curves.p_value
 
 
 def _groups(

@@ -78,7 +78,7 @@ class Release:
         if not self.limit:
             return True
         if detail == "outcomes":
-            weights = self.cohort.response.tabulate(members.astype(np.intp), 2)[1]
+            weights = self.cohort.response.unweighted.tabulate(members.astype(np.intp), 2)[1]
             if small(weights, self.limit).any():
                 return False
         placed = self.placed(members)

@@ -98,7 +98,7 @@ class TimeResponse(Response):
     @cached_property
     def median_follow_up(self) -> float:
         """By reverse Kaplan-Meier, so that early events do not shorten it; NaN if not reached."""
-        return survival.curve(*survival.reverse(self.time, self.status)).median()
+        return survival.curve(*survival.reverse(self.time, self.status), self.counts).median()
 
     def about(self, time: float) -> str:
         """An estimated time in words, to three digits or to a whole unit."""
@@ -265,10 +265,11 @@ class TimeResponse(Response):
     @property
     def methods(self) -> str:
         estimate = "Aalen-Johansen" if self.competing else "Kaplan-Meier"
+        test = "" if self.sampling else " findings also needed a log-rank test,"
         return (
             f"The response was the time to {self.event_name}, in bins up to "
-            f"{self.when(self.horizon)}. Censored patients' weight was redistributed to the right, "
-            f"findings also needed a log-rank test, and risks are {estimate} estimates. Where "
+            f"{self.when(self.horizon)}. Censored patients' weight was redistributed to the right,"
+            f"{test} and risks are {estimate} estimates. Where "
             f"censoring left fewer than {survival.LEAST_AT_RISK} at risk, a lower bound is given."
         )
 

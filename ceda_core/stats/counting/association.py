@@ -4,9 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+from scipy.special import entr
 
 from ceda_core.stats.counting.entropy import Floats, xlogx_table
-from ceda_core.stats.counting.tables import Indices, PatientBits, PatientCounter, Tables, all_sets
+from ceda_core.stats.counting.tables import (
+    Indices,
+    PatientBits,
+    PatientCounter,
+    Tables,
+    WeightCounter,
+    all_sets,
+)
 from ceda_core.stats.inference.deviance import gain_test
 from ceda_core.stats.inference.shuffles import scan
 
@@ -44,8 +52,23 @@ def mutual_conditional_entropies(
         here = levels[pairs[:, 1]] == width
         parts = zip(*scan(counter, pairs[here], score), strict=True)
         joint[here], p_value[here] = map(np.concatenate, parts)
-    first, second = entropies(counter.tables(all_sets(len(levels), 1)))[pairs.T]
-    return np.clip(((joint - second) / first + (joint - first) / second) / 2, 0, 1), p_value
+    return _mce(entropies(counter.tables(all_sets(len(levels), 1))), joint), p_value
+
+
+def weighted_mces(codes: NDArray[np.uint8], levels: Indices, weights: Floats) -> Floats:
+    """The same MCEs from weighted tables."""
+    counter = WeightCounter(codes, levels, (weights / weights.sum())[:, None])
+
+    def entropies(tables: Tables, _: Indices) -> Floats:
+        return np.add.reduceat(entr(tables.counts[:, 0]), tables.offsets[:-1])
+
+    each = (scan(counter, all_sets(len(levels), order), entropies) for order in (1, 2))
+    return _mce(*(np.concatenate([*parts]) for parts in each))
+
+
+def _mce(alone: Floats, joint: Floats) -> Floats:
+    first, second = alone[all_sets(len(alone), 2).T]
+    return np.clip(((joint - second) / first + (joint - first) / second) / 2, 0, 1)
 
 
 def cluster_order(distances: Floats) -> tuple[Indices, Floats]:

@@ -18,7 +18,7 @@ class WeightedCurve:
     ) -> None:
         self._sampling, self._weights = sampling.take(rows), sampling.weights[rows]
         self.people = survival.curve(time, status)
-        km = self._km = survival.curve(time, status, self._weights)
+        km = self.km = survival.curve(time, status, self._weights)
         self.risk, self._slot = km.incidence(), np.searchsorted(km.times, time)
         ended, at_risk = km.n_events + km.n_competing, km.n_at_risk
         left = at_risk - ended
