@@ -5,12 +5,11 @@ python -m benchmarks.designs [RUNS]
 
 import sys
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 import ceda_core as ceda
-from tests.sampled import designed, sampled
+from tests.sampled import designed, named, sampled
 
 STRATIFIED = ceda.Design(weights="weight", strata="stratum", cluster="psu")
 Study = Callable[[np.random.Generator], ceda.Cohort]
@@ -35,16 +34,6 @@ NOISE = {
 EFFECTS = {f"{count} clusters": study(count, 2.0) for count in (12, 30, 200)}
 
 
-def named(draw: Study, seed: int) -> tuple[set[str], set[str]]:
-    """The features of the sets that beat chance, and those of the confirmed groups."""
-    cohort = draw(np.random.default_rng(seed))
-    sets = ceda.rank(cohort, 2, seed=seed).table.query(
-        "role in ['major', 'concurrent', 'interaction']"
-    )
-    groups = ceda.major_categories(cohort, 2, seed=seed).table
-    return set().union(*sets["features"]), set().union(*groups["features"])
-
-
 def main(runs: int) -> None:
     """Print, for each study, the shares of runs with a factor and with a group."""
     for title, studies, counts in (
@@ -53,9 +42,8 @@ def main(runs: int) -> None:
     ):
         print(f"{title} (factor, group, either), in {runs} runs")
         for name, draw in studies.items():
-            found = np.array(
-                [[*map(counts, each)] for each in map(partial(named, draw), range(runs))]
-            )
+            each = (named(draw(np.random.default_rng(seed)), seed) for seed in range(runs))
+            found = np.array([[*map(counts, names)] for names in each])
             shares = (*found.mean(axis=0), found.any(axis=1).mean())
             print(f"  {name:30}", *(f"{share:6.1%}" for share in shares), flush=True)
 

@@ -54,3 +54,11 @@ def designed(table, kind="yes/no", design=SURVEY, adjust=None, features=FEATURES
         *(design.columns if design else ()),
     ]
     return ceda.prepare(table[columns], response, features, adjust=adjust, design=design)
+
+
+def named(cohort, seed):
+    """The features of the sets that are findings, and those of the confirmed groups."""
+    sets = ceda.rank(cohort, 2, seed=seed).table
+    sets = sets[sets["role"].isin(["major", "concurrent", "interaction"])]
+    groups = ceda.major_categories(cohort, 2, seed=seed).table
+    return set().union(*sets["features"]), set().union(*groups["features"])
