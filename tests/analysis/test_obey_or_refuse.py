@@ -42,7 +42,10 @@ COMPARING = {
     "rank_censoring": lambda c: ceda.rank_censoring(c).table,
     "rank_subcollections": lambda c: ceda.rank_subcollections(c, "n0").table,
     "regress": lambda c: ceda.regress(c).table,
-    "side_by_side": lambda c: ceda.side_by_side(c, "n0", ["0", "1"]).table,
+    "side_by_side": lambda c: pd.concat(
+        panel.bands.landscape.table if panel.bands else pd.DataFrame({"note": [panel.note]})
+        for panel in ceda.side_by_side(c, "n0", ["0", "1"])
+    ),
     "stability": lambda c: ceda.stability(c, 3, ()).table,
     "survival_curves": lambda c: ceda.survival_curves(c, ["proxy"]).table,
     "synthesise": lambda c: ceda.synthesise(c).table,
