@@ -2,28 +2,42 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from ceda_core.cohort.draft import is_used, judge, make_draft
 from ceda_core.cohort.setup.question import Question
-from ceda_core.columns.column import Note
+from ceda_core.columns.column import Column, Note
 from ceda_core.columns.levels import Levels, make_levels
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    """What assessments of one table share, so that a new recipe redoes only what it changes."""
+
+    columns: dict[str, Column] = field(default_factory=dict)
+    levels: dict[str, Levels] = field(default_factory=dict)
 
 
 class Assessment:
     """A table under a recipe. Whoever needs both the cohort and the review makes one for both."""
 
     def __init__(
-        self, table: pd.DataFrame, recipe: Recipe, features: Collection[str] | None = None
+        self,
+        table: pd.DataFrame,
+        recipe: Recipe,
+        features: Collection[str] | None = None,
+        groundwork: Groundwork | None = None,
     ) -> None:
         self.table, self.recipe = table, recipe
         self.features = features
         """The features that a script named. That answers any question on which columns to use."""
-        self.draft = make_draft(table, recipe)
+        self.groundwork = groundwork or Groundwork()
+        self.draft = make_draft(table, recipe, self.groundwork.columns)
         self.verdicts = judge(self.draft, recipe)
         self.questions: tuple[Question, ...] | None = None
         """Kept by `setup.sources.questions`, which finds them."""
@@ -39,7 +53,10 @@ class Assessment:
         """A column's levels, as the recipe has them."""
         if name not in self._levels:
             column = self.draft.patients.column(name)
-            self._levels[name] = make_levels(column, self.recipe.column(name))
+            choice, levels = self.recipe.column(name), self.groundwork.levels.get(name)
+            if levels is None or levels.column is not column or levels.choice is not choice:
+                levels = self.groundwork.levels[name] = make_levels(column, choice)
+            self._levels[name] = levels
         return self._levels[name]
 
     @cached_property

@@ -1,6 +1,7 @@
 """The steps from a table to a cohort, which building and reviewing share."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -82,8 +83,25 @@ def column_names(table: pd.DataFrame, *, allow_empty: bool = False) -> list[str]
     return list(names)
 
 
-def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
-    """Every row, with each column understood."""
+def _words(value: object) -> Iterator[object]:
+    """Every key and value in plain data."""
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for part in value:
+            yield from _words(part)
+    else:
+        yield value
+
+
+def read_all(
+    table: pd.DataFrame, recipe: Recipe, known: dict[str, Column] | None = None
+) -> Patients:
+    """Every row, with each column understood.
+
+    `known` keeps this table's columns that the recipe does not mention, for the next recipe.
+    """
+    known, mentioned = {} if known is None else known, set(_words(recipe.model_dump(mode="json")))
     names = column_names(table)
     # pandas copies `attrs` deeply into every column that is taken, which is slow on wide tables.
     labels, decimal = table.attrs.get("labels", {}), table.attrs.get("decimal", ".")
@@ -92,17 +110,25 @@ def read_all(table: pd.DataFrame, recipe: Recipe) -> Patients:
     shown = [(recipe.column(n).label or "").strip() or labels.get(n) or n for n in names]
     uses = Counter(shown)
     columns, listed = {}, named_choices(names, recipe)
-    for name, label, (_, series) in zip(names, shown, bare.items(), strict=True):
+    for name, label, key in zip(names, shown, bare.columns.tolist(), strict=True):
         label = label if uses[label] == 1 or label == name else f"{label} ({name})"
-        cells = recoded(series, recipe.column(name).recode, decimal)
+        plain = name not in mentioned and name not in listed
+        if plain and name in known and known[name].label == label:
+            columns[name] = known[name]
+            continue
+        cells = recoded(bare[key], recipe.column(name).recode, decimal)
         columns[name] = read_column(cells, name, label, recipe, decimal, lists=name in listed)
+        if plain:
+            known[name] = columns[name]
     columns = with_questions(with_choices(columns, recipe), recipe)
     return Patients(with_pressures(columns, recipe), np.arange(len(table)))
 
 
-def make_draft(table: pd.DataFrame, recipe: Recipe) -> Draft:
+def make_draft(
+    table: pd.DataFrame, recipe: Recipe, known: dict[str, Column] | None = None
+) -> Draft:
     """Read the columns, reduce visits, filter, and make the response."""
-    read = patients = read_all(table, recipe)
+    read = patients = read_all(table, recipe, known)
     response: Response | None = None
     patient_id, found_id, problem, study = None, None, None, Study()
     try:

@@ -6,6 +6,7 @@ never split.
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -22,14 +23,19 @@ Counts = NDArray[np.intp]
 
 def roundest(low: float, high: float) -> float:
     """The number with the fewest digits in (low, high]; of several, the nearest to the middle."""
+    low, high = float(low), float(high)
     if low < 0 <= high:
         return 0.0
     coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))
     for digits in range(coarsest, coarsest + 16):
-        for candidate in (round(float(low + high) / 2, digits), round(float(high), digits)):
-            if low < candidate <= high:
+        # Rounding is slow, and a multiple can be ruled out without it.
+        scale = 10.0 ** min(digits, 300)
+        if low * scale - 0.01 > math.floor(high * scale + 0.01) and digits < coarsest + 12:
+            continue
+        for near in ((low + high) / 2, high):
+            if low < (candidate := round(near, digits)) <= high:
                 return candidate
-    return float(high)
+    return high
 
 
 def _cuts_before(values: Floats, starts: Sequence[int] | NDArray) -> tuple[float, ...]:
@@ -37,22 +43,25 @@ def _cuts_before(values: Floats, starts: Sequence[int] | NDArray) -> tuple[float
 
 
 def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
-    below = np.cumsum(counts)[:-1]
-    if not len(below):
-        return []
-    total, cuts = counts.sum(), []
-    for part in range(1, bins):
-        miss = np.abs(below - total * part / bins)
+    # A view, whose items are plain numbers: a wide table comes here for each of its columns.
+    sums = counts.cumsum().data
+    below, total, cuts = sums[:-1], sums[-1], []
+    for part in range(1, bins) if len(below) else ():
         # Half a percent of the patients may change bins for the sake of a rounder cut point.
-        near = np.flatnonzero(miss <= total * 0.02 / bins)
-        first, last = (near[0], near[-1]) if len(near) else (miss.argmin(),) * 2
-        cuts.append(roundest(values[first], values[last + 1]))
+        aim, slack = total * part / bins, total * 0.02 / bins
+        first = bisect_left(below, -slack, key=(-aim).__add__)
+        if (end := bisect_right(below, slack, first, key=(-aim).__add__)) == first:
+            first = int(np.abs(np.asarray(below) - aim).argmin())
+            end = first + 1
+        cuts.append(roundest(values[first], values[end]))
     return cuts
 
 
 def quantiles(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
     """Bins of equal size. A value that would overfill a bin gets one to itself."""
-    heavy = np.flatnonzero(counts > counts.sum() / bins)
+    heavy = (counts > counts.sum() / bins).nonzero()[0]
+    if len(values) and not len(heavy):
+        return tuple(sorted(set(_equal_shares(values, counts, bins))))
     edges = sorted({0, len(values), *heavy, *(heavy + 1)})
     cuts = set(_cuts_before(values, edges[1:-1]))
     rest = counts.sum() - counts[heavy].sum()

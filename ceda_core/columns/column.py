@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core.cells import as_number
@@ -17,6 +18,7 @@ from ceda_core.text import number_text
 Floats = NDArray[np.float64]
 _SAS_ZERO = 16.0**-65
 """What some programs make of a zero in a SAS transport file: 5.4e-79."""
+_NONE = np.array([-1])
 Ask = Literal[
     "day_first",
     "swap_dates",
@@ -108,11 +110,13 @@ class Column:
     @cached_property
     def whole(self) -> bool:
         """Whether every value is a whole number."""
-        return self.numeric and bool((self.values == np.floor(self.values)).all())
+        if not self.numeric or (len(self.values) and self.values[0] % 1):
+            return False
+        return bool((self.values == np.floor(self.values)).all())
 
     def numbers(self) -> Floats:
         """Each row's number, NaN where it is missing."""
-        return np.append(self.values, np.nan)[self.index]
+        return np.concatenate([self.values, [np.nan]])[self.index]
 
     def text(self, value: float | str) -> str:
         """One value as people read it."""
@@ -131,7 +135,8 @@ class Column:
 
     def matches(self, wanted: Iterable[Level]) -> NDArray[np.bool_]:
         """Which distinct values are among `wanted`, however those are typed: 1, 1.0 or "1"."""
-        keys = {key for value in wanted for key in spellings(value)}
+        if not (keys := {key for value in wanted for key in spellings(value)}):
+            return np.zeros(len(self.values), bool)
         if self.kind != "number":
             return np.array([fold(text) in keys for text in self.texts()], bool)
         numbers = [number for number, text in self.spelled.items() if fold(text) in keys]
@@ -172,7 +177,7 @@ class Column:
 
 def recode(index: NDArray[np.integer], position: NDArray[np.integer]) -> NDArray[np.int32]:
     """Send each row to its value's new position. Missing rows stay at -1."""
-    return np.append(position, -1).astype(np.int32)[index]
+    return np.concatenate([position, _NONE], dtype=np.int32, casting="unsafe")[index]
 
 
 def sorted_numbers(index: NDArray[np.integer], numbers: Floats) -> tuple[NDArray[np.int32], Floats]:
@@ -186,7 +191,14 @@ def sorted_numbers(index: NDArray[np.integer], numbers: Floats) -> tuple[NDArray
 
 def from_numbers(name: str, label: str, numbers: Floats, aside: str | None = None) -> Column:
     """A column of one number for each row."""
-    index, values = sorted_numbers(np.arange(len(numbers)), numbers)
+    ordered = np.sort(numbers) + 0.0 if len(numbers) <= 1000 else numbers[:0]
+    # A short column without gaps or SAS's zeros, of which a table may have thousands.
+    start, end = ordered.searchsorted((_SAS_ZERO / 2, _SAS_ZERO * 2))
+    if len(ordered) and start == end and -np.inf < ordered[0] <= ordered[-1] < np.inf:
+        values = ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
+        index = values.searchsorted(numbers).astype(np.int32)
+    else:
+        index, values = sorted_numbers(*pd.factorize(numbers))
     return Column(name, label, "number", index, values, aside=aside)
 
 

@@ -70,7 +70,9 @@ class Levels:
 
     def codes(self) -> NDArray[np.uint8]:
         """Each row's level."""
-        return np.append(self.of_value, len(self.names)).astype(np.uint8)[self.column.index]
+        return np.concatenate([self.of_value, [len(self.names)]]).astype(np.uint8)[
+            self.column.index
+        ]
 
     def rule(self) -> LevelRule:
         """What was decided here, in a form that applies to any cells."""
@@ -100,6 +102,10 @@ class Levels:
 
     def feature(self) -> Feature:
         """The column as a feature of a cohort."""
+        return self._feature
+
+    @cached_property
+    def _feature(self) -> Feature:
         column = self.column
         values = column.numbers() if column.kind == "number" else None
         cuts = self.cuts if column.kind == "number" else None
@@ -111,7 +117,8 @@ class Levels:
         """How the levels follow one another. Named codes and words must show that they do."""
         column, choice, steps = self.column, self.choice, len(self.names)
         renamed = any(part.level != part.text for part in self.parts)
-        rising = not self.apart and bool((np.diff(self.of_part[self.of_part < steps]) >= 0).all())
+        placed = [level for level in self.of_part.tolist() if level < steps]
+        rising = not self.apart and placed == sorted(placed)
         if not (column.numeric and rising and (self.cuts is not None or not renamed)):
             listed = {part.level for part in self.parts if part.text in choice.order} - {MISSING}
             steps = 0 if self.apart else max(len(listed), steps_in_order(self.names))
@@ -144,8 +151,9 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
         part_of = bin_of(column.values, cuts)
         texts = _bin_texts(column, cuts, part_of, typed=choice.cuts is not None)
         apart = _apart(column, cuts, texts)
-        part_of[np.searchsorted(column.values, apart)] = len(texts) + np.arange(len(apart))
-        texts += map(column.text, apart)
+        if apart:
+            part_of[np.searchsorted(column.values, apart)] = len(texts) + np.arange(len(apart))
+            texts += map(column.text, apart)
     elif column.numeric or len(column.values) <= FEW:
         part_of, texts = np.arange(len(column.values)), column.texts()
         same = {} if column.numeric else synonyms(texts, column.counts.tolist())
@@ -214,7 +222,7 @@ def _bin_texts(
         texts[0] = "0"
     if not typed:
         # The bin of a heavy value is named by that value.
-        for part in np.flatnonzero(np.bincount(part_of) == 1):
+        for part in (np.bincount(part_of) == 1).nonzero()[0]:
             texts[part] = column.text(column.values[np.searchsorted(part_of, part)])
     return texts
 

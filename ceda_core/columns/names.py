@@ -13,7 +13,7 @@ _END = r"death|event|relapse|recur\w*|progression|censor\w*|last|outcome"
 _FOLLOW = f"fup?|follow ?up|surv(ival)?|event|cens(or|oring)?|death|obs|last contact|{_ENDPOINT}"
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1 << 17)
 def spaced(name: str) -> str:
     """A name as lower-case words: "PatientID" and "patient_id" both give "patient id"."""
     return " ".join(_WORD.findall(name)).casefold()

@@ -115,6 +115,8 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
 
     # Inside the range, a code shows only as a pile of equal values.
     inside = values[: high + 1]
+    if inside[-1] < 99:
+        return Sentinels(certain, possible)
     for at in np.flatnonzero((inside == 99) | (inside == 999) | (inside == 9999)).tolist():
         around = np.delete(counts[max(at - 5, 0) : at + 6], min(at, 5))
         possible[at] = counts[at] >= 5 and counts[at] > 4 * around.max()

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -112,17 +113,24 @@ def thresholds(
 
     Up to two patients in a hundred may change sides, for a `preferred` or a rounder number.
     """
-    distinct, counts = np.unique(nudged(values[~np.isnan(values)]), return_counts=True)
-    below = np.cumsum(counts)[:-1] / max(counts.sum(), 1)
+    ordered = np.sort(nudged(values[~np.isnan(values)]))
+    starts = (ordered[1:] != ordered[:-1]).nonzero()[0] + 1
+    below = starts / max(len(ordered), 1)
+    # Views, whose items are plain floats: a wide table comes here for each of its columns.
+    distinct, shares_below = np.concatenate([ordered[:1], ordered[starts]]).data, below.data
     found: dict[int, float] = {}
     for share in shares if len(below) else ():
         slack = min(0.02, min(share, 1 - share) / 5, 0.5 / len(shares))
-        first, end = np.searchsorted(below, [share - slack, share + slack])
-        if first == end:
-            first = np.abs(below - share).argmin()
+        first = bisect_left(shares_below, share - slack)
+        if (end := bisect_left(shares_below, share + slack, first)) == first:
+            first = int(np.abs(below - share).argmin())
             end = first + 1
         low, high = distinct[first], distinct[end]
-        cut = next((cut for cut in preferred if low < cut <= high), None)
-        cut = float(number_text(roundest(low, high) if cut is None else cut))
-        found.setdefault(int(np.searchsorted(distinct, cut)), cut)
+        for cut in preferred:
+            if low < cut <= high:
+                break
+        else:
+            cut = roundest(low, high)
+        cut = float(number_text(cut))
+        found.setdefault(bisect_left(distinct, cut), cut)
     return tuple(cut for at, cut in sorted(found.items()) if 0 < at < len(distinct))

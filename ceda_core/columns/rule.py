@@ -22,7 +22,7 @@ def nudged(values: NDArray) -> NDArray:
 
 def bin_of(values: NDArray, cuts: Sequence[float]) -> NDArray[np.intp]:
     """Each value's bin, counted from 0. The cuts ascend, and a bin includes its lower edge."""
-    return np.searchsorted(cuts, nudged(values), "right")
+    return np.asarray(cuts).searchsorted(nudged(values), "right")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cells import EMPTY_NUMBERS, INVISIBLE, MISSING_WORDS, are_code_lists, is_no_number
 from ceda_core.columns import dates, names, numbers
-from ceda_core.columns.column import Column, Note, recode, sorted_numbers
+from ceda_core.columns.column import Column, Note, from_numbers, recode, sorted_numbers
 from ceda_core.columns.evidence import limits, padding, ranges
 from ceda_core.columns.evidence.durations import with_durations
 from ceda_core.columns.evidence.implausible import implausible
@@ -81,8 +81,7 @@ def _holds_codes(name: str) -> bool:
 def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
     if series.dtype == np.float64:
         # The commonest case in a wide table, at half the cost of the general one.
-        slot, floats = pd.factorize(series.to_numpy())
-        return _retyped(Column(name, label, "number", *sorted_numbers(slot, floats)), choice)
+        return _retyped(from_numbers(name, label, series.to_numpy()), choice)
     try:
         index, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except TypeError:
@@ -312,9 +311,8 @@ def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
 
 def _without_sentinels(column: Column, meant: tuple[Level, ...]) -> Column:
     found = numbers.sentinels(column.values, column.counts)
-    certain, possible = (
-        codes & ~column.matches(meant) for codes in (found.certain, found.possible)
-    )
+    free = ~column.matches(meant)
+    certain, possible = found.certain & free, found.possible & free
     if certain.any():
         rows = counted(column.counts[certain].sum(), "row")
         column, possible = column.without(certain), possible[~certain]

@@ -33,6 +33,8 @@ from ceda_core.settings import Settings
 DEMO = "demo:"
 """Starts the data key of a demo."""
 SWEEP_SECONDS = 5.0
+WIDE = 300
+"""With more columns, those that were understood are kept for the next change of the recipe."""
 LONGEST_QUEUE = 24
 """Files that may wait for memory. Each takes up one of the threads that answer requests."""
 
@@ -166,13 +168,17 @@ class Workspace:
 
         def review() -> Review:
             table, cohort = self.table(source, recipe.reading), None
+            shared = digest("groundwork", recipe.reading)
+            groundwork = self._tables.get(source, shared)
             with self._loading(source, working_bytes(table)):
                 # The assessment is about twice the cohort's size, so it is used now and not kept.
-                assessed = Assessment(table, recipe)
+                assessed = Assessment(table, recipe, groundwork=groundwork)
                 # A recipe without a cohort still has a review; `whole` raises for whoever asks.
                 with suppress(CedaError):
                     cohort = cohort_of(assessed)
                 reviewed = review_of(assessed)
+            if len(table.columns) > WIDE:
+                self._tables.put(source, shared, assessed.groundwork)
             if (made := cohort) is not None:
                 self._cohorts.once(source, digest("whole", choices), lambda: made)
             return reviewed

@@ -1,6 +1,8 @@
 import io
 from unittest.mock import Mock
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from ceda_core import CedaError, Recipe, build
@@ -37,3 +39,23 @@ def test_a_recipe_without_a_cohort_is_still_reviewed(space, source, response, ca
     assert [c.name for c in space.review(source, recipe).columns] == ["ill", "ward", "score"]
     with pytest.raises(CedaError, match=cause):
         space.whole(source, recipe)
+
+
+def test_edits_of_a_wide_table_redo_only_their_columns_and_give_what_a_fresh_start_gives(
+    space, monkeypatch
+):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 320))).add_prefix("g")
+    table["ill"], table.loc[:3, "g1"] = ["Yes", "No"] * 20, 999
+    source = space.add("visitor", "wide.csv", io.BytesIO(table.to_csv(index=False).encode())).id
+    table = space.table(source, Recipe().reading)
+    space.review(source, Recipe())
+    for choices in ({"g1": ColumnChoice(missing=()), "g2": ColumnChoice(cuts=(0,))}, {}):
+        recipe = Recipe(response=Categories(columns=("ill",)), columns=choices)
+        expected = review(table, recipe), build(table, recipe).fingerprint
+        with monkeypatch.context() as patched:
+            patched.setattr(assessment, "make_levels", made := Mock(wraps=assessment.make_levels))
+            assert (
+                space.review(source, recipe),
+                space.whole(source, recipe).fingerprint,
+            ) == expected
+        assert {call.args[0].name for call in made.call_args_list} <= {"g1", "g2", "ill"}

@@ -35,12 +35,12 @@ def _repeats(column: Column) -> bool:
 def _may_identify(column: Column) -> bool:
     return (
         len(column.values) > (4 if roles.is_named_as_id(column.name) else FEW)
+        and (not column.numeric or (column.whole and column.values[0] >= 0))
         and column.kind != "date"
         and column.aside is None
         and column.filled > 0.9 * len(column.index)
         and _repeats(column)
         and column.counts.max() <= 0.25 * column.filled
-        and (not column.numeric or (column.whole and column.values[0] >= 0))
     )
 
 

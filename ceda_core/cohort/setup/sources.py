@@ -54,7 +54,7 @@ def with_evident(assessed: Assessment) -> tuple[Assessment, tuple[Question, ...]
     def find(recipe: Recipe) -> tuple[Question, ...]:
         nonlocal assessed
         if recipe != assessed.recipe:
-            assessed = Assessment(assessed.table, recipe, assessed.features)
+            assessed = Assessment(assessed.table, recipe, assessed.features, assessed.groundwork)
         return questions(assessed)
 
     _, taken = take_evident(assessed.recipe, find)

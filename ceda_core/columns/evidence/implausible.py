@@ -38,9 +38,9 @@ def _zero_for_blank(values: NDArray, counts: NDArray) -> bool:
 def _far_cluster(column: Column) -> int:
     """Where a tight group of values starts that lies far above the rest, as ages of 300 do."""
     values, counts = column.values, column.counts
-    at = int(np.diff(values).argmax()) + 1
+    at = int((values[1:] - values[:-1]).argmax()) + 1
     gap, rows = values[at] - values[at - 1], counts[at:].sum()
-    if at < _MEASURED - 1 or rows > counts.sum() / 3 or gap < (values[at - 1] - values[0]) / 2:
+    if at < _MEASURED - 1 or gap < (values[at - 1] - values[0]) / 2 or rows > counts.sum() / 3:
         return len(values)
     if column.name in names.AGE and 60 <= values[at - 1] <= _OLDEST < values[at]:
         return at

@@ -27,17 +27,22 @@ def predictions(columns: list[Column], events: Marks) -> dict[str, Sign]:
     if not shaped:
         return {}
     rows = spread_rows(np.arange(len(events)), _ROWS)
-    outcome = events[rows].astype(float)
-    ties = {c.name: abs(_agreement(_numbers(c, rows), outcome)) for c in shaped}
+    outcome = _standard(events[rows].astype(float))
+    standard = {c.name: _standard(_numbers(c, rows)) for c in shaped}
+    ties = {name: abs(float(values @ outcome)) for name, values in standard.items()}
     related = [c for c in shaped if ties[c.name] * np.sqrt(len(rows)) > 2]
     found = {c.name: Sign(_REASON, "suspect") for c in related if called(c, names.PREDICTED)}
     # Shares come before percentages, which any measurement under 100 resembles.
     related.sort(key=lambda column: (column.values[-1] > 1, -ties[column.name]))
-    terms = [(c.name, term) for c in columns for term in _terms(c, rows)] if related else []
+    terms = [
+        (c.name, term)
+        for c in (columns if related else ())
+        for term in ([standard[c.name]] if c.name in standard else _terms(c, rows))
+    ]
     if not terms:
         return found
     owners = np.array([name for name, _ in terms], object)
-    matrix = np.column_stack([term for _, term in terms])
+    matrix = np.array([term for _, term in terms]).T
     for column in related[:_TRIED]:
         left = _unexplained(column, rows, matrix[:, owners != column.name])
         if left is not None:
@@ -59,12 +64,8 @@ def _numbers(column: Column, rows: NDArray[np.intp]) -> Floats:
 
 
 def _standard(values: Floats) -> Floats:
-    centred = values - values.mean()
+    centred = values - values.sum() / len(values)
     return centred / (np.sqrt(centred @ centred) or 1)
-
-
-def _agreement(one: Floats, other: Floats) -> float:
-    return float(_standard(one) @ _standard(other))
 
 
 def _terms(column: Column, rows: NDArray[np.intp]) -> Iterator[Floats]:

@@ -41,6 +41,9 @@ class CopyCheck:
         self._codes = response.codes.astype(np.int32)
         self._size = int(response.codes.max()) + 1
         self._sides = list(self._splits(response, columns))
+        sizes = np.bincount(self._codes)
+        smaller = (min(sizes[side].sum(), sizes[~side].sum()) for side in self._sides)
+        self._least_copy = (1 - SLIPS) * min(smaller, default=0)
 
     def _splits(self, response: Endpoint, columns: dict[str, Column]) -> Iterator[NDArray]:
         """Ways to divide the categories in two: each against the rest, and by each fused column."""
@@ -67,6 +70,9 @@ class CopyCheck:
 
     def sign(self, column: Column) -> Sign | None:
         """Why a column gives the outcome away, or None if it is at most a strong predictor."""
+        varied = min(len(column.values), _COMMONEST) > max(FEW, self._size)
+        if varied and column.filled == len(column.index) and column.counts.max() < self._least_copy:
+            return None
         table = self._table(column)
         for side in self._sides:
             two = np.stack([side, ~side], axis=1).astype(int)

@@ -50,6 +50,11 @@ def is_sparse(column: Column) -> bool:
     return len(column.values) > 1 and RARE <= column.filled <= _SPARSE * len(column.index)
 
 
+def _is_spread(column: Column) -> bool:
+    """A measurement is judged by its values only where it is, say, 0 for all who are well."""
+    return column.numeric and len(column.values) > FEW and column.counts.max() < column.filled / 4
+
+
 class FixingCheck:
     """Compares columns with who had the event."""
 
@@ -67,6 +72,10 @@ class FixingCheck:
 
         `akin` says that its name or label repeats the outcome's.
         """
+        if _is_spread(column) and column.filled == len(column.index):
+            had, rest = column.index[self._rows], column.index[~self._events]
+            if len(had) and len(rest) and had.max() >= rest.min() and rest.max() >= had.min():
+                return None
         sizes = np.append(len(column.index) - column.filled, column.counts)
         events = np.bincount(column.index[self._rows] + 1, minlength=len(sizes))
         return (
@@ -186,7 +195,7 @@ def _parts(column: Column, sizes: NDArray, pure: Marks) -> Iterator[_Part]:
     if sizes[0]:
         yield _Part("with a value", filled, ~filled)
         yield _Part("without a value", ~filled, filled)
-    if len(sizes) < 3:
+    if len(sizes) < 3 or _is_spread(column):
         return
 
     def text(at: int) -> str:
@@ -194,9 +203,6 @@ def _parts(column: Column, sizes: NDArray, pure: Marks) -> Iterator[_Part]:
 
     commonest = int(sizes[1:].argmax()) + 1
     measured = column.numeric and len(column.values) > FEW
-    # A measurement is judged only where it is, say, 0 for all who are well.
-    if measured and sizes[commonest] < column.filled / 4:
-        return
     alone = np.flatnonzero(
         filled & pure & (sizes >= RARE) & ((place == commonest) | (not measured))
     )

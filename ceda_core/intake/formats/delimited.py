@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from bs4 import UnicodeDammit
-from clevercsv import Detector
 
 from ceda_core.errors import CedaError
 from ceda_core.intake.formats.detection import EMPTY, SAVE_AS_TABLE
@@ -27,6 +26,7 @@ from ceda_core.settings import settings
 
 _SAMPLE_LINES = 40
 _SAMPLE_BYTES = 100_000
+_LINE_BYTES = 4_000_000
 _BATCH_ROWS = 2_000
 # Lines and fields that may turn out not to count: titles and notes, and the empty columns that a
 # spreadsheet can write out to its right edge.
@@ -103,8 +103,12 @@ def _sniff(text: bytes, delimiter: str | None) -> _Dialect:
     elif stated := re.match(r'"?sep=([\t!#-~])"?\s', sample):
         delimiter = stated[1]
     candidates = [delimiter] if delimiter else _candidates(sample)
-    with _SNIFFING:
-        found = Detector().detect(sample, delimiters=candidates)
+    found = None
+    if len(candidates) > 1 or '\\"' in sample:
+        from clevercsv import Detector  # Slow to load and to run, and most files need none.
+
+        with _SNIFFING:
+            found = Detector().detect(sample, delimiters=candidates)
     delimiter = delimiter or (found and found.delimiter) or max(candidates, key=sample.count)
     escaped = found is not None and found.escapechar == "\\" and '\\"' in sample
     gaps = sample.count(delimiter + " ")
@@ -130,9 +134,9 @@ def _candidates(sample: str) -> list[str]:
 
 def _regular_grid(text: bytes, dialect: _Dialect) -> Grid | None:
     """Parse, ten times faster, a file that has one line a row and equally many fields in each."""
-    first = re.match(rb"[^\r\n]*", text[:_SAMPLE_BYTES])
+    first = re.match(rb"[^\r\n]*", text[:_LINE_BYTES])
     width = len(next(dialect.parse([first[0]]), [])) if first else 0
-    last = text[-_SAMPLE_BYTES:].splitlines()[-1]
+    last = text[-max(_SAMPLE_BYTES, 4 * len(first[0]) if first else 0) :].splitlines()[-1]
     if dialect.spaced or dialect.escape or last.count(b'"') % 2:
         return None
     if not 0 < width <= settings().max_columns:
@@ -141,7 +145,9 @@ def _regular_grid(text: bytes, dialect: _Dialect) -> Grid | None:
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=max(1 << 22, 2000 * width)
+            ),
             pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )

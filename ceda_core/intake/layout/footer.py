@@ -26,13 +26,14 @@ def without_other_rows(
     """Leave out repeats of the header, as in joined exports, and totals and notes at the end."""
     notes = []
     names = grid.rows(np.array([header_at]))[0]
-    if named and filled(names) > 1 and (repeats := grid.matching(names)[body]).any():
+    if named and filled(names) > 1 and (repeats := grid.matching(names, header_at)[body]).any():
         notes.append(
             f"Left out as a repeat of the header: {row_list(grid.numbers[body[repeats]])}."
         )
         body = body[~repeats]
     _refuse_second_table(grid, body)
-    if count := _footer_length(grid, body[-_TAIL_ROWS:], filled(names)):
+    tail = body[-grid.few(body[::-1], _TAIL_ROWS) :]
+    if count := _footer_length(grid, tail, filled(names)):
         notes.append(f"Left out as totals or notes: {row_list(grid.numbers[body[-count:]])}.")
         body = body[:-count]
     return body, notes

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_WIDE = 2_000
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -26,13 +28,20 @@ class Grid:
         if not len(positions):
             return []
         first, count = int(positions[0]), int(positions[-1] - positions[0]) + 1
-        cells = [column.slice(first, count).take(positions - first) for column in self.columns]
-        trimmed = [pc.utf8_trim_whitespace(column).to_pylist() for column in cells]
-        return [list(row) for row in zip(*trimmed, strict=True)]
+        chunks = [chunk for column in self.columns for chunk in column.slice(first, count).chunks]
+        cells = pc.utf8_trim_whitespace(pa.concat_arrays(chunks)).to_numpy(zero_copy_only=False)
+        return cells.reshape(-1, count).T[positions - first].tolist()
 
-    def matching(self, cells: list[str]) -> np.ndarray:
-        """Which rows consist of just these cells, spaces aside."""
-        matches = np.ones(len(self.numbers), dtype=bool)
+    def few(self, positions: np.ndarray, most: int) -> int:
+        """How many of these rows to look at. In a very wide table a dozen full ones say enough."""
+        if len(self.columns) <= _WIDE:
+            return most
+        full = ~equals(self.columns[len(self.columns) // 2], "")[positions[:most]]
+        return min(most, int(np.searchsorted(np.cumsum(full), 12)) + 1)
+
+    def matching(self, cells: list[str], but: int = -1) -> np.ndarray:
+        """Which rows, `but` one, consist of just these cells, spaces aside."""
+        matches = np.arange(len(self.numbers)) != but
         for column, cell in zip(self.columns, cells, strict=True):
             matches &= equals(column, cell)
             if not matches.any():

@@ -9,13 +9,15 @@ _MOST = 6
 _FEWEST_PATIENTS = 9
 """In a handful of rows, a patient's value can equal a sum by chance."""
 _CONVINCING = 2
+_GLANCED = 2_000
 
 
 def summary_rows(table: pd.DataFrame) -> int:
     """How many of the last rows hold nothing but summaries of the rows above them."""
     bare = table.copy(deep=False)
     bare.attrs = {}
-    numbers = [column.to_numpy() for _, column in bare.items() if column.dtype.kind in "if"]
+    some = bare.iloc[:, :_GLANCED].items()
+    numbers = [column.to_numpy() for _, column in some if column.dtype.kind in "if"]
     for count in range(min(_MOST, len(table) - _FEWEST_PATIENTS), 0, -1):
         end = len(table) - count
         # A row of values that others have too shows nothing, which is quick to see.

@@ -1,5 +1,8 @@
 """Cutting the table out of a grid of cells: what is header, what is data and what is neither."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +16,7 @@ from ceda_core.intake.layout.header import Header, find_header, first_values
 from ceda_core.intake.layout.names import distinct_names, row_list, tidy
 from ceda_core.intake.layout.ragged import align
 from ceda_core.intake.layout.summaries import summary_rows
+from ceda_core.intake.plain import PlainColumn, plain_columns
 from ceda_core.intake.size import check_shape
 from ceda_core.recipe import Reading
 from ceda_core.text import counted
@@ -41,14 +45,18 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
         if (grid.fields[body] == grid.fields[header_at] + 1).all():
             row_names = len(header.names) > width
 
-    kept = {}
+    kept: dict[int, TextColumn | PlainColumn] = {}
     # An empty last column is not among the cells, and after row names it has a name.
     blank = (
         [pa.chunked_array([pa.repeat("", len(grid.numbers))])]
         if any(header.names[len(grid.columns) :])
         else []
     )
+    plain = plain_columns(grid.columns, body) if reading.decimal != "," else {}
     for position, cells in enumerate(grid.columns + blank):
+        if position in plain and position not in grid.dated:
+            kept[position] = plain[position]
+            continue
         column = TextColumn.of(select(cells, body), position in grid.dated)
         if header.names[position] or column.present.any():
             kept[position] = column
@@ -60,11 +68,11 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
 
     names, renamed = distinct_names([header.names[position] for position in kept])
     columns = dict(zip(names, kept.values(), strict=True))
-    table = typed_table(columns, reading.decimal, delimiter)
+    table = _typed(columns, reading.decimal, delimiter)
     _refuse_unsplit(table)
     if count := summary_rows(table):
-        columns = {name: column.head(len(table) - count) for name, column in columns.items()}
-        table = typed_table(columns, reading.decimal, delimiter)
+        heads = {name: each.head(len(table) - count) for name, each in _texts(columns).items()}
+        table = typed_table(heads, reading.decimal, delimiter)
         notes.append(f"Left out as the sums or means of the columns: {row_list(numbers[-count:])}.")
     if unseen := int(np.isin(numbers[: len(table)], hidden).sum()):
         notes.append(
@@ -80,6 +88,30 @@ def tabulate(grid: Grid, reading: Reading, delimiter: str | None = None) -> pd.D
         "hidden_rows": unseen,
     }
     return table
+
+
+def _texts(columns: Mapping[str, TextColumn | PlainColumn]) -> dict[str, TextColumn]:
+    return {n: c.as_text() if isinstance(c, PlainColumn) else c for n, c in columns.items()}
+
+
+def _typed(
+    columns: Mapping[str, TextColumn | PlainColumn], decimal: str | None, delimiter: str | None
+) -> pd.DataFrame:
+    """Plain columns keep their numbers if the others leave no doubt of the decimal point."""
+    others = {name: column for name, column in columns.items() if isinstance(column, TextColumn)}
+    if len(others) < len(columns):
+        with suppress(CedaError):
+            typed = typed_table(others, decimal, delimiter)
+            if (attrs := typed.attrs) == {"decimal": ".", "notes": []}:
+                typed.attrs = {}
+                values = {
+                    name: column.values if isinstance(column, PlainColumn) else typed[name]
+                    for name, column in columns.items()
+                }
+                table = pd.DataFrame(values)
+                table.attrs = attrs
+                return table
+    return typed_table(_texts(columns), decimal, delimiter)
 
 
 def _without_names(grid: Grid, used: np.ndarray) -> tuple[Header, int, np.ndarray, list[str]]:
@@ -101,7 +133,7 @@ def _split(
     if stated is not None and stated not in grid.numbers[used]:
         raise CedaError(f"row {stated:,} is empty, so it cannot hold the column names.")
     start = 0 if stated is None else int(np.searchsorted(grid.numbers[used], stated))
-    head = used[: start + _HEAD_ROWS][max(0, start - _HEAD_ROWS) :]
+    head = used[: start + grid.few(used[start:], _HEAD_ROWS)][max(0, start - _HEAD_ROWS) :]
     numbers = grid.numbers[head].tolist()
     header = find_header(
         grid.rows(head), numbers, None if stated is None else numbers.index(stated)

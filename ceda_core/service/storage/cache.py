@@ -20,7 +20,7 @@ _SAMPLE = 200
 
 
 class _Scales(pickle.Pickler):
-    """Counts the bytes of a pickle. Arrays are not copied, and long ones of objects are sampled."""
+    """Counts the bytes of a pickle. Arrays are not copied, and long collections are sampled."""
 
     def __init__(self) -> None:
         self.total = 0
@@ -29,12 +29,18 @@ class _Scales(pickle.Pickler):
     def write(self, data: Any) -> None:
         self.total += memoryview(data).nbytes
 
-    def reducer_override(self, value: Any) -> Any:
+    def persistent_id(self, value: Any) -> int | None:
         if isinstance(value, np.ndarray) and value.dtype == object and value.size > _SAMPLE:
             sample = value.flat[:: value.size // _SAMPLE]
             self.total += value.nbytes + value.size * sum(map(sys.getsizeof, sample)) // len(sample)
-            return tuple, ()
-        return NotImplemented
+            return 0
+        if type(value) in (tuple, list, dict) and len(value) >= 2 * _SAMPLE:
+            # A copy, since another thread may add to a dict.
+            items = list(value.values() if isinstance(value, dict) else value)
+            some = items[:: len(items) // _SAMPLE + 1]
+            self.total += weigh(some) * len(items) // len(some)
+            return 0
+        return None
 
 
 def weigh(value: object) -> int:
@@ -155,6 +161,14 @@ class MemoryCache:
         """The stored value, or None."""
         return self._backend.get(f"{owner}/{key}")
 
+    def put(self, owner: str, key: str, value: object) -> None:
+        """Store a value in this process, unless its owner has gone."""
+        self._backend.set(f"{owner}/{key}", value)
+        # Checked after storing: an owner is removed before its entries are purged, so either
+        # that purge or this check catches the entry.
+        if not self._exists(owner):
+            self._backend.delete(f"{owner}/{key}")
+
     def keep(self, holder: str, owner: str, key: str, seconds: float) -> None:
         """Let no lack of room evict this value, present or to come, while the holder needs it."""
         self._backend.keep(holder, seconds, lambda kept: {*kept, f"{owner}/{key}"})
@@ -190,12 +204,7 @@ class MemoryCache:
             while not first.wait(0.05):
                 waiting()
         try:
-            value = compute()
-            self._backend.set(entry, value)
-            # Checked after storing: an owner is removed before its entries are purged, so either
-            # that purge or this check catches the entry.
-            if not self._exists(owner):
-                self._backend.delete(entry)
+            self.put(owner, key, value := compute())
             return value
         finally:
             with self._lock:

@@ -137,6 +137,7 @@ def trends(
         rng = np.random.default_rng([seed, 1, 1, start])
         drawn, moves = model.drawn(codes, levels, min(batch, draws - start), rng)
         for chunk, own, part in zip(chunks, tables, parts, strict=True):
+            work.check()
             due = own.counts[:, [DUE]] + own.counts[:, BASIS:] @ moves
             deviates = part.of(drawn.tables(sets[chunk]).counts - due) * part.scale[:, None]
             null[chunk, start : start + batch] = np.minimum(part.tails(deviates).min(axis=0), 1)
