@@ -95,3 +95,19 @@ def test_a_product_is_tested_beside_numbers(mixed, rng):
     main = sm.GLM(events, plain[:, FREE], sm.families.Binomial()).fit()
     statistic, _ = main.score_test(exog_extra=plain[:, 2:4] * plain[:, 6:7])
     assert product.statistic * (1 + 6 / events.sum()) == pytest.approx(statistic.item(), rel=5e-3)
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_the_shortcuts_for_many_patients_reach_the_same_fit(timed, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, level = rng.normal(size=(30_000, 3)), rng.choice(3, 30_000, p=[0.7, 0.299, 0.001])
+    score = x @ [1, -0.5, 0] + level - 2
+    time = rng.exponential(np.exp(-score))
+    likelihood = Hazards(np.minimum(time, 1), time < 1) if timed else Odds(time < 1)
+    matrix = ModelMatrix.of([Indicators(level, 3), x])
+    quick = fit(matrix, likelihood, ridge=0.01)
+    monkeypatch.setattr("ceda_core.stats.models.fitting.MANY", 10**9)
+    plain, contrasts = fit(matrix, likelihood, ridge=0.01), np.diff(np.eye(6), axis=0)[[0, 1, 3, 4]]
+    errors = [np.sqrt(np.diag(contrasts @ m.covariance @ contrasts.T)) for m in (quick, plain)]
+    assert (abs(contrasts @ (quick.coefficients - plain.coefficients)) < 0.02 * errors[1]).all()
+    assert errors[0] == pytest.approx(errors[1], rel=0.05)

@@ -1,23 +1,24 @@
 """Single features against chance: by their levels, and by a trend or threshold if in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from ceda_core.analysis import searching
+from ceda_core.analysis.factors.weighing import Weighing, blanks, trend
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.columns.steps import steps_of
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.tables import Indices, all_sets
+from ceda_core.stats.counting.tables import all_sets
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.null_models import null_model_of
 from ceda_core.stats.inference.shuffles import chance_of_sets
 from ceda_core.stats.inference.trends import pooled_share, trends
+from ceda_core.stats.models.scores import TermBlock
 
 IN_ORDER = 0.75
 """The share of an ordered feature's error rate that its trend and thresholds get."""
@@ -25,6 +26,8 @@ IN_ORDER_FOR_Q = 0.9
 """The same in its q-value."""
 SMALL, MORE_DRAWS = 100_000, 899
 """A table of up to so many values gets so many draws for its trends, which steadies the verdict."""
+AT_ONCE = 50
+"""How many trends share a matrix under a design."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,10 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     matrix = held_equal(cohort.study.covariates, cohort.response)
     model = null_model_of(matrix, *cohort.response.stages()[0])
     levels = np.maximum(codes.max(axis=1) + 1, counts)
-    found = trends(model, codes, levels, counts, draws, seed)
+    found = trends(model, codes, levels, counts, 0 if cohort.response.sampling else draws, seed)
+    if cohort.response.sampling:
+        own = _by_design(cohort, [each for each, _ in cut])
+        found = replace(found, stepped=own < 0, own_p=own, p_value=np.minimum(own * len(own), 1))
     best = [(s if first else None, first) for (_, s), first in zip(cut, found.first, strict=True)]
     columns = {
         "slope": found.slope,
@@ -66,10 +72,23 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(columns, [each.name for each, _ in cut])
 
 
+def _by_design(cohort: Cohort, features: list[Feature]) -> Floats:
+    """Each trend's p-value against how the clusters vary. They are too few to try thresholds."""
+    weighing, added = Weighing(cohort, cohort.response.stages()[:1]), []
+    for start in range(0, len(features), AT_ONCE):
+        columns = (np.column_stack([trend(f), blanks(f)]) for f in features[start:][:AT_ONCE])
+        added += weighing.of_blocks([TermBlock([each], ignored=[1]) for each in columns])
+    return np.array([each.p_value for each in added])
+
+
 def _by_levels(
-    evidence: Evidence, sets: Indices, drops: Floats, draws: int, seed: int
+    cohort: Cohort, evidence: Evidence, drops: Floats, draws: int, seed: int
 ) -> tuple[Floats, Floats, Floats]:
     """Each feature's mean drop by chance, its p-value among all features, and its own."""
+    sets = all_sets(len(drops), 1)
+    if cohort.response.sampling:
+        chance = evidence.chance(sets, drops, draws, seed)
+        return chance.mean_drop, chance.p_value, evidence.gain(sets, 0, seed)[1]
     null = evidence.null_drops(sets, draws, seed, "Comparing single features with chance")
     chance = chance_of_sets(lambda some, *_: null[some[:, 0]], sets, drops, draws, seed)
     roots = np.cbrt(np.column_stack([drops, null]).round(12))
@@ -84,15 +103,15 @@ def judged(
     cohort: Cohort, evidence: Evidence, drops: Floats, level: float, draws: int | None, seed: int
 ) -> Singles:
     """Share `level` between the two kinds of test. Without `draws`, take as many as that needs."""
-    sets, further = all_sets(len(cohort.features), 1), draws
+    further = draws
     draws = draws or max(searching.SHUFFLES, ceil(2 / level - 1e-9) - 1)
-    further = further or max(draws, MORE_DRAWS * (cohort.n * len(sets) <= SMALL))
-    mean_drop, p_value, own = _by_levels(evidence, sets, drops, draws, seed)
+    further = further or max(draws, MORE_DRAWS * (cohort.n * len(drops) <= SMALL))
+    mean_drop, p_value, own = _by_levels(cohort, evidence, drops, draws, seed)
     shapes = ordered_tests(cohort, further, seed)
     if len(shapes):
         # A p-value from draws moves in steps, so the levels' share is a whole number of those.
         at, steps = pd.Index(cohort.names).get_indexer(shapes.index), level * (draws + 1)
-        wanted = 1 - IN_ORDER * len(at) / len(sets)
+        wanted = 1 - IN_ORDER * len(at) / len(drops)
         share = max(min(round(wanted * steps), ceil(steps - 1.5)), 1) / steps
         if share < 1:
             shapes["p_value"] /= 1 - share
@@ -109,4 +128,6 @@ def q_values(p_values: Floats) -> Floats:
     together (Blanchard and Roquain 2009).
     """
     noise = (1 + np.sum(p_values > searching.ALPHA)) / (len(p_values) * (1 - searching.ALPHA))
-    return np.maximum(false_discovery_control(p_values) * min(noise, 1), p_values)
+    falling, found = np.argsort(-p_values), np.empty(len(p_values))
+    found[falling] = np.minimum.accumulate(p_values[falling] / np.linspace(1, 0, len(found), False))
+    return np.maximum(found * min(noise, 1), p_values)

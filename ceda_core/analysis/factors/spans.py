@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.analysis.factors.weighing import blanks, held_finely
+from ceda_core.analysis.factors.weighing import Weighing
 from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.analysis.standardising import MAX_CATEGORIES, standardised
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.stats.models.matrix import Indicators
 
 AVERAGED = 1_000
 """How many patients a profile's risks are averaged over."""
@@ -87,7 +88,7 @@ def span_of(
     return RiskSpan(lower, higher, labels) if lower.risk < higher.risk else None
 
 
-def profiles(cohort: Cohort, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:
+def profiles(weighing: Weighing, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:
     """Each feature's known levels with all the others held equal, from one model.
 
     The rows have `n`, the standardised `risk`, the `effect` in log odds or hazards, and the
@@ -95,22 +96,25 @@ def profiles(cohort: Cohort, features: Sequence[Feature]) -> dict[str, pd.DataFr
     """
     if not features:
         return {}
-    matrix = held_finely(cohort, features)
-    model = cohort.response.risk_model(matrix)
-    some = matrix.take(np.arange(0, cohort.n, max(cohort.n // AVERAGED, 1)))
+    cohort, model = weighing.cohort, weighing.risk_model(features)
+    matrix = model.fit.matrix
+    few, counts = np.arange(0, cohort.n, max(cohort.n // AVERAGED, 1)), cohort.response.counts
+    some = matrix.take(few)
     whole, found = model.predictors(some), {}
     for term, feature in enumerate(features, 1 + len(cohort.study.covariates)):
         size, own = len(feature.levels), np.zeros((len(model.fits), matrix.size))
         own[:, matrix.span(term)] = [each.coefficients[matrix.span(term)] for each in model.fits]
         seen = cohort.response.risks(feature.codes, size)
-        sums = np.stack([np.bincount(feature.codes, matrix.predict(row), size) for row in own])
-        effects = sums / np.maximum(seen.n, 1)
+        effects = own[:, matrix.span(term)]
+        if not isinstance(columns := matrix.term(term), Indicators):
+            sums = [np.bincount(feature.codes, counts * (columns @ row), size) for row in effects]
+            effects = sums / np.maximum(np.bincount(feature.codes, counts, size), 1e-12)
         rest = whole - np.stack([some.predict(row) for row in own])
-        risk = [model.at(rest + effects[:, [level]]).mean() for level in range(size)]
+        risk = [np.average(model.at(rest + e[:, None]), weights=counts[few]) for e in effects.T]
         rows = pd.DataFrame(
             {"n": seen.n, "risk": risk, "effect": effects[0], "observed": seen.risk}, feature.levels
         )
-        rows = rows.iloc[np.unique(feature.codes[~blanks(feature)])]
+        rows = rows[(rows["n"] > 0) & (rows.index != MISSING)]
         large = rows[rows["n"] >= MIN_GROUP]
         found[feature.name] = large if len(large) > 1 else rows
     return found

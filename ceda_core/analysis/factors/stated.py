@@ -135,12 +135,14 @@ def stated_factors(cohort: Cohort, max_order: int | None = None, seed: int = 0) 
         return Stated((), (), ranking.labels, 0)
     cohort, table = searching.searchable(cohort), ranking.table
     majors = table[table["role"] == "major"]
-    kept, left_out = _singles(cohort, [cohort.feature(name) for (name,) in majors["features"]])
+    kept, left_out, weighing = _singles(
+        cohort, [cohort.feature(name) for (name,) in majors["features"]]
+    )
     interactions = ranking.interactions
     sets, others = _interactions(cohort, list(interactions["features"]), kept)
     found = pd.concat([majors, interactions])
     found = found[found["features"].isin([*((each.name,) for each in kept), *sets])]
-    factors = _described(cohort, ranking, _strongest_first(found), kept)
+    factors = _described(weighing, ranking, _strongest_first(found), kept)
     bare = {each.name: each.take(np.arange(0)) for each in kept}
     return Stated(factors, (*left_out, *others), ranking.labels, len(table), bare)
 
@@ -151,7 +153,9 @@ def _strongest_first(found: pd.DataFrame) -> list[Any]:
     return sorted(rows, key=lambda row: -min(row.adjusted_drop, row.sce_drop))
 
 
-def _singles(cohort: Cohort, majors: list[Feature]) -> tuple[list[Feature], list[LeftOut]]:
+def _singles(
+    cohort: Cohort, majors: list[Feature]
+) -> tuple[list[Feature], list[LeftOut], Weighing]:
     # Half of the error is left for a stand-in that outdoes the real factor by luck.
     response, level = cohort.response, searching.ALPHA / (2 * len(cohort.features))
     stages, rival = response.stages(), response.competing_stages()
@@ -177,7 +181,7 @@ def _singles(cohort: Cohort, majors: list[Feature]) -> tuple[list[Feature], list
     out |= {each: LeftOut((each.name,), "competing") for each in indirect}
     left = [each for each in left if each not in out]
     closeness = related([*left, *kept, *indirect]) if left else set()
-    beside, alone = weighing.of(left, [*kept, *indirect]), weighing.of(left)
+    beside, alone = weighing.of(left, [*kept, *indirect]), Weighing(cohort, stages, marks).of(left)
     for each, rest, crude in zip(left, beside, alone, strict=True):
         near = any(frozenset((each.name, f.name)) in closeness for f in (*kept, *indirect))
         if near and rest.whole.statistic < crude.whole.statistic / 2 + rest.whole.df:
@@ -188,7 +192,7 @@ def _singles(cohort: Cohort, majors: list[Feature]) -> tuple[list[Feature], list
             kept.append(each)
         else:
             out[each] = LeftOut((each.name,), "unclear")
-    return kept, [out[each] for each in majors if each in out]
+    return kept, [out[each] for each in majors if each in out], weighing
 
 
 def _interactions(
@@ -212,12 +216,13 @@ def _interactions(
 
 
 def _described(
-    cohort: Cohort, ranking: Ranking, rows: list[Any], kept: list[Feature]
+    weighing: Weighing, ranking: Ranking, rows: list[Any], kept: list[Feature]
 ) -> tuple[Factor, ...]:
+    cohort = weighing.cohort
     factors = [Factor(row.features, max(row.adjusted_drop, 0) / ranking.entropy) for row in rows]
     if cohort.response.adverse is None or not factors:
         return tuple(factors)
-    levels = profiles(cohort, kept)
+    levels = profiles(weighing, kept)
     singles = [each.features[0] for each in factors if len(each.features) == 1]
 
     def described(place: int) -> Factor:
@@ -278,10 +283,7 @@ def _kinds(cohort: Cohort, factor: Factor) -> tuple[tuple[str, bool], ...]:
     if len(kinds) < 2:
         return ()
     block, held = cells_of(cohort, factor.features), [*map(cohort.feature, factor.given)]
-    tests = {
-        seen.levels[seen.codes[kind[0][kind[1].events][0]]]: test
-        for kind in kinds
-        for test in Weighing(cohort, [kind]).of_blocks([block], held)
-    }
+    names = [seen.levels[seen.codes[rows[kind.events][0]]] for rows, kind in kinds]
+    tests = dict(zip(names, Weighing(cohort, kinds).by_stage(block, held), strict=True))
     clearest = sorted(tests, key=lambda name: -tests[name].clarity)
     return tuple((name, tests[name].p_value <= searching.ALPHA / len(tests)) for name in clearest)

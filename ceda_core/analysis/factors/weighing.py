@@ -10,14 +10,15 @@ from scipy.special import logit, ndtri
 
 from ceda_core import work
 from ceda_core.analysis.factors.tables import categorise
-from ceda_core.cohort.adjustment import coefficients, held_equal, spline_df
+from ceda_core.cohort.adjustment import MAX_DF, coefficients, held_equal, spline_df
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import is_measure, numbers, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.stats.counting.tables import Indices
-from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
+from ceda_core.stats.models.fitting import FAINT_RIDGE, MANY, SOME, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags, Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.risks import RiskModel
 from ceda_core.stats.models.scores import ChiSquare, ScoreTests, TermBlock
 from ceda_core.stats.survival import Floats
 
@@ -25,8 +26,6 @@ Stage = tuple[Indices, Likelihood]
 
 MOST_FINE, COARSE_DF = 6, 3
 """So many features get the finest splines, and the weaker ones this many degrees of freedom."""
-SOME = 5_000
-"""So many patients are enough to start a fit from."""
 STEADY = 0.7
 """The share of an ordered feature's error rate that its trend gets. Its levels have the rest."""
 
@@ -56,23 +55,27 @@ def blanks(feature: Feature) -> Flags:
     return (np.array(feature.levels) == MISSING)[feature.codes]
 
 
-def held_finely(cohort: Cohort, features: Sequence[Feature]) -> ModelMatrix:
-    """An intercept, the covariates, then a term for each of some features, strongest first."""
+def held_finely(cohort: Cohort, features: Sequence[Feature], *, stiff: bool = False) -> ModelMatrix:
+    """An intercept, the covariates, then a term for each of some features, strongest first.
+
+    A `stiff` model is a quick first guess, with straight lines for the weaker features.
+    """
     covariates, response = cohort.study.covariates, cohort.response
-    matrix = held_equal([*covariates, *features[:MOST_FINE]], response)
+    fine, coarse = (COARSE_DF, 1) if stiff else (MAX_DF, COARSE_DF)
+    matrix = held_equal([*covariates, *features[:MOST_FINE]], response, fine)
     if weaker := features[MOST_FINE:]:
         df = spline_df([*covariates, *features], response.stages()[0][1].informative)
-        matrix = matrix.plus([term_of(each, min(df, COARSE_DF)).code(each) for each in weaker])
+        matrix = matrix.plus([term_of(each, min(df, coarse)).code(each) for each in weaker])
     return matrix
 
 
 def trend(feature: Feature) -> Floats:
     """An ordered feature's normal scores, which no outlier can sway; 0 where it has no place."""
-    if is_measure(feature) or feature.ordering is None:
+    if is_measure(feature):
         known = ~np.isnan(values := numbers(feature))
         places = np.unique(values[known], return_inverse=True)[1]
     else:
-        known = feature.codes < feature.ordering.steps
+        known = feature.codes < feature.ordering.steps if feature.ordering else ~blanks(feature)
         places = feature.codes[known]
     ties, scores = np.bincount(places), np.zeros(len(known))
     scores[known] = ndtri((np.cumsum(ties) - ties / 2) / max(len(places), 1))[places]
@@ -117,14 +120,19 @@ def curves(cohort: Cohort, binned: Fit, features: Sequence[Feature]) -> dict[int
     return {at: curve(at, df if place < MOST_FINE else 2) for place, at in enumerate(seen)}
 
 
-def _start(matrix: ModelMatrix, likelihood: Likelihood, earlier: Fit | None) -> Floats:
-    """Coefficients near the fitted ones: the nearest to an earlier fit, or the intercept alone."""
-    if earlier is None or len(matrix.dense) < 4 * SOME:
-        return np.eye(1, matrix.size)[0] * logit(np.clip(likelihood.events.mean(), 0.01, 0.99))
-    some = np.arange(0, len(matrix.dense), len(matrix.dense) // SOME)
-    part, ones = matrix.take(some), np.ones(len(some))
-    gram = part.gram(ones) + np.eye(matrix.size)
-    return np.linalg.solve(gram, part.sums(earlier.at.predictor[some])).astype(float)
+def _refit(
+    matrix: ModelMatrix, likelihood: Likelihood, earlier: Fit | None, ridge: Floats | float
+) -> Fit:
+    """A fit that starts from the nearest to an earlier one's predictor, where that saves time."""
+    n, start = len(matrix.dense), None
+    if n < MANY:
+        start = np.eye(1, matrix.size)[0] * logit(np.clip(likelihood.events.mean(), 0.01, 0.99))
+    elif earlier and np.array_equal(earlier.likelihood.events, likelihood.events):
+        some = np.arange(0, n, n // SOME)
+        part = matrix.take(some)
+        gram = part.gram(np.ones(len(some))) + FAINT_RIDGE * np.eye(matrix.size)
+        start = np.linalg.solve(gram, part.sums(earlier.at.predictor[some])).astype(float)
+    return fit(matrix, likelihood, ridge=ridge, start=start)
 
 
 def _total(tests: Sequence[ScoreTests], block: int) -> Added:
@@ -156,19 +164,22 @@ class Weighing:
     always: Sequence[Indicators] = ()
     """Further terms of every model."""
     _blocks: dict[str, TermBlock] = field(default_factory=dict)
-    _latest: dict[tuple[Feature, ...], list[Fit]] = field(default_factory=dict)
+    _latest: dict[tuple, list[Fit]] = field(default_factory=dict)
+    _added: dict[tuple, Added] = field(default_factory=dict)
 
-    def _fits(self, held: Sequence[Feature], more: Sequence = ()) -> list[Fit]:
-        key, before = tuple(held), dict(self._latest)
+    def _fits(self, held: Sequence[Feature], more: Sequence = (), stiff: bool = False) -> list[Fit]:
+        key, before = (*held, stiff), dict(self._latest)
         if key in before and not more:
             return before[key]
-        matrix = held_finely(self.cohort, held).plus([*self.always, *more])
+        matrix = held_finely(self.cohort, held, stiff=stiff)
+        if further := [*self.always, *more]:
+            matrix = matrix.plus(further)
 
         def fitted(at: int) -> Fit:
             rows, likelihood = self.stages[at]
             own = matrix if len(rows) == self.cohort.n else matrix.take(rows)
-            start = _start(own, likelihood, next((fits[at] for fits in before.values()), None))
-            return fit(own, likelihood, ridge=FAINT_RIDGE, start=start)
+            earlier = next((fits[at] for fits in before.values()), None)
+            return _refit(own, likelihood, earlier, FAINT_RIDGE)
 
         fits = list(work.in_threads(fitted, range(len(self.stages))))
         if not more:
@@ -176,9 +187,18 @@ class Weighing:
             self._latest[key] = fits
         return fits
 
+    def risk_model(self, held: Sequence[Feature]) -> RiskModel:
+        """The response's own model of some features, which builds on the latest fit here."""
+        [(key, [earlier, *_])] = self._latest.items() or [((), [None])]
+        same = earlier and key == (*held, False) and not self.always
+        matrix = earlier.matrix if earlier and same else held_finely(self.cohort, held)
+        return self.cohort.response.risk_model(
+            matrix, fitter=lambda own, likelihood, ridge: _refit(own, likelihood, earlier, ridge)
+        )
+
     def _tests(self, fits: Sequence[Fit], blocks: Sequence[TermBlock]) -> list[ScoreTests]:
         return [
-            ScoreTests(model, [block.take(rows) for block in blocks])
+            ScoreTests(model, [b if len(rows) == self.cohort.n else b.take(rows) for b in blocks])
             for model, (rows, _) in zip(fits, self.stages, strict=True)
         ]
 
@@ -195,11 +215,24 @@ class Weighing:
 
     def of(self, features: Sequence[Feature], held: Sequence[Feature] = ()) -> list[Added]:
         """What the known values of each feature add to the `held` ones."""
-        return self.of_blocks(self._values(features), held)
+        new = [each for each in features if (each, *held) not in self._added]
+        self._note(new, held, self.of_blocks(self._values(new), held))
+        return [self._added[each, *held] for each in features]
 
-    def _doubts(self, features: Sequence[Feature], held: Sequence[Feature]) -> dict[Feature, float]:
+    def _note(
+        self, features: Sequence[Feature], held: Sequence[Feature], added: list[Added]
+    ) -> None:
+        self._added.update(zip([(each, *held) for each in features], added, strict=True))
+
+    def by_stage(self, block: TermBlock, held: Sequence[Feature]) -> list[ChiSquare]:
+        """What one block adds to the `held` features in each stage."""
+        return [stage.test(0) for stage in self._tests(self._fits(held), [block])]
+
+    def _doubts(
+        self, features: Sequence[Feature], held: Sequence[Feature], stiff: bool = False
+    ) -> dict[Feature, float]:
         """A quick p-value for each feature's known values, in one model with them all."""
-        fits, doubts = self._fits([*held, *features]), {}
+        fits, doubts = self._fits([*held, *features], stiff=stiff), {}
         for term, each in enumerate(features, 1 + len(self.cohort.study.covariates) + len(held)):
             span = fits[0].matrix.span(term)
             columns = np.arange(span.start, span.stop - int(blanks(each).any()))
@@ -215,12 +248,13 @@ class Weighing:
         if len(features) > 2 and not too_few_events(self.stages[0][1], coefficients(features, 3)):
             # One model of them all settles those that are beyond doubt, even if they show only
             # together, as the parts of a score do.
-            doubt = self._doubts(features, held)
+            doubt = self._doubts(features, held, stiff=self.cohort.n >= MANY)
             kept = sorted((f for f in features if doubt[f] < level / 10), key=doubt.__getitem__)
         while left := [each for each in features if each not in kept]:
             work.report("Weighing the factors against each other", len(kept) / len(features))
             # Each fit lets in as many again, so that many factors take few fits.
             tests = self._tests(self._fits([*held, *kept]), self._values(left))
+            self._note(left, [*held, *kept], [_total(tests, at) for at in range(len(left))])
             if not (passed := _clearest(tests, len(left), level, max(len(kept), 1))):
                 break
             kept += [left[at] for at in passed]

@@ -111,7 +111,10 @@ def trends(
     draws: int,
     seed: int,
 ) -> Trends:
-    """Test the features of `codes`, whose first `steps` of their `levels` are in order."""
+    """Test the features of `codes`, whose first `steps` of their `levels` are in order.
+
+    Without `draws`, the p-values are those of normal tails.
+    """
     scores, sets = model.given(), all_sets(len(levels), 1)
     ample = scores[:, WEIGHT].sum() >= AMPLE
     least = AMPLE_SIDE if ample else LEAST_INFORMATION
@@ -127,7 +130,7 @@ def trends(
         figures.append((slope, part.best(deviates), *part.tails(deviates)[..., 0]))
     slope, first, steady, stepped = map(np.concatenate, zip(*figures, strict=True))
     tail = np.minimum(np.minimum(steady, stepped), 1)
-    if ample:
+    if ample or not draws:
         return Trends(slope, first, stepped < steady, tail, np.minimum(tail * len(tail), 1))
 
     null = np.empty((len(sets), draws))

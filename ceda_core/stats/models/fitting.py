@@ -18,6 +18,8 @@ FAINT_RIDGE = 0.01
 """The precision of a prior with a standard deviation of 10. It settles what the data leave open,
 so that empty levels, copied features and levels without events need no special care."""
 MAX_STEPS = 50
+MANY, SOME = 20_000, 6_000
+"""A penalised fit to so many patients starts from one to about so many, and stops sooner."""
 UNBOUNDED = 100
 """A standard error that, for a column of about unit spread, only an infinite estimate reaches."""
 FAINT_INFORMATION = 0.2
@@ -144,11 +146,12 @@ def fit(
     ridge: Floats | float = 0.0,
     offset: Floats | float = 0.0,
     start: Floats | None = None,
+    roughly: bool = False,
 ) -> Fit:
     """Newton's method with step halving.
 
     `ridge` is the precision of a normal prior about zero, for all columns or for each. `offset`
-    is added to the linear predictor.
+    is added to the linear predictor. `roughly` stops within a standard error of the maximum.
     """
     penalty = np.broadcast_to(ridge, matrix.size)
 
@@ -156,22 +159,30 @@ def fit(
         at = likelihood.at(matrix.predict(beta) + offset)
         return at, at.log_likelihood - float(penalty @ beta**2) / 2
 
+    n = len(matrix.dense)
+    many = n >= MANY and bool((penalty > 0).all())
+    if start is None and many and (few := likelihood.thinned(rows := np.arange(0, n, n // SOME))):
+        part, shift = matrix.take(rows), np.broadcast_to(offset, n)[rows]
+        start = fit(part, few, ridge=penalty + 0.3, offset=shift, roughly=True).coefficients
+    # Among many patients, a last step this short leaves about a hundredth of a standard error.
+    near = 1.0 if roughly else 0.02 if many else 1e-7
     beta = np.zeros(matrix.size) if start is None else start
     at, height = evaluate(beta)
     kept, covariance, converged = penalty > 0, np.zeros((matrix.size, matrix.size)), False
     for done in range(MAX_STEPS):
         work.check()
-        gram = matrix.gram(at.weights)
-        information = gram - likelihood.absorbed(matrix, at) + np.diag(penalty)
-        if not done and not kept.all():
-            kept = _independent(information, np.diag(gram))
-        try:
-            covariance[np.ix_(kept, kept)] = np.linalg.inv(information[np.ix_(kept, kept)])
-        except np.linalg.LinAlgError:
-            break
         score = matrix.sums(at.residuals) - penalty * beta
+        if not (many and done and score @ covariance @ score < near):
+            gram = matrix.gram(at.weights)
+            information = gram - likelihood.absorbed(matrix, at) + np.diag(penalty)
+            if not done and not kept.all():
+                kept = _independent(information, np.diag(gram))
+            try:
+                covariance[np.ix_(kept, kept)] = np.linalg.inv(information[np.ix_(kept, kept)])
+            except np.linalg.LinAlgError:
+                break
         step = covariance @ score
-        converged = bool(abs(score @ step) < 1e-7)
+        converged = bool(abs(score @ step) < near)
         for _ in range(40):
             tried, reached = evaluate(beta + step)
             if reached >= height - 1e-10 * abs(height):

@@ -72,6 +72,10 @@ class Likelihood(ABC):
     def at(self, predictor: Floats) -> Evaluation:
         """The likelihood at a linear predictor."""
 
+    def thinned(self, rows: Indices) -> "Likelihood | None":
+        """That of some patients, without any design, if a fit is quicker for starting from it."""
+        return None
+
     def absorbed(self, matrix: ModelMatrix, at: Evaluation) -> Floats | float:
         """What an unknown baseline takes from X'WX. The rest is the coefficients' information."""
         return 0.0
@@ -106,6 +110,9 @@ class Odds(Likelihood):
         fewer.counts = counts[counts > 0].astype(float)
         return rows, fewer
 
+    def thinned(self, rows: Indices) -> Likelihood:
+        return Odds(self.events[rows])
+
     def at(self, predictor: Floats) -> Evaluation:
         risk = expit(predictor)
         heights = np.log(np.maximum(np.abs(~self.events - risk), 1e-300))
@@ -135,6 +142,10 @@ class Hazards(Likelihood):
         self._gone, self._seen = place / tied, self.counts * events
         # Each of them counts for their mean weight.
         self._mass = np.bincount(self._slot, self._seen)[self._at] / tied
+
+    def thinned(self, rows: Indices) -> Likelihood | None:
+        events = self.events[rows]
+        return Hazards(-self._slot[rows].astype(float), events) if events.any() else None
 
     def _per_slot(self, of_events: Floats | None = None) -> Floats:
         return np.bincount(self._at, of_events, self._slots).astype(float)
