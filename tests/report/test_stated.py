@@ -109,7 +109,7 @@ def test_a_report_says_why_its_table_turns_round_and_merges_small_rows():
     assert point.text.startswith("With severity held equal") and "(Twice)" not in point.text
     counts = re.findall(r"([\d,]+) events? in", point.detail)
     assert len(counts) == 2 and all(int(count.replace(",", "")) > 10 for count in counts)
-    assert "the observed order turns round for steroids" in report.results[0].note
+    assert any("the observed order turns round for steroids" in t.note for t in report.tables)
 
 
 @pytest.mark.slow

@@ -169,10 +169,11 @@ def fit(
     beta = np.zeros(matrix.size) if start is None else start
     at, height = evaluate(beta)
     kept, covariance, converged = penalty > 0, np.zeros((matrix.size, matrix.size)), False
+    settled = False
     for done in range(MAX_STEPS):
         work.check()
         score = matrix.sums(at.residuals) - penalty * beta
-        if not (many and done and score @ covariance @ score < near):
+        if not (settled and score @ covariance @ score < near):
             gram = matrix.gram(at.weights)
             information = gram - likelihood.absorbed(matrix, at) + np.diag(penalty)
             if not done and not kept.all():
@@ -190,6 +191,8 @@ def fit(
             step /= 2
         else:
             break
+        # After a step that moves no patient far, the information stands.
+        settled = many and np.ptp(tried.predictor - at.predictor) < 0.15
         beta, at, height = beta + step, tried, reached
         if converged:
             break
