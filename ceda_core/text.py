@@ -28,6 +28,8 @@ class Style:
     p: str = "p"
     p_zero: bool = True
     """Whether a p-value has a zero before its point."""
+    p_one: bool = True
+    """Whether a p-value may be rounded up to 1."""
     finer_below: tuple[float, ...] = (0.1,)
     """A p-value has two decimals, and one more below each of these."""
 
@@ -36,7 +38,7 @@ HOUSE = Style()
 STYLES = {
     "ceda": HOUSE,
     "bmj": Style("The BMJ", p="P", finer_below=(0.01,)),
-    "jama": Style("JAMA", to="-", p="P", p_zero=False, finer_below=(0.01,)),
+    "jama": Style("JAMA", to="-", p="P", p_zero=False, p_one=False, finer_below=(0.01,)),
     "lancet": Style("The Lancet", to="–", point="·", finer_below=(0.1, 0.01)),
     "nejm": Style("NEJM", to="–", p="P", finer_below=(0.01,)),
 }
@@ -156,8 +158,10 @@ def p_value(value: float, undefined: str = "not tested") -> str:
     decimals = 2 + sum(value < edge for edge in style.finer_below)
     # Rounding must not carry a p-value up to 0.05.
     decimals += decimals == 2 and value < 0.05 <= round(value, 2)
-    shown = number(max(value, 10**-decimals), decimals)
-    return "<" * bool(value < 10**-decimals) + (shown if style.p_zero else shown.removeprefix("0"))
+    least, most = 10**-decimals, 1 if style.p_one else 0.99
+    shown = number(min(max(value, least), most), decimals)
+    sign = "<" if value < least else ">" * (round(value, 2) > most)
+    return sign + (shown if style.p_zero else shown.removeprefix("0"))
 
 
 def shuffled_p(value: float, least: float, undefined: str = "not tested") -> str:
@@ -175,7 +179,7 @@ def p_heading() -> str:
 def p_is(value: float) -> str:
     """A p-value inside a sentence: "p = 0.32", "p < 0.001"."""
     shown = p_value(value)
-    return f"{_style.get().p} {'< ' + shown[1:] if shown[0] == '<' else '= ' + shown}"
+    return f"{_style.get().p} {f'{shown[0]} {shown[1:]}' if shown[0] in '<>' else f'= {shown}'}"
 
 
 def of_100(share: float, at_least: bool = False) -> str:

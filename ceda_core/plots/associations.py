@@ -63,6 +63,14 @@ def mce_heatmap(result: Associations, names: Sequence[str]) -> go.Figure:
     return figure
 
 
+def drawable(links: pd.DataFrame, most: int = 300, most_features: int = 150) -> pd.DataFrame:
+    """As many of the closest links as a network has room for."""
+    shown = links.head(most)
+    while len({name for pair in shown["features"] for name in pair}) > most_features:
+        shown = shown.head(-1)
+    return shown
+
+
 def network_figure(result: Associations, links: pd.DataFrame) -> go.Figure:
     """Linked features on a ring, in the heatmap's order, so that no two names overlap.
 

@@ -69,10 +69,16 @@ def escape(text: object) -> str:
 
 
 def wrap(text: object, width: int, lines: int = 3) -> str:
-    """Escaped text on up to `lines` lines of about `width` characters."""
-    return "<br>".join(
-        map(escape, textwrap.wrap(str(text), width, max_lines=lines, placeholder="…"))
-    )
+    """Escaped text on up to `lines` lines of about `width` characters.
+
+    Too long a text loses its middle, since conditions often differ only in the level at their end.
+    """
+    whole = str(text)
+    rows, kept = textwrap.wrap(whole, width), min(width * lines, len(whole))
+    while len(rows) > lines and (kept := kept - 1):
+        head, tail = whole[: kept - kept // 2], whole[len(whole) - kept // 2 :]
+        rows = textwrap.wrap(f"{head.rstrip()}…{tail.lstrip()}", width)
+    return "<br>".join(map(escape, rows))
 
 
 def hover(lines: Iterable[object]) -> str:

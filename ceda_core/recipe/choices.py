@@ -277,10 +277,19 @@ class Search(Choice):
     seed: int = Field(default=0, ge=0)
 
 
+FigureName = Literal[
+    "table", "expansion", "risks", "groups", "reliability", "landscape", "curves", "ratios",
+    "network", "associations", "cross", "effects", "joint", "panels", "drops", "ranks", "funnel",
+    "sites", "noise", "tried", "validation", "odds", "sensitivity", "times", "weights",
+    "censoring", "censoring-entropies", "subgroups", "bands", "treatment-groups", "chance",
+    "balance", "overlap",
+]  # fmt: skip
+
+
 class Pin(Choice):
     """A figure that the report draws again, from the data and without small counts."""
 
-    figure: Literal["table", "expansion", "risks", "groups", "reliability", "landscape", "curves"]
+    figure: FigureName
     within: dict[str, str] = {}
     """The sub-collection, as a level of each feature; empty for the whole cohort."""
     features: tuple[str, ...] = ()

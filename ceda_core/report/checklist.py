@@ -102,7 +102,7 @@ class Checklist:
         """The items that are covered by the parts with these keys and labels."""
         rows, others = [], []
         for number, (topic, parts, rest) in enumerate(_ITEMS[self.guideline], start=1):
-            if where := ", ".join(labels[key] for key in parts.split() if key in labels):
+            if where := ", ".join(labels[key] for key in labels if key in parts.split()):
                 rows.append((f"{number}. {topic}", where, rest))
             else:
                 others.append(f"{text.in_sentence(topic)} ({number})")

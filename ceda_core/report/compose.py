@@ -1,5 +1,7 @@
 """Everything that a report says, gathered from a table and a recipe."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from ceda_core import text, work
@@ -25,10 +27,10 @@ from ceda_core.report.document import Report, style_of
 from ceda_core.report.figures import draw
 from ceda_core.report.flow import flow
 from ceda_core.report.parts import Overview, Table
-from ceda_core.report.tables import follow_up, ratios, results
+from ceda_core.report.tables import arms, follow_up, ratios, results
 from ceda_core.report.tables.baseline import baseline
 
-_FACTOR_FIGURES, _MOST_TESTS = 2, 6
+_FACTOR_FIGURES, _MOST_TESTS, _FOREST_ROWS = 2, 6, 36
 
 
 @work.remembering()
@@ -86,9 +88,18 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     release.total("size")
     overall = findings.overall(cohort, reviewed.flow, release)
     steps, diagram = flow(reviewed, recipe, everyone, cohort)
+    about_arms = findings.about_arms(cohort, SearchOptions.of(search), release)
     tables: list[Table | None] = [baseline(release, recipe, features, why)]
+    of_arms: list[Table | None] = []
+    supplement: list[Table | None] = [steps]
+    if effects := arms.compared(cohort):
+        of_arms = [
+            arms.effects(release, effects),
+            arms.groups(release, effects, SearchOptions.of(search)),
+        ]
     if model := ratios.admitted_model(release, features, search.seed):
         tables.append(ratios.ratios(release, model, why))
+    tables += of_arms
     by = () if cohort.conditions else recipe.perspective
     sets = list(dict.fromkeys(filter(None, [by, *stated.singles])))
     top, about_groups, checked = pd.DataFrame(), findings.no_groups(cohort), None
@@ -98,6 +109,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         about_groups = findings.groups(groups, top, stated, limit)
         checked = findings.check_shown(cohort, groups, top)
     factors = findings.factors(cohort, stated, release)
+    supplement.append(effects and arms.subgroups(release, effects))
     pins = list({pin.model_dump_json(): pin for pin in recipe.sharing.pins}.values())
     pinned = [draw(everyone, recipe, pin) for pin in pins]
     unpinned = (pin for pin in _main_pins(cohort, recipe, stated, groups) if pin not in pins)
@@ -105,7 +117,6 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     if groups:
         tables.append(results.groups(release, groups, top))
     tables.append(results.ranking(release, ranking, stated))
-    supplement: list[Table | None] = [steps]
     if cohort.response.has_time:
         tables.append(follow_up.checks(release, sets[:_MOST_TESTS], model))
         supplement.append(groups and follow_up.dependent_censoring(release, recipe))
@@ -113,12 +124,22 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     supplement.append(methods.record(recipe, origin, ranking, groups, suggested))
 
     checks = findings.differences(whole, suggested), findings.held_out(checked)
-    overview = (overall, factors, about_groups, *checks, findings.cautions(cohort, release))
-    how = [methods.tabled(recipe)], methods.searches(cohort, recipe, ranking, groups, suggested)
-    what = [], list(prose.searched(stated, groups, top, release, checks))  # type: ignore[var-annotated]
+    overview = (
+        *about_arms,
+        overall,
+        factors,
+        about_groups,
+        *checks,
+        findings.cautions(cohort, release),
+    )
+    how = (
+        [*filter(None, [methods.tabled(recipe), findings.treatment_methods(cohort)])],
+        methods.searches(cohort, recipe, ranking, groups, suggested),
+    )
+    what = prose.treated(about_arms)
+    what[1].extend(prose.searched(stated, groups, top, release, checks))
     how[picked].extend([*methods.modelled(model), *[why] * picked])
     what[picked].extend(prose.modelled(model))
-    arms = cohort.study.arms
     parts = (
         Overview(overview),
         methods.section(methods.described(cohort, recipe), *how, recipe),
@@ -128,7 +149,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         *(drawn for drawn in main if drawn.figure),
         *pinned,
         *(each for each in supplement if each and len(each.frame)),
-        Checklist(bool(arms and arms.randomised)),
+        Checklist(bool(cohort.study.arms and cohort.study.arms.randomised)),
     )
     title = f"{cohort.response.label}: {cohort.title}"
     return Report(title, _source(origin), hiding(limit), parts, recipe.sharing)
@@ -163,8 +184,19 @@ def _main_pins(cohort: Cohort, recipe: Recipe, stated: Stated, groups: Groups | 
     sets = list(dict.fromkeys(filter(None, [by, *factors[:_FACTOR_FIGURES]])))
     if groups is None:
         return [Pin(figure="table", within=here, features=names) for names in sets]
-    pins = [Pin(figure="groups", within=here)]
+    pins = [*_arm_pins(cohort, here), Pin(figure="groups", within=here)]
     pins += [Pin(figure="risks", within=here, features=names) for names in sets]
     for figure in cohort.response.figures:
         pins += [Pin(figure=figure, within=here, features=names) for names in sets[:2] or [()]]
     return [*pins, Pin(figure="landscape", within=here)]
+
+
+def _arm_pins(cohort: Cohort, here: dict[str, str]) -> Iterator[Pin]:
+    if not (cohort.study.arms and (effects := arms.compared(cohort))):
+        return
+    for figure in cohort.response.figures:
+        yield Pin(figure=figure, within=here, features=(cohort.study.arms.feature.name,))
+    for arm in effects.table["arm"]:
+        yield Pin(figure="subgroups", within=here, options={"arm": arm, "rows": _FOREST_ROWS})
+        for name in ("treatment-groups", "bands", "balance"):
+            yield Pin(figure=name, within=here, options={"arm": arm})  # type: ignore[arg-type]

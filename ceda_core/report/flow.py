@@ -10,7 +10,7 @@ from ceda_core.recipe import Recipe
 from ceda_core.report.disclosure.ledger import Ledger, stand_ins
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN
-from ceda_core.report.flow_diagram import flow_figure
+from ceda_core.report.figures.flow import flow_figure
 from ceda_core.report.parts import Drawn, Table
 
 

@@ -18,6 +18,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.recipe import Origin, Recipe
 from ceda_core.report.parts import Paragraph, Prose, Table
 from ceda_core.report.prose import PRESPECIFIED, SEARCHED
+from ceda_core.report.tables.arms import compared
 from ceda_core.report.tables.ratios import Model
 
 _LIBRARIES = ("numpy", "pandas", "scipy", "numba", "plotly")
@@ -37,6 +38,10 @@ def _version() -> str:
         return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
 
 
+def _named(model: str) -> str:
+    return model if model == "Cox" else model.lower()
+
+
 def described(cohort: Cohort, recipe: Recipe) -> Paragraph:
     """The outcome, the features and the design."""
     lines = [
@@ -49,9 +54,10 @@ def described(cohort: Cohort, recipe: Recipe) -> Paragraph:
         lines.append("Columns that were marked as recorded after the start were not used.")
     if covariates := cohort.study.adjusted_for:
         lines.append(
-            f"Every comparison was adjusted for {covariates} by a {cohort.response.model_name} "
-            "model, with numbers as natural cubic splines and a term for missing values. Adjusted "
-            "estimates are standardised over these patients."
+            f"Every comparison was adjusted for {covariates} by a "
+            f"{_named(cohort.response.model_name)} model, with numbers as natural cubic splines "
+            "and a term for missing values. Adjusted estimates are standardised over these "
+            "patients."
         )
     return Paragraph("Patients and variables", " ".join(lines), ("cut-points",))
 
@@ -74,8 +80,8 @@ def modelled(model: Model | None) -> list[str]:
     fitted = model.fitted
     together = "" if fitted.problem else ", and in one model of them all"
     lead = (
-        f"{fitted.ratio_name}s with 95% confidence intervals (CI) came from {fitted.model} "
-        f"regression, for each tabled feature alone{together}."
+        f"{text.capitalised(fitted.effect.plural)} with 95% confidence intervals (CI) came from "
+        f"{_named(fitted.model)} regression, for each tabled feature alone{together}."
     )
     return [lead, *fitted.notes]
 
@@ -89,23 +95,32 @@ def searches(
 ) -> list[str]:
     """The searches, as far as they were run."""
     response, sets = cohort.response, _SETS[ranking.max_order]
+    model = _named(response.model_name)
     if not ranking.permutations:
         return [f"{sets} were ranked by conditional entropy, untested."]
     null = "outcomes drawn from the model of the covariates"
     null = null if cohort.study.covariates else "shuffles of the response"
+    null = "null draws that follow the design" if response.sampling else null
     lines = [
         f"We used categorical exploratory data analysis. {sets} ({len(ranking.table):,} sets) were "
         f"ranked by the drop in conditional entropy beyond its mean over {ranking.permutations} "
-        f"{null}, with the family-wise error held at {ALPHA:.0%} by the best set in each. A factor "
+        f"{null}, with the family-wise error held at {ALPHA:.0%} by the best set in each. Ordered "
+        "features were also tested for a trend and at their best threshold. A factor "
         "was stated only if its known values also added to the other factors in a "
-        f"{response.model_name} model, with numbers as natural cubic splines, and its estimates "
+        f"{model} model, with numbers as natural cubic splines, and its estimates "
         "were standardised over the stronger factors."
     ]
     if groups:
         lines.append(_rule(groups, recipe))
+        if groups.rule == "adjusted":
+            lines.append(
+                "For numbers and ordered categories a condition was a range, with thresholds at "
+                "rounded quantiles or given cut points, for which the test allowed. Of nested "
+                "ranges the strongest was kept."
+            )
         if len(groups.table):
             lines.append(
-                f"A group's expected {response.measure.noun} came from a {response.model_name} "
+                f"A group's expected {response.measure.noun} came from a {model} "
                 "model of the main effects and one term for the group, with priors estimated from "
                 f"the data. The leading groups were checked in {SPLITS} splits, each holding out "
                 f"{HELD_OUT:.0%} of the patients, where the rest alone singled them out by "
@@ -116,6 +131,13 @@ def searches(
             f"Effect modification was tested on the {perspectives.scale} scale for "
             f"{text.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
             "their number."
+        )
+    if compared(cohort):
+        lines.append(
+            "Groups in which the treatment's effect differs were searched post hoc, among those of "
+            "up to two range conditions, with score tests of their interaction with the arm beside "
+            "all main effects, against the largest statistic in draws from a model with one effect "
+            "for all. Their effects were shrunk by empirical Bayes."
         )
     return [*lines, "These analyses are exploratory."]
 
@@ -140,7 +162,7 @@ def _rule(groups: Groups, recipe: Recipe) -> str:
     if groups.rule == "adjusted":
         return (
             f"{tried} and at least {MIN_GROUP} patients, one was confirmed if its likelihood ratio "
-            f"beat the shuffles' best at {ALPHA:.0%} and it needed every one of its conditions."
+            f"beat the null draws' best at {ALPHA:.0%} and it needed every one of its conditions."
         )
     test = f"overlap was at most {recipe.search.max_overlap:g}"
     if groups.rule == "published-loose":

@@ -14,7 +14,7 @@ from ceda_core.report.findings import Finding
 
 Column = tuple[Any, ...]
 """A function that words a cell, then the columns of a frame that it is given."""
-_MOST_COLUMNS = 6
+_MOST_COLUMNS = 7
 """Columns of figures that fit across a page."""
 
 
@@ -172,7 +172,7 @@ class Prose:
         """With a pointer to each cited part that the document has."""
         paragraphs = []
         for heading, words, cites in self.paragraphs:
-            if found := text.listing((labels[k] for k in cites if k in labels), last=" and "):
+            if found := text.listing((labels[k] for k in labels if k in cites), last=" and "):
                 words += f" See {found}."
             paragraphs.append(Paragraph(heading, words))
         return replace(self, paragraphs=tuple(paragraphs))

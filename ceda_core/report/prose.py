@@ -30,6 +30,16 @@ def participants(release: Release) -> Paragraph:
     return Paragraph("Participants", words, ("flow", "baseline", "follow-up"))
 
 
+def treated(about_arms: Sequence[Finding]) -> tuple[list[str], list[str]]:
+    """What the findings about a treatment say: of what was fixed, and of what was searched for."""
+    if not about_arms:
+        return [], []
+    effect, *whom = about_arms
+    planned = [p for each in whom for p in each.points if p.name.endswith("(prespecified)")]
+    points = (f"{p.name}: {p.text} {p.detail}".strip() for p in (*effect.points, *planned))
+    return [effect.headline, *points], [f"Post hoc: {each.headline}" for each in whom]
+
+
 def modelled(model: Model | None) -> list[str]:
     """What Table 2 holds. No ratio is singled out, since that would be a search."""
     if model is None:
@@ -37,7 +47,7 @@ def modelled(model: Model | None) -> list[str]:
     fitted = model.fitted
     features = text.counted(fitted.table["feature"].nunique(), "feature")
     kinds = "Crude" + " and adjusted" * bool(fitted.adjusted_for or not fitted.problem)
-    return [f"{kinds} {fitted.ratio_name.lower()}s were estimated for {features}."]
+    return [f"{kinds} {fitted.effect.plural} were estimated for {features}."]
 
 
 def searched(
@@ -71,7 +81,13 @@ def searched(
 
 def results(who: Paragraph, fixed: Sequence[str], found: Sequence[str], picked: bool) -> Prose:
     """The section. Table 2 counts as searched if a search `picked` its features."""
-    searches = ("ratios",) * picked + ("levels", "confirmed-groups", "treatment-groups", "ranking")
+    searches = ("ratios",) * picked + (
+        "levels",
+        "confirmed-groups",
+        "ranking",
+        "treatment-groups",
+        "effect-by-subgroup",
+    )
     paragraphs = (
         who,
         Paragraph(PRESPECIFIED, " ".join(fixed), ("treatment-effect", *["ratios"] * (not picked))),

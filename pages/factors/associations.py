@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 
 from ceda_core import text
 from ceda_core.analysis.factors import LINKED, Associations, associations, cross_table
-from ceda_core.plots.associations import cross_heatmap, mce_heatmap, network_figure
+from ceda_core.plots.associations import cross_heatmap, drawable, mce_heatmap, network_figure
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import empty_state, notice
@@ -17,7 +17,6 @@ from components.kit.grid import GridColumn, grid, selection
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 
-MAX_LINKS = 300
 MAX_DRAWN = 150
 """Features in one figure."""
 NEIGHBOURS = 25
@@ -109,9 +108,7 @@ def _network(view: View, threshold: float) -> Any:
         sentence = f"No pair is closer than chance with an MCE of {threshold:g} or less."
         advice = " Move the slider to the right." if len(result.links(1)) else ""
         return empty_state("No links", sentence + advice)
-    shown = links.head(MAX_LINKS)
-    while len({name for pair in shown["features"] for name in pair}) > MAX_DRAWN:
-        shown = shown.head(-1)
+    shown = drawable(links)
     summary = f"{text.counted(len(links), 'link')} at MCE {threshold:g} or less"
     if len(shown) < len(links):
         summary += f"; the closest {len(shown)} are drawn"

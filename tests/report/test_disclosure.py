@@ -20,7 +20,7 @@ from ceda_core.report.disclosure.curves import coarse_curves
 from ceda_core.report.disclosure.ledger import Ledger
 from ceda_core.report.disclosure.release import MOST_GROUPS, Release
 from ceda_core.report.disclosure.summaries import HIDDEN, Summaries
-from ceda_core.report.figures import share_ranges
+from ceda_core.report.figures.results import share_ranges
 from ceda_core.stats.counting.bitsets import packed, set_sizes
 from tests import cohorts
 from tests.report.attacker import small_set

@@ -76,6 +76,8 @@ class Axis:
     labels: list[Label] = field(default_factory=list)
     title: Label = field(default_factory=list)
     turned: bool = False
+    column: float | None = None
+    """The left edge of an axis that is a column of text beside the plot. Its title heads it."""
 
     def __post_init__(self) -> None:
         self.limits = tuple(array(self.spec["range"])) if "range" in self.spec else self._range()
@@ -166,6 +168,13 @@ class Layout:
         self.axes = {name: self._axis(name) for name in self._axis_names()}
         self.title = self._across(self.spec.get("title", {}).get("text", ""))
         self._paper: dict[str, tuple[list[float], NDArray]] = {}
+        self.notes = list(self.spec.get("annotations", ()))
+        self._columns = [axis for axis in self._along("y") if axis.spec.get("anchor") == "free"]
+        for axis in self._columns:
+            here = "paper", axis.spec.get("position"), axis.spec.get("shift")
+            for note in [n for n in self.notes if (n.get("xref"), n["x"], n.get("xshift")) == here]:
+                axis.title = parsed(note["text"])
+                self.notes.remove(note)
         self._place_across()
         self.legend = list(self._legend())
         self._place_down()
@@ -225,17 +234,17 @@ class Layout:
 
     def _place_across(self) -> None:
         least, best = self._columns_need(lettering.narrowest), self._columns_need(width)
-        plot = max(0.28 * self.width, min(best.sum(), 0.72 * self.width))
-        plot = max(plot, min(least.sum(), 0.8 * self.width))
-        sides = [[a for a in self._along("y") if a.is_far == far] for far in (False, True)]
+        plot = min(max(0.26 * self.width, least.sum()), 0.8 * self.width)
+        upright = [axis for axis in self._along("y") if axis.spec.get("anchor") != "free"]
+        sides = [[axis for axis in upright if axis.is_far == far] for far in (False, True)]
         bar = COLOUR_BAR * any("z" in t and t.get("showscale", True) for t in self.traces)
-        for axis in self._along("y"):
+        for axis in upright:
             high = PIXEL * self.spec.get("height", 420) * (axis.domain[1] - axis.domain[0])
             axis.title = wrapped(axis.title, max(0.65 * high, 70))
         wanted = [max((axis.margin for axis in side), default=0) for side in sides]
         room = self.width - plot - bar - 2 * GAP
         for far, side in enumerate(sides):
-            allowed = min(max(room / 2, room - wanted[not far]), 0.42 * self.width)
+            allowed = min(max(room / 2, room - wanted[not far]), 0.55 * self.width)
             for axis in (a for a in side if a.is_named and a.margin > allowed):
                 most = max(allowed - axis.margin + max(map(width, axis.labels)), 30)
                 # On the left a break is only where a screen needed one.
@@ -244,6 +253,8 @@ class Layout:
                     for label in axis.labels
                 ]
         left, right = (max([10, *(axis.margin for axis in side)]) + 2 for side in sides)
+        if self._columns:
+            left, right = self._place_columns()
         plot = self.width - left - right - bar
         self.is_cramped = bool(plot < least.sum())
         if plot >= best.sum():
@@ -256,6 +267,19 @@ class Layout:
         self._settle("x", left, sizes)
         for axis in self._along("x"):
             self._fit_labels(axis)
+
+    def _place_columns(self) -> tuple[float, float]:
+        """Returns the margins that they take. The first column gives way to the plot."""
+        widths = [max(map(width, [a.title, *a.labels])) + 1.5 * GAP for a in self._columns]
+        if (excess := sum(widths) - 0.8 * self.width) > 0:
+            first, widths[0] = self._columns[0], max(widths[0] - excess, 70)
+            first.labels = [wrapped(label, widths[0] - GAP) for label in first.labels]
+        far = np.array([axis.spec["position"] for axis in self._columns], bool)
+        left, right = np.dot(~far, widths), np.dot(far, widths)
+        starts = np.cumsum([0, *widths[:-1]]) + np.where(far, self.width - left - right + GAP, 1)
+        for axis, start in zip(self._columns, starts, strict=True):
+            axis.column = start
+        return left + GAP, right + GAP
 
     def _fit_labels(self, axis: Axis) -> None:
         axis.title = wrapped(axis.title, self.width - 2 * GAP)
@@ -312,8 +336,9 @@ class Layout:
         )
         if self.axes["y"].domain[0] > 0 and len(self._along("x")) == 1:
             below = GAP  # The axis is between two panels.
-        notes = self.spec.get("annotations", ())
-        above += LEADING * any(n.get("yref") == "paper" and n.get("y", 0) >= 1 for n in notes)
+        tops = (n for n in self.notes if n.get("yref") == "paper" and n["y"] >= 1)
+        labels = [*(parsed(note["text"]) for note in tops), *(a.title for a in self._columns)]
+        above += LEADING * max(map(len, labels), default=0)
         lines = max((line + len(label) for _, label, _, line in self.legend), default=0)
         self._settle("y", below + 2, np.array([sizes[each] for each in self._stretches("y")]))
         self.height = float(self.at("paper", "y", 1)) + above + GAP

@@ -90,6 +90,21 @@ class Sheet:
                 zorder=5,
             )
 
+    def cropped(self, bottom: float, top: float) -> Figure:
+        """The figure, showing only what lies between two heights."""
+        self.figure.set_size_inches(self.width / 72, (top - bottom) / 72)
+        self.pen.set_ylim(bottom, top)
+        for text in self.pen.texts:
+            text.set_visible(bottom <= text.get_position()[1] <= top)
+        return self.figure
+
+    def gap_above(self, height: float) -> float:
+        """The nearest height, from this one up, at which a cut would cross no text."""
+        boxes = np.reshape(self._boxes, (-1, 4))
+        tried = height + np.arange(0, 60, 0.5)[:, None]
+        crossed = ((boxes[:, 1] - 1.5 < tried) & (tried < boxes[:, 3] + 1.5)).sum(axis=1)
+        return float(tried[crossed.argmin(), 0])
+
     @property
     def collisions(self) -> int:
         """How many pairs of texts overlap."""

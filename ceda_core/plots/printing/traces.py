@@ -31,6 +31,7 @@ _SYMBOLS = {
     "square": "s",
     "diamond": "D",
     "x": "X",
+    "x-thin": "x",
     "cross": "P",
     "pentagon": "p",
     "star": "*",

@@ -3,6 +3,7 @@
 import logging
 import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
@@ -10,6 +11,9 @@ from typing import Any
 import matplotlib
 import numpy as np
 import plotly.graph_objects as go
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
 
 from ceda_core.plots import theme
 from ceda_core.plots.printing import traces
@@ -35,6 +39,17 @@ class Printed:
     sheet: Sheet
     width: float
     height: float
+    bottom: float = 0
+    """How much of the sheet lies below it, in points."""
+
+    def pages(self, tallest: float) -> Iterator["Printed"]:
+        """Cut between rows of text into pieces that fit a page, since text must not shrink."""
+        count, top = -(-self.height // tallest), self.sheet.height
+        while top > 0:
+            last = top <= tallest * _POINTS
+            cut = 0 if last else self.sheet.gap_above(top - self.sheet.height / count)
+            yield Printed(self.sheet, self.width, (top - cut) / _POINTS, cut)
+            top = cut
 
     def file(self, kind: str, dpi: int = 600) -> bytes:
         """As "pdf" or "svg", with text that stays text, or as "png"."""
@@ -42,10 +57,15 @@ class Printed:
         with _LOCK, matplotlib.rc_context(_LIVE_TEXT), warnings.catch_warnings():
             # The warning would put a letter of the user's data in the log.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            quick: Any = {"pil_kwargs": {"compress_level": 2}} if kind == "png" else {}
-            self.sheet.figure.savefig(
-                file, format=kind, dpi=dpi, metadata=_UNDATED.get(kind), **quick
-            )
+            figure = self.sheet.cropped(self.bottom, self.bottom + self.height * _POINTS)
+            if kind != "png":
+                figure.savefig(file, format=kind, metadata=_UNDATED[kind])
+                return file.getvalue()
+            figure.set_dpi(dpi)
+            pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+            FigureCanvasBase(figure)  # Lets go of the pixels.
+        image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+        image.save(file, "png", dpi=(dpi, dpi), compress_level=1)
         return file.getvalue()
 
 
@@ -68,7 +88,7 @@ def _drawn(layout: Layout) -> Sheet:
         _axis(sheet, layout, axis)
     for shape in layout.spec.get("shapes", ()):
         _shape(sheet, layout, shape)
-    for note in layout.spec.get("annotations", ()):
+    for note in layout.notes:
         _annotation(sheet, layout, note)
     sheet.write(layout.title, GAP, layout.height - 2, "left", "top")
     for entry, label, x, line in layout.legend:
@@ -80,6 +100,11 @@ def _drawn(layout: Layout) -> Sheet:
 
 
 def _axis(sheet: Sheet, layout: Layout, axis: Axis) -> None:
+    if axis.column is not None:
+        sheet.write(axis.title, axis.column, axis.ends[1], "left", "bottom")
+        for place, label in zip(axis(axis.ticks), axis.labels, strict=True):
+            sheet.write(label, axis.column, place, "left")
+        return
     lying, out = axis.letter == "x", 1 if axis.is_far else -1
     other = layout.axes.get(axis.spec.get("anchor", ""), layout.axes["y" if lying else "x"])
     edge, places = other.ends[axis.is_far], axis(axis.ticks)

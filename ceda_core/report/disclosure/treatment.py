@@ -32,7 +32,10 @@ def hidden_effects(release: Release, table: pd.DataFrame, seed: int = 0) -> Mask
         pair = pairs[row["arm"]]
         members, features = _patients(pair, row, seed)
         sides = members & ~pair.treated, members & pair.treated
-        return all(within[pair.arm].admit(side, "risk", features) for side in sides)
+        # A side that is admitted without the other is never shown, and would block later counts.
+        with release.ledger.trial():
+            both = all(within[pair.arm].admit(side, "risk", features) for side in sides)
+        return both and all(within[pair.arm].admit(side, "risk", features) for side in sides)
 
     release.total("risk")
     totals = {arm: admitted({"arm": arm}) for arm in pairs}

@@ -283,9 +283,6 @@ def treatment_methods(cohort: Cohort) -> str:
     planned = f"{text.listing(named, 99, last=' and ')} had been" if named else "No subgroup was"
     lines.append(
         f"{planned} prespecified. Interactions with the {terms.model_scale} had Wald tests, with "
-        "Holm's adjustment among prespecified and other features separately, as had several arms. "
-        "Groups of up to two range conditions were searched post hoc, with score tests of their "
-        "interaction with the arm beside all main effects, against the largest statistic in draws "
-        "from a model with one effect for all. Their effects were shrunk by empirical Bayes."
+        "Holm's adjustment among prespecified and other features separately, as had several arms."
     )
     return " ".join(lines)

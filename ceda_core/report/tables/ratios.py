@@ -203,7 +203,7 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         frame, columns = frame.drop(columns=counted), {"Patients": (text.count, "Patients")}
     for title in kinds.values():
         ends = f"{title}, 95% from", f"{title}, 95% to"
-        columns[f"{title} (95% CI)"] = text.ratio, title, *ends
+        columns[f"{title} (95% CI)"] = fitted.effect.text, title, *ends
     if not fitted.problem:
         columns[text.p_heading()] = partial(text.p_value, undefined=""), text.p_heading()
     note = [f"{fitted.model} regression.", *fitted.notes]
@@ -220,5 +220,6 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         note.append(
             "Events are counted up to the horizon, since the later ones are too few to show."
         )
-    caption = f"{fitted.ratio_name}s for {text.in_sentence(release.cohort.response.label)}"
+    outcome = text.in_sentence(release.cohort.response.label)
+    caption = f"{text.capitalised(fitted.effect.plural)} for {outcome}"
     return Table.of("Ratios", caption, " ".join([*note, chosen]), frame, columns, nested=True)

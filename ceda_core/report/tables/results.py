@@ -50,8 +50,12 @@ class Figures:
         write: Any = measure.estimate if interval else measure.value
         self.add(title + " (95% CI)" * interval, write, **columns)
         self._percents |= set(columns.values()) if measure.is_share else set()
-        for at, row in enumerate(self.table.to_dict("records") if name == "risk" else ()):
-            if row["at_least"] is True and not isinstance(row[name], str):
+        for at, row in enumerate(self.table.to_dict("records")):
+            if (
+                name.endswith("risk")
+                and row[name.replace("risk", "at_least")] is True
+                and not isinstance(row[name], str)
+            ):
                 self._exact[title][at] = write(*(row[c] for c in columns), at_least=True)
 
     def made(self, title: str, caption: str, note: str, **options: Any) -> Table:

@@ -47,9 +47,6 @@ def _data(block: Text | Table | Drawn) -> dict[str, Any]:
         lead, note = printable(f"{block.label}. {block.caption}."), printable(block.note)
         return {"kind": "Table", "label": block.label, "lead": lead, "text": note, "grids": grids}
     lead, caption = printable(f"{block.label}. {block.title}."), printable(block.caption)
-    figure: dict[str, Any] = {"kind": "Figure", "lead": lead, "text": caption}
-    if block.figure is not None:
-        image = printed(block.figure)
-        width = image.width * min(_TALLEST / image.height, 1)
-        figure |= {"svg": image.file("svg").decode(), "width": width}
-    return figure
+    images = printed(block.figure).pages(_TALLEST) if block.figure else ()
+    pieces = [image.file("svg").decode() for image in images]
+    return {"kind": "Figure", "lead": lead, "text": caption, "pieces": pieces}

@@ -26,7 +26,7 @@
     table.header(table.hline(stroke: 0.7pt), ..data.header.map(strong), table.hline(stroke: 0.5pt)),
     ..for (cells, indented) in data.rows {
       if cells.len() < count {
-        (table.cell(colspan: count, breakable: false, cells.first()),)
+        (table.header(level: 2, repeat: false, table.cell(colspan: count, cells.first())),)
       } else {
         let first = pad(left: if indented { 3mm } else { 0mm }, cells.first())
         (first, ..cells.slice(1)).map(cell => table.cell(breakable: false, cell))
@@ -46,20 +46,21 @@
   } else if part.kind == "List Bullet" {
     list(strong(part.lead) + part.text)
   } else if part.kind == "Table" {
-    let long = part.grids.map(data => data.rows.len()).sum() > 16
-    block(above: 18pt, breakable: long, {
+    let whole = {
       block(sticky: true, below: 6pt, text(size: 9pt, strong(part.lead)))
       for (at, data) in part.grids.enumerate() {
         if at > 0 { block(sticky: true, text(size: 8pt, part.label + ", continued.")) }
         grid-of(data)
       }
       note(part.text)
-    })
+    }
+    context block(above: 18pt, breakable: measure(whole, width: 176mm).height > 170mm, whole)
   } else if part.kind == "Figure" {
-    block(above: 18pt, breakable: false, {
-      if "svg" in part { image(bytes(part.svg), format: "svg", width: part.width * 1mm, alt: part.lead) }
-      block(above: 6pt, text(size: 9pt, strong(part.lead) + " " + part.text))
-    })
+    v(8pt)
+    for svg in part.pieces {
+      block(sticky: svg == part.pieces.last(), image(bytes(svg), format: "svg", width: 100%, alt: part.lead))
+    }
+    block(above: 6pt, breakable: false, text(size: 9pt, strong(part.lead) + " " + part.text))
   } else {
     par(part.text)
   }

@@ -17,6 +17,8 @@ from ceda_core.report.parts import Drawn, Grid, Table
 from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST, _DPI = 215, 300
+_SHORT = 12
+"""A table of so few rows is not split between pages."""
 _STYLES = {
     # Size, bold, and the space before and after, in points.
     "Normal": (10, False, 0, 6),
@@ -74,6 +76,10 @@ def _blank(title: str) -> Any:
             element.getparent().remove(element)
         font, spacing = style.font, style.paragraph_format
         font.name, font.size, font.bold, font.color.rgb = "Arial", Pt(size), bold, RGBColor(0, 0, 0)
+        # Arabic and other complex scripts have a size of their own.
+        for element in style.element.xpath(".//w:szCs"):
+            element.getparent().remove(element)
+        style.element.rPr.sz.addnext(OxmlElement("w:szCs", {qn("w:val"): str(2 * size)}))
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
         spacing.line_spacing = 1.15 if name == "Normal" else 1
     document.styles["Table Level"].paragraph_format.left_indent = Mm(3)
@@ -130,7 +136,7 @@ def _grid(document: Any, grid: Grid) -> None:
             look = "Number" if at >= grid.labels else "Level" if indented and not at else "Text"
             paragraph._p.style = f"Table{look}"
             paragraph.add_run((printable if number else heading)(words)).bold = not number or None
-            if heads or not number or number >= len(lines) - 2:
+            if heads or not number or number >= len(lines) - 2 or len(lines) <= _SHORT:
                 paragraph.paragraph_format.keep_with_next = True
             borders = _add(cell._tc.get_or_add_tcPr(), "tcBorders") if rules else None
             for side in rules:
@@ -138,11 +144,11 @@ def _grid(document: Any, grid: Grid) -> None:
 
 
 def _figure(document: Any, drawn: Drawn) -> None:
-    if drawn.figure is not None:
-        paragraph, image = document.add_paragraph(), printed(drawn.figure)
-        paragraph.paragraph_format.keep_with_next = True
-        width = Mm(image.width * min(_TALLEST / image.height, 1))
-        picture = paragraph.add_run().add_picture(BytesIO(image.file("png", _DPI)), width)
+    for image in printed(drawn.figure).pages(_TALLEST) if drawn.figure else ():
+        paragraph = document.add_paragraph()
+        paragraph.paragraph_format.keep_with_next = not image.bottom
+        picture = paragraph.add_run().add_picture(BytesIO(image.file("png", _DPI)), Mm(image.width))
+        picture._inline.attrib.update(dict.fromkeys(("distL", "distR"), "0"))
         picture._inline.docPr.set("descr", printable(drawn.title))
     caption = _caption(document, drawn, drawn.title, drawn.caption).paragraph_format
     caption.space_before, caption.space_after, caption.keep_together = Pt(0), Pt(16), True

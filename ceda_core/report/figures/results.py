@@ -1,11 +1,9 @@
-"""A report's figures, each drawn from a pin and from counts that its ledger admits."""
+"""The figures of tables, groups and curves."""
 
 from dataclasses import replace
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 
 from ceda_core import text, work
 from ceda_core.analysis.factors.expansion import Expansion, expand
@@ -18,7 +16,6 @@ from ceda_core.analysis.landscape.clustering import landscape
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.analysis.survival.curves import survival_curves
-from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
@@ -29,44 +26,10 @@ from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.curves import coarse_curves, curves_test
 from ceda_core.report.disclosure.release import Release
+from ceda_core.report.figures.kinds import Kind, Sketch
 from ceda_core.report.findings import admitted_top, fit_to_lead
-from ceda_core.report.parts import Drawn
 
-_TITLES = {
-    "table": "Contingency table",
-    "expansion": "CE-expansion",
-    "groups": "Leading groups",
-    "reliability": "Reliability",
-    "landscape": "Landscape of groups",
-    "curves": "Survival curves",
-}
-_SMALL = "This figure cannot be drawn without revealing a small count."
-_STALE = "This figure cannot be drawn with the present response, features and search."
 _MOST_RANGES = 5
-Sketch = tuple[go.Figure, str] | None
-"""A figure with how to read it, or None if nothing of it is safe."""
-
-
-def draw(release: Release, recipe: Recipe, pin: Pin) -> Drawn:
-    """Draw a pin under the recipe's search, given the release of the whole cohort."""
-    whole = release.cohort
-    key = sha256(pin.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
-    title = _TITLES.get(pin.figure, whole.response.measure.heading)
-    try:
-        cohort = select(whole, list(pin.within), list(pin.within.values())) if pin.within else whole
-        if pin.levels is not None:
-            title += f" of {' + '.join(cohort.describe(pin.features, pin.levels))}"
-        elif pin.features:
-            title += f" by {' and '.join(cohort.feature(name).label for name in pin.features)}"
-        own = release.within(cohort)
-        size = f", n = {text.count(cohort.n)}" * own.total("size")
-        title += f" ({cohort.title}{size})"
-        sketch = _SKETCHES[pin.figure](own, recipe, pin)
-    except CedaError:
-        # An error's own text may hold a count.
-        return Drawn(key, title, _STALE, pin=pin)
-    figure, caption = sketch or (None, _SMALL)
-    return Drawn(key, title, caption, figure, pin)
 
 
 def _noun(release: Release) -> str:
@@ -227,12 +190,12 @@ def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     return figure, caption
 
 
-_SKETCHES = {
-    "table": _table,
-    "expansion": _expansion,
-    "risks": _risks,
-    "groups": _groups,
-    "reliability": _reliability,
-    "landscape": _landscape,
-    "curves": _curves,
+KINDS = {
+    "table": Kind("Contingency table", _table),
+    "expansion": Kind("CE-expansion", _expansion),
+    "risks": Kind("{measure}", _risks),
+    "groups": Kind("Leading groups", _groups),
+    "reliability": Kind("Reliability", _reliability),
+    "landscape": Kind("Landscape of groups", _landscape),
+    "curves": Kind("Survival curves", _curves),
 }

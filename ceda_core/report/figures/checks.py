@@ -1,0 +1,116 @@
+"""The figures that check a finding: against chance, in other patients, and under censoring."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import plotly.graph_objects as go
+
+from ceda_core import work
+from ceda_core.analysis.factors import noise_check
+from ceda_core.analysis.groups import groups_tried, validate
+from ceda_core.analysis.landscape import synthesise
+from ceda_core.analysis.options import SearchOptions
+from ceda_core.analysis.survival import censoring_table, follow_up
+from ceda_core.errors import CedaError
+from ceda_core.plots import censoring
+from ceda_core.plots.landscape import odds_figure
+from ceda_core.plots.reliability import noise_figure
+from ceda_core.plots.tried import tried_figure
+from ceda_core.plots.validation import validation_figure
+from ceda_core.recipe import Pin, Recipe
+from ceda_core.report.disclosure.release import Release
+from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch, admits_all
+from ceda_core.report.findings import top_groups
+from ceda_core.report.tables.follow_up import admitted_sensitivity
+
+
+def _noise(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    if not admits_all(release, pin.features, "outcomes"):
+        return None
+    check = work.reuse(noise_check, release.cohort, features=pin.features, seed=recipe.search.seed)
+    return noise_figure(check), "The uncertainty left, against what chance alone would leave."
+
+
+def _tried(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
+    search = SearchOptions.of(recipe.search)
+    tried, top = (work.reuse(f, release.cohort, search=search) for f in (groups_tried, top_groups))
+    return tried_figure(tried, top), "All groups are grey, and the strongest confirmed are marked."  # type: ignore[arg-type]
+
+
+def _validation(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    share, search = float(pin.options.get("share", 0.3)), SearchOptions.of(recipe.search)
+    result = work.reuse(validate, release.cohort, share=share, search=search)
+    if result.checked.empty:
+        raise CedaError("No group can be checked.")
+    caption = f"Groups that were found without {share:.0%} of the patients, and checked in those."
+    return validation_figure(result), caption
+
+
+def _odds(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    options: dict[str, Any] = pin.model_dump(include={"order", "branches"})
+    for side in ("higher", "lower"):
+        cuts = str(pin.options.get(f"{side}_cuts", "")).split()
+        options |= {side: pin.options.get(side), f"{side}_cuts": list(map(int, cuts)) or None}
+    options |= {"cross_fit": bool(pin.options.get("cross_fit", True))}
+    result = work.reuse(
+        synthesise, release.cohort, **options, search=SearchOptions.of(recipe.search)
+    )
+    return odds_figure(
+        result
+    ), "Patients by the number of groups of each direction that they are in."
+
+
+def _sensitivity(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
+    result, rows = admitted_sensitivity(release, recipe)
+    if result.table.empty:
+        raise CedaError("There is no finding to test.")
+    caption = (
+        "Each line runs from the censored faring better (left) to worse (right). The large mark is "
+        "the usual estimate, and the line below a group's is the other patients'."
+    )
+    caption += LEFT_OUT * (len(rows) < len(result.table))
+    return (
+        (censoring.sensitivity_figure(replace(result, table=rows)), caption) if len(rows) else None
+    )
+
+
+def _censoring(title: str, draw: Callable[[Any], go.Figure], caption: str, *, seeded: bool) -> Kind:
+    def sketch(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
+        if seeded:
+            return draw(
+                work.reuse(censoring_table, release.cohort, seed=recipe.search.seed)
+            ), caption
+        return draw(work.reuse(follow_up, release.cohort)), caption
+
+    return Kind(title, sketch, exact=True)
+
+
+_NO_TEST = (
+    "The time that was not seen is filled in as if the two were independent. It tests nothing."
+)
+KINDS = {
+    "noise": Kind("Null histogram", _noise),
+    "tried": Kind("Every group tried", _tried, exact=True),
+    "validation": Kind("As expected, and among new patients", _validation, exact=True),
+    "odds": Kind("Odds table", _odds, exact=True),
+    "sensitivity": Kind("{measure} under dependent censoring", _sensitivity),
+    "times": _censoring(
+        "Event and censoring times",
+        censoring.times_histogram,
+        "Dashed lines end the time bins.",
+        seeded=False,
+    ),
+    "weights": _censoring(
+        "Redistribution weights",
+        censoring.redistribution_heatmap,
+        "Each row is one patient, as an example, and adds up to 100%.",
+        seeded=False,
+    ),
+    "censoring": _censoring(
+        "Censoring time by event time", censoring.censoring_heatmap, _NO_TEST, seeded=True
+    ),
+    "censoring-entropies": _censoring(
+        "Simulated rescaled CEs", censoring.censoring_distributions, _NO_TEST, seeded=True
+    ),
+}
