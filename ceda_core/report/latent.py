@@ -86,3 +86,10 @@ def joining_order(formula: Formula) -> list[str]:
         f"{'Add' if at else 'Start with'} {given.label}: weight {text.number(weight)}"
         for at, (given, weight) in enumerate(zip(formula.inputs, weights, strict=True))
     ]
+
+
+def workbook(formula: Formula) -> bytes:
+    """An Excel file with the formula in a cell."""
+    from ceda_core.report.writers.formula import write  # Only a download needs its library.
+
+    return write(formula)

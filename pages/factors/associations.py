@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from ceda_core import text
 from ceda_core.analysis.factors import LINKED, Associations, associations, cross_table
 from ceda_core.plots.associations import cross_heatmap, drawable, mce_heatmap, network_figure
+from components.kit.analyses.pins import pin_button
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import empty_state, notice
@@ -119,7 +120,12 @@ def _network(view: View, threshold: float) -> Any:
     figure = network_figure(result, shown).update_layout(meta={"names": list(result.matrix.index)})
     return [
         html.P(f"{summary}.", className="muted"),
-        graph(figure, "Network of associated features", id="associations-links"),
+        graph(
+            figure,
+            "Network of associated features",
+            id="associations-links",
+            pin=pin_button(view, "network", options={"threshold": threshold}),
+        ),
     ]
 
 
@@ -128,10 +134,12 @@ def _heatmap(view: View, centre: str | None) -> Any:
     centre = centre if centre in result.matrix.index else None
     names = result.closest(NEIGHBOURS if centre else MAX_DRAWN, centre)
     figure = mce_heatmap(result, names).update_layout(meta={"names": names})
+    shown = {"most": len(names)} | ({"centre": centre} if centre else {})
+    pin = pin_button(view, "associations", options=shown)
     constant = ", ".join(result.labels[name] for name in result.constant)
     return [
         _centre_picker(result, centre) if len(result.matrix) > NEIGHBOURS else None,
-        graph(figure, "MCE of every pair of features", id="associations-cells"),
+        graph(figure, "MCE of every pair of features", id="associations-cells", pin=pin),
         notice(f"Left out, being the same for all these patients: {constant}.")
         if constant
         else None,
@@ -173,4 +181,8 @@ def _table(view: View, opened: dict[str, Any] | None) -> Any:
         f"MCE {text.number(matrix[pair[0]][pair[1]])}. Each cell gives patients and "
         "their share of the row. Rows look alike if the features are unrelated."
     )
-    return [html.H3(name), html.P(reading, className="muted"), graph(cross_heatmap(table), name)]
+    return [
+        html.H3(name),
+        html.P(reading, className="muted"),
+        graph(cross_heatmap(table), name, pin=pin_button(view, "cross", features=pair)),
+    ]

@@ -146,4 +146,9 @@ def register(app: Dash) -> None:
             return _prompt()
         ordered = _weakest_last(view, features)
         check = view.result(noise_check, features=ordered, seed=view.recipe.search.seed)
-        return graph(noise_figure(check), "Null histogram", id="factors-null")
+        return graph(
+            noise_figure(check),
+            "Null histogram",
+            id="factors-null",
+            pin=pin_button(view, "noise", features=ordered),
+        )

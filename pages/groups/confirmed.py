@@ -181,7 +181,13 @@ def register(app: Dash) -> None:
                 f"{text.counted(tried.groups.tried, 'group')}. There is no band, because under "
                 "this design chance depends on a group's weights and clusters as well as its size."
             )
-        return graph(figure, "Every group tried", id="groups-all", caption=caption)
+        return graph(
+            figure,
+            "Every group tried",
+            id="groups-all",
+            caption=caption,
+            pin=pin_button(view, "tried"),
+        )
 
     @download(app, "groups-csv")
     def save(view: View) -> tuple[str, Content]:

@@ -26,6 +26,7 @@ from ceda_core.measures import Measure
 from ceda_core.plots.validation import validation_figure
 from ceda_core.report import findings
 from components.kit.analyses.group_columns import GROUP, SIZE, expected_column
+from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import group_options
 from components.kit.blocks import card, tile, tiles
 from components.kit.download import Content, download, download_button, summary
@@ -141,7 +142,13 @@ def register(app: Dash) -> None:
         ]
         if result.checked.empty:
             return [*notes, notice("None of the groups can be checked in these patients."), *listed]
-        figure = graph(validation_figure(result), "As expected, and among new patients")
+        # A report is made from one file.
+        pin = (
+            None
+            if source == "file"
+            else pin_button(view, "validation", options={"share": float(source)})
+        )
+        figure = graph(validation_figure(result), "As expected, and among new patients", pin=pin)
         return [*notes, _summary(result, view.measure), figure, *listed]
 
     @download(

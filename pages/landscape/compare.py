@@ -10,7 +10,9 @@ from dash.development.base_component import Component
 from ceda_core.analysis.landscape import Panel, side_by_side
 from ceda_core.cohort import subcollections
 from ceda_core.plots.landscape import landscape_figure
+from ceda_core.recipe import Pin
 from ceda_core.report import overview
+from components.kit.analyses.pins import toggle
 from components.kit.blocks import card, columns
 from components.kit.feedback import notice
 from components.kit.graph import graph
@@ -72,13 +74,18 @@ def register(app: Dash) -> None:
         panels = view.result(
             side_by_side, scope="whole", perspective=names, subcollections=wanted, **options
         )
-        return columns(*map(_panel, panels))
+        shape = {name: options[name] for name in ("order", "clusters", "branches")}
+        within = (dict(zip(names, levels, strict=True)) for levels in wanted)
+        pins = (toggle(view, Pin(figure="landscape", within=each, **shape)) for each in within)
+        return columns(*map(_panel, panels, pins))
 
 
-def _panel(panel: Panel) -> Component:
+def _panel(panel: Panel, pin: Component) -> Component:
     if panel.bands is None:
         return html.Div([html.H3(panel.title), notice(panel.note)])
-    figure = graph(landscape_figure(panel.bands, compact=True), f"Risk landscape, {panel.title}")
+    figure = graph(
+        landscape_figure(panel.bands, compact=True), f"Risk landscape, {panel.title}", pin=pin
+    )
     return html.Div(
         [html.H3(panel.title), html.P(overview(panel.bands.landscape), className="muted"), figure]
     )

@@ -17,6 +17,7 @@ from ceda_core.plots.landscape import odds_figure
 from ceda_core.recipe import GroupCount, Recipe
 from ceda_core.report import one_risk
 from components.kit.analyses.group_columns import risk_columns, with_risk_texts
+from components.kit.analyses.pins import pin_button
 from components.kit.blocks import button, card, toolbar
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import notice
@@ -115,7 +116,7 @@ def register(app: Dash) -> None:
         variables = {"higher": result.higher, "lower": result.lower}
         return [
             notice(result.note, tone="warning") if result.note else None,
-            graph(odds_figure(result), "Odds table"),
+            graph(odds_figure(result), "Odds table", pin=_pin(view, values)),
             html.P(
                 f"Overall {measure.phrase}: {one_risk(result.overall, measure)}. {source}",
                 className="muted",
@@ -144,11 +145,25 @@ def register(app: Dash) -> None:
 
 
 def _synthesis(view: View, values: tuple[Any, ...]) -> Synthesis:
+    return view.result(synthesise, **_options(view, values))
+
+
+def _pin(view: View, values: tuple[Any, ...]) -> Component:
+    options = _options(view, values)
+    shape = {name: options.pop(name) for name in ("order", "branches")}
+    own = {
+        name: " ".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in options.items()
+        if name != "search" and value is not None
+    }
+    return pin_button(view, "odds", options=own, **shape)
+
+
+def _options(view: View, values: tuple[Any, ...]) -> dict[str, Any]:
     higher, lower, higher_cuts, lower_cuts, fit, *rest = values
     settings = Controls(view, rest)
     land = settings.landscape
-    return view.result(
-        synthesise,
+    return dict(
         # A branch of the last landscape stays in its control until that is drawn again.
         higher=higher if higher in land.choices("+") else None,
         lower=lower if lower in land.choices("-") else None,

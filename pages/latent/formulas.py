@@ -61,7 +61,11 @@ def register(app: Dash) -> None:
             "Where the patients fall (training)",
             "The dashed line is the cut-off of y1, which decides the side."
             + (" The dotted line is that of y2." if len(fit.formulas) > 1 else ""),
-            graph(plots.plane(fit), "Patients by latent feature"),
+            graph(
+                plots.plane(fit),
+                "Patients by latent feature",
+                pin=LatentSearch(view, *options).pin("latent"),
+            ),
         )
         return [columns(_worked(formula), plane), _uses(formula, view.recipe)]
 
@@ -87,6 +91,11 @@ def register(app: Dash) -> None:
     def save(view: View, rows: Any, *options: Any) -> tuple[str, bytes]:
         formula = _chosen(LatentSearch(view, *options).fit(), rows)
         return f"formula-{formula.name}.json", save_formula(formula, view.recipe).to_json().encode()
+
+    @download(app, "latent-workbook", _SELECTED, *STATES)
+    def save_workbook(view: View, rows: Any, *options: Any) -> tuple[str, bytes]:
+        formula = _chosen(LatentSearch(view, *options).fit(), rows)
+        return f"formula-{formula.name}.xlsx", wording.workbook(formula)
 
     @edit(app, Input({"latent-add": ALL}, "n_clicks"), _SELECTED, *STATES)
     def add(view: View, clicks: list[int | None], rows: Any, *options: Any) -> Recipe | None:
@@ -183,6 +192,7 @@ def _uses(formula: Formula, recipe: Recipe) -> Component:
         "as derived and gets no p-value, because it was fitted to this response.",
         toolbar(
             download_button("latent-save", "Save formula"),
+            download_button("latent-workbook", "Formula in Excel"),
             button("Add as a feature", {"latent-add": "feature"}),
             button("Use as the perspective", {"latent-add": "perspective"}),
         ),

@@ -15,6 +15,7 @@ from ceda_core.analysis.latent import (
 )
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
+from components.kit.analyses.pins import pin_button
 from components.kit.blocks import toolbar
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import changed
@@ -91,6 +92,11 @@ class LatentSearch:
     def fit(self) -> LatentFeatures:
         """The formulas."""
         return self.view.result(fit_formulas, scope="sub", **self._options)
+
+    def pin(self, figure: str) -> Component:
+        """The button that pins one of this search's figures."""
+        own = {k: v for k, v in self._options.items() if k != "seed" and v is not None}
+        return pin_button(self.view, figure, options=own)
 
     def fit_if_any(self) -> LatentFeatures | None:
         """The same, or None where the verdict at the top of the page already says why not."""

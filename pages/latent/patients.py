@@ -32,7 +32,13 @@ def register(app: Dash) -> None:
     @live(app, "latent-patients", *INPUTS)
     def show(view: View, *options: Any) -> Any:
         fit = LatentSearch(view, *options).fit_if_any()
-        return fit and [_anomalies(fit), columns(_estimate(fit), _compactness(fit))]
+        return fit and [
+            _anomalies(fit),
+            columns(
+                _estimate(fit, LatentSearch(view, *options).pin("latent-estimate")),
+                _compactness(fit),
+            ),
+        ]
 
     @download(app, "latent-anomalies-csv", *STATES)
     def save(view: View, *options: Any) -> tuple[str, Content]:
@@ -73,14 +79,14 @@ def _anomalies(fit: LatentFeatures) -> Component:
     )
 
 
-def _estimate(fit: LatentFeatures) -> Component:
+def _estimate(fit: LatentFeatures, pin: Component) -> Component:
     reading = f"Every formula votes by its side. A large total points to “{fit.classes.names[0]}”."
     if fit.estimate_cut:
         reading += f" The cut-off is {wording.value(fit.estimate_cut.threshold)}."
     return card(
         "All formulas together (generalized estimate)",
         reading,
-        graph(plots.estimate(fit), "Generalized estimate by class"),
+        graph(plots.estimate(fit), "Generalized estimate by class", pin=pin),
         html.P("Training patients: even noise separates here. See Validation.", className="muted"),
         actions=[patients_button("latent-scores-csv", "values")],
     )

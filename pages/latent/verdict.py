@@ -57,7 +57,9 @@ def register(app: Dash) -> None:
         search = LatentSearch(view, *options)
         fit = search.fit_if_any()
         validation = fit and search.validation()
-        return _checks(fit, validation) if fit and validation else None
+        return (
+            _checks(fit, validation, search.pin("latent-stability")) if fit and validation else None
+        )
 
     @download(app, "latent-checks-csv", *STATES)
     def save(view: View, *options: Any) -> Any:
@@ -103,7 +105,7 @@ def _interval(row: Any) -> str:
     return f"{text.number(row['auc_low'])} to {text.number(row['auc_high'])}"
 
 
-def _checks(fit: LatentFeatures, validation: CrossValidation) -> list[Component]:
+def _checks(fit: LatentFeatures, validation: CrossValidation, pin: Component) -> list[Component]:
     table = validation.table.assign(
         name=lambda t: t.index.map(wording.METHOD_NAMES),
         auc_text=lambda t: [f"{text.number(r['auc'])} ({_interval(r)})" for _, r in t.iterrows()],
@@ -119,7 +121,11 @@ def _checks(fit: LatentFeatures, validation: CrossValidation) -> list[Component]
     steadiness = card(
         "How stable the chosen features are",
         "How often each feature entered y1. Those in the formula shown are ticked.",
-        graph(plots.stability(validation, fit.formulas[0]), "Stability of the chosen features"),
+        graph(
+            plots.stability(validation, fit.formulas[0]),
+            "Stability of the chosen features",
+            pin=pin,
+        ),
     )
     chance = card(
         "What chance alone gives",

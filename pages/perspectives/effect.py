@@ -12,6 +12,7 @@ from ceda_core.plots.effects import effects_forest
 from ceda_core.report.disclosure import noted
 from components.kit.analyses import perspective_controls
 from components.kit.analyses.perspective_controls import chosen, kept
+from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.features import feature_options
@@ -50,13 +51,16 @@ def register(app: Dash) -> None:
     def show(view: View, name: str | None, row: str | None) -> Any:
         if name is None:
             return None
-        result = _result(view, name, row)
+        result, within = _result(view, name, row), perspective_controls.within(view, row)
+        pin = pin_across(view, "effects", within, features=perspective_controls.usable(view, name))
         adjusted = f"Adjusted for {text.counted(len(result.adjusted_for), 'other feature')}."
         if covariates := view.whole.study.adjusted_for:
             adjusted += f" They include {covariates}."
         return [
             notice(_verdict(result, len(perspective_controls.other_features(view)))),
-            graph(effects_forest(result), f"Effect of {result.label} in each sub-collection"),
+            graph(
+                effects_forest(result), f"Effect of {result.label} in each sub-collection", pin=pin
+            ),
             notice(result.note, tone="warning")
             if result.note
             else html.P(adjusted, className="muted"),

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 from ceda_core.analysis.perspectives import SubcollectionRankings
 from ceda_core.plots.perspectives import MAX_FEATURES, drops_heatmap, ranks_figure
 from components.kit.analyses import perspective_controls
+from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.feedback import notice
@@ -51,8 +52,13 @@ def register(app: Dash) -> None:
     def show(view: View, unit: str, row: str | None) -> Any:
         if (result := searched(view)) is None:
             return None
-        result = result.row(perspective_controls.within(view, row))
-        return [*_figures(result, shares=unit == UNITS[1]), *_majors(result)]
+        within, shares = perspective_controls.within(view, row), unit == UNITS[1]
+        # All sub-collections are searched together, and the row is picked afterwards.
+        pins = [
+            pin_across(view, "drops", {}, options=within, shares=shares),
+            pin_across(view, "ranks", {}, options=within),
+        ]
+        return [*_figures(result.row(within), shares, pins), *_majors(result.row(within))]
 
     @download(app, "perspectives-drops-csv")
     def save(view: View) -> tuple[str, Content]:
@@ -64,14 +70,14 @@ def register(app: Dash) -> None:
         return "drops-by-sub-collection.csv", summary(view, whole=True).uncounted(table)
 
 
-def _figures(result: SubcollectionRankings, shares: bool) -> list[Any]:
+def _figures(result: SubcollectionRankings, shares: bool, pins: list[Component]) -> list[Any]:
     if result.drops.empty:
         reason = "None of these sub-collections can be searched. Try a coarser perspective."
         return [notice(reason)] if result.table["done"].all() else []
     features = result.drops["feature"].nunique()
     cut = f"The leading {MAX_FEATURES} of {features:,} features are drawn; the download has all."
     return [
-        graph(drops_heatmap(result, shares), "Adjusted drops in each sub-collection"),
+        graph(drops_heatmap(result, shares), "Adjusted drops in each sub-collection", pin=pins[0]),
         html.P(cut, className="muted") if features > MAX_FEATURES else None,
         html.H3("How the ranks shift"),
         html.P(
@@ -79,7 +85,7 @@ def _figures(result: SubcollectionRankings, shares: bool) -> list[Any]:
             "beyond chance there, so its rank says little.",
             className="muted",
         ),
-        graph(ranks_figure(result), "Ranks in each sub-collection"),
+        graph(ranks_figure(result), "Ranks in each sub-collection", pin=pins[1]),
     ]
 
 

@@ -17,6 +17,7 @@ from ceda_core.errors import CedaError
 from ceda_core.plots.sites import following_forest, funnel_figure
 from ceda_core.report.disclosure import noted
 from components.kit.analyses.perspective_controls import chosen, kept, select
+from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import group_options
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
@@ -73,7 +74,11 @@ def register(app: Dash) -> None:
         result = _outcomes(view, by)
         return [
             notice([html.Strong(result.headline), " ", result.notes[0]]),
-            graph(funnel_figure(result), f"Funnel plot by {result.label}"),
+            graph(
+                funnel_figure(result),
+                f"Funnel plot by {result.label}",
+                pin=_pin(view, "funnel", by),
+            ),
             html.P(result.notes[1], className="muted"),
             _sites_grid(result),
         ]
@@ -94,7 +99,11 @@ def register(app: Dash) -> None:
         title = key[0] if (key := selected_key(rows)) and key[0] in titles else titles[0]
         return [
             html.H3(title),
-            graph(following_forest(result, title), f"{title}, by {result.label}"),
+            graph(
+                following_forest(result, title),
+                f"{title}, by {result.label}",
+                pin=_pin(view, "sites", by, finding=title),
+            ),
         ]
 
     @download(app, "sites-funnel-csv", kept(BY))
@@ -111,6 +120,10 @@ def register(app: Dash) -> None:
 def _by(view: View, by: str | None) -> str | None:
     offered = site_columns(view.whole)
     return by if by in offered else next(iter(offered), None)
+
+
+def _pin(view: View, figure: str, by: str | None, **options: str) -> Component:
+    return pin_button(view, figure, whole=True, options={"by": _by(view, by), **options})
 
 
 def _outcomes(view: View, by: str | None) -> SiteOutcomes:

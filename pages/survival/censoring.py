@@ -21,6 +21,7 @@ from ceda_core.analysis.survival import (
 )
 from ceda_core.plots import theme
 from ceda_core.plots.censoring import censoring_distributions, censoring_heatmap, sensitivity_figure
+from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card, toolbar
 from components.kit.download import Content, download, download_button, summary
@@ -107,7 +108,7 @@ def register(app: Dash) -> None:
 
     @live(app, "survival-robust")
     def show_robustness(view: View) -> Any:
-        return _robustness(_sensitivity(view))
+        return _robustness(_sensitivity(view), pin_button(view, "sensitivity"))
 
     @live(app, "survival-lost", Input("survival-lost-by", "value"))
     def show_ranking(view: View, response: str) -> list[Any]:
@@ -118,8 +119,16 @@ def register(app: Dash) -> None:
         result = view.result(censoring_table, seed=view.recipe.search.seed)
         return [
             notice(_NO_TEST, tone="warning"),
-            graph(censoring_heatmap(result), "Censoring time by event time"),
-            graph(censoring_distributions(result), "Simulated rescaled CEs"),
+            graph(
+                censoring_heatmap(result),
+                "Censoring time by event time",
+                pin=pin_button(view, "censoring"),
+            ),
+            graph(
+                censoring_distributions(result),
+                "Simulated rescaled CEs",
+                pin=pin_button(view, "censoring-entropies"),
+            ),
         ]
 
     @download(app, "survival-robust-csv")
@@ -150,7 +159,7 @@ def _span(risks: Sequence[float]) -> str:
     return text.interval(min(risks), max(risks))
 
 
-def _robustness(result: Sensitivity) -> Any:
+def _robustness(result: Sensitivity, pin: Component) -> Any:
     table = result.table
     if table.empty:
         why = "No factor or group beats chance here, so there is no finding to test."
@@ -181,7 +190,7 @@ def _robustness(result: Sensitivity) -> Any:
         "event and censoring times. The ranges show that assumption alone, not sampling error."
     )
     return [
-        graph(sensitivity_figure(result), "Risks under dependent censoring"),
+        graph(sensitivity_figure(result), "Risks under dependent censoring", pin=pin),
         grid("survival-robust-grid", rows, columns),
         html.P(method, className="muted"),
     ]

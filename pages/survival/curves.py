@@ -109,7 +109,10 @@ def register(app: Dash) -> None:
             return empty_state("No group is confirmed", why or "", icon="groups")
         curves = _curves(view, by, value)
         figure = curves_figure(curves, falling=not rising, bands=bands)
-        pin = pin_button(view, "curves", whole=by == "parts", **_choice(view, by, value))
+        look = ({"rising": True} if rising else {}) | ({} if bands else {"bands": False})
+        pin = pin_button(
+            view, "curves", whole=by == "parts", options=look, **_choice(view, by, value)
+        )
         return [
             html.P(_reading(curves, by), id="survival-test"),
             graph(figure, "Survival curves", id="survival-figure", pin=pin),

@@ -9,6 +9,7 @@ from ceda_core import text
 from ceda_core.analysis.survival import follow_up
 from ceda_core.plots.censoring import redistribution_heatmap, times_histogram
 from ceda_core.responses.times import timed
+from components.kit.analyses.pins import pin_button
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.graph import graph
@@ -42,7 +43,12 @@ def register(app: Dash) -> None:
     @live(app, "survival-times")
     def show_times(view: View) -> Component:
         figure = times_histogram(view.result(follow_up))
-        return graph(figure, "Event and censoring times", id="survival-times-figure")
+        return graph(
+            figure,
+            "Event and censoring times",
+            id="survival-times-figure",
+            pin=pin_button(view, "times"),
+        )
 
     @live(app, "survival-weights")
     def show_weights(view: View) -> list[Any]:
@@ -57,7 +63,12 @@ def register(app: Dash) -> None:
         figure = redistribution_heatmap(result)
         return [
             html.P(f"{sentence} Each row is one patient, as an example, and adds up to 100%."),
-            graph(figure, "Redistribution weights", id="survival-weights-figure"),
+            graph(
+                figure,
+                "Redistribution weights",
+                id="survival-weights-figure",
+                pin=pin_button(view, "weights"),
+            ),
         ]
 
     @download(app, "survival-times-csv")

@@ -39,15 +39,21 @@ def _curves(view: View) -> Component | None:
     return card("Curves by arm", reading, graph(figure, "Curves by arm", pin=pin))
 
 
-def _checks(overall: ArmEffects) -> list[Component]:
+def _checks(view: View, overall: ArmEffects) -> list[Component]:
     balance, overlap = overall.balance, overall.overlap
     if balance is None or overlap is None:
         return []
     alike = for_each_arm(
-        overall, "Balance", lambda row: balance_figure(balance[balance["arm"] == row["arm"]])
+        view,
+        overall,
+        "balance",
+        "Balance",
+        lambda row: balance_figure(balance[balance["arm"] == row["arm"]]),
     )
     shared = for_each_arm(
+        view,
         overall,
+        "overlap",
         "Overlap",
         lambda row: overlap_figure(overall.terms, overlap[overlap["arm"] == row["arm"]]),
     )
@@ -74,7 +80,7 @@ def register(app: Dash) -> None:
         overall = view.result(arm_effects)
         told = replace(findings.effect(overall), evidence=None)
         first = finding_card(told, toolbar(download_button("treatment-overall-csv")))
-        return html.Div([first, _curves(view), *_checks(overall)], className="findings")
+        return html.Div([first, _curves(view), *_checks(view, overall)], className="findings")
 
     @download(app, "treatment-overall-csv")
     def save(view: View) -> tuple[str, Content]:

@@ -34,7 +34,7 @@ def layout() -> Component:
     return live_area("treatment-search")
 
 
-def _groups(overall: ArmEffects, found: Differences) -> Component | None:
+def _groups(view: View, overall: ArmEffects, found: Differences) -> Component | None:
     def draw(row: Any) -> Any:
         own = found.table[found.table["arm"] == row["arm"]].head(MOST_GROUPS)
         return found_forest(overall.terms, row, own) if len(own) else None
@@ -45,12 +45,12 @@ def _groups(overall: ArmEffects, found: Differences) -> Component | None:
         "Confirmed groups",
         "Found post hoc. The marker is the effect to expect in new patients, and the ring is the "
         "observed one. A group that seldom returns in four fifths of the patients is fragile.",
-        *for_each_arm(overall, "Confirmed groups", draw),
+        *for_each_arm(view, overall, "treatment-groups", "Confirmed groups", draw),
         actions=[download_button("treatment-groups-csv")],
     )
 
 
-def _chance(overall: ArmEffects, found: Differences) -> Component:
+def _chance(view: View, overall: ArmEffects, found: Differences) -> Component:
     def draw(row: Any) -> Any:
         own = found.tried[found.tried["arm"] == row["arm"]]
         return chance_figure(overall.terms, own) if len(own) else None
@@ -59,7 +59,7 @@ def _chance(overall: ArmEffects, found: Differences) -> Component:
         "All groups against chance",
         "Each mark is a group; of many, a sample with the strongest. If the effect is the same for "
         "all, every mark stays inside its band in 19 studies of 20.",
-        *for_each_arm(overall, "Groups against chance", draw),
+        *for_each_arm(view, overall, "chance", "Groups against chance", draw),
     )
 
 
@@ -89,7 +89,11 @@ def register(app: Dash) -> None:
         planned = view.result(subgroup_effects, prespecified_only=True)
         cards = [finding_card(replace(findings.for_whom(overall, found, planned), evidence=None))]
         if len(found.tried):
-            cards += [_groups(overall, found), _chance(overall, found), _modifiers(overall, found)]
+            cards += [
+                _groups(view, overall, found),
+                _chance(view, overall, found),
+                _modifiers(overall, found),
+            ]
         return html.Div(cards, className="findings")
 
     @download(app, "treatment-groups-csv")

@@ -75,9 +75,12 @@ def register(app: Dash) -> None:
     def show_forest(view: View, tests: bool) -> Any:
         overall, levels = view.result(arm_effects), view.result(subgroup_effects)
         figures = for_each_arm(
+            view,
             overall,
+            "subgroups",
             "Forest plot",
             lambda row: subgroups_forest(overall.terms, row, levels, p_values=tests),
+            tests=bool(tests),
         )
         return [html.P(_reading(view, overall, levels)) if tests else None, *figures]
 
@@ -93,7 +96,9 @@ def register(app: Dash) -> None:
             why = "It needs features, enough events, and patients who were not chosen by outcome."
             return empty_state("No baseline can be estimated", why, icon="treatment")
         reading = "Under one ratio for all, patients at higher risk still gain or lose more."
-        figures = for_each_arm(overall, "By baseline", lambda row: bands_forest(terms, row, bands))
+        figures = for_each_arm(
+            view, overall, "bands", "By baseline", lambda row: bands_forest(terms, row, bands)
+        )
         return [html.P(reading) if terms.scale.multiplies else None, *figures]
 
     @download(app, "treatment-bands-csv")

@@ -292,12 +292,12 @@ class Layout:
                 for label in axis.labels
             ]
             return
-        free = -np.inf
-        for at, (place, label) in enumerate(zip(axis(axis.ticks), axis.labels, strict=True)):
-            if place - width(label) / 2 < free:
-                axis.labels[at] = []
-            else:
-                free = place + width(label) / 2 + GAP / 2
+        places, widths = axis(axis.ticks), np.array(list(map(width, axis.labels)))
+        for step in range(1, len(places)):
+            room = np.abs(np.diff(places[::step])) - (widths[::step][1:] + widths[::step][:-1]) / 2
+            if (room > GAP / 2).all():
+                axis.labels = [[] if at % step else label for at, label in enumerate(axis.labels)]
+                return
 
     def cells(self, trace: Spec) -> list[Label]:
         """A trace's `cell_texts`, each within its column."""
@@ -327,7 +327,7 @@ class Layout:
         for axis in self._along("y"):
             if axis.is_named:
                 cells = [cell for trace in axis.traces for cell in self.cells(trace)]
-                row = LEADING * max(map(len, axis.labels + cells)) + GAP
+                row = (LEADING + 1) * max(map(len, axis.labels + cells)) + GAP - 1
                 need = row * abs(axis.limits[1] - axis.limits[0])
                 sizes[axis.domain] = max(sizes.get(axis.domain, 0), need)
         below, above = (

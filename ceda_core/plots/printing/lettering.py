@@ -11,7 +11,7 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 
 SIZE, LEADING = 8.0, 9.8
 """Of all text, in points. Journals accept none smaller."""
-KEY = 20.0
+KEY = 22.0
 """The room for a sample of a line."""
 _PREFERRED = ("Arial", "Helvetica", "Liberation Sans")
 _BUNDLED = "DejaVu Sans"
@@ -33,7 +33,9 @@ def parsed(markup: object) -> Label:
     lines, bold = [], 0
     for line in _SAMPLE.sub("", str(markup)).split("<br>"):
         plain = html.unescape(re.sub("<[^>]*>", "", line))
-        plain = "".join(" " if unicodedata.category(c) == "Cc" else c for c in plain).strip()
+        plain = "".join(
+            " " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in plain
+        ).strip()
         lines.append(Line(plain, bold > 0 or bool(re.match("(<span[^>]*>)?<b>", line))))
         bold += line.count("<b>") - line.count("</b>")
     return [line for line in lines if line.text]

@@ -1,4 +1,4 @@
-"""Plotly's traces on a sheet. Dashes, hatching and fills repeat whatever colour alone would say."""
+"""Plotly's traces on a sheet. Dashes, tints and fills repeat whatever colour alone would say."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ from ceda_core.plots.printing.sheet import Sheet, colour
 
 DASHES = {"solid": (), "dash": (4, 3), "dot": (1, 2)}
 _PATTERNS = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2, 2), (8, 2), (4, 1, 1, 1, 1, 1), (1, 3))
-_HATCHES = (None, "/////", ".....", "xxxxx")
+_TINTS = (1, 0.1, 0.45)
 _FILLS = ("full", "none", "left", "bottom", "right", "top")
 _SYMBOLS = {
     "circle": "o",
@@ -72,7 +72,7 @@ def _markers(sheet: Sheet, trace: Spec, x: NDArray, y: NDArray) -> None:
     given = marker.get("symbol", "circle"), marker.get("color", ink), marker.get("size", 6)
     looks = list(zip(*(np.resize(array(each, object), len(x)) for each in given), strict=True))
     fill = "full"
-    if trace.get("name") and not isinstance(given[0], str):
+    if trace.get("name") and trace.get("legendgroup") and not isinstance(given[0], str):
         # Its symbols say something else, so they cannot tell it from the other traces.
         fill = _FILLS[sheet.variant("marker", ink) % len(_FILLS)]
     for look in dict.fromkeys(looks) if opacity else ():
@@ -147,9 +147,8 @@ def _boxes(left: Any, right: Any, bottom: Any, top: Any) -> list[NDArray]:
 
 
 def _fill(sheet: Sheet, boxes: list[NDArray], ink: str, opacity: float = 1) -> None:
-    hatch = _HATCHES[sheet.variant("fill", ink) % len(_HATCHES)]
-    face = colour(ink, opacity * (0.15 if hatch else 1))
-    shapes = PolyCollection(boxes, facecolors=[face], edgecolors=ink, linewidths=0.4, hatch=hatch)
+    face = colour(ink, opacity * _TINTS[sheet.variant("fill", ink) % len(_TINTS)])
+    shapes = PolyCollection(boxes, facecolors=[face], edgecolors=ink, linewidths=0.5)
     sheet.pen.add_collection(shapes, autolim=False)
 
 
@@ -186,20 +185,32 @@ def box(sheet: Sheet, layout: Layout, trace: Spec) -> None:
     sheet.pen.vlines(ends[2], low, high, colors=theme.INK, linewidths=0.9)
 
 
+def _edges(at: NDArray, cells: int) -> NDArray:
+    """Of a heatmap's cells, given those edges or the cells' middles."""
+    if len(at) > cells:
+        return at
+    step = np.diff(at) if cells > 1 else [1]
+    return np.append(at - np.append(step[0], step)[:cells] / 2, at[-1] + step[-1] / 2)
+
+
 def heatmap(sheet: Sheet, layout: Layout, trace: Spec) -> None:
-    """Cells at 0, 1, 2, …, with their texts and any colour bar."""
+    """Cells with their texts and any colour bar."""
     (across, up), z = layout.of(trace), array(trace["z"])
     steps = [(at, colour(css)) for at, css in trace.get("colorscale", theme.AMOUNT_SCALE)]
     shades = LinearSegmentedColormap.from_list("", steps)
     norm = Normalize(trace.get("zmin", np.nanmin(z)), trace.get("zmax", np.nanmax(z)))
     rows, columns = np.indices(z.shape).reshape(2, -1)
-    boxes = _boxes(across(columns - 0.5), across(columns + 0.5), up(rows - 0.5), up(rows + 0.5))
+    x, y = (
+        np.clip(axis(_edges(positions(trace, axis.letter), size)), *axis.ends)
+        for axis, size in ((across, z.shape[1]), (up, z.shape[0]))
+    )
+    boxes = _boxes(x[columns], x[columns + 1], y[rows], y[rows + 1])
     gap = PIXEL * trace.get("xgap", 0)
     faces = shades(norm(z.ravel()))
-    cells = PolyCollection(boxes, facecolors=faces, edgecolors="white", linewidths=gap)
+    cells = PolyCollection(boxes, zorder=0.5, facecolors=faces, edgecolors="white", linewidths=gap)
     sheet.pen.add_collection(cells, autolim=False)
-    for label, x, y in zip(layout.cells(trace), across(columns), up(rows), strict=False):
-        sheet.write(label, x, y)
+    for label, box in zip(layout.cells(trace), boxes, strict=False):
+        sheet.write(label, *box.mean(axis=0))
     if trace.get("showscale", True):
         _colour_bar(sheet, layout, trace.get("colorbar", {}), shades, norm)
 
@@ -231,8 +242,8 @@ def key(sheet: Sheet, trace: Spec, x: float, y: float) -> None:
         sheet.pen.plot([x, end], [y, y], **_line(sheet, trace))
     if "markers" in mode:
         marker = trace.get("marker", {}) | {"size": 10, "color": _ink(trace)}
-        if not isinstance(marker.get("symbol", ""), str):
-            marker["symbol"] = ["circle"]
+        if not isinstance(symbols := marker.get("symbol", ""), str):
+            marker["symbol"] = symbols[:1] if len(set(symbols)) == 1 else ["circle"]
         _markers(sheet, trace | {"marker": marker}, array([(x + end) / 2]), array([y]))
 
 

@@ -1,11 +1,12 @@
-"""A Plotly figure as PDF, SVG or PNG, at a journal's width."""
+"""A Plotly figure as SVG or PNG, at a journal's width."""
 
 import logging
 import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
+from io import BytesIO, StringIO
 from typing import Any
 
 import matplotlib
@@ -13,6 +14,7 @@ import numpy as np
 import plotly.graph_objects as go
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from PIL import Image
 
 from ceda_core.plots import theme
@@ -24,8 +26,7 @@ from ceda_core.plots.printing.sheet import Sheet, colour
 FULL_WIDTH, PAGE_HEIGHT = 176, 235
 """In millimetres."""
 _POINTS = 72 / 25.4
-_LIVE_TEXT: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "hatch.linewidth": 0.5}
-_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_SETTINGS: Any = {"svg.fonttype": "none"}
 _LOCK = threading.Lock()
 """matplotlib's settings and fonts are shared by all threads."""
 # It reports each font that has no bold face.
@@ -51,21 +52,27 @@ class Printed:
             yield Printed(self.sheet, self.width, (top - cut) / _POINTS, cut)
             top = cut
 
-    def file(self, kind: str, dpi: int = 600) -> bytes:
-        """As "pdf" or "svg", with text that stays text, or as "png"."""
-        file = BytesIO()
-        with _LOCK, matplotlib.rc_context(_LIVE_TEXT), warnings.catch_warnings():
+    @contextmanager
+    def _figure(self) -> Iterator[Figure]:
+        with _LOCK, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
             # The warning would put a letter of the user's data in the log.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            figure = self.sheet.cropped(self.bottom, self.bottom + self.height * _POINTS)
-            if kind != "png":
-                figure.savefig(file, format=kind, metadata=_UNDATED[kind])
-                return file.getvalue()
+            yield self.sheet.cropped(self.bottom, self.bottom + self.height * _POINTS)
+
+    def svg(self) -> str:
+        """In vectors, with text that stays text."""
+        with self._figure() as figure:
+            figure.savefig(file := StringIO(), format="svg", metadata={"Date": None})
+        return file.getvalue()
+
+    def png(self, dpi: int) -> bytes:
+        """In pixels."""
+        with self._figure() as figure:
             figure.set_dpi(dpi)
             pixels, size = FigureCanvasAgg(figure).print_to_buffer()
             FigureCanvasBase(figure)  # Lets go of the pixels.
         image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-        image.save(file, "png", dpi=(dpi, dpi), compress_level=1)
+        image.save(file := BytesIO(), "png", dpi=(dpi, dpi), compress_level=1)
         return file.getvalue()
 
 
@@ -128,7 +135,7 @@ def _axis(sheet: Sheet, layout: Layout, axis: Axis) -> None:
         ink, sign = (any(keys) and keys[at]) or ("", "")
         if dash := {"━": "solid", "╍": "dash"}.get(sign):
             line = traces.line_style(sheet, ink, dash)
-            sheet.pen.plot([start - KEY + GAP, start], [place] * 2, **line)
+            sheet.pen.plot([start - KEY + GAP, start - GAP], [place] * 2, **line)
         else:
             sheet.write(parsed(sign), start - GAP, place, side, ink=ink)
     sheet.write(axis.title, beyond, middle, side, angle=90)

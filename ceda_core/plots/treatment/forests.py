@@ -43,7 +43,7 @@ def subgroups_forest(
         lines += [Line(row["level"], row) for row in rows]
     if len(features) > MOST_FEATURES:
         lines.append(Line(f"and {text.counted(len(features) - MOST_FEATURES, 'more feature')}"))
-    last = "Interaction\np, adjusted" if p_values else None
+    last = f"Interaction\n{text.p_heading()} (Holm)" if p_values else None
     figure = _table(terms, overall["arm"], lines, "ratio", last)
     if text.defined(terms.scale.additive(overall["ratio"])):
         dotted = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}

@@ -10,10 +10,11 @@ from ceda_core import work
 from ceda_core.analysis.factors import noise_check
 from ceda_core.analysis.groups import groups_tried, validate
 from ceda_core.analysis.landscape import synthesise
+from ceda_core.analysis.latent import fit_formulas, validate_formulas
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.survival import censoring_table, follow_up
 from ceda_core.errors import CedaError
-from ceda_core.plots import censoring
+from ceda_core.plots import censoring, latent
 from ceda_core.plots.landscape import odds_figure
 from ceda_core.plots.reliability import noise_figure
 from ceda_core.plots.tried import tried_figure
@@ -75,6 +76,20 @@ def _sensitivity(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
     )
 
 
+def _latent(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    cohort = release.cohort.without(f.name for f in release.cohort.features if f.derived)
+    options = {name: pin.options.get(name) for name in ("profile", "expected", "ranks")}
+    fit = work.reuse(fit_formulas, cohort, **options, seed=recipe.search.seed)
+    training = "These patients also chose the formulas, so even noise would separate them."
+    if pin.figure == "latent":
+        return latent.plane(fit), f"The dashed line is the cut-off of y1. {training}"
+    if pin.figure == "latent-estimate":
+        return latent.estimate(fit), f"Every formula votes by its side. {training}"
+    validation = work.reuse(validate_formulas, cohort, **options, seed=recipe.search.seed)
+    caption = "How often each feature entered y1. Those of the formula are ticked."
+    return latent.stability(validation, fit.formulas[0]), caption
+
+
 def _censoring(title: str, draw: Callable[[Any], go.Figure], caption: str, *, seeded: bool) -> Kind:
     def sketch(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
         if seeded:
@@ -94,6 +109,9 @@ KINDS = {
     "tried": Kind("Every group tried", _tried, exact=True),
     "validation": Kind("As expected, and among new patients", _validation, exact=True),
     "odds": Kind("Odds table", _odds, exact=True),
+    "latent": Kind("Patients by latent feature", _latent, exact=True),
+    "latent-estimate": Kind("Generalized estimate by class", _latent, exact=True),
+    "latent-stability": Kind("Stability of the chosen features", _latent),
     "sensitivity": Kind("{measure} under dependent censoring", _sensitivity),
     "times": _censoring(
         "Event and censoring times",

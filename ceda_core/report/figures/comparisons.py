@@ -140,7 +140,8 @@ def _funnel(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 def _following(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     search, finding = SearchOptions.of(recipe.search), str(pin.options.get("finding", ""))
     result = work.reuse(follow_findings, release.cohort, by=_by(pin), search=search)
-    return following_forest(result, finding), f"{finding}, by {result.label}, with 95% intervals."
+    figure = following_forest(result, finding or None)
+    return figure, f"The effect in each {result.label} and in all together, with 95% intervals."
 
 
 KINDS = {

@@ -5,6 +5,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from ceda_core.plots.printing import printed
 from ceda_core.report.document import Report
+from ceda_core.report.writers import pdf
 
 
 def write(report: Report) -> bytes:
@@ -17,8 +18,8 @@ def write(report: Report) -> bytes:
             if drawn.figure is None:
                 continue
             image = printed(drawn.figure, wanted)
-            for kind in ("pdf", "png"):
-                bundle.writestr(f"figure-{drawn.number}.{kind}", image.file(kind))
+            bundle.writestr(f"figure-{drawn.number}.pdf", pdf.figure(image))
+            bundle.writestr(f"figure-{drawn.number}.png", image.png(600))
             wider = f", since its text does not fit in {wanted} mm" * (image.width != wanted)
             legends[-1] += f"\n[{image.width:.0f} × {image.height:.0f} mm{wider}.]"
         bundle.writestr("legends.txt", "\n\n".join(filter(None, legends)) + "\n")

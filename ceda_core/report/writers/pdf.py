@@ -9,12 +9,16 @@ from typing import Any
 import matplotlib
 import typst
 
-from ceda_core.plots.printing import printed
+from ceda_core.plots.printing import Printed, printed
 from ceda_core.report.document import Report
 from ceda_core.report.parts import Drawn, Table
 from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST = 225
+_FIGURE = b"""
+#set page(width: float(sys.inputs.width) * 1mm, height: auto, margin: 0mm)
+#image(bytes(sys.inputs.svg), format: "svg", width: 100%)
+"""
 
 
 def write(report: Report) -> bytes:
@@ -22,6 +26,12 @@ def write(report: Report) -> bytes:
     data = json.dumps([_data(block) for block in blocks(report)])
     template = files(__package__).joinpath("report.typ").read_bytes()
     return typst.compile(template, font_paths=_fonts(), sys_inputs={"blocks": data})
+
+
+def figure(image: Printed) -> bytes:
+    """One figure as a PDF of its own size, in vectors and with text that stays text."""
+    inputs = {"svg": image.svg(), "width": str(image.width)}
+    return typst.compile(_FIGURE, font_paths=_fonts(), sys_inputs=inputs, pdf_tags=False)
 
 
 @cache
@@ -48,5 +58,5 @@ def _data(block: Text | Table | Drawn) -> dict[str, Any]:
         return {"kind": "Table", "label": block.label, "lead": lead, "text": note, "grids": grids}
     lead, caption = printable(f"{block.label}. {block.title}."), printable(block.caption)
     images = printed(block.figure).pages(_TALLEST) if block.figure else ()
-    pieces = [image.file("svg").decode() for image in images]
+    pieces = [image.svg() for image in images]
     return {"kind": "Figure", "lead": lead, "text": caption, "pieces": pieces}

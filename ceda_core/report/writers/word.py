@@ -147,7 +147,7 @@ def _figure(document: Any, drawn: Drawn) -> None:
     for image in printed(drawn.figure).pages(_TALLEST) if drawn.figure else ():
         paragraph = document.add_paragraph()
         paragraph.paragraph_format.keep_with_next = not image.bottom
-        picture = paragraph.add_run().add_picture(BytesIO(image.file("png", _DPI)), Mm(image.width))
+        picture = paragraph.add_run().add_picture(BytesIO(image.png(_DPI)), Mm(image.width))
         picture._inline.attrib.update(dict.fromkeys(("distL", "distR"), "0"))
         picture._inline.docPr.set("descr", printable(drawn.title))
     caption = _caption(document, drawn, drawn.title, drawn.caption).paragraph_format

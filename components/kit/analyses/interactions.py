@@ -12,6 +12,7 @@ from ceda_core.plots.interactions import conditions, joint_risks_figure, panels_
 from ceda_core.report.disclosure import noted
 from components.kit.analyses import perspective_controls
 from components.kit.analyses.perspective_controls import chosen, kept
+from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card, toolbar
 from components.kit.download import Content, download, download_button, summary
 from components.kit.features import feature_options
@@ -78,12 +79,16 @@ def register_panels(app: Dash, name: str) -> None:
         result = _result(view, *values)
         title = " and ".join(result.labels)
         heading = html.H3(result.fixed) if result.fixed else None
-        return [heading, graph(joint_risks_figure(result), f"{result.measure.heading} by {title}")]
+        title, pin = f"{result.measure.heading} by {title}", _pin(view, "joint", result, values[2])
+        return [heading, graph(joint_risks_figure(result), title, pin=pin)]
 
     @live(app, f"{name}-panels", *map(chosen, choices))
     def panels(view: View, *values: str | None) -> Any:
         try:
-            return None if None in values[:2] else _panels(name, _result(view, *values))
+            if None in values[:2]:
+                return None
+            result = _result(view, *values)
+            return _panels(name, result, _pin(view, "panels", result, values[2]))
         except CedaError:
             return None  # The view above says why.
 
@@ -123,7 +128,12 @@ def _result(view: View, *values: str | None) -> Interactions:
     )
 
 
-def _panels(name: str, result: Interactions) -> list[Component]:
+def _pin(view: View, figure: str, result: Interactions, row: str | None) -> Component:
+    within = perspective_controls.within(view, row)
+    return pin_across(view, figure, within, features=result.features)
+
+
+def _panels(name: str, result: Interactions, pin: Component) -> list[Component]:
     table, (first, second) = result.table, result.labels
     shown = table.assign(
         category=["; ".join(conditions(result, levels)) for levels in table["levels"]],
@@ -144,7 +154,7 @@ def _panels(name: str, result: Interactions) -> list[Component]:
             "Interaction panels",
             "Each panel simulates a category's uncertainty (row CE), as observed and as if it were "
             "like its sub-collection. The less the two overlap, the more reliable the difference.",
-            graph(panels_figure(result), f"Interaction panels of {first} and {second}"),
+            graph(panels_figure(result), f"Interaction panels of {first} and {second}", pin=pin),
         ),
         card(
             "Which adds to which?",

@@ -1,5 +1,6 @@
 """Pinning a figure. A pin names an analysis; the server draws it again for the report."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dash import ALL, Dash, Input, ctx
@@ -15,6 +16,12 @@ from components.kit.live.view import View
 def pin_button(view: View, figure: Any, *, whole: bool = False, **options: Any) -> Component:
     """For `graph`: pins a figure of the chosen patients, or of the `whole` cohort."""
     return toggle(view, Pin(figure=figure, within={} if whole else within(view.recipe), **options))
+
+
+def pin_across(view: View, figure: Any, row: Mapping[str, str], **options: Any) -> Component:
+    """The same for the sub-collections of one `row` of the perspective, side by side."""
+    free = tuple(name for name in view.recipe.perspective if name not in row)
+    return toggle(view, Pin(figure=figure, within=dict(row), across=free, **options))
 
 
 def toggle(view: View, pin: Pin) -> Component:

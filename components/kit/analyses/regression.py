@@ -21,6 +21,7 @@ from ceda_core.analysis.regression import (
 )
 from ceda_core.plots.effects import terms_forest
 from ceda_core.report.disclosure import noted
+from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
@@ -71,7 +72,7 @@ def register(app: Dash, id: str = "regression") -> None:
 
     @live(app, f"{id}-terms")
     def show_terms(view: View) -> list[Any]:
-        return _terms(f"{id}-terms-grid", _model(view))
+        return _terms(f"{id}-terms-grid", _model(view), pin_button(view, "ratios"))
 
     @live(app, f"{id}-parts", Input(f"{id}-every", "checked"))
     def show_parts(view: View, wanted: bool) -> Component | None:
@@ -198,7 +199,7 @@ def _reading(result: Comparison) -> list[Any]:
     return lines
 
 
-def _terms(id: str, model: Regression) -> list[Any]:
+def _terms(id: str, model: Regression, pin: Component) -> list[Any]:
     table = model.table
     kinds = {"crude_": "Crude", "adjusted_": f"Adjusted for {model.adjusted_for}"}
     kinds = {prefix: title for prefix, title in kinds.items() if f"{prefix}ratio" in table}
@@ -223,7 +224,9 @@ def _terms(id: str, model: Regression) -> list[Any]:
             columns.append(GridColumn("reason", "Why not estimable", width=280))
     return [
         html.P(" ".join([lead, *model.notes, cut]), className="muted"),
-        graph(terms_forest(clearest, model.effect), f"{model.ratio_name}s") if len(known) else None,
+        graph(terms_forest(clearest, model.effect), f"{model.ratio_name}s", pin=pin)
+        if len(known)
+        else None,
         grid(id, table, columns),
     ]
 
