@@ -25,8 +25,8 @@ MIN_GROUP = 20
 """The fewest patients in a group that the default rule tests."""
 MANY_PATIENTS = 20_000
 """From here on even slight effects beat chance, so findings lead with their size."""
-TARGET_SECONDS = 20
-"""What the default order aims for, on two cores."""
+TARGET_SECONDS, _PATIENTS_A_SECOND = 5, 100_000
+"""What the default order aims for on two cores, with one more second for so many patients."""
 
 
 def require_patients(cohort: Cohort) -> None:
@@ -125,8 +125,10 @@ def default_order(cohort: Cohort) -> int:
     cohort = searchable(cohort)
     sample = sample_of(cohort)
     for order in (3, 2):
-        seconds = SHUFFLES * sum(sample.seconds(k) for k in range(2, order + 1)) / 2
-        if seconds <= TARGET_SECONDS and _sets(len(cohort.features), order) <= settings().max_sets:
+        sets = _sets(len(cohort.features), order)
+        seconds = sum(sample.search_seconds(SHUFFLES, k) for k in range(2, order + 1)) / 2
+        quick = seconds + 1e-5 * sets <= TARGET_SECONDS + cohort.n / _PATIENTS_A_SECOND
+        if quick and sets <= settings().max_sets:
             return order
     return 1
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import ceda_core as ceda
 from ceda_core.stats.counting import sample
-from ceda_core.stats.inference.shuffles import FEW_DRAWS, extended
+from ceda_core.stats.inference.shuffles import extended
 
 RESPONSES = {
     "yes/no": "ill",
@@ -38,7 +38,7 @@ def test_the_tail_of_a_few_maxima_is_passed_as_seldom_as_it_should_be():
     rng = np.random.default_rng(0)
     for df, cells in ((1, 5), (1, 5_000), (3, 5_000)):
         law = stats.chi2(df)
-        maxima = law.ppf(rng.random((400, FEW_DRAWS)) ** (1 / cells))
+        maxima = law.ppf(rng.random((400, sample.FEW_DRAWS)) ** (1 / cells))
         bars = np.array([extended(few, 299)[-3] for few in maxima])
         assert np.mean(1 - law.cdf(bars) ** cells) < 1.1 * 3 / 300
 

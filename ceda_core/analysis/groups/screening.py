@@ -9,10 +9,10 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.groups.conditions import Conditions
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.sample import products
+from ceda_core.stats.counting.sample import FEW_DRAWS, products
 from ceda_core.stats.counting.tables import all_sets
 from ceda_core.stats.inference.evidence import Evidence
-from ceda_core.stats.inference.shuffles import FEW_DRAWS, Candidates, extended, groups_beyond_chance
+from ceda_core.stats.inference.shuffles import Candidates, extended, groups_beyond_chance
 
 
 @dataclass(frozen=True, eq=False)

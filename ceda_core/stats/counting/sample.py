@@ -17,7 +17,8 @@ from ceda_core.stats.counting.tables import (
     WeightCounter,
 )
 
-LONG_TABLE, DRAWING_SECONDS = 2_000, 1.5
+LONG_TABLE, DRAWING_SECONDS, FEW_DRAWS = 2_000, 1.5, 30
+"""On a long table, a search whose null draws would take longer takes only a few."""
 
 
 class Sample(ABC):
@@ -58,6 +59,10 @@ class Sample(ABC):
     @abstractmethod
     def seconds(self, order: int) -> float:
         """About how long one core takes over one shuffle of all sets of this order."""
+
+    def search_seconds(self, draws: int, order: int) -> float:
+        """About how long one core takes to compare all sets of this order with chance."""
+        return draws * self.seconds(order)
 
     def affords(self, draws: int, order: int) -> bool:
         """Whether so many null draws of all sets are quick, or too few patients to do without."""
@@ -184,3 +189,6 @@ class WeightSample(Sample):
         sets = products(np.ones(len(self.levels)), order)
         cells = min(products(self.levels, order), sets * self.n)
         return 1e-9 * len(self._kept) * (0.3 * sets * self.n + 6 * cells)
+
+    def search_seconds(self, draws: int, order: int) -> float:
+        return (draws if self.affords(draws, order) else FEW_DRAWS) * self.seconds(order)

@@ -20,12 +20,17 @@ from ceda_core import work
 from ceda_core.stats.counting import entropy
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.ranges import Ranges
-from ceda_core.stats.counting.sample import CategorySample, RangedSample, Sample, WeightSample
+from ceda_core.stats.counting.sample import (
+    FEW_DRAWS,
+    CategorySample,
+    RangedSample,
+    Sample,
+    WeightSample,
+)
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter, cell_counts
 from ceda_core.stats.inference import additivity
 from ceda_core.stats.inference.deviance import gain_test
 from ceda_core.stats.inference.shuffles import (
-    FEW_DRAWS,
     NOUNS,
     Candidates,
     Chance,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.sample import CategorySample
+from ceda_core.stats.counting.sample import FEW_DRAWS, CategorySample
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.adjusted import AdjustedEvidence
 from ceda_core.stats.inference.evidence import CategoryEvidence
@@ -18,6 +18,10 @@ class NumberSample(CategorySample):
         """The search for groups also sums a shuffled score of every patient."""
         sets = np.prod([(len(self.levels) - k) / (k + 1) for k in range(order)])
         return super().seconds(order) + 0.6e-9 * float(sets) * self.n
+
+    def search_seconds(self, draws: int, order: int) -> float:
+        summed = draws if self.affords(draws, order) else FEW_DRAWS
+        return (draws - summed) * super().seconds(order) + summed * self.seconds(order)
 
 
 class NumberEvidence(AdjustedEvidence):

@@ -20,8 +20,6 @@ SLAB_VALUES = 8_000_000
 """Shuffled drops held at once. A wider search goes slab by slab through the same shuffles."""
 
 MARGIN = 10
-FEW_DRAWS = 30
-"""What a costly search draws, where a large-sample law gives the tail."""
 
 NOUNS = {1: "single features", 2: "pairs", 3: "triples"}
 
