@@ -29,6 +29,7 @@ from ceda_core.report.flow import flow
 from ceda_core.report.parts import Overview, Table
 from ceda_core.report.tables import arms, follow_up, ratios, results
 from ceda_core.report.tables.baseline import baseline
+from ceda_core.report.tables.sites import sites
 
 _FACTOR_FIGURES, _MOST_TESTS, _FOREST_ROWS = 2, 6, 36
 
@@ -112,8 +113,11 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     supplement.append(effects and arms.subgroups(release, effects))
     pins = list({pin.model_dump_json(): pin for pin in recipe.sharing.pins}.values())
     pinned = [draw(everyone, recipe, pin) for pin in pins]
-    unpinned = (pin for pin in _main_pins(cohort, recipe, stated, groups) if pin not in pins)
-    main = [draw(everyone, recipe, pin) for pin in unpinned]
+    usual = _main_pins(cohort, recipe, stated, groups)
+    if by_site := sites(release):
+        supplement.append(by_site.table)
+        usual.append(Pin(figure="funnel", within=within(recipe), options={"by": by_site.by}))
+    main = [draw(everyone, recipe, pin) for pin in usual if pin not in pins]
     if groups:
         tables.append(results.groups(release, groups, top))
     tables.append(results.ranking(release, ranking, stated))
@@ -140,6 +144,9 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     what[1].extend(prose.searched(stated, groups, top, release, checks))
     how[picked].extend([*methods.modelled(model), *[why] * picked])
     what[picked].extend(prose.modelled(model))
+    if by_site:
+        how[0].append(by_site.methods)
+        what[0].append(by_site.results)
     parts = (
         Overview(overview),
         methods.section(methods.described(cohort, recipe), *how, recipe),

@@ -78,12 +78,12 @@ def modelled(model: Model | None) -> list[str]:
     if model is None:
         return []
     fitted = model.fitted
-    together = "" if fitted.problem else ", and in one model of them all"
+    together = ", and with others held equal" * model.adjusts
     lead = (
         f"{text.capitalised(fitted.effect.plural)} with 95% confidence intervals (CI) came from "
         f"{_named(fitted.model)} regression, for each tabled feature alone{together}."
     )
-    return [lead, *fitted.notes]
+    return [lead, *model.notes]
 
 
 def searches(
@@ -132,6 +132,8 @@ def searches(
             f"{text.counted(perspectives.modifiers.tried, 'pair')} of features, allowing for "
             "their number."
         )
+        if perspectives.modifiers.narrowed:
+            lines.append("The pairs were of the strongest features, since a model cannot take all.")
     if compared(cohort):
         lines.append(
             "Groups in which the treatment's effect differs were searched post hoc, among those of "

@@ -46,7 +46,7 @@ def modelled(model: Model | None) -> list[str]:
         return []
     fitted = model.fitted
     features = text.counted(fitted.table["feature"].nunique(), "feature")
-    kinds = "Crude" + " and adjusted" * bool(fitted.adjusted_for or not fitted.problem)
+    kinds = "Crude" + " and adjusted" * bool(fitted.adjusted_for or model.adjusts)
     return [f"{kinds} {fitted.effect.plural} were estimated for {features}."]
 
 
@@ -90,7 +90,9 @@ def results(who: Paragraph, fixed: Sequence[str], found: Sequence[str], picked: 
     )
     paragraphs = (
         who,
-        Paragraph(PRESPECIFIED, " ".join(fixed), ("treatment-effect", *["ratios"] * (not picked))),
+        Paragraph(
+            PRESPECIFIED, " ".join(fixed), ("treatment-effect", "sites", *["ratios"] * (not picked))
+        ),
         Paragraph(SEARCHED, " ".join(found), searches),
     )
     return Prose("results", "Results", tuple(each for each in paragraphs if each.text))

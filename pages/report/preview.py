@@ -42,13 +42,15 @@ def _part(view: View, part: Part) -> Iterator[Component]:
     elif isinstance(part, Table):
         title, note = f"{part.label}. {part.caption}.", html.P(part.note, className="muted")
         scrolls = attributes(tabIndex=0, role="group", aria_label=part.label)
-        grids = html.Div(list(map(_grid, part.grids)), className="report-table", **scrolls)
+        grids = html.Div(list(map(printed_table, part.grids)), className="report-table", **scrolls)
         yield html.Div([html.H4(title), grids, note])
     else:
         yield _figure(view, part)
 
 
-def _grid(grid: Grid) -> Component:
+def printed_table(grid: Grid) -> Component:
+    """A table as every format has it."""
+
     def look(at: int) -> str | None:
         return "number" if at >= grid.labels else None
 

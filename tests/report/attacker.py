@@ -18,6 +18,8 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import ceda_core as ceda
 from ceda_core.analysis.landscape.clustering import landscape
+from ceda_core.analysis.treatment.pairs import arm_pairs
+from ceda_core.analysis.treatment.subgroups import baseline_bands
 from ceda_core.responses.times.response import TimeResponse
 
 
@@ -60,6 +62,7 @@ def _values(data):
 
 
 SPAN = r"runs from [^(]*\((.*)\) to [^(]*(?:of 100|per 1,000) \((.*?)\)\.(?:\d|at| [A-Z])"
+UNCOUNTED = ("network", "associations", "drops", "ranks", "latent-stability")
 GROUP_COUNTS = ["Patients with", "Patients", "Events"]
 EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
 
@@ -81,9 +84,11 @@ class Attacker:
             if pin is None:
                 continue  # The flow diagram has the numbers of its table.
             self.here = self.whole.members(list(pin.within), list(pin.within.values()))
+            if pin.figure in UNCOUNTED:
+                continue
             heatmap = plot["data"][0]["type"] == "heatmap"
             kind = "risks" if pin.figure == "table" and not heatmap else pin.figure
-            getattr(self, f"_{kind}")(pin, plot)
+            getattr(self, f"_{kind.replace('-', '_')}")(pin, plot)
 
     def learn(self, members, count=None, *, risk=False):
         if count != "hidden":
@@ -110,11 +115,12 @@ class Attacker:
                 self.learn(self.here if "analysed" in step else ~self.here, count)
         self._baseline(sheets["Baseline"])
         if "Ratios" in sheets:
-            self._ratios(sheets["Ratios"], "up to the horizon" in sheets["About"].to_csv())
+            self._table_2(sheets["Ratios"], "up to the horizon" in sheets["About"].to_csv())
         if "Follow-up" in sheets:
             time, horizon = self.whole.response.time, self.whole.response.horizon
             lost = (self.whole.response.status == 0) & (time < horizon)
             self.learn(self.here & lost, sheets["Follow-up"]["Value"][1])
+        self._treatment(sheets)
         told = []
         if "Risk by level" in sheets:
             for label, block in sheets["Risk by level"].astype(str).groupby("Feature"):
@@ -155,7 +161,7 @@ class Attacker:
             if rows[0] is not None and "hidden" in block.to_numpy():
                 assert block["Standardised difference"].iloc[0] == "hidden"
 
-    def _ratios(self, sheet, to_horizon):
+    def _table_2(self, sheet, to_horizon):
         events = self.whole.response.likelihood(all_follow_up=not to_horizon).events
         for label, block in sheet.astype(str).groupby("Feature"):
             rows = self.levels(label, list(block["Level"]))
@@ -170,10 +176,87 @@ class Attacker:
                 self.learn(row & events, hits)
                 assert not (known and n == "hidden")
 
+    def sides(self, members, arm, counts):
+        """`counts` are the events and patients of an arm, and then of the control."""
+        arms = self.whole.study.arms
+        for level, events, n in (arm, *counts[:2]), (arms.control, *counts[2:]):
+            own = members & self.whole.members([arms.feature.name], [level])
+            self.learn(own, n)
+            self.learn(own & self.events, events)
+
+    def _treatment(self, sheets):
+        if "Treatment effect" not in sheets:
+            return
+        [(arm, *counts)] = sheets["Treatment effect"].to_numpy()[:, :5]
+        self.sides(self.here, arm, counts)
+        for label, level, *counts in sheets["Effect by subgroup"].to_numpy()[:, :6]:
+            self.sides(self.group([f"{label}: {level}"]) if level else self.here, arm, counts)
+        for who, *counts in sheets["Treatment groups"].to_numpy()[:, :5]:
+            self.sides(self.group(who.split(" + ")), arm, counts)
+
+    def _forest_rows(self, plot):
+        """The name of each row of a treatment's forest, with its four counts if it has any."""
+        names, *sides = (plot["layout"][f"yaxis{k}"]["ticktext"] for k in (3, 4, 5))
+        return [
+            (_lines(name)[0], f"{a}/{b}".split("/") if a else None)
+            for name, a, b in zip(names, *sides, strict=True)
+        ]
+
+    def _subgroups(self, pin, plot):
+        for name, counts in self._forest_rows(plot)[1:]:
+            if counts is None:
+                label = name
+            else:
+                self.sides(self.group([f"{label}: {name}"]), pin.options["arm"], counts)
+
+    def _treatment_groups(self, pin, plot):
+        groups = []
+        for name, counts in self._forest_rows(plot)[1:]:
+            groups += [([], counts)] if counts else []
+            groups[-1][0].append(name.strip().removeprefix("and "))
+        for conditions, counts in groups:
+            self.sides(self.group(conditions), pin.options["arm"], counts)
+
+    def _bands(self, pin, plot):
+        [pair] = arm_pairs(self.whole).pairs
+        _, band, names = baseline_bands(pair.cohort, seed=0)
+        for name, counts in self._forest_rows(plot)[:-1]:
+            members = np.isin(self.whole.rows, pair.cohort.rows[band == names.index(name)])
+            self.sides(members, pin.options["arm"], counts)
+
+    def cells(self, features, *, risk):
+        for levels in ceda.contingency(self.whole, features).rows["levels"]:
+            self.learn(self.here & self.whole.members(features, levels), risk=risk)
+
+    def _cross(self, pin, _plot):
+        self.cells([*pin.across, *pin.features], risk=pin.figure != "cross")
+
+    _effects = _joint = _panels = _noise = _cross
+
+    def _balance(self, _pin, plot):
+        for label in plot["layout"]["yaxis"]["ticktext"]:
+            if self.whole.feature(self.names[label]).cuts is None:
+                self.cells([self.whole.study.arms.feature.name, self.names[label]], risk=False)
+
+    def _funnel(self, _pin, plot):
+        for trace in plot["data"]:
+            for site, _, n in map(_lines, trace.get("hovertext", ())):
+                self.learn(self.group([site]), n, risk=True)
+
+    def _ratios(self, _pin, plot):
+        for name in map(html.unescape, plot["layout"]["yaxis"]["ticktext"]):
+            label, _, levels = name.partition(": ")
+            for level in levels.split(" vs ") * (" vs " in levels):
+                self.learn(self.group([f"{label}: {level}"]), risk=True)
+
+    def _sensitivity(self, _pin, plot):
+        for trace in plot["data"][::2]:
+            self.learn(self.group(_lines(trace["hovertext"][0])[0].split(" + ")), risk=True)
+
     def _findings(self, page):
         if events := re.search(r"from ([\d,]+) events?", page.main.text):
             self.learn(self.here & self.events, events[1])
-        for picture in page.select(".picture:has(li)"):
+        for picture in page.select(".picture:has(li):not(.tone-plain)"):
             who = self.group(each.text for each in picture.select("li"))
             [(events, n)] = re.findall(EVENTS_IN, picture.small.text)
             self.learn(who, n, risk=True)

@@ -58,7 +58,7 @@ def _installed() -> tuple[str, ...]:
 
 @cache
 def _font(family: str, bold: bool) -> FT2Font:
-    wanted = font_manager.FontProperties([family], weight="bold" if bold else "normal")
+    wanted = font_manager.FontProperties(family=[family], weight="bold" if bold else "normal")
     font = FT2Font(font_manager.findfont(wanted))
     font.set_size(100, 72)
     return font

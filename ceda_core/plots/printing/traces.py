@@ -156,7 +156,7 @@ def _lane(layout: Layout, trace: Spec, at: NDArray) -> tuple[NDArray, NDArray]:
     """The two sides of each bar or box. Grouped ones share their place."""
     room = 0.85 * (np.abs(np.diff(at)).min() if len(at) > 1 else 1)
     peers = [t for t in layout.of(trace)[1].traces if t["type"] == trace["type"]]
-    peers = [trace] if layout.spec.get("barmode") == "overlay" else peers
+    peers = [trace] if layout.spec.get("barmode", "group") != "group" else peers
     start = at - room / 2 + room / len(peers) * sum(t["place"] < trace["place"] for t in peers)
     return start, start + room / len(peers)
 

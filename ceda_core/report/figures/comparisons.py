@@ -3,15 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ceda_core import text, work
 from ceda_core.analysis.factors import associations, cross_table
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.perspectives import effect_across, interactions, rank_subcollections
-from ceda_core.analysis.sites import compare_sites, follow_findings
-from ceda_core.analysis.sites.places import places_of
+from ceda_core.analysis.sites import follow_findings
 from ceda_core.errors import CedaError
 from ceda_core.plots.associations import cross_heatmap, drawable, mce_heatmap, network_figure
 from ceda_core.plots.effects import effects_forest, terms_forest
@@ -23,6 +21,7 @@ from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN
 from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch, admits_all
 from ceda_core.report.tables.ratios import admitted_model
+from ceda_core.report.tables.sites import admitted_sites
 
 _MOST_TERMS = 30
 
@@ -116,23 +115,12 @@ def _by(pin: Pin) -> Any:
 
 
 def _funnel(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
-    result = work.reuse(compare_sites, release.cohort, by=_by(pin))
-    places = places_of(release.cohort, _by(pin))
-    hidden = release.hidden_rows(places.codes, "risk", [places.name])
-    table = result.table[~hidden & (result.table["size"] > 0)]
-    if len(table) < 2:
+    result, omitted = admitted_sites(release, _by(pin))
+    if len(result.table) < 2:
         return None
-    if hidden.any():
-        # The limits' own points start from the size of the smallest site.
-        size, old = (
-            np.geomspace(0.8 * table["size"].min(), 1.08 * table["size"].max(), 80),
-            result.limits,
-        )
-        limits = pd.DataFrame({name: np.interp(size, old["size"], old[name]) for name in old})
-        result = replace(result, table=table, limits=limits)
     caption = (
         f"Each {result.label} against what its case mix predicts. The outer limits allow for their "
-        "number." + " Those that would reveal a small count are left out." * bool(hidden.any())
+        "number." + " Those that would reveal a small count are left out." * omitted
     )
     return funnel_figure(result), caption
 

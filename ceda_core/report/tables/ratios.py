@@ -23,6 +23,7 @@ from ceda_core.report.tables.baseline import UNKNOWN
 from ceda_core.report.tables.results import over
 
 REFERENCE = "Reference"
+_CRUDE = ("crude_ratio", "crude_low", "crude_high")
 _OWN = ("ratio", "low", "high", "p_value")
 MOST_FEATURES, PICKED = 60, 20
 PICKED_NOTE = "These features were picked by the search, so their associations are overstated."
@@ -60,6 +61,26 @@ class Model(NamedTuple):
     absorbs: bool
     """Whether some unknown values are counted with another level."""
 
+    @property
+    def adjusts(self) -> bool:
+        """Whether its `ratio` holds other features equal."""
+        fitted = self.fitted
+        return not fitted.problem and fitted.held != () and fitted.table["feature"].nunique() > 1
+
+    @property
+    def notes(self) -> list[str]:
+        """How it was fitted. The regression's own reason for smaller models has a count in it."""
+        held, notes = self.fitted.held, self.fitted.notes
+        if held is None:
+            return list(notes)
+        lead = "The events are too few for one model of all these features."
+        if held:
+            lead += (
+                f" So each is adjusted for the strongest, {text.listing(held, 99, last=' and ')}, "
+                "whose own effects may be overstated."
+            )
+        return [lead, *notes[1:]]
+
 
 def admitted_model(release: Release, features: Sequence[str], seed: int) -> Model | None:
     """The regression on some features. A crude ratio and its interval would give their counts."""
@@ -83,13 +104,13 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
         return None
     terms = _by_feature(fitted)
     coarser = _by_feature(fit(absorbed.values())) if absorbed else {}
-    # Without other features, an adjusted ratio is the crude one.
-    crude = [c for c in fitted.table if c.startswith("crude_") or (len(terms) == 1 and c in _OWN)]
     lines: list[Line] = []
     for feature in (each for each in own if each.name in terms):
         rows = list(_lines(feature, terms[feature.name], refused[feature.name]))
         if merged := absorbed.get(feature.name):
-            rows = list(_absorbing(rows, merged, coarser.get(feature.name, []), crude))
+            # Without other features, an adjusted ratio is the crude one.
+            alone = len(terms) == 1 or fitted.held in ((), (feature.label,))
+            rows = list(_absorbing(rows, merged, coarser.get(feature.name, []), alone))
         lines += rows
     return Model(fitted, lines, bool(absorbed))
 
@@ -142,7 +163,7 @@ def _unless(refused: object, term: dict) -> dict:
 
 
 def _absorbing(
-    lines: list[Line], merged: Feature, coarser: list[dict], crude: list[str]
+    lines: list[Line], merged: Feature, coarser: list[dict], alone: bool
 ) -> Iterator[Line]:
     """The known levels, with the counts and crude ratios of the merged ones."""
     by_level, known = {term["level"]: term for term in coarser}, lines[:-1]
@@ -150,7 +171,8 @@ def _absorbing(
     alike = reference is not None and merged.levels[reference] not in by_level
     for at, (line, level) in enumerate(zip(known, merged.levels, strict=True)):
         own = by_level.get(level, {}) if alike else {}
-        term = line.term and line.term | {name: own.get(name, HIDDEN) for name in crude}
+        crude = {name: own.get(name, HIDDEN) for name in _CRUDE}
+        term = line.term and line.term | crude | dict.fromkeys(_OWN * alone, HIDDEN)
         yield Line(line.feature, level, merged.codes == at, term)
 
 
@@ -183,7 +205,7 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
     kinds = {"crude_": "Crude"}
     if fitted.adjusted_for:
         kinds["adjusted_"] = "Adjusted for the covariates"
-    if not fitted.problem:
+    if model.adjusts:
         kinds[""] = "Fully adjusted" if fitted.adjusted_for else "Adjusted"
     events, complete = _events(release, model)
     titles = {
@@ -206,13 +228,14 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         columns[f"{title} (95% CI)"] = fitted.effect.text, title, *ends
     if not fitted.problem:
         columns[text.p_heading()] = partial(text.p_value, undefined=""), text.p_heading()
-    note = [f"{fitted.model} regression.", *fitted.notes]
+    note = [f"{fitted.model} regression.", *model.notes]
     if fitted.problem:
         note.append("One model of all these features cannot be estimated. Choose fewer for it.")
-    else:
+    elif model.adjusts and fitted.held is None:
+        note.append(f"“{kinds['']}” holds the table's other features equal too.")
+    if not fitted.problem:
         note.append(
-            f"“{kinds['']}” and its test hold the table's other features equal too. The tests do "
-            "not allow for their number."
+            f"The tests are of the last {fitted.effect.noun}, and do not allow for their number."
         )
     if model.absorbs:
         note.append("Where Missing is merged with a level, adjusted models still keep it apart.")
