@@ -36,7 +36,7 @@ _FIFTHS, _QUARTERS, _THIRDS = (0.2, 0.4, 0.5, 0.6, 0.8), (0.25, 0.5, 0.75), (1 /
 PLANS = {
     1: (
         Plan(tuple(k / 60 for k in range(1, 60)), "all", 2000),
-        Plan(DECILES, "all"),
+        Plan(tuple(sorted((*DECILES, 0.075, 0.925))), "all"),
         Plan(_QUARTERS, "all"),
     ),
     2: (
@@ -116,11 +116,7 @@ def _runs(feature: Feature, steps: Steps | None, plan: Plan) -> list[tuple[int, 
     if plan.bands != "none" and not feature.ordering.free:
         bands |= {(at, at) for at in range(1, count - 1)}
     if plan.bands == "all":
-        spread = (
-            np.linspace(0, count, 6 if count <= len(DECILES) + 1 else 11)[1:-1]
-            .round()
-            .clip(1, count - 1)
-        )
+        spread = np.linspace(0, count, 6 if count < 20 else 11)[1:-1].round().clip(1, count - 1)
         bands |= {(int(a), int(b) - 1) for a in spread for b in spread if a < b}
     others = range(count, count + len(feature.levels) - feature.ordering.steps)
     return [*runs, *sorted(bands), *((level, level) for level in others)]
