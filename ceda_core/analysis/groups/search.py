@@ -26,6 +26,8 @@ SHARES = {1: (8, 7), 2: (4, 5, 6), 3: (4, 4, 6, 1)}
 """By the highest order: fifteenths of the false alarms for trends, then for each order."""
 BAND_LEVEL = 0.01
 """At which a middle band must differ from what lies below it, and from what lies above."""
+_OTHER_THRESHOLDS = 0.1
+"""A group whose thresholds are not the best of its kind is tested at this share of the level."""
 _NARROWER = 0.7
 _FAR_BEYOND = 10.0
 """Chance passes its best draw by this much about a hundred times less often than it reaches it."""
@@ -98,6 +100,21 @@ def search_groups(
     return Searched(table.iloc[at].reset_index(drop=True), np.vstack(counts)[at], tuple(screened))
 
 
+def _story(own: Screening, groups: Candidates, sign: Floats) -> Indices:
+    """A number for each group, shared by those that differ only in their thresholds."""
+    keys = pd.DataFrame(np.column_stack([groups.sets, own.conditions.kinds(groups), sign]))
+    return keys.groupby(list(keys)).ngroup().to_numpy(np.int64)
+
+
+def _leaders(story: Indices, among: Flags, by: Floats) -> Indices:
+    """For each story, the position of the one with the most; −1 without any."""
+    rows = np.flatnonzero(among)[np.argsort(-by[among], kind="stable")]
+    stories, at = np.unique(story[rows], return_index=True)
+    best = np.full(len(story), -1)
+    best[stories] = rows[at]
+    return best
+
+
 def _within(own: Screening, groups: Candidates, wider: Indices, adverse: Flags) -> Contrast:
     """Groups against the rest of others that have the same features and `wider` levels."""
     both = np.vstack([groups.sets, groups.sets]), np.vstack([groups.levels, wider])
@@ -105,12 +122,12 @@ def _within(own: Screening, groups: Candidates, wider: Indices, adverse: Flags) 
     return own.evidence.contrast(inner, outer, adverse)
 
 
-def _beyond_best_parent(own: Screening, adverse: Flags, level: float) -> Candidates:
-    """The groups that pass the test which most fail, so that the others' models are not fitted."""
+def _beyond_best_parent(own: Screening, adverse: Flags, level: Floats) -> Flags:
+    """Which groups pass the test which most fail, so that the others' models are not fitted."""
     evidence, groups = own.evidence, own.found
     order, kept = groups.sets.shape[1], np.ones(len(groups.sets), bool)
     if order == 1 or not len(kept):
-        return groups
+        return kept
     keeps = [list(keep) for keep in combinations(range(order), order - 1)]
     parents = ((groups.sets[:, keep], groups.levels[:, keep]) for keep in keeps)
     counted = (
@@ -119,8 +136,8 @@ def _beyond_best_parent(own: Screening, adverse: Flags, level: float) -> Candida
     best = np.argmax([*map(evidence.group_statistics, counted)], axis=0)
     for at in np.unique(best):
         [test] = evidence.against_parents(groups.take(best == at), [keeps[at]], adverse)
-        kept[best == at] = np.minimum(test.risk_p, test.mix_p) <= level
-    return groups.take(kept)
+        kept[best == at] = np.minimum(test.risk_p, test.mix_p) <= level[best == at]
+    return kept
 
 
 def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd.DataFrame]:
@@ -130,8 +147,13 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
     allows for all the `levels` that could have stood in their place, or noise would ride on any
     real factor. A band must also differ from the rest of both its one-sided forms.
     """
-    evidence, groups = own.evidence, _beyond_best_parent(own, adverse, searching.ALPHA / levels)
+    evidence, groups = own.evidence, own.found
     order, g = groups.sets.shape[1], evidence.group_statistics(groups)
+    story = _story(own, groups, np.zeros(len(g)))
+    best = _leaders(story, np.ones(len(g), bool), g)[story] == np.arange(len(g))
+    alpha = searching.ALPHA * np.where(best, 1, _OTHER_THRESHOLDS)
+    left = _beyond_best_parent(own, adverse, alpha / levels)
+    groups, g, alpha = groups.take(left), g[left], alpha[left]
     keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
     whole, *parents = evidence.against_parents(groups, keeps, adverse)
     signed = whole.risk_p <= np.maximum(searching.ALPHA / levels, whole.mix_p)
@@ -142,7 +164,7 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
         passing(normal_score(checked), normal_score(own.follow_up_bar)),
     ]
 
-    def require(parent: Contrast, level: float, at: Flags | slice = slice(None)) -> None:
+    def require(parent: Contrast, level: Floats | float, at: Flags | slice = slice(None)) -> None:
         signed[at] &= (parent.risk_p <= level) & (parent.sign == whole.sign[at])
         mixed[at] &= parent.mix_p <= level
         again.append(np.ones(len(g)))
@@ -150,7 +172,7 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
         again[-1][at] = passing(normal_score(p_value), normal_score(level))
 
     for keep, parent in zip(keeps[1:], parents, strict=True):
-        require(parent, searching.ALPHA / comb(levels, order - len(keep)))
+        require(parent, alpha / comb(levels, order - len(keep)))
     for position, banded in enumerate(own.conditions.kinds(groups).T == BAND):
         if (at := banded & (signed | mixed)).any():
             bands = groups.take(at)
@@ -225,30 +247,20 @@ def _stories(
 
     The second must lie within the best, be clearly smaller, and differ from the rest of it.
     """
-    kinds, (first, last) = own.conditions.kinds(groups), own.conditions.runs(groups)
+    first, last = own.conditions.runs(groups)
     sign, size = figures["sign"].to_numpy(), groups.counts.sum(axis=1)
     merit, g = figures["merit"].to_numpy(), figures["g"].to_numpy()
-    keys = pd.DataFrame(np.column_stack([groups.sets, kinds, sign.astype(int)]))
-    story = keys.groupby(list(keys)).ngroup().to_numpy()
-
-    def leaders(among: Flags, by: Floats) -> Indices:
-        """For each story, the position of the one with the most; −1 without any."""
-        rows = np.flatnonzero(among)[np.argsort(-by[among], kind="stable")]
-        stories, at = np.unique(story[rows], return_index=True)
-        best = np.full(len(story), -1)
-        best[stories] = rows[at]
-        return best
-
+    story = _story(own, groups, sign)
     kept, waiting = np.zeros(len(story), bool), np.ones(len(story), bool)
     while waiting.any():
-        best = leaders(waiting, merit)[story]
+        best = _leaders(story, waiting, merit)[story]
         kept[best[waiting]] = True
         nested = ((first >= first[best]) & (last <= last[best])).all(axis=1)
         if (inner := waiting & nested & (size <= _NARROWER * size[best]) & (sign != 0)).any():
             test = _within(own, groups.take(inner), groups.levels[best[inner]], adverse)
             rivals = np.bincount(story[inner])[story[inner]]
             inner[inner.copy()] = (test.risk_p * rivals <= level) & (test.sign == sign[inner])
-            extreme = leaders(inner, (np.sqrt(np.maximum(g, 0)) - 3) / np.sqrt(size))
+            extreme = _leaders(story, inner, (np.sqrt(np.maximum(g, 0)) - 3) / np.sqrt(size))
             kept[extreme[extreme >= 0]] = True
         # Only two bands can lie apart.
         waiting &= ((first > last[best]) | (last < first[best])).any(axis=1)
