@@ -34,9 +34,13 @@ def test_a_larger_window_draws_what_it_shows(reader):
     reader.go("Groups")
     expect(reader.page.locator("#groups-forest .main-svg").first).to_be_visible()
     expect(reader.page.locator("#groups-grid")).to_have_count(0)
-    reader.page.set_viewport_size({"width": 1280, "height": 2200})
+    reader.page.set_viewport_size({"width": 1280, "height": 2500})
     expect(reader.page.locator("#groups-grid .ag-row")).to_have_count(10)
     expect(reader.page.locator("#groups-overlap .main-svg").first).to_be_visible()
+    reader.page.set_viewport_size({"width": 1280, "height": 3200})
+    expect(reader.page.locator("#groups-all")).to_contain_text("Where chance reaches")
+    reader.page.locator("#groups-top summary").first.click()
+    expect(reader.page.locator("#groups-top details li").first).to_be_visible()
 
 
 def test_a_figure_that_was_never_in_sight_can_be_saved(reader):

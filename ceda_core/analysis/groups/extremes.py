@@ -11,7 +11,7 @@ from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.bitsets import set_sizes, sums_in
 
-MAX_SHARED = 0.5
+MAX_SHARED = 0.6
 """Two groups are near-duplicates if over this share of the patients in either are in both."""
 ADDS = 3.29
 """The normal score that a leading group needs beside the others: p = 0.001."""

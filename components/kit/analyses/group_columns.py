@@ -26,7 +26,7 @@ def expected_column(measure: Measure) -> GridColumn:
 def risk_columns(table: pd.DataFrame, measure: Measure) -> list[GridColumn]:
     """The expected risk, what was observed, and whichever further figures the table has."""
     events = [GridColumn("events", "Events", text.count, width=70)] * measure.is_share
-    observed = GridColumn("risk", f"Observed {measure.noun}", shown="risk_text", width=90)
+    observed = GridColumn("risk", f"Observed {measure.noun}", shown="risk_text", width=115)
     optional = [
         GridColumn("median", "Median", measure.value, width=80),
         GridColumn(

@@ -6,7 +6,6 @@ from dash.development.base_component import Component
 
 from ceda_core import text
 from ceda_core.analysis.groups import Groups
-from ceda_core.plots.theme import DIRECTION_MARKS
 
 LISTED = 8
 
@@ -23,7 +22,9 @@ def folded_variants(found: Groups, top: pd.DataFrame) -> Component | None:
         ]
         if (more := len(row["variants"]) - LISTED) > 0:
             lines.append(f"And {more:,} more, with weaker evidence.")
-        name = f"{DIRECTION_MARKS[row['direction']]} {' + '.join(row['conditions'])} "
-        count = html.Span(f"({text.counted(len(row['variants']), 'variant')})", className="muted")
+        name = f"{' + '.join(row['conditions'])} "
+        side = measure.side(row["direction"] == "+")
+        size = text.counted(len(row["variants"]), "variant")
+        count = html.Span(f"({side}; {size})", className="muted")
         folds.append(html.Details([html.Summary([name, count]), html.Ul([*map(html.Li, lines)])]))
     return html.Div([html.H3("Variants of the leading groups"), *folds]) if folds else None

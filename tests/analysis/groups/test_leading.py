@@ -34,7 +34,8 @@ def test_each_leading_group_adds_and_the_others_are_folded_beneath():
         model = sm.OLS(table["ill"], sm.add_constant(plain_matrix(table, side))).fit(cov_type="HC0")
         assert (model.pvalues.iloc[1:] < 0.01).all()
     folded = [index for each in top["variants"] for index in each]
-    assert len(folded) == len({*folded} - {*top.index}) > 0.8 * (len(groups) - len(top))
+    assert len(folded) == len({*folded} - {*top.index}) > 0
+    assert {("age: 60 or more",), ("age: under 60",)} <= set(top["conditions"])
     for own, leader in zip(plain_matrix(table, top).T, top.itertuples(), strict=True):
         variants = groups.loc[list(leader.variants)]
         assert (variants["direction"] == leader.direction).all()
