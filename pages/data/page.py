@@ -59,8 +59,9 @@ def register(app: Dash) -> None:
             controls = view.key and view.recipe.response and arms.controls(view, "data-arm")
         except CedaError:  # The header and the set-up say what is missing.
             return None
-        reading = "Only if you want to ask whether one works, and for whom."
-        return controls and card("A treatment", reading, controls)
+        offer = html.Summary("Ask whether a treatment or an exposure works")
+        named = view.recipe.treatment is not None
+        return controls and html.Details([offer, controls], open=named, className="credits")
 
     panel = Input(actions.SUBJECT, "data"), Input(actions.PANEL, "opened")
 

@@ -44,8 +44,8 @@ def bands_layout() -> Component:
     """The card."""
     return card(
         "The effect by baseline",
-        "Patients are banded by the outcome that their features predict, from a model that knows "
-        "neither their arm nor their own outcome. The bands are not tested against one another.",
+        "Patients are banded by the outcome that their features predict (in brackets), from a "
+        "model that knows neither their arm nor their own outcome.",
         live_area("treatment-bands"),
         actions=[download_button("treatment-bands-csv")],
     )
@@ -95,7 +95,7 @@ def register(app: Dash) -> None:
         if bands.empty:
             why = "It needs features, enough events, and patients who were not chosen by outcome."
             return empty_state("No baseline can be estimated", why, icon="treatment")
-        reading = "Under one ratio for all, patients at higher risk still gain or lose more."
+        reading = "Under one ratio for all, patients at higher risk usually gain or lose more."
         figures = for_each_arm(
             view, overall, "bands", "By baseline", lambda row: bands_forest(terms, row, bands)
         )

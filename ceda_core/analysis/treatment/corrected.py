@@ -15,7 +15,7 @@ from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.shrinkage import log_evidence, variance_weights
 from ceda_core.stats.survival import Floats
 
-_ALIKE = 100
+_ALIKE = 15
 """The groups that were tried overlap, so that this many count as one. Simulations chose it."""
 
 

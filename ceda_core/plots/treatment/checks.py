@@ -69,7 +69,7 @@ def balance_figure(balance: pd.DataFrame) -> go.Figure:
         100 + 22 * len(rows),
         margin={"t": 30, "l": theme.room(names)},
         xaxis={"title": {"text": "Standardised difference"}, "rangemode": "tozero"},
-        yaxis=theme.named_axis(names, downwards=True, showgrid=True),
+        yaxis=theme.named_axis(names, downwards=True, showgrid=True, ticklabelstandoff=10),
     )
     for column, name, symbol, colour in (
         ("before", "As observed", "circle-open", theme.NEUTRAL),

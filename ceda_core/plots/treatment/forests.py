@@ -14,7 +14,7 @@ from ceda_core.plots.forest import forest, interval_trace, ratio_forest
 
 MOST_FEATURES = 40
 """A forest plot shows the first so many."""
-_ROW, _TOP, _BOTTOM = 22, 50, 66
+_ROW, _TOP, _BOTTOM = 22, 44, 92
 
 
 class Line(NamedTuple):
@@ -25,6 +25,8 @@ class Line(NamedTuple):
     bold: bool = False
     last: str = ""
     """What stands in the last column."""
+    inner: bool = False
+    """Whether it belongs to the line above."""
 
 
 def subgroups_forest(
@@ -40,7 +42,7 @@ def subgroups_forest(
             kind = first["prespecified"]
             lines.append(Line("PRESPECIFIED" if kind else "NOT PRESPECIFIED"))
         lines.append(Line(first["label"], bold=True, last=text.p_value(first["p_adjusted"])))
-        lines += [Line(row["level"], row) for row in rows]
+        lines += [Line(row["level"], row, inner=True) for row in rows]
     if len(features) > MOST_FEATURES:
         lines.append(Line(f"and {text.counted(len(features) - MOST_FEATURES, 'more feature')}"))
     last = f"Interaction\n{text.p_heading()} (Holm)" if p_values else None
@@ -52,11 +54,13 @@ def subgroups_forest(
 
 
 def bands_forest(terms: Terms, overall: Any, bands: pd.DataFrame) -> go.Figure:
-    """The absolute difference in each band of baseline risk."""
-    rows = [*bands[bands["arm"] == overall["arm"]].to_dict("records"), overall]
+    """The absolute difference in each band of baseline risk, which stands beside its name."""
     lines = [
-        Line(row.get("band", "Overall"), row, "band" not in row, terms.ratio(row)) for row in rows
+        Line(f"{row['band']} ({terms.measure.value(row['predicted'], 0)})", row)
+        for row in bands[bands["arm"] == overall["arm"]].to_dict("records")
     ]
+    lines = [*lines, Line("Overall", overall, bold=True)]
+    lines = [line._replace(last=terms.ratio(line.row)) for line in lines]
     last = f"{terms.scale.heading}\n(95% interval)" if terms.scale.multiplies else None
     return _table(terms, overall["arm"], lines, "difference", last)
 
@@ -69,7 +73,7 @@ def found_forest(terms: Terms, overall: Any, groups: pd.DataFrame) -> go.Figure:
     for row in rows:
         first, *more = row["conditions"]
         lines += [Line(first, row, last=text.roughly(row["returns"]))]
-        lines += [Line(f"   and {condition}") for condition in more]
+        lines += [Line(f"and {condition}", inner=True) for condition in more]
     figure = _table(terms, overall["arm"], lines, "expected_ratio", "Returns in\nsamples")
     seen = [(at, line.row["ratio"]) for at, line in enumerate(lines) if line.row and at]
     places, ratios = zip(*seen, strict=True) if seen else ((), ())
@@ -88,9 +92,16 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
     what = terms.scale.heading if multiplies else f"Difference in {terms.measure.noun}"
     what = f"Expected {what.lower()}" if of == "expected_ratio" else what
     figure = _forest(values, names, notes, multiplies, terms.measure.is_share)
-    sides = f"← {terms.measure.side(False)} | {terms.measure.side(True)} →"
+    side, (start, end) = terms.measure.side, figure.layout.xaxis.range
+    below = {"x": start / (start - end), "y": 0, "xref": "paper", "yref": "paper", "yshift": -22}
+    for words, anchor in (f"← {side(False)}", "right"), (f"{side(True)} →", "left"):
+        shown = theme.wrap(words, 30, 1)
+        away = {"xanchor": anchor, "xshift": 4 if anchor == "left" else -4, "yanchor": "top"}
+        figure.add_annotation(text=shown, showarrow=False, **below, **away)
+    versus = f"{terms.name(arm)} against {terms.name(terms.control)}"
+    counted = f"<br>Events: {theme.wrap(terms.measure.label, 60, 1)}" * terms.measure.is_share
     figure.update_layout(
-        xaxis_title_text=f"{theme.wrap(sides, 44, 2)}<br>with {theme.wrap(terms.name(arm), 36, 1)}",
+        xaxis_title={"text": f"{theme.wrap(versus, 80, 1)}{counted}", "standoff": 30},
         height=_TOP + _BOTTOM + _ROW * len(lines),
         yaxis_showticklabels=False,
         yaxis2_showticklabels=False,
@@ -101,7 +112,7 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
         cells = [terms.counts(line.row, side) if line.row else "" for line in lines]
         return f"{theme.wrap(name, 14, 1)}<br>{unit}", list(map(theme.escape, cells))
 
-    labels = [theme.wrap(name, 34, 1) for name in names]
+    labels = ["\u2003" * line.inner + theme.wrap(line.name, 34, 1) for line in lines]
     labels = [f"<b>{x}</b>" if line.bold else x for x, line in zip(labels, lines, strict=True)]
     left = [("", labels), counts("arm", arm), counts("control", terms.control)]
     right = [(f"{what}<br>(95% interval)", list(map(theme.escape, notes)))]
@@ -120,13 +131,15 @@ def _forest(
     value, low, high = values.T
     directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
     hovers = list(map(theme.hover, zip(names, notes, strict=True)))
-    axis = {"tickformat": ".0%" if is_share else ",~g", "rangemode": "tozero"}
+    ends = np.array([np.nanmin([*low, 0]), np.nanmax([*high, 0])])
+    ends += np.array([-0.05, 0.05]) * (np.ptp(ends) or 1)
+    axis = {"tickformat": ".0%" if is_share else ",~g", "range": ends}
     return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
 
 
 def _columns(figure: go.Figure, columns: Sequence[tuple[str, list[str]]], edge: int) -> int:
     """Put columns of escaped text beside the plot, each as an axis. Returns their width."""
-    widths = [theme.room([title, *cells], 12) for title, cells in columns]
+    widths = [max(theme.room([title], 14), theme.room(cells, 13)) for title, cells in columns]
     start = 6 if edge else -sum(widths)
     for (title, cells), width in zip(columns, widths, strict=True):
         number = len(figure.data) + 1

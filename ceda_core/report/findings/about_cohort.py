@@ -18,8 +18,8 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     notes = [_left_out(flow, release.limit)] if flow and flow.exclusions else []
     if covariates := cohort.study.adjusted_for:
         notes.append(f"The comparisons below are adjusted for {covariates}.")
-    if arms := cohort.study.arms:
-        notes.append(f"This, the factors and the groups are for all arms of {arms.feature.label}.")
+    if cohort.study.arms:
+        notes.append("This, and the factors and groups below, are for all arms together.")
     if response.adverse is None:
         headline = f"{who} were analysed for {response.label}."
         return Finding(title, headline, evidence, notes=(*notes, str(obstacle(cohort))))
@@ -54,8 +54,7 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
     response, arms = cohort.response, cohort.study.arms
     causes = "These are associations. Changing a factor need not change the outcome."
     if arms and arms.randomised:
-        causes = f"Only {arms.feature.label} was randomised. Changing a factor or a patient's "
-        causes += "group need not change the outcome."
+        causes = "Only the arm was randomised. Changing a factor need not change the outcome."
     points = [
         Point("Causes", causes),
         Point(

@@ -245,7 +245,7 @@ def _missable(terms: Terms, found: Differences) -> tuple[str, ...]:
         f"in half of the patients is up to {size} half."
     ]
     if terms.scale.multiplies and terms.measure.is_absolute:
-        notes.append("The same ratio still makes more difference to patients at higher risk.")
+        notes.append("The same ratio usually makes more difference to patients at higher risk.")
     return tuple(notes[found.p_value <= searching.ALPHA :])
 
 

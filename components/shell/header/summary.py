@@ -21,6 +21,8 @@ def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
         html.Span([f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence)
         for part in cohort.study.notes
     ]
+    if arms := cohort.study.arms:
+        design.append(_span(Tally(f"{arms.kind.capitalize()}: ", arms.feature.label)))
     if cohort.n == 0 or response.adverse is None or not with_risk:
         return [*shown, *design]
     overall, measure = response.risk_of(), response.measure

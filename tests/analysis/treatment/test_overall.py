@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
 
@@ -228,3 +229,41 @@ def test_the_set_up_offers_a_trial_or_an_exposure():
         assert said.treatment == Treatment("arm", control="placebo", randomised=randomised)
         assert question(said).chosen == at
     assert question(said).answers[-1].applied(said).treatment is None
+
+
+def designed(table, response, features, **design):
+    said = {"design": ceda.Design(**design), "treatment": Treatment("arm")}
+    return ceda.prepare(table, response, features, **said)
+
+
+def test_weights_give_the_effect_in_the_population():
+    table = simulated(n=3000, effect=-2, who=lambda t: t["b0"] == 1)
+    table["w"] = np.where(table["b0"] == 1, 1, 4)
+    result = ceda.treatment_effects(designed(table, "ill", ["b0", "x1"], weights="w"))
+    risks = table.groupby("arm").apply(lambda arm: np.average(arm["ill"], weights=arm["w"]))
+    assert result.overall.loc[0, ["risk", "control_risk"]].tolist() == approx(risks.tolist())
+    assert result.table.loc[0, ["features", "levels"]].tolist() == [("b0",), ("1",)]
+
+
+@pytest.mark.parametrize("randomised", ["patients", "sites"])
+def test_sites_widen_the_interval_only_if_they_were_randomised_whole(randomised):
+    rng, table = np.random.default_rng(0), simulated(n=2000, effect=0)
+    site = table["site"] = table.index % 40
+    table["score"] += rng.normal(0, 15, 40)[site]
+    if randomised == "sites":
+        table["arm"] = np.where(site < 20, "drug", "placebo")
+    row = arm_effects(designed(table, "score", ["x1"], cluster="site")).table.iloc[0]
+    model = OLS(table["score"], np.column_stack([np.ones(2000), table["arm"] == "drug"]))
+    limits = model.fit(cov_type="cluster", cov_kwds={"groups": site}, use_t=True).conf_int().iloc[1]
+    width = row["difference_high"] - row["difference_low"]
+    assert width == approx(limits[1] - limits[0], rel=0.05)
+
+
+def test_a_case_control_study_has_odds_ratios_and_no_risks():
+    table = simulated()
+    cohort = designed(table, "ill", FEATURES, case_control=True)
+    result = ceda.treatment_effects(cohort)
+    (a, b), (c, d) = pd.crosstab(table["arm"], table["ill"]).to_numpy()
+    assert result.overall["ratio"][0] == approx(b * c / (a * d))
+    assert result.overall[["difference", "nnt"]].isna().all(axis=None) and result.bands.empty
+    assert not any("risk" in told.text for told in findings.about_arms(cohort))
