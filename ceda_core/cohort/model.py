@@ -45,7 +45,7 @@ class Cohort(Result):
         """The number of patients."""
         return len(self.rows)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The features' names."""
         return tuple(feature.name for feature in self.features)

@@ -11,9 +11,9 @@ from ceda_core.analysis.groups.categories import Groups, confirmed_groups
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.perspectives.suggestions import perspectives
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.build import build
+from ceda_core.cohort.build import cohort_of
 from ceda_core.cohort.model import Cohort
-from ceda_core.cohort.review import Review, review
+from ceda_core.cohort.review import Review, review_of
 from ceda_core.cohort.setup.sources import require_answers, with_evident
 from ceda_core.cohort.split import select
 from ceda_core.demos import DEMOS
@@ -60,7 +60,8 @@ def make_report(
         assessed, _ = with_evident(Assessment(table, Recipe(response=response)))
         require_answers(assessed)
         recipe = assessed.recipe
-    whole, reviewed = build(table, recipe), review(table, recipe)
+    assessed = Assessment(table, recipe)
+    whole, reviewed = cohort_of(assessed), review_of(assessed)
     with text.styled(style_of(recipe.sharing)):
         return _composed(whole, reviewed, recipe, origin)
 
@@ -106,7 +107,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     top, about_groups, checked = pd.DataFrame(), findings.no_groups(cohort), None
     if groups:
         tables.append(results.levels(release, sets, stated))
-        top = findings.admitted_top(release, groups.table[~stated.misleading(groups.table)])
+        top = findings.admitted_top(release, SearchOptions.of(search))
         about_groups = findings.groups(groups, top, stated, limit)
         checked = findings.check_shown(cohort, groups, top)
     factors = findings.factors(cohort, stated, release)
@@ -120,10 +121,11 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     main = [draw(everyone, recipe, pin) for pin in usual if pin not in pins]
     if groups:
         tables.append(results.groups(release, groups, top))
-    tables.append(results.ranking(release, ranking, stated))
     if cohort.response.has_time:
         tables.append(follow_up.checks(release, sets[:_MOST_TESTS], model))
         supplement.append(groups and follow_up.dependent_censoring(release, recipe))
+    # It comes last, since it hides the entropy of whatever has a refused count.
+    tables.append(results.ranking(release, ranking, stated))
     supplement.append(results.cut_points(reviewed, cohort))
     supplement.append(methods.record(recipe, origin, ranking, groups, suggested))
 

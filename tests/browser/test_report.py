@@ -3,6 +3,7 @@
 import io
 import json
 
+import docx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -82,6 +83,23 @@ def test_a_pinned_figure_reaches_a_report_that_opens_offline(ceda, file, browser
         _, svg = reader.download(pinned.get_by_role("button", name="SVG"))
         assert b"Contingency table by kind (All patients, n = 897). Patients by outcome." in svg
         assert [url for url in requests if not url.startswith("blob:")] == [report.as_uri()]
+
+
+def test_parts_and_style_are_chosen_and_reach_the_preview_and_word(ceda, file):
+    page = ceda.page
+    ceda.upload(file)
+    ceda.choose_response("died")
+    ceda.go("Report")
+    page.get_by_role("checkbox", name="Include Findings").click()
+    expect(page.locator("#report-preview h3").first).to_have_text("Methods")
+    ceda.press("Move Ratios up")
+    expect(page.locator("#report-preview")).to_contain_text("Table 1. Odds ratios")
+    page.locator("#report-style").click()
+    page.get_by_role("option", name="The Lancet").click()
+    expect(page.locator("#report-preview")).to_contain_text("<0·0001")
+    word = docx.Document(io.BytesIO(ceda.download(page.locator("#report-word"))[1]))
+    assert "<0·0001" in {cell.text for row in word.tables[0].rows for cell in row.cells}
+    assert "Findings" not in {paragraph.text for paragraph in word.paragraphs}
 
 
 def test_summary_downloads_follow_the_limit(ceda, file):

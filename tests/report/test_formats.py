@@ -131,7 +131,7 @@ def test_every_format_and_the_pages_have_the_same_numbers(name):
     ratios = tables(report)["ratios"].grids[0].rows
     printed = {cell for row in ratios for cell in row.cells}
     assert {
-        model.effect.text(*row) for row in model.table[["ratio", "low", "high"]].to_numpy()
+        model.effect.text(*row) for row in model.table[["ratio", "low", "high"]].dropna().to_numpy()
     } <= printed
 
 

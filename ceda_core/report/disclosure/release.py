@@ -20,6 +20,7 @@ Detail = Literal["size", "risk", "outcomes"]
 MOST_GROUPS = 1000
 """How many groups of one table can have exact figures. Each takes longer to admit than the last."""
 MOST_NAMED = 3
+_MANY_PATIENTS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +45,19 @@ class Release:
 
     def within(self, part: Cohort) -> Self:
         """The same file, about some of these patients."""
-        lost = tuple(name for name in self.cohort.names if name not in part.names)
+        kept = set(part.names)
+        lost = tuple(name for name in self.cohort.names if name not in kept)
         return replace(self, cohort=part, _chosen_by=self._chosen_by + lost)
 
     @property
     def limit(self) -> int:
         """The largest count that is hidden."""
         return self.ledger.limit
+
+    @property
+    def most_groups(self) -> int:
+        """`MOST_GROUPS`, or fewer among so many patients that they would take seconds."""
+        return MOST_GROUPS if self.ledger.n <= _MANY_PATIENTS else MOST_GROUPS // 4
 
     @cached_property
     def _sources(self) -> NDArray[np.intp]:
@@ -109,7 +116,7 @@ class Release:
         if self.limit and self.total("risk"):
             answers: dict[tuple, bool] = {}
             for at, group in enumerate(definitions(groups)):
-                if group not in answers and len(answers) < MOST_GROUPS:
+                if group not in answers and len(answers) < self.most_groups:
                     answers[group] = self.admit(self.cohort.members(*group), "risk", group[0])
                 hidden[at] = not answers.get(group)
         return hidden

@@ -153,7 +153,7 @@ class Summaries:
         """Overlapping groups, by `features` and `levels`. `withheld` are their other counts."""
         masks = self._entropies(["g", "ce"]) | dict.fromkeys(withheld, self.limit > 0)
         shown = blanked_groups(table, self._hidden_groups(table), labels, masks)
-        return rounded_rest(shown, table, self.limit)
+        return rounded_rest(shown, table, self._release())
 
     def validation(self, result: Validation) -> Summary:
         """Groups where they were found and among new patients."""
@@ -260,15 +260,17 @@ def blanked_groups(
     return _blanked(table.iloc[order], [masks.get(str(name), hidden) for name in table])
 
 
-def rounded_rest(shown: Summary, table: pd.DataFrame, limit: int) -> Summary:
+def rounded_rest(shown: Summary, table: pd.DataFrame, release: Release) -> Summary:
     """Give round figures to the large groups for which the ledger had no room.
 
     Each stands for a range of more than `limit` patients, so differences give no count.
     """
-    if not limit or len(table) <= MOST_GROUPS or "events" not in table or not table.index.is_unique:
+    limit, most = release.limit, release.most_groups
+    if not limit or len(table) <= most or "events" not in table or not table.index.is_unique:
         return shown
     step, result = 10 * limit, shown.table.copy()
-    rest = table.iloc[MOST_GROUPS:].query(f"events >= {step} and n - events >= {step}")
+    shares = release.cohort.response.measure.is_share
+    rest = table.iloc[most:].query(f"events >= {step} and (n - events >= {step} or {not shares})")
     rest = rest[result["n"][rest.index] == HIDDEN]
     if len(rest):
         for name in ("n", "events"):

@@ -27,7 +27,7 @@ from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.curves import coarse_curves, curves_test
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.figures.kinds import Kind, Sketch
-from ceda_core.report.findings import admitted_top, fit_to_lead
+from ceda_core.report.findings import admitted_top
 
 _MOST_RANGES = 5
 
@@ -92,7 +92,7 @@ def _groups(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
     found = work.reuse(confirmed_groups, release.cohort, search=SearchOptions.of(recipe.search))
     if found.table.empty:
         raise CedaError("No group is confirmed.")
-    top = admitted_top(release, fit_to_lead(release.cohort, SearchOptions.of(recipe.search)))
+    top = admitted_top(release, SearchOptions.of(recipe.search))
     if top.empty:
         return None
     caption = (

@@ -42,8 +42,14 @@ def top_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.Dat
     return with_variants(cohort, table, highlights(cohort, table, _MOST_TOP))
 
 
-def admitted_top(release: Release, table: pd.DataFrame) -> pd.DataFrame:
-    """The most extreme of some groups that a ledger admits. A refused one makes way for another."""
+def admitted_top(release: Release, search: SearchOptions) -> pd.DataFrame:
+    """The leading groups that a ledger admits. A refused one makes way for another."""
+    usual = work.reuse(top_groups, release.cohort, search=search)
+    with release.ledger.trial():
+        refused = release.hidden_groups(usual).any()
+    if not (refused or release.hidden_groups(usual).any()):
+        return usual
+    table = fit_to_lead(release.cohort, search)
     counts = [table["events"], table["n"] - table["events"]]
     table = table.iloc[np.flatnonzero(~small(counts, release.limit).any(axis=0))]
     for _ in range(_MOST_ROUNDS):

@@ -15,7 +15,7 @@ from ceda_core.analysis.groups.categories import Groups
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review
 from ceda_core.measures import Measure
-from ceda_core.report.disclosure.release import MOST_GROUPS, Release
+from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN, blanked_groups, rounded_rest
 from ceda_core.report.parts import Column, Table
 
@@ -143,7 +143,7 @@ def solves_a_cell(release: Release, features: Sequence[str]) -> bool:
 def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     """Every confirmed group. Those in `top` are admitted already."""
     hidden = release.hidden_groups(found.table) & ~found.table.index.isin(top.index)
-    table = rounded_rest(blanked_groups(found.table, hidden), found.table, release.limit).table
+    table = rounded_rest(blanked_groups(found.table, hidden), found.table, release).table
     measure = release.cohort.response.measure
     names = {
         "Patients with": [" + ".join(conditions) for conditions in table["conditions"]],
@@ -163,8 +163,8 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     test = partial(text.shuffled_p, least=found.least_p)
     figures.add(text.p_heading(), test, p_value=text.p_heading())
     note += " Strongest evidence first, and hidden groups last."
-    if release.limit and len(table) > MOST_GROUPS:
-        note += f" Past the {MOST_GROUPS:,} strongest, figures are rounded or hidden."
+    if release.limit and len(table) > release.most_groups:
+        note += f" Past the {release.most_groups:,} strongest, figures are rounded or hidden."
     caption = f"{measure.title} in the confirmed groups"
     return figures.made("Confirmed groups", caption, note, labels=2, most=15)
 
