@@ -28,7 +28,8 @@ class Result:
         return f"{type(self).__name__}: {counted(len(self._preview()), 'row')} in .table"
 
     def _remarks(self) -> tuple[str, ...]:
-        return ()
+        """A result's `design`, if it keeps one, has the study's sentences on it."""
+        return getattr(self, "design", ())
 
     def _head(self, rows: int) -> pd.DataFrame:
         table = self._preview().head(rows)

@@ -135,7 +135,7 @@ class Cohort(Result):
         return digest.hexdigest()
 
     def _remarks(self) -> tuple[str, ...]:
-        return (*self.notes, *(part.sentence for part in self.study.notes))
+        return (*self.notes, *self.study.sentences)
 
     def _heading(self) -> str:
         size = f"{counted(self.n, self.study.unit)}, {counted(len(self.features), 'feature')}"

@@ -124,6 +124,11 @@ class Study:
         return listing((each.label for each in self.covariates), last=" and ")
 
     @property
+    def sentences(self) -> tuple[str, ...]:
+        """The notes in full."""
+        return tuple(note.sentence for note in self.notes)
+
+    @property
     def unit(self) -> str:
         """What to call a row."""
         return "row" if self.repeated else "patient"

@@ -289,6 +289,8 @@ def test_weights_that_are_declined_or_absent_are_owned_up_to(adults):
     demo = DEMOS["nhanes"]
     declined = ceda.prepare(adults, "Diabetes", ["Gender"], design=Design())
     assert "unweighted: WTMEC2YR is not used" in ceda.findings(declined).text
+    for result in (ceda.rank(declined), ceda.contingency(declined, ["Gender"])):
+        assert "unweighted" in repr(result)
     assert "All figures are unweighted" in repr(ceda.build(demo.table(), demo.recipe))
 
 

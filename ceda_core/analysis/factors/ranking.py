@@ -59,6 +59,8 @@ class Ranking(Plotted):
     """A limit on what this ranking can show."""
     adjusted_for: str = ""
     """The covariates in words."""
+    design: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the figures follow of the design, or that they are unweighted."""
     related: frozenset[frozenset[str]] = frozenset()
     """The pairs of major factors that go together."""
     least_p: float = 1.0
@@ -198,6 +200,7 @@ def rank(
         labels={feature.name: feature.label for feature in cohort.features},
         note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
         adjusted_for=cohort.study.adjusted_for,
+        design=cohort.study.sentences,
         related=frozenset(related([cohort.features[at] for at in major])),
         least_p=1 / (min(shares[-1], 1 / 5) * (permutations + 1)),
         trends=trends,

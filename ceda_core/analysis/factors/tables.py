@@ -1,7 +1,7 @@
 """How does the response fall across the categories of some features?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,8 @@ class Contingency(Plotted):
     risk_label: str
     adjusted_for: str = ""
     """The covariates in words, if `rows` has standardised risks."""
+    design: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the figures follow of the design, or that they are unweighted."""
     weighted: pd.DataFrame | None = None
     """Under a design, `table` with its weights, from which the entropies come."""
 
@@ -104,5 +106,6 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         overall=response.risk_of() if has_risk else None,
         risk_label=response.risk_label,
         adjusted_for=cohort.study.adjusted_for if "adjusted" in rows else "",
+        design=cohort.study.sentences,
         weighted=None if people is counts else pd.DataFrame(counts, index, [*response.categories]),
     )

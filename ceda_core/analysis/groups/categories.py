@@ -65,6 +65,8 @@ class Groups(Plotted):
     rules: GroupRules = field(default_factory=GroupRules, repr=False)
     adjusted_for: str = ""
     """The covariates in words, if there are any."""
+    design: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the figures follow of the design, or that they are unweighted."""
     bars: tuple[float, ...] = ()
     """For each order, the `g` that chance seldom reaches. The published rules have none."""
 
@@ -153,6 +155,7 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
         rules,
         cohort.study.adjusted_for,
         bars,
+        design=cohort.study.sentences,
     )
 
 

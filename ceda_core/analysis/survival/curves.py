@@ -1,7 +1,7 @@
 """How does risk build up over time, in different patients?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,8 @@ class Curves(Plotted):
     event_name: str
     adjusted_for: str = ""
     """The covariates in words."""
+    design: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the figures follow of the design, or that they are unweighted."""
     test: str = "Log-rank test"
     """What `p_value` is of."""
 
@@ -118,6 +120,7 @@ def survival_curves(
         unit=response.unit,
         event_name=response.event_name,
         adjusted_for=cohort.study.adjusted_for,
+        design=cohort.study.sentences,
         test=_test_name(cohort),
     )
 

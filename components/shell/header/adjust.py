@@ -14,6 +14,8 @@ def picker(recipe: Recipe, whole: Cohort | None, id: str = "adjust") -> Componen
     """Every feature. Without a cohort the chosen ones stay, since they may be what prevents it."""
     chosen = recipe.adjust
     labels = {f.name: f.label for f in whole.features if not f.derived} if whole else {}
+    if whole and recipe.design and (sites := whole.study.clusters) and sites.are_sites:
+        labels[str(recipe.design.cluster)] = sites.label
     options = [option(name, labels.get(name, name)) for name in dict.fromkeys([*labels, *chosen])]
     return pick_several(id, "Adjust for", options, chosen, "Nothing")
 

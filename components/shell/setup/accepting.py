@@ -10,6 +10,7 @@ from ceda_core.recipe import Recipe
 from ceda_core.service.storage import digest
 from ceda_core.service.workspace import workspace
 from components.kit.live.view import View
+from components.shell.setup import design
 from components.shell.setup.panels import PANELS
 
 TAKEN = "setup-taken"
@@ -26,7 +27,7 @@ class Given(NamedTuple):
 def accepted(view: View, given: Given) -> Recipe:
     """The recipe with the card's answers, and with any that they make evident."""
     recipe = view.recipe
-    for question in view.review.setup:
+    for question in (*view.review.setup, design.QUESTION):
         at = given.answers.get(question.key)
         if at is not None and at != question.chosen and at < len(question.answers):
             recipe = _answered(view, recipe, question, at)

@@ -16,7 +16,7 @@ from components.kit.live.area import live, live_area
 from components.kit.live.edits import acted, edit, workable
 from components.kit.live.state import STATE
 from components.kit.live.view import View
-from components.shell.setup import accepting
+from components.shell.setup import accepting, design
 from components.shell.setup.panel import FIELD
 from components.shell.setup.panels import PANELS
 
@@ -69,13 +69,14 @@ def _render(view: View, opened_for: str | None, taken: dict[str, str] | None) ->
         parts.append(html.P(f"{more} will follow as you answer these.", className="muted"))
     if opened:
         parts += [_question(view, question) for question in questions if not question.open]
+        parts += [_question(view, design.QUESTION)] if view.recipe.response else []
     actions = [button("Accept", "setup-accept", kind="primary")] if parts else []
     if opened:
         actions.insert(0, button("Close", "setup-close"))
     reading = "This table leaves nothing open."
     if any(question.blocks for question in urgent):
         reading = "Findings wait for these answers. Check what is selected, then accept."
-    elif parts:
+    elif questions:
         reading = "What this table says of its study. Any answer can be changed."
     end = html.Div([html.Div(id=_PROBLEM), toolbar(*actions)], className="timed-end")
     return html.Div(card("Set-up", reading, *parts, end), id="setup")
