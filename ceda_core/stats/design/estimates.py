@@ -18,7 +18,7 @@ def _sums(group: NDArray[np.integer], values: NDArray, size: int) -> Floats:
 def mean_of(sampling: Sampling, values: Floats) -> tuple[float, float, float]:
     """The mean, its interval's margin, and the median. In one cluster, patients count singly."""
     shares, n = sampling.weights / len(values), len(values)
-    influence = shares * (values - (mean := shares @ values))
+    influence = shares * (values - (mean := float(shares @ values)))
     [variance], [df] = sampling.variances(influence, np.zeros(n, np.intp), 1)
     if not df:
         variance, df = influence @ influence * n / (n - 1 or np.nan), n - 1

@@ -21,9 +21,10 @@ from ceda_core.stats.counting.sample import Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter
 from ceda_core.stats.design.sampling import Floats, Sampling, rao_scott
 from ceda_core.stats.inference.adjusted import LEAST_FREE, AdjustedEvidence
-from ceda_core.stats.inference.evidence import Contrast
+from ceda_core.stats.inference.evidence import Contrast, Evidence
 from ceda_core.stats.inference.null_models import BASIS, DUE, SEEN, WEIGHT, NullModel
 from ceda_core.stats.inference.shuffles import (
+    SLAB_VALUES,
     Candidates,
     Chance,
     chance_of_sets,
@@ -244,8 +245,8 @@ class DesignEvidence(AdjustedEvidence):
         self, groups: Candidates, keeps: Sequence[list[int]], adverse: NDArray[np.bool_]
     ) -> list[Contrast]:
         """Without covariates, a parent's own row is all that a new fit would give."""
-        own = super() if self._adjusted else super(AdjustedEvidence, self)
-        return own.against_parents(groups, keeps, adverse)
+        kind = AdjustedEvidence if self._adjusted else Evidence
+        return kind.against_parents(self, groups, keeps, adverse)
 
     def _given(self, terms: Sequence[Indices]) -> Counter:
         return self._clustered(self._models[0].given([*map(self._term, terms)]))
@@ -273,10 +274,12 @@ class DesignEvidence(AdjustedEvidence):
 
     def chance(self, sets: Indices, drops: Floats, draws: int, seed: int) -> Chance:
         """A drop's own null would be too narrow with few clusters, so the cells' tests add up."""
-        statistics, means = self._sums(sets, self._multipliers(0, seed)).T
+        kept = len(sets) <= SLAB_VALUES // draws
+        sums = self._sums(sets, self._multipliers(draws * kept, seed))
+        statistics, means = sums[:, :2].T
 
         def null(some: Indices, draws: int, seed: int, _: str | None) -> Floats:
-            return self._sums(some, self._multipliers(draws, seed))[:, 2:]
+            return (sums if kept else self._sums(some, self._multipliers(draws, seed)))[:, 2:]
 
         return Chance(means, chance_of_sets(null, sets, statistics, draws, seed).p_value)
 
@@ -337,7 +340,7 @@ class DesignEvidence(AdjustedEvidence):
     def _indicators(self, members: Indices, held: Sequence[Indices]) -> list[Floats]:
         """For each `held` set, or for none: the cells of `members` × its joint levels."""
         shape = self.sample.levels[members]
-        levels, terms = np.indices(shape).reshape(len(shape), -1), []
+        levels, terms = np.indices(shape.tolist()).reshape(len(shape), -1), []
         for features in held:
             own = (members[:, None] == features).any(axis=1)
             cell = np.ravel_multi_index(tuple(levels[own]), shape[own])

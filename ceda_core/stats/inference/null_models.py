@@ -224,8 +224,8 @@ class NumberModel(ScoreModel):
     def __init__(self, matrix: ModelMatrix, values: Floats, counts: Floats | float = 1.0) -> None:
         counts = counts * np.ones(len(values))
         super().__init__(matrix, counts * values, counts)
-        left, size = self.residuals @ (self.residuals / counts), counts.sum()
-        whole = counts @ np.square(values - counts @ values / size)
+        left, size = float(self.residuals @ (self.residuals / counts)), float(counts.sum())
+        whole = float(counts @ np.square(values - counts @ values / size))
         self.explained = size * max(1 - left / max(whole, 1e-12), 0) / 2
         self.residuals /= np.sqrt(max(left / max(size - self.basis.shape[1], 1), 1e-12))
 

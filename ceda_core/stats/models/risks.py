@@ -151,7 +151,7 @@ class RiskModel(ABC):
         model = self.fit
         events, counts = model.likelihood.events[rows], model.likelihood.counts[rows]
         due, seen = events - model.at.residuals[rows] / counts, counts @ events
-        ratio = seen / max(counts @ due, 1e-300)
+        ratio = float(seen) / max(float(counts @ due), 1e-300)
         if not events.any() or (model.likelihood.binomial and events.all()):
             risk = float(events.any())
             least, most = wilson(np.array(risk), counts.sum() ** 2 / (counts @ counts))
