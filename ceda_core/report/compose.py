@@ -31,7 +31,7 @@ from ceda_core.report.tables import arms, follow_up, ratios, results
 from ceda_core.report.tables.baseline import baseline
 from ceda_core.report.tables.sites import sites
 
-_FACTOR_FIGURES, _MOST_TESTS, _FOREST_ROWS = 2, 6, 36
+_FACTOR_FIGURES, _MOST_TESTS, _FOREST_ROWS, _LANDSCAPE_ROWS = 2, 6, 36, 20
 
 
 @work.remembering()
@@ -197,7 +197,7 @@ def _main_pins(cohort: Cohort, recipe: Recipe, stated: Stated, groups: Groups | 
     pins += [Pin(figure="risks", within=here, features=names) for names in sets]
     for figure in cohort.response.figures:
         pins += [Pin(figure=figure, within=here, features=names) for names in sets[:2] or [()]]
-    return [*pins, Pin(figure="landscape", within=here)]
+    return [*pins, Pin(figure="landscape", within=here, options={"rows": _LANDSCAPE_ROWS})]
 
 
 def _arm_pins(cohort: Cohort, here: dict[str, str]) -> Iterator[Pin]:

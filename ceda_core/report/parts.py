@@ -42,8 +42,7 @@ class Grid(NamedTuple):
             longest = max(map(len, cells), default=0)
             word = max(map(len, heading.split()), default=0) + 1
             widths.append(3 + max(min(word, 14), min(longest, 44 if at < self.labels else 26)))
-        words, room = sum(widths[: self.labels]), max(118 - sum(widths[self.labels :]), 24)
-        widths[: self.labels] = [round(w * min(room / words, 1)) for w in widths[: self.labels]]
+        widths[0] = min(widths[0], max(118 - sum(widths[1:]), 22))
         return [width / sum(widths) for width in widths]
 
 

@@ -243,8 +243,10 @@ class Layout:
             axis.title = wrapped(axis.title, max(0.65 * high, 70))
         wanted = [max((axis.margin for axis in side), default=0) for side in sides]
         room = self.width - plot - bar - 2 * GAP
+        # Figures stand on the right, and read worse than names do when they are wrapped.
+        right = min(wanted[1], max(0.6 * room, room - wanted[0]))
         for far, side in enumerate(sides):
-            allowed = min(max(room / 2, room - wanted[not far]), 0.55 * self.width)
+            allowed = right if far else min(room - right, 0.55 * self.width)
             for axis in (a for a in side if a.is_named and a.margin > allowed):
                 most = max(allowed - axis.margin + max(map(width, axis.labels)), 30)
                 # On the left a break is only where a screen needed one.

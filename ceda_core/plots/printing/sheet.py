@@ -103,7 +103,9 @@ class Sheet:
         boxes = np.reshape(self._boxes, (-1, 4))
         tried = height + np.arange(0, 60, 0.5)[:, None]
         crossed = ((boxes[:, 1] - 1.5 < tried) & (tried < boxes[:, 3] + 1.5)).sum(axis=1)
-        return float(tried[crossed.argmin(), 0])
+        first = int(crossed.argmin())
+        free = int(np.append(crossed[first:] > crossed[first], True).argmax())
+        return float(tried[first + free // 2, 0])
 
     @property
     def collisions(self) -> int:

@@ -1,7 +1,7 @@
 """A cohort's rows, groups and tables, as far as a ledger admits them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -32,6 +32,8 @@ class Release:
     _places: NDArray[np.intp]
     """For each row of the table, the patient's place in the ledger."""
     _chosen_by: tuple[str, ...] = ()
+    leading: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """The leading groups that were told, by cohort, so that text and figure name the same."""
 
     @classmethod
     def of(cls, cohort: Cohort, limit: int = 0) -> Self:

@@ -147,7 +147,11 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     caption += ", as a range; the lowest is left blank." if limit else "."
     if not kept.all():
         caption += " The smallest clusters are left out."
-    return landscape_summary(land.table, headings, low[:, kept], high[:, kept]), caption
+    most = int(pin.options.get("rows", len(land.table)))
+    drawn = np.sort(np.argsort(-land.table["g"].to_numpy(), kind="stable")[:most])
+    caption += f" The {most} strongest groups are drawn." * (most < len(land.table))
+    cells = np.ix_(drawn, kept)
+    return landscape_summary(land.table.iloc[drawn], headings, low[cells], high[cells]), caption
 
 
 def share_ranges(counts: np.ndarray, n: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:

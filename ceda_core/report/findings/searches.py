@@ -44,6 +44,12 @@ def top_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> pd.Dat
 
 def admitted_top(release: Release, search: SearchOptions) -> pd.DataFrame:
     """The leading groups that a ledger admits. A refused one makes way for another."""
+    if (key := release.cohort.fingerprint) not in release.leading:
+        release.leading[key] = _admitted_top(release, search)
+    return release.leading[key]
+
+
+def _admitted_top(release: Release, search: SearchOptions) -> pd.DataFrame:
     usual = work.reuse(top_groups, release.cohort, search=search)
     with release.ledger.trial():
         refused = release.hidden_groups(usual).any()

@@ -144,6 +144,7 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     """Every confirmed group. Those in `top` are admitted already."""
     hidden = release.hidden_groups(found.table) & ~found.table.index.isin(top.index)
     table = rounded_rest(blanked_groups(found.table, hidden), found.table, release).table
+    table = table.iloc[np.argsort(~table.index.isin(top.index), kind="stable")]
     measure = release.cohort.response.measure
     names = {
         "Patients with": [" + ".join(conditions) for conditions in table["conditions"]],
@@ -162,7 +163,7 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
         note += " “Returns” is how often four fifths of the patients would confirm the group."
     test = partial(text.shuffled_p, least=found.least_p)
     figures.add(text.p_heading(), test, p_value=text.p_heading())
-    note += " Strongest evidence first, and hidden groups last."
+    note += " The leading groups come first, then the strongest evidence, and hidden groups last."
     if release.limit and len(table) > release.most_groups:
         note += f" Past the {release.most_groups:,} strongest, figures are rounded or hidden."
     caption = f"{measure.title} in the confirmed groups"

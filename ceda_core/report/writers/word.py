@@ -120,6 +120,10 @@ def _table(document: Any, table: Table) -> None:
 def _grid(document: Any, grid: Grid) -> None:
     table = document.add_table(0, len(grid.header))
     table.autofit = False
+    margins = OxmlElement("w:tblCellMar")
+    table._tbl.tblPr.xpath("w:tblLayout")[0].addnext(margins)
+    for side in ("left", "right"):
+        _add(margins, side, w="70", type="dxa")
     for column, share in zip(table.columns, grid.shares, strict=True):
         column.width = Mm(FULL_WIDTH * share)
     lines = [(grid.header, False), *grid.rows]
