@@ -10,7 +10,7 @@ import ceda_core as ceda
 
 STUDIES: dict[str, dict[str, Any]] = {
     "yes/no": {},
-    "time to event": {"response": ceda.TimeToEvent(time="years", status="died", event=[1])},
+    "time to event": {"response": ceda.TimeToEvent(time="years", status="died", event=(1,))},
     "number": {"response": "days"},
     "adjusted": {"adjust": ["x0", "x1"]},
     "survey": {"design": ceda.Design(weights="weight", cluster="unit")},
@@ -45,5 +45,5 @@ def simulated(
 
 def prepared(table: pd.DataFrame, study: str = "yes/no") -> ceda.Cohort:
     """The table under one of `STUDIES`."""
-    features = [name for name in table if name.startswith("x")]
+    features = [name for name in table if str(name).startswith("x")]
     return ceda.prepare(table, **{"response": "ill", "features": features, **STUDIES[study]})

@@ -60,7 +60,8 @@ def findings_and_report(shape: str) -> list[float]:
     """Seconds and peak megabytes after Findings, then what a report adds to each."""
     warm_up()
     table = simulated(**SHAPES[shape][0])
-    columns = {name: ColumnChoice(use=name.startswith("x")) for name in table if name != "ill"}
+    names = table.columns.drop("ill")
+    columns = {name: ColumnChoice(use=name.startswith("x")) for name in names}
     recipe = ceda.Recipe(response=Categories(columns=("ill",)), columns=columns)
     with work.remembering():
         took, held = seconds(lambda: ceda.findings(ceda.build(table, recipe)), 1), peak_megabytes()
