@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import CubicSpline
 
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.errors import CedaError
@@ -56,6 +55,8 @@ class NumberTerm:
         if len(self.knots) == 2:
             columns.insert(0, (values[:, None] - self.knots[0]) / np.ptp(self.knots))
         elif len(self.knots) > 2:
+            from scipy.interpolate import CubicSpline  # Slow to load.
+
             curve = CubicSpline(self.knots, np.eye(len(self.knots))[:, 1:], bc_type="natural")
             at, values = pd.factorize(values)
             inside = np.clip(values, self.knots[0], self.knots[-1])

@@ -158,7 +158,10 @@ class Workspace:
             if (upload := self.uploads.get(source)) is None:
                 raise DataGone
             with self._loading(source):
-                return read_table(upload.path, reading, name=upload.name)
+                table = read_table(upload.path, reading, name=upload.name)
+                # Stored while the memory is held, so that the next in the queue can make room.
+                self._tables.put(source, digest(reading), table)
+            return table
 
         return self._tables.once(source, digest(reading), read).copy(deep=False)
 

@@ -6,6 +6,12 @@ from typing import Any, TypeVar, cast
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
@@ -14,9 +20,16 @@ def kernel(function: Function) -> Function:
     numba's own `parallel=True` can abort the process when two threads call it. The machine code
     is cached beside the source or, for a read-only install, in the user's cache folder. The cache
     notices changes to the kernel's own file only, so kernels call no kernel from another file.
+
+    A first run waits for the compiler. Sorting, searching and sums along an axis each add a second
+    or more to that wait, so they are done outside a kernel, or as plain loops.
     """
-    options: dict[str, Any] = {"nogil": True, "forceinline": True, "error_model": "numpy"}
     try:
-        return cast(Function, njit(cache=True, **options)(function))
+        return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither folder is writable.
-        return cast(Function, njit(**options)(function))
+        return cast(Function, njit(**_OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """A part of kernels, which compiles sooner because Python can never call it."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))

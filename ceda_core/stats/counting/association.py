@@ -2,8 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 from scipy.special import entr
 
 from ceda_core.stats.counting.entropy import Floats, xlogx_table
@@ -73,6 +71,9 @@ def _mce(alone: Floats, joint: Floats) -> Floats:
 
 def cluster_order(distances: Floats) -> tuple[Indices, Floats]:
     """An order that puts close features side by side, and the square matrix in that order."""
+    from scipy.cluster import hierarchy  # Slow to load.
+    from scipy.spatial.distance import squareform
+
     square = squareform(distances)
     optimal = len(square) <= OPTIMAL_ORDER_UP_TO
     order = hierarchy.leaves_list(hierarchy.linkage(distances, "average", optimal_ordering=optimal))

@@ -10,27 +10,31 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import inner, kernel
 
 Words = NDArray[np.uint64]
 
 _trailing_zeros: Any = numbers.trailing_zeros
 
 
-@kernel
 def level_marks(codes: NDArray, first: NDArray) -> NDArray:
     """Each patient's levels as bits: row r has levels 64r to 64r + 63, a word for each patient."""
     marks = np.zeros(((first[-1] + 63) // 64, codes.shape[1]), np.uint64)
+    _mark(codes, first, marks)
+    return marks
+
+
+@kernel
+def _mark(codes: NDArray, first: NDArray, marks: NDArray) -> None:
     for feature in range(len(codes)):
         for row in range(first[feature] // 64, (first[feature + 1] + 63) // 64):
             own, words, offset = codes[feature], marks[row], first[feature] - 64 * row
             for i in range(len(own)):
                 bit = np.uint64(offset + own[i])  # Below the row, it wraps round to far above it.
                 words[i] |= np.uint64(bit < 64) << (bit & np.uint64(63))
-    return marks
 
 
-@kernel
+@inner
 def _transpose(squares: NDArray) -> None:
     """Mirror each column, 64 words of 64 bits, by swapping ever smaller quarters of it."""
     half, low = 32, np.uint64(0xFFFFFFFF)
@@ -47,20 +51,29 @@ def _transpose(squares: NDArray) -> None:
         low ^= low << np.uint64(half)
 
 
-@kernel
 def pack(
     marks: NDArray, rows: NDArray, starts: NDArray, word_starts: NDArray, bits: NDArray
 ) -> None:
     """Fill `bits` with each level's bitset over `rows`, each segment of which starts a new word."""
-    size, words = bits.shape
-    begins, ends = np.empty(words, np.int64), np.empty(words, np.int64)
-    for m in range(len(starts) - 1):
-        for w in range(word_starts[m], word_starts[m + 1]):
-            begins[w] = starts[m] + 64 * (w - word_starts[m])
-            ends[w] = min(begins[w] + 64, starts[m + 1])
-    squares = np.empty((64, 32), np.uint64)
+    words = np.diff(word_starts)
+    begins = np.repeat(starts[:-1] - 64 * word_starts[:-1], words) + 64 * np.arange(bits.shape[1])
+    ends = np.minimum(begins + 64, np.repeat(starts[1:], words))
     # Segments that hold the same patients are served together, while their marks are in the cache.
     in_order = 32 * np.argsort(rows[np.minimum(begins[::32], len(rows) - 1)])
+    _pack(marks, rows, begins, ends, in_order, np.empty((64, 32), np.uint64), bits)
+
+
+@kernel
+def _pack(
+    marks: NDArray,
+    rows: NDArray,
+    begins: NDArray,
+    ends: NDArray,
+    in_order: NDArray,
+    squares: NDArray,
+    bits: NDArray,
+) -> None:
+    size, words = bits.shape
     for row in range(len(marks)):
         own = marks[row]
         for start in in_order:

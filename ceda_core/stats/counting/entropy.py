@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import inner, kernel
 
 Floats = NDArray[np.float64]
 
@@ -38,7 +38,7 @@ def xlogx_table(n: int) -> Floats:
     return whole * np.log(np.maximum(whole, 1))
 
 
-@kernel
+@inner
 def _xlogx(count: float, lookup: Floats) -> float:
     if isinstance(count, float):
         return count * np.log(count) if count > 1e-9 else 0.0

@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import inner, kernel
 
 # Past this many counted cells, visiting each patient once is quicker than the bitsets.
 MOST_BITSET_CELLS = 256
@@ -32,7 +32,7 @@ def _typedpopcount(_context: Any, _word: Any) -> Any:
 popcount: Any = intrinsic(_typedpopcount)
 
 
-@kernel
+@inner
 def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, start: int) -> None:
     for m in range(len(word_starts) - 1):
         total = 0
@@ -46,11 +46,11 @@ def count_singles(bits: NDArray, word_starts: NDArray) -> NDArray:
     """Count the patients at each level."""
     singles = np.empty((len(bits), len(word_starts) - 1), np.int32)
     for level in range(len(bits)):
-        _overlaps(bits[level], bits[level], word_starts, singles[level], 0)
+        _overlaps(bits[level], bits[level], word_starts, singles[level], np.int64(0))
     return singles
 
 
-@kernel
+@inner
 def _leftover(out: NDArray, start: int, width: int, blocks: int, margins: NDArray, at: int) -> None:
     """Fill the last of some consecutive blocks of counts, so that they add up to their margins."""
     last = np.uint64(start + (blocks - 1) * width)
@@ -62,7 +62,7 @@ def _leftover(out: NDArray, start: int, width: int, blocks: int, margins: NDArra
             out[last + v] -= out[part + v]
 
 
-@kernel
+@inner
 def _cells(codes: NDArray, levels: NDArray, members: NDArray, cell: NDArray) -> None:
     cell[:] = 0
     for feature in members:
@@ -71,7 +71,7 @@ def _cells(codes: NDArray, levels: NDArray, members: NDArray, cell: NDArray) -> 
             cell[i] = cell[i] * size + own[i]
 
 
-@kernel
+@inner
 def _histogram(
     taken: NDArray, levels: NDArray, members: NDArray, starts: NDArray, table: NDArray
 ) -> None:
@@ -114,7 +114,7 @@ def count_pairs(
     return tables
 
 
-@kernel
+@inner
 def _count_tile(
     sets: NDArray,
     offsets: NDArray,
@@ -167,9 +167,11 @@ def count_triples(
     m = len(starts) - 1
     tables = np.empty((offsets[-1], m), np.int32)
     out, margins = tables.reshape(-1), pairs.reshape(-1)
-    start = 0
+    start = np.int64(0)  # With a plain 0, the tile's loop would be compiled twice.
     while start < m:
-        stop = max(np.searchsorted(word_starts, word_starts[start] + TILE_WORDS) - 1, start + 1)
+        stop = start + 1
+        while stop < m and word_starts[stop + 1] < word_starts[start] + TILE_WORDS:
+            stop += 1
         _count_tile(
             sets, offsets, levels, first, bits, word_starts[start : stop + 1], tables, start
         )

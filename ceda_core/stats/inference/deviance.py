@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import inner, kernel
 from ceda_core.stats.counting.entropy import Floats
 
 
-@kernel
+@inner
 def _mean_deviance(trials: float, share: float, population: float, lookup: Floats) -> float:
     """The mean of 2·O·log(O/E), where O counts marked patients among `trials` drawn.
 
@@ -45,12 +45,14 @@ def _mean_deviance(trials: float, share: float, population: float, lookup: Float
     return 2 * (total / mass - expected * np.log(expected))
 
 
-@kernel
-def _add_counts(table: Floats, lookup: Floats, out: Floats) -> None:
+@inner
+def _add_counts(table: Floats, sizes: Floats, totals: Floats, lookup: Floats, out: Floats) -> None:
     """Add the G, mean and degrees of freedom of one stratum's levels × categories table."""
-    sizes, totals = table.sum(axis=1), table.sum(axis=0)
-    n = sizes.sum()
-    rows, columns = np.count_nonzero(sizes), np.count_nonzero(totals)
+    n, rows, columns = 0.0, 0, 0
+    for i in range(len(sizes)):
+        n, rows = n + sizes[i], rows + (sizes[i] != 0)
+    for k in range(len(totals)):
+        columns += totals[k] != 0
     if rows < 2 or columns < 2:
         return
     out[2] += (rows - 1) * (columns - 1)
@@ -62,40 +64,52 @@ def _add_counts(table: Floats, lookup: Floats, out: Floats) -> None:
                 out[1] += _mean_deviance(sizes[i], totals[k] / n, n, lookup)
 
 
-@kernel
-def _add_hazards(table: Floats, lookup: Floats, out: Floats) -> None:
+@inner
+def _add_hazards(table: Floats, totals: Floats, lookup: Floats, out: Floats) -> None:
     """The same for observed events (first half of the columns) and expected ones (second)."""
     periods = table.shape[1] // 2
     for k in range(periods):
-        seen, due = table[:, k], table[:, periods + k]
-        events, exposure = np.rint(seen.sum()), due.sum()
-        rows = np.count_nonzero(due > 1e-9 * exposure)
+        events, exposure, rows = np.rint(totals[k]), totals[periods + k], 0
+        for i in range(len(table)):
+            rows += table[i, periods + k] > 1e-9 * exposure
         if rows < 2 or not events:
             continue
         out[2] += rows - 1
-        for i in range(len(seen)):
-            share = due[i] / exposure
+        for i in range(len(table)):
+            seen, share = table[i, k], table[i, periods + k] / exposure
             if share > 1e-9:
-                if seen[i] > 0.5:
-                    out[0] += 2 * seen[i] * np.log(seen[i] / (events * share))
+                if seen > 0.5:
+                    out[0] += 2 * seen * np.log(seen / (events * share))
                 out[1] += _mean_deviance(events, share, np.float64(0), lookup)
 
 
 @kernel
 def _moments(
-    counts: Floats, offsets: NDArray, shapes: NDArray, member: int, hazards: bool, lookup: Floats
-) -> Floats:
-    out = np.zeros((len(shapes), 3))
-    for s in range(len(shapes)):
-        size, inner = shapes[s, member], shapes[s, member + 1 :].prod()
-        for block in range(offsets[s], offsets[s + 1], size * inner):
-            for start in range(block, block + inner):
-                stratum = counts[start : start + size * inner : inner]
+    counts: Floats,
+    sizes: Floats,
+    offsets: NDArray,
+    levels: NDArray,
+    strides: NDArray,
+    hazards: bool,
+    lookup: Floats,
+    totals: Floats,
+    out: Floats,
+) -> None:
+    for s in range(len(out)):
+        span, stride = levels[s] * strides[s], strides[s]
+        for block in range(offsets[s], offsets[s + 1], span):
+            for start in range(block, block + stride):
+                stratum = counts[start : start + span : stride]
+                for k in range(len(totals)):
+                    totals[k] = 0
+                    for i in range(len(stratum)):
+                        totals[k] += stratum[i, k]
                 if hazards:
-                    _add_hazards(stratum, lookup, out[s])
+                    _add_hazards(stratum, totals, lookup, out[s])
                 else:
-                    _add_counts(stratum, lookup, out[s])
-    return out
+                    _add_counts(
+                        stratum, sizes[start : start + span : stride], totals, lookup, out[s]
+                    )
 
 
 def gain_test(
@@ -105,8 +119,10 @@ def gain_test(
 
     `shapes` has each set's numbers of levels. With `hazards`, the columns are log-rank scores.
     """
-    arrays = counts.astype(np.float64), offsets, np.ascontiguousarray(shapes)
-    g, mean, df = _moments(*arrays, member, hazards, lookup).T
+    cells, out = counts.astype(np.float64), np.zeros((len(shapes), 3))
+    layout = offsets, shapes[:, member].copy(), shapes[:, member + 1 :].prod(axis=1)
+    _moments(cells, cells.sum(axis=1), *layout, hazards, lookup, np.empty(cells.shape[1]), out)
+    g, mean, df = out.T
     df = np.maximum(df, 1)
     # The tail is a chi-square moved to the exact mean; it is stretched to fit, but never shrunk.
     statistic = df + (g - mean) / np.maximum(mean / df, 1)
