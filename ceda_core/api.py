@@ -8,6 +8,7 @@ from ceda_core.analysis.factors import (
     expand,
     noise_check,
     rank,
+    risk_curve,
 )
 from ceda_core.analysis.groups import code_ids, major_categories, stability, validate
 from ceda_core.analysis.groups.tried import groups_tried
@@ -93,6 +94,7 @@ __all__ = [
     "rank_subcollections",
     "read_table",
     "regress",
+    "risk_curve",
     "save_formula",
     "save_recipe",
     "side_by_side",

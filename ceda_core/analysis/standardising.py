@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
+from ceda_core.analysis.contrasts import effect_of
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
@@ -14,6 +15,7 @@ from ceda_core.measures import ODDS
 from ceda_core.stats.inference.risk import Risks
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.matrix import Indicators
+from ceda_core.stats.models.risks import RiskModel
 
 MAX_CATEGORIES = 400
 """The most that get standardised risks."""
@@ -38,13 +40,33 @@ def expected_events(cohort: Cohort) -> NDArray[np.float64]:
     return model.likelihood.fitted(model.at)
 
 
+def category_model(
+    cohort: Cohort, category: NDArray[np.integer], size: int, given: Sequence[Feature] = ()
+) -> RiskModel:
+    """A model of the covariates and `given`, whose last term is the categories."""
+    matrix = held_equal([*cohort.study.covariates, *given], cohort.response)
+    return cohort.response.risk_model(matrix.plus([Indicators(category, size)]))
+
+
 def standardised(
     cohort: Cohort, category: NDArray[np.integer], size: int, given: Sequence[Feature] = ()
 ) -> Risks:
     """Each category's risk if its patients had everyone's covariates, and everyone's `given`."""
-    matrix = held_equal([*cohort.study.covariates, *given], cohort.response)
-    model = cohort.response.risk_model(matrix.plus([Indicators(category, size)]))
-    return model.standardised(len(matrix.widths))
+    model = category_model(cohort, category, size, given)
+    return model.standardised(len(model.fit.matrix.widths) - 1)
+
+
+def effect_between(cohort: Cohort, model: Fit, lower: int, higher: int) -> NDArray:
+    """The effect of one level of a model's last term against another, with its interval."""
+    term, effect = len(model.matrix.widths) - 1, effect_of(cohort.response, model.likelihood)
+    codes, events = model.matrix.codes(term), model.likelihood.events
+    own = [events[codes == level] for level in (lower, higher)]
+    if lower == higher or not own[0].any() or (own[1].all() and model.likelihood.binomial):
+        return np.full(3, np.nan)
+    contrast = np.zeros(model.matrix.size)
+    contrast[model.matrix.starts[term] + np.array([lower, higher])] = -1, 1
+    margin = model.critical * np.sqrt(contrast @ model.covariance @ contrast)
+    return effect.of(contrast @ model.coefficients + np.array([0, -margin, margin]))
 
 
 def adjusted_columns(
@@ -53,7 +75,8 @@ def adjusted_columns(
     """What a table of categories gains under adjustment; nothing without it.
 
     `adjusted`, `adjusted_low` and `adjusted_high` are the standardised risk with its interval.
-    `expected_events` follow from the covariates, and `observed_over_expected` compares with them.
+    `expected_events` follow from the covariates, and `observed_over_expected` compares with them;
+    a number has neither.
     In a case-control study it also gains `odds_columns`.
     """
     response = cohort.response
@@ -64,16 +87,18 @@ def adjusted_columns(
     odds = odds_columns(cohort, (category == at for at in range(size * (size <= MAX_CATEGORIES))))
     if not cohort.study.covariates:
         return odds
-    expected = work.reuse(expected_events, cohort.without(cohort.names))
-    seen, due = (
-        np.bincount(category, response.counts * v, size) for v in (response.events, expected)
-    )
-    ratio, due = seen / np.where(due > 0, due, np.nan), np.bincount(category, expected, size)
     risk = low = high = np.full(size, np.nan)
     if size <= MAX_CATEGORIES:
         risks = standardised(cohort, category, size)
         risk, low, high = risks.risk, risks.low, risks.high
-    return dict(zip(_COLUMNS, (risk, low, high, due, ratio), strict=True)) | odds
+    figures = [risk, low, high]
+    if response.measure.is_share:
+        expected = work.reuse(expected_events, cohort.without(cohort.names))
+        seen, due = (
+            np.bincount(category, response.counts * v, size) for v in (response.events, expected)
+        )
+        figures += [np.bincount(category, expected, size), seen / np.where(due > 0, due, np.nan)]
+    return dict(zip(_COLUMNS, figures, strict=False)) | odds
 
 
 def odds_columns(cohort: Cohort, groups: Iterable[NDArray]) -> dict[str, NDArray]:

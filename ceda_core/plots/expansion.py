@@ -15,7 +15,8 @@ from ceda_core.plots.forest import signs
 from ceda_core.plots.tables import largest
 
 MAX_CATEGORIES = 16
-MOST_LABELLED = 4
+MOST_LETTERS = 4
+"""Levels with longer names than this are numbered."""
 SPAN = 0.84
 """The share of a category's slot that its dots fill."""
 
@@ -35,10 +36,10 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
         heading += f". Heights are as observed; ▲ and ▼ are adjusted for {base.adjusted_for}"
     ticks = [theme.wrap(" · ".join(levels), max(9, 100 // len(slots)), 4) for levels in slots]
     figure = theme.figure(
-        440,
+        420 + 20 * len(result.finer),
         xaxis=theme.named_axis(ticks, title={"text": theme.wrap(heading, 120, 2)}, tickangle=0),
         yaxis={"title": {"text": "Uncertainty relative to all (rescaled CE)"}},
-        legend={"itemsizing": "constant"},
+        legend={"itemsizing": "constant", "orientation": "v", "tracegroupgap": 0},
         shapes=[theme.rule(y=1), *(_band(slot) for slot in range(1, len(slots), 2))],
     )
     lane = SPAN / (len(result.finer) + 1)
@@ -62,7 +63,8 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
             showlegend=False,
             legendgroup=str(index),
         )
-        name = f"+ {theme.wrap(finer.labels[-1], 36, 1)}"
+        key = ", ".join(f"{tag} = {level}" for level, tag in _tags(finer).items() if tag != level)
+        name = theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 100, 3)
         _add_dots(figure, finer, rows, x, known, name=name, colour=colour, group=str(index))
     _add_dots(figure, base, shown, roots, known, name="Alone", colour=theme.INK, group="base")
     return figure
@@ -105,7 +107,7 @@ def _add_dots(
     ]
     size = 7 + 24 * np.sqrt(rows["n"].to_numpy() / table.rows["n"].sum())
     y = rows["rescaled_ce"].to_numpy()
-    labels = None if group == "base" else _top_labels(rows)
+    tags = {} if group == "base" else _tags(table)
     figure.add_scatter(
         x=x,
         y=y,
@@ -114,7 +116,7 @@ def _add_dots(
         legendrank=0 if group == "base" else 1,
         mode="markers+text",
         # When it redraws, Plotly never brings back a label that was once empty.
-        text=[label or " " for label in labels or [""] * len(rows)],
+        text=[theme.escape(tags.get(levels[-1], " ")) for levels in rows["levels"]],
         textposition="top center",
         textfont={"size": 11, "color": theme.INK},
         marker={"color": colour, "symbol": symbols, "size": size, "opacity": 0.9},
@@ -138,13 +140,12 @@ def _add_dots(
         )
 
 
-def _top_labels(rows: pd.DataFrame) -> list[str] | None:
-    """The level of each fan's highest dot, if there is room. Naming all would be a tangle."""
-    fans = pd.factorize(pd.Series([levels[:-1] for levels in rows["levels"]]))[0]
-    if fans.max() >= MOST_LABELLED:
-        return None
-    tops = set(pd.Series(rows["rescaled_ce"].to_numpy()).groupby(fans).idxmax())
-    return [theme.wrap(row[-1], 14, 2) if i in tops else "" for i, row in enumerate(rows["levels"])]
+def _tags(table: Contingency) -> dict[str, str]:
+    """What stands over the dots of each added level: its name if all are short, else a number."""
+    drawn = {levels[-1] for levels in table.rows["levels"]}
+    levels = [level for level in table.levels[-1] if level in drawn]
+    short = max(map(len, levels)) <= MOST_LETTERS
+    return {level: level if short else str(at) for at, level in enumerate(levels, 1)}
 
 
 def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:
@@ -154,5 +155,5 @@ def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:
         f"Rescaled CE {text.number(row['rescaled_ce'])}",
     ]
     if table.overall is not None:
-        lines.append(f"Risk {text.row_risk(row)}")
+        lines.append(f"{table.measure.heading} {table.measure.row(row)}")
     return theme.hover([*lines, f"Code-ID {code}"] if code else lines)

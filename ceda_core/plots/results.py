@@ -47,6 +47,7 @@ for _draw in (
     landscape.landscape_figure,
     latent.plane,
     perspectives.risks_figure,
+    ranking.curve_figure,
     ranking.ranking_figure,
     reliability.noise_figure,
     sites.following_forest,

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.special import logit
 
 from ceda_core import text
 from ceda_core.analysis.factors.tables import Contingency
 from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.standardising import standardised_rows
-from ceda_core.measures import Measure
+from ceda_core.measures import ODDS, Measure, ShareOfCases
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 
-MAX_ROWS = 40
+MAX_ROWS, MOST_CROSSED = 40, 8
 ROW_HEIGHT = 38
 
 
@@ -30,7 +31,9 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     """
     shown = largest(result.rows, MAX_ROWS)
     rows, table = result.rows.iloc[shown], result.table.to_numpy(float)
-    counts = np.vstack([table[shown], table.sum(axis=0)])
+    counts, measure = np.vstack([table[shown], table.sum(axis=0)]), result.measure
+    weighted = table if result.weighted is None else result.weighted.to_numpy(float)
+    weighted = np.vstack([weighted[shown], weighted.sum(axis=0)])
     names = [*(" · ".join(levels) for levels in rows["levels"]), "All patients"]
     has_risk = result.overall is not None
     heading = " · ".join(result.labels)
@@ -40,8 +43,10 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     if result.adjusted_for:
         heading += f", adjusted for {result.adjusted_for}"
 
-    edge = 0.33 if result.adjusted_for else 0.45 if has_risk else 0.74
-    width = max(8, 36 // len(result.table.columns))
+    odds = isinstance(measure, ShareOfCases) and ODDS[0] in rows
+    edge = 0.33 if result.adjusted_for or odds else 0.45 if has_risk else 0.74
+    longest = max(len(word) for name in result.table.columns for word in name.split())
+    width = max(8, 36 // len(result.table.columns), min(longest, 16))
     ticks = [theme.wrap(name, 26, 3) for name in names]
     figure = theme.figure(
         150 + (ROW_HEIGHT + 14 * any(tick.count("<br>") > 1 for tick in ticks)) * len(names),
@@ -64,7 +69,7 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
             fixedrange=True,
         ),
     )
-    figure.add_trace(_cells(counts, names, list(result.table.columns), shares))
+    figure.add_trace(_cells(result, counts, weighted, names, shares))
 
     texts = {
         "Patients": [text.count(n) for n in counts.sum(axis=1)],
@@ -72,48 +77,114 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     }
     if result.adjusted_for:
         del texts["Row<br>CE"]
+    if "observed_over_expected" in rows:
         ratios = (text.number(ratio, 2) for ratio in rows["observed_over_expected"])
         texts["Observed ÷<br>expected"] = [*ratios, "1.00"]
-    texts_end = edge + (0.19 if result.adjusted_for else 0.22) if has_risk else 1
+    texts_end = edge + (0.19 if result.adjusted_for or odds else 0.22) if has_risk else 1
     _add_text_columns(figure, "2", texts, (edge, texts_end))
     if result.overall is not None:
         whole = result.overall
         risks = pd.concat([rows, pd.DataFrame(risk_columns(whole))])
-        title = f"{theme.wrap(f'Risk of {result.risk_label}', 20, 2)}<br>(95% interval)"
-        columns = {title: list(map(_risk, risks.itertuples()))}
-        if result.adjusted_for:
-            risks = pd.concat([standardised_rows(rows), risks.iloc[-1:]])
-            columns["Adjusted risk<br>(95% interval)"] = list(map(_risk, risks.itertuples()))
+        title = f"{theme.wrap(measure.title, 20, 2)}<br>(95% interval)"
+        columns = {title: [_estimate(measure, row) for row in risks.itertuples()]}
+        risks = pd.concat([standardised_rows(rows), risks.iloc[-1:]])
+        held = "Adjusted " * bool(result.adjusted_for)
+        if odds:
+            title = f"{text.capitalised(held + 'odds ratio')}<br>against the rest"
+            ratios = (text.ratio(*row) for row in rows[list(ODDS)].to_numpy())
+            columns[title] = [*(theme.escape(r).replace(" (", "<br>(") for r in ratios), " "]
+        elif held:
+            title = f"Adjusted {measure.noun}<br>(95% interval)"
+            columns[title] = [_estimate(measure, row) for row in risks.itertuples()]
         _add_text_columns(figure, "3", columns, (texts_end, 0.88))
         directions = [*signs(risks.iloc[:-1], whole.risk[0]), "mix"]
-        trace = risk_trace(
-            risks, directions, [theme.hover([name]) for name in names], Measure(result.risk_label)
-        )
+        trace = risk_trace(risks, directions, [theme.hover([name]) for name in names], measure)
         figure.add_trace(trace.update(xaxis="x4"))
         axis = {
             "domain": [0.89, 1],
             "anchor": "y",
-            "tickformat": ".0%",
+            "tickformat": measure.tickformat,
             "nticks": 3,
             "tickangle": 0,
         }
-        figure.update_layout(xaxis4={**axis, "rangemode": "tozero"})
+        figure.update_layout(
+            xaxis4={**axis, "rangemode": "tozero" if measure.is_share else "normal"}
+        )
         if text.defined(whole.risk[0]):
             figure.add_shape(theme.rule(x=whole.risk[0], axis="x4"))
     return figure
 
 
-def _risk(row: Any) -> str:
+def _estimate(measure: Measure, row: Any) -> str:
     """On two lines, so that the column stays narrow enough for a tablet."""
-    share = theme.escape(text.percent(row.risk, at_least=row.at_least))
-    interval = theme.escape(text.interval(row.risk_low, row.risk_high))
-    return f"<b>{share}</b><br>{interval}" if text.defined(row.risk) else share
+    value = theme.escape(measure.value(row.risk, at_least=row.at_least))
+    interval = theme.escape(measure.interval(row.risk_low, row.risk_high))
+    return f"<b>{value}</b><br>{interval}" if text.defined(row.risk) else value
 
 
-def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool) -> go.Heatmap:
-    share = counts / counts.sum(axis=1, keepdims=True)
-    shade = (share if shares else counts).copy()
-    shade[-1] = 0  # Shading the totals would wash out the rows.
+def _shading(distance: np.ndarray, scale: Any = theme.RISK_SCALE) -> dict[str, Any]:
+    """A heatmap's colours for distances in log odds. The strongest stays light enough for text."""
+    reach = 1.9 * max(np.nanmax(np.abs(distance)), 0.7)
+    return {
+        "z": np.where(np.isnan(distance), None, distance).tolist(),  # type: ignore[call-overload]
+        "zmin": -reach if scale is theme.RISK_SCALE else 0,
+        "zmax": reach,
+        "colorscale": scale,
+        "texttemplate": "%{text}",
+        "textfont": {"size": 13, "color": theme.INK},
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+
+
+def crossed_figure(result: Contingency) -> go.Figure | None:
+    """Two features as a grid of their estimates; None for other sets, or for too many levels."""
+    if len(result.features) != 2 or result.overall is None:
+        return None
+    rows, measure, overall = standardised_rows(result.rows), result.measure, result.overall.risk[0]
+    down, across = result.levels
+    if max(len(down), len(across)) > MOST_CROSSED:
+        return None
+    shape = len(down), len(across)
+    distance, texts = np.full(shape, np.nan), np.full(shape, "", object)
+    rows = rows.dropna(subset="risk")
+    for row, sign in zip(rows.itertuples(), signs(rows, overall), strict=True):
+        first, second = row.levels
+        at = down.index(first), across.index(second)
+        # A few patients are drawn towards everyone, or they would take all the colour.
+        shrunk = (row.n * row.risk + 10 * overall) / (row.n + 10)
+        distance[at] = measure.scaled(shrunk) - measure.scaled(overall)
+        mark = {"+": "▲ ", "-": "▼ "}.get(sign, "")
+        texts[at] = f"{mark}{_estimate(measure, row)}<br>{text.counted(row.n, 'patient')}"
+    held = f", adjusted for {result.adjusted_for}" * bool(result.adjusted_for)
+    names = [{"text": theme.wrap(label, 40, 2)} for label in result.labels]
+    figure = theme.figure(
+        120 + 62 * len(down),
+        title={"text": theme.wrap(measure.title + held, 120, 1), "x": 0, "y": 1, "yanchor": "top"},
+        title_font_size=13,
+        title_pad_t=4,
+        margin={"t": 84},
+        yaxis=theme.named_axis([theme.wrap(x, 26) for x in down], downwards=True, title=names[0]),
+        xaxis=theme.named_axis(
+            [theme.wrap(x, 90 // len(across), 2) for x in across], side="top", title=names[1]
+        ),
+    )
+    return figure.add_heatmap(**_shading(distance), text=texts.tolist(), hoverinfo="skip")
+
+
+def _cells(
+    result: Contingency, counts: np.ndarray, weighted: np.ndarray, rows: list[str], shares: bool
+) -> go.Heatmap:
+    """Shaded by each cell's odds against those of all patients, whose row is the last."""
+    sizes, columns = weighted.sum(axis=1, keepdims=True), list(result.table.columns)
+    share = weighted / sizes
+    # Ten more patients like everyone keep a small row from taking all the colour.
+    steady = logit(np.clip((weighted + 10 * share[-1]) / (sizes + 10), 1e-9, 1 - 1e-9))
+    distance = steady - steady[-1]
+    shading = _shading(distance.clip(0), theme.AMOUNT_SCALE)
+    if result.sides is not None:
+        shading = _shading(distance * result.sides)
     texts = np.vectorize(text.percent)(share) if shares else np.vectorize(text.count)(counts)
     hovers = [
         [
@@ -122,21 +193,8 @@ def _cells(counts: np.ndarray, rows: list[str], columns: list[str], shares: bool
         ]
         for i, row in enumerate(rows)
     ]
-    return go.Heatmap(
-        z=shade.tolist(),
-        zmin=0,
-        # The darkest shade stays light enough for dark text.
-        zmax=1.9 * shade.max(),
-        text=[[theme.escape(sentence) for sentence in row] for row in texts],
-        texttemplate="%{text}",
-        textfont={"size": 13, "color": theme.INK},
-        hovertext=hovers,
-        hoverinfo="text",
-        colorscale=theme.AMOUNT_SCALE,
-        showscale=False,
-        xgap=2,
-        ygap=2,
-    )
+    labels = [[theme.escape(sentence) for sentence in row] for row in texts]
+    return go.Heatmap(**shading, text=labels, hovertext=hovers, hoverinfo="text")
 
 
 def _add_text_columns(

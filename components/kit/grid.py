@@ -36,6 +36,8 @@ class GridColumn:
     """Shown when the pointer rests on the title."""
     tone: str | None = None
     """A column whose "+" or "-" colours this one as higher or lower risk."""
+    bar: tuple[str, str] | None = None
+    """Two columns of 0 to 1: where a bar behind the text ends, and where its grey tail does."""
     width: int | None = None
     """The width in pixels. Spare room is shared in proportion."""
 
@@ -133,6 +135,11 @@ def _add_column(
         definition["filter"] = "agTextColumnFilter"
     if not numeric or width > WRAP_WIDTH:
         definition["wrapText"] = True
+    if column.bar:
+        ends = table[list(column.bar)].to_numpy()
+        fields[f"{field}bar"] = [{"--bar": f"{a:.1%}", "--tail": f"{b:.1%}"} for a, b in ends]
+        definition["cellStyle"] = {"function": f"params.data.{field}bar"}
+        definition["cellClass"] = ["ag-right-aligned-cell", "barred"]
     if column.tone:
         fields[f"{field}tone"] = [_text(value) for value in table[column.tone]]
         definition["cellClassRules"] = {

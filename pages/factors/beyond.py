@@ -6,8 +6,10 @@ from dash import Dash, html
 from dash.development.base_component import Component
 
 from ceda_core import text
+from ceda_core.analysis.contrasts import effect_of
 from ceda_core.analysis.factors import Increments, beyond
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
 from components.kit.grid import GridColumn, grid
@@ -41,18 +43,19 @@ def register(app: Dash) -> None:
         if not view.recipe.adjust:
             return html.P("Choose one or more known factors.", className="muted")
         result = _result(view)
+        measure, effect = view.measure, effect_of(view.cohort.response)
         rows = result.table.to_dict("records")
         table = result.table.assign(
             name=[result.labels[row["features"][0]] for row in rows],
             verdict=["Yes" if row["adds"] else "Not shown" for row in rows],
-            risks=list(map(_risks, rows)),
-            size=[text.ratio(r["ratio"], r["ratio_low"], r["ratio_high"]) for r in rows],
+            risks=[_ends(measure, row) for row in rows],
+            size=[effect.text(r["ratio"], r["ratio_low"], r["ratio_high"]) for r in rows],
         )
-        ratio = f"{view.cohort.response.scale.capitalize()} ratio of those two"
+        ratio = f"{effect.name} of those two"
         columns = [
             GridColumn("name", "Added feature", width=160),
             GridColumn("verdict", "Adds information?", width=110),
-            GridColumn("risks", "Adjusted risk, lowest and highest", width=300),
+            GridColumn("risks", f"Adjusted {measure.noun}, lowest and highest", width=300),
             GridColumn("ratio", ratio, shown="size", width=170),
             GridColumn("adjusted_gain", "Beyond chance (adjusted gain)", entropy_text, width=130),
             GridColumn("p_value", "p-value", text.p_value, help="Allows for every feature tried."),
@@ -71,11 +74,11 @@ def register(app: Dash) -> None:
         return "beyond-known-factors.csv", summary(view).uncounted(table)
 
 
-def _risks(row: dict[Any, Any]) -> str:
+def _ends(measure: Measure, row: dict[Any, Any]) -> str:
     if not text.defined(row["lower_risk"]):
         return text.UNDEFINED
     return " to ".join(
-        f"{text.percent(row[f'{end}_risk'])} ({row[end]})" for end in ("lower", "higher")
+        f"{measure.value(row[f'{end}_risk'])} ({row[end]})" for end in ("lower", "higher")
     )
 
 

@@ -10,7 +10,7 @@ from ceda_core.analysis.factors import contingency, expand, noise_check
 from ceda_core.analysis.groups import code_ids
 from ceda_core.plots.expansion import expansion_figure
 from ceda_core.plots.reliability import noise_figure
-from ceda_core.plots.tables import contingency_heatmap
+from ceda_core.plots.tables import contingency_heatmap, crossed_figure
 from ceda_core.plots.theme import SERIES
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import rank_options
@@ -41,15 +41,15 @@ def layout() -> list[Component]:
     return [
         card(
             "Who has which outcome (contingency table)",
-            "Each row is one category of patients. Row CE is its uncertainty; ▲ is above and "
-            "▼ below the risk of all of them.",
+            "Each row is one category of patients. Stronger cells are further from what all the "
+            "patients would lead one to expect; ▲ is above and ▼ below all of them.",
             live_area("factors-table"),
             actions=[cells, download_button("factors-table-csv")],
         ),
         card(
             "Where another feature sharpens the outcome (CE-expansion)",
             "Each category splits into finer ones to its right. Below the line the outcome is more "
-            "certain than among all; ▲ and ▼ give the risk, size the patients, a ring a code-ID.",
+            "certain than among all; ▲ and ▼ give the side, size the patients, a ring a code-ID.",
             live_area("factors-adding"),
             live_area("factors-expansion"),
         ),
@@ -86,14 +86,18 @@ def register(app: Dash) -> None:
     def show_table(view: View, rows: Any, cells: str) -> Any:
         if not (features := _chosen(view, rows)):
             return _prompt()
-        figure = contingency_heatmap(view.result(contingency, features=features), cells != "Counts")
+        table = view.result(contingency, features=features)
+        figure = contingency_heatmap(table, cells != "Counts")
         row, verdict = current_ranking(view).row(features), None
         if row is not None and isinstance(row["role"], str):
             verdict = html.P(
                 [html.Span(row["role"].capitalize(), className="badge"), " ", row["reason"]]
             )
         pin = pin_button(view, "table", features=features, shares=cells != "Counts")
-        return [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
+        parts = [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
+        if crossed := crossed_figure(table):
+            parts.insert(1, graph(crossed, "One feature by the other", id="factors-crossed"))
+        return parts
 
     @download(app, "factors-table-csv", State(GRID, "selectedRows", allow_optional=True))
     def save_table(view: View, rows: Any) -> tuple[str, Content]:

@@ -8,14 +8,14 @@ from components.kit.analyses import regression, search
 from components.kit.live.later import added_later
 from components.kit.page import Page
 from components.kit.sections import Sections
-from pages.factors import associations, beyond, detail, ranked, summary
+from pages.factors import associations, beyond, detail, ranked, shapes, summary
 
 
 def _ranking() -> list[Any]:
     return [
         summary.layout(),
         ranked.layout(),
-        added_later("factors", *detail.layout(), height=1400),
+        added_later("factors", *shapes.layout(), *detail.layout(), height=1400),
     ]
 
 
@@ -34,7 +34,7 @@ def register(app: Dash) -> None:
     """Add the page's callbacks."""
     SECTIONS.register(app)
     search.register(app, "factors-search", rules=False)
-    for part in (summary, ranked, detail, beyond, regression, associations):
+    for part in (summary, ranked, shapes, detail, beyond, regression, associations):
         part.register(app)
 
 

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from ceda_core import text
 from ceda_core.analysis.factors import Ranking, rank
+from ceda_core.analysis.searching import ALPHA
 from components.kit.analyses.search import ORDERS, rank_options
 from components.kit.blocks import card, toolbar
 from components.kit.download import Content, download, download_button, summary
@@ -19,6 +20,7 @@ from components.kit.live.view import View
 
 GRID = "factors-grid"
 MOST_ROWS = 1500
+_DIRECTION = "By its trend or threshold, with nothing but the covariates held equal."
 
 
 def entropy_text(value: float) -> str:
@@ -37,6 +39,14 @@ _ADJUSTED = GridColumn(
     entropy_text,
     help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
     width=120,
+)
+_SHARE = GridColumn(
+    "share",
+    "Share explained",
+    lambda share: text.percent(share) if text.defined(share) else "–",
+    help="Of the uncertainty, beyond chance. The grey end of a bar is what chance would explain.",
+    bar=("bar", "whole_bar"),
+    width=125,
 )
 _RAW = [
     GridColumn(
@@ -62,6 +72,7 @@ _RAW = [
     ),
 ]
 _P = GridColumn("p_value", "p-value", shown="p_text", help="Allows for every set tried.", width=75)
+_Q = GridColumn("q_value", "q-value", text.p_value, help="The false discovery rate.", width=75)
 _ROLE = GridColumn("verdict", "Role", help="Open a row to see the reason.", width=100)
 _PUBLISHED = [
     GridColumn("ecological", "Ecological effect", entropy_text, help="Above 0 for pure noise too."),
@@ -131,16 +142,23 @@ def register(app: Dash) -> None:
             table = table[table["order"] == int(order)]
         if member in ranking.labels:
             table = table.loc[[member in features for features in table["features"]]]
-        rows = _shown(ranking, table.head(MOST_ROWS), pending=bool(view.pending))
+        rows = _shown(view, ranking, table.head(MOST_ROWS))
         selected = selected_key(chosen)
         if not selected or selected[0] not in set(rows["features"]):
             # The top raw row may not stay on top, so nothing opens by itself until the end.
             selected = None if view.pending or rows.empty else (rows["features"].iloc[0],)
-        columns = [_SET, _ADJUSTED, *_RAW, *(_PUBLISHED if raw else []), _P, _ROLE]
+        # For a single feature the last step is the whole drop, and gives way to its direction.
+        lead, figures, tests = [_SET, _SHARE], _RAW, [_P, _ROLE]
+        if order == "1":
+            figures, tests = _RAW[:2], [_P, *[_Q] * ranking.is_wide, _ROLE]
+            if ranking.measure:
+                title = f"{ranking.measure.direction('+')} at"
+                lead.append(GridColumn("direction", title, help=_DIRECTION, width=130))
+        columns = [*lead, _ADJUSTED, *figures, *(_PUBLISHED if raw else []), *tests]
         empty = f"The search stops at {ORDERS[ranking.max_order].lower()}."
         return [
             grid(
-                GRID, rows, columns, key=["features"], selected=selected, page_size=8, empty=empty
+                GRID, rows, columns, key=["features"], selected=selected, page_size=10, empty=empty
             ),
             dmc.Text(_footnote(ranking, len(table)), className="muted"),
         ]
@@ -152,9 +170,27 @@ def register(app: Dash) -> None:
         )
 
 
-def _shown(ranking: Ranking, table: pd.DataFrame, pending: bool) -> pd.DataFrame:
-    untested = "testing…" if pending else "not tested"
+def _direction(view: View, ranking: Ranking, row: Any) -> str:
+    """Where a feature's outcome is the higher, unless that may be chance."""
+    if row.order > 1 or not (row.role == "major" or (ranking.is_wide and row.q_value <= ALPHA)):
+        return ""
+    [name] = row.features
+    if name not in ranking.trends.index or (trend := ranking.trends.loc[name])["own_p"] > 0.01:
+        return "Some levels"
+    feature = view.cohort.feature(name)
+    if feature.ordering and feature.values is not None and feature.ordering.edges:
+        return "Higher values" if trend["rises"] else "Lower values"
+    return feature.levels[(feature.ordering.steps - 1 if feature.ordering else 1) * trend["rises"]]
+
+
+def _shown(view: View, ranking: Ranking, table: pd.DataFrame) -> pd.DataFrame:
+    untested, longest = "testing…" if view.pending else "not tested", table["ce_drop"].max() or 1
+    beyond = table["adjusted_drop"].clip(0)
     return table.assign(
+        share=beyond / ranking.entropy,
+        bar=beyond.fillna(0) / longest,
+        whole_bar=table["ce_drop"] / longest,
+        direction=[_direction(view, ranking, row) for row in table.itertuples()],
         name=[ranking.name(features) for features in table["features"]],
         p_text=[text.shuffled_p(p, ranking.least_p, untested) for p in table["p_value"]],
         verdict=[

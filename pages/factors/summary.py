@@ -8,6 +8,7 @@ from dash.development.base_component import Component
 from ceda_core import text
 from ceda_core.analysis.factors import LEADING, Factor, Ranking, Stated, rank, stated_factors
 from ceda_core.cohort import Cohort
+from ceda_core.measures import Measure
 from ceda_core.report import findings
 from components.kit.analyses.search import order_notice, rank_options
 from components.kit.blocks import card
@@ -20,7 +21,7 @@ def layout() -> Component:
     """The card."""
     return card(
         "Major factors",
-        "What adds beyond chance and the stronger factors. Each risk has its 95% interval.",
+        "What adds beyond chance, with the stronger factors held equal. Intervals are 95%.",
         live_area("factors-major"),
         actions=[live_area("factors-search")],
     )
@@ -48,7 +49,7 @@ def register(app: Dash) -> None:
                 parts.append(html.P([html.Strong(f"{title}: "), listed, "."], className="muted"))
         lines = findings.unstated(stated)
         if turned := text.listing(map(stated.name, stated.reversed), last=" and "):
-            lines.append(f"The tables below give observed risks, which turn round for {turned}.")
+            lines.append(f"The tables below are as observed, and turn round for {turned}.")
         return [*parts, *(html.P(line, className="muted") for line in lines)]
 
 
@@ -61,25 +62,29 @@ def _why_none(ranking: Ranking) -> str:
 
 
 def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
-    span, extremes, notes = factor.span, [], []
+    span, measure, extremes, notes = factor.span, cohort.response.measure, [], []
     if span:
-        extremes = [_risk("▲", "higher", span.higher), _risk("▼", "lower", span.lower)]
-        if span.held:
-            notes.append(f"With {text.listing(span.held, 3, last=' and ')} held equal.")
-        notes += findings.remarks(factor, span, cohort.response.risk_of().risk[0])
+        extremes = [
+            _end(measure, "▲", "higher", span.higher),
+            _end(measure, "▼", "lower", span.lower),
+        ]
+        if span.odds_ratio:
+            extremes.insert(0, html.Strong(f"Odds ratio {text.ratio(*span.odds_ratio)}"))
+    if span or factor.by_spread:
+        notes += findings.remarks(measure, factor, span, cohort.response.risk_of().risk[0])
     if len(factor.features) > 1:
         notes.append("An interaction: these matter together.")
-    notes.append(f"By itself it explains {text.percent(factor.share)} of the uncertainty.")
-    heading = html.H3(stated.name(factor.features))
+    remark = html.P(" ".join(notes), className="muted") if notes else None
     return html.Div(
-        [heading, *extremes, html.P(" ".join(notes), className="muted")], className="tile factor"
+        [html.H3(stated.name(factor.features)), *extremes, remark], className="tile factor"
     )
 
 
-def _risk(mark: str, tone: str, row: Any) -> Component:
-    risk = html.Strong(
-        f"{mark} {text.percent(row.risk, at_least=row.at_least)} risk", className=tone
-    )
-    lines = text.interval(row.risk_low, row.risk_high), text.events_in(row.events, row.n)
+def _end(measure: Measure, mark: str, tone: str, row: Any) -> Component:
+    value = f"{measure.value(row.risk, at_least=row.at_least)} {measure.noun}"
+    lines = [measure.interval(row.risk_low, row.risk_high), measure.basis(row.events, row.n)]
+    if not measure.is_absolute:
+        value, lines = measure.side(tone == "higher"), lines[1:]
     details = [html.Div(line, className="muted") for line in lines]
-    return html.Div([risk, f" if {' · '.join(row.levels)}", *details])
+    lead = html.Strong(f"{mark} {value}", className=tone)
+    return html.Div([lead, f" if {' · '.join(row.levels)}", *details])

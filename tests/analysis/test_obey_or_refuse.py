@@ -42,6 +42,7 @@ COMPARING = {
     "rank_censoring": lambda c: ceda.rank_censoring(c).table,
     "rank_subcollections": lambda c: ceda.rank_subcollections(c, "n0").table,
     "regress": lambda c: ceda.regress(c).table,
+    "risk_curve": lambda c: ceda.risk_curve(c, "proxy").table,
     "side_by_side": lambda c: pd.concat(
         panel.bands.landscape.table if panel.bands else pd.DataFrame({"note": [panel.note]})
         for panel in ceda.side_by_side(c, "n0", ["0", "1"])

@@ -84,4 +84,4 @@ def test_a_picker_drops_a_feature_that_has_gone(ceda):
     expect(ceda.page.locator("#factors-grid .ag-row")).to_have_count(1)
     ceda.choose_subcollection("Age: 65 or more")
     expect(picker).to_have_value("")
-    expect(ceda.page.locator("#factors-grid .ag-row")).to_have_count(8)
+    expect(ceda.page.locator("#factors-grid .ag-row")).to_have_count(10)

@@ -73,7 +73,7 @@ def test_a_link_restores_the_recipe_controls_and_row(ceda, new_visitor, server):
     ceda.page.locator("#factors-cells").get_by_text("Row shares").click()
     ceda.settle()
     ceda.page.locator("#factors-grid").get_by_role("button", name="Next Page").click()
-    expect(ceda.page.locator("#factors-grid")).to_contain_text("9 to 16")
+    expect(ceda.page.locator("#factors-grid")).to_contain_text("11 to 20")
     ceda.page.locator("#factors-grid .ag-row[row-index='10'] .ag-cell").first.click()
     ceda.settle()
 

@@ -28,7 +28,7 @@ def test_steroids_protect_on_every_page(ceda, tmp_path, timed):
         ceda.settle()
     for title, area in ("Findings", "#findings-factors"), ("Factors", "#factors-major"):
         ceda.go(title)
-        expect(page.locator(area)).to_contain_text("With Severity held equal")
+        expect(page.locator(area)).to_contain_text("also differ in Severity")
         expect(page.locator(area)).to_contain_text("the other way round")
         expect(page.locator(area)).to_contain_text("repeating a stronger factor: Pulse.")
         page.locator(area).scroll_into_view_if_needed()
@@ -36,3 +36,18 @@ def test_steroids_protect_on_every_page(ceda, tmp_path, timed):
     assert ("time" in ceda.state["recipe"]["response"]) == timed
     ceda.go("Groups")
     expect(page.locator("#groups-top")).to_contain_text("Set aside")
+
+
+def test_a_number_shows_its_curve_and_its_threshold_becomes_the_cut(ceda, tmp_path):
+    rng, page = np.random.default_rng(0), ceda.page
+    table = pd.DataFrame({"Age.y": rng.integers(30, 90, 1500), "Sex": rng.choice(["F", "M"], 1500)})
+    table["died"] = logistic(rng, 2 * (table["Age.y"] >= 78) - 2)
+    table.to_csv(tmp_path / "ward.csv", index=False)
+    ceda.upload(tmp_path / "ward.csv")
+    ceda.choose_response("died")
+    ceda.go("Factors")
+    expect(page.locator("#factors-line")).to_contain_text("Edges of the bins")
+    ceda.press("Cut at 78 on every page")
+    assert ceda.state["recipe"]["columns"]["Age.y"]["cuts"] == [78]
+    expect(page.locator("#factors-major")).to_contain_text("if 78 or more")
+    expect(page.get_by_role("button", name="Cut at 78")).to_have_count(0)

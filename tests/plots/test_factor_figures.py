@@ -7,7 +7,7 @@ import pytest
 import ceda_core as ceda
 from ceda_core.plots import theme
 from ceda_core.plots.expansion import expansion_figure
-from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap
+from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, crossed_figure
 from tests.cohorts import categorical, noise, timed
 
 
@@ -48,3 +48,29 @@ def test_coinciding_dots_stand_apart():
     dots = [trace for trace in figure.data if "markers" in trace.mode]
     assert np.concatenate([trace.y for trace in dots]) == pytest.approx(np.ones(10))
     assert len(set(np.concatenate([trace.x for trace in dots]))) == 10
+
+
+def test_cells_are_shaded_by_their_distance_from_expectation_and_not_by_their_size():
+    rows = np.arange(3000)
+    ill = rows // 3 % 100 < np.array([2, 10, 18])[rows % 3]
+    shades = np.array(ceda.contingency(categorical({"a": rows % 3}, ill), ["a"]).plot().data[0].z)
+    assert np.sign(shades.round(6)).tolist() == [[-1, -1], [0, 0], [1, 1], [0, 0]]
+
+
+def test_two_features_make_a_grid_with_a_gap_for_an_empty_category():
+    cohort = categorical({"a": [0, 0, 0, 0, 1, 1], "b": [1, 1, 0, 0, 0, 0]}, [1, 1, 0, 0, 0, 1])
+    [grid] = crossed_figure(ceda.contingency(cohort, ["a", "b"])).data
+    assert grid.text[0][1].startswith("▲ <b>100.0%") and grid.text[0][0].startswith("▼ <b>0.0%")
+    assert grid.z[1][1] is None
+
+
+def test_a_volcano_marks_and_names_the_features_that_pass():
+    rng = np.random.default_rng(0)
+    features = noise(rng, 400, [2] * 60)
+    ill = rng.random(400) < 0.45 + 0.35 * (features["n3"] - features["n7"])
+    figure = ceda.rank(categorical(features, ill), 1).plot(volcano=True)
+    assert [len(trace.x) for trace in figure.data] == [58, 1, 1]
+    assert [(each.text, each.x > 0) for each in figure.layout.annotations] == [
+        ("n7", False),
+        ("n3", True),
+    ]

@@ -34,7 +34,8 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         f"Risk runs from {100 * low.risk:.0f} of 100 (<b>x</b>) "
         f"to {100 * high.risk:.0f} of 100 (=1+1)."
     )
-    assert f"{text.row_risk(high)}, from {high.events} events in {high.n} " in told.points[0].detail
+    interval = cohort.response.measure.interval(high.risk_low, high.risk_high)
+    assert told.points[0].detail.endswith(f"{interval}, {high.events} events in {high.n}.")
 
     found = ceda.major_categories(cohort)
     told = findings.groups(found, findings.top_groups(cohort), stated_factors(cohort))

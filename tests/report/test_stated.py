@@ -74,7 +74,10 @@ def test_a_stand_in_that_outranks_the_real_factor_gives_way():
     assert ceda.rank(cohort, 1).table["features"][0] == ("sum",)
     card, points = matters(cohort)
     assert set(points) == {"a", "b"}
-    assert card.notes == ("Linked too, but mostly repeating a stronger factor: sum.",)
+    assert card.notes == (
+        "Each is given with the factors above it held equal.",
+        "Linked too, but mostly repeating a stronger factor: sum.",
+    )
 
 
 @pytest.mark.slow
@@ -82,8 +85,10 @@ def test_a_stand_in_that_outranks_the_real_factor_gives_way():
 def test_steroids_are_never_harmful(kind):
     for rng in runs(20):
         said = matters(truths.steroids(rng, kind, 2_000))[1]["steroids"]
-        assert re.match(r"With severity held equal, risk [^(]*\(Yes\) to [^(]*\(No\)\.", said)
-        assert "the other way round, because these patients also differ in severity" in said
+        assert re.match(r"Risk runs from [^(]*\(Yes\) to [^(]*\(No\)\.", said)
+        assert re.search(
+            "the other way round .*because these patients also differ in severity", said
+        )
 
 
 @pytest.mark.parametrize("kind", ["yes/no", "competing"])
@@ -106,7 +111,7 @@ def test_a_report_says_why_its_table_turns_round_and_merges_small_rows():
     table.loc[table.index[given == 1][-400:], "steroids"] = "Yes, late"
     report = ceda.make_report(table, Recipe(response=Categories(columns=("died",))))
     point = report.findings[1].points[1]
-    assert point.text.startswith("With severity held equal") and "(Twice)" not in point.text
+    assert point.text.endswith("also differ in severity.") and "(Twice)" not in point.text
     counts = re.findall(r"([\d,]+) events? in", point.detail)
     assert len(counts) == 2 and all(int(count.replace(",", "")) > 10 for count in counts)
     assert any("the observed order turns round for steroids" in t.note for t in report.tables)
@@ -217,7 +222,7 @@ def test_cards_and_perspectives_follow_the_covariates(kind):
     cohort = truths.age_in_disguise(rng, kind, 12_000, real=0.6, adjust=["age"])
     card, points = matters(cohort)
     assert card.headline == "Beyond age: real is the only confirmed factor."
-    assert points["real"].startswith("With age held equal")
+    assert "real" in points and card.notes[0] == "Each is given with age held equal."
     assert "adjusted for age" in findings.overall(cohort).text
     assert not differs(cohort)
     for split in "age", "grade":
@@ -261,3 +266,36 @@ def test_widowed_leaves_the_findings_once_age_and_sex_are_held_equal(data_dir):
     [direct] = (point for point in told.cards[1].points if point.name == "DirectChol")
     for low, high in re.findall(r"([\d.]+)% to ([\d.]+)%", direct.detail):
         assert float(high) - float(low) < 4
+
+
+def test_a_case_control_study_gives_odds_ratios_and_never_a_risk():
+    rng = np.random.default_rng(0)
+    smoker, age = rng.integers(0, 2, (2, 2000))
+    table = pd.DataFrame(
+        {"smoker": smoker, "old": age, "case": logistic(rng, smoker + age / 2 - 1)}
+    )
+    cohort = ceda.prepare(table, "case", design=ceda.Design(case_control=True))
+    card, points = matters(cohort)
+    (a, b), (c, d) = counts = pd.crosstab(smoker, table["case"]).to_numpy()
+    ends = a * d / (b * c) * np.exp(1.96 * np.sqrt((1 / counts).sum()) * np.array([0, -1, 1]))
+    assert points["smoker"] == f"Odds ratio {text.ratio(*ends)} for 1 against 0."
+    figures = ceda.contingency(cohort, ["smoker", "old"]), ceda.expand(cohort, ["old"], ["smoker"])
+    assert "risk" not in " ".join([card.text, *(f.plot().to_json() for f in figures)]).lower()
+
+
+def test_a_number_is_stated_in_its_units(data_dir):
+    cohort = ceda.prepare(ceda.read_table(data_dir / "azpro.csv"), "los", ["procedure", "admit"])
+    assert matters(cohort)[1]["procedure"] == "Mean los runs from 5.2 (0) to 13.0 (1)."
+    [added] = ceda.beyond(cohort, ["admit"]).table.itertuples()
+    assert added.ratio == pytest.approx(added.higher_risk - added.lower_risk)
+    assert (
+        "expected_events" not in ceda.contingency(cohort.adjusted_for(["admit"]), "procedure").rows
+    )
+
+
+def test_a_factor_that_only_spreads_a_number_is_given_no_direction():
+    rng = np.random.default_rng(0)
+    wide = rng.integers(0, 2, 1000)
+    cohort = ceda.prepare(pd.DataFrame({"wide": wide, "y": rng.normal(10, 1 + 2 * wide)}), "y")
+    assert matters(cohort)[1]["wide"].endswith("but not clearly its mean.")
+    assert stated_factors(cohort).table.loc[0].tolist() == [("wide",), (), ()]

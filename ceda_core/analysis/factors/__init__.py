@@ -1,5 +1,6 @@
 """Which features and sets explain the response?"""
 
+from ceda_core.analysis.factors.curve import RiskCurve, has_curve, risk_curve
 from ceda_core.analysis.factors.expansion import expand
 from ceda_core.analysis.factors.increment import Increments, beyond
 from ceda_core.analysis.factors.noise import noise_check
@@ -15,13 +16,16 @@ __all__ = [
     "Factor",
     "Increments",
     "Ranking",
+    "RiskCurve",
     "Stated",
     "associations",
     "beyond",
     "contingency",
     "cross_table",
     "expand",
+    "has_curve",
     "noise_check",
     "rank",
+    "risk_curve",
     "stated_factors",
 ]

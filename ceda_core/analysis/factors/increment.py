@@ -10,12 +10,12 @@ import pandas as pd
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.ranking import rank
+from ceda_core.analysis.standardising import effect_between
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
-from ceda_core.stats.inference.risk import Z95
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 
 MOST_SIZED = 100
@@ -31,6 +31,7 @@ class Increments(Result):
     `adjusted_gain` (less its mean by chance), `p_value` (allowing for every feature tried) and
     `adds`. Its size is given by its levels of `lower` and `higher` risk, their standardised
     `lower_risk` and `higher_risk`, and their odds or hazard `ratio`, `ratio_low` to `ratio_high`.
+    For a number those are means, and their difference.
     """
 
     shown = ("features", "adjusted_gain", "p_value", "adds", "lower", "higher", "ratio")
@@ -91,10 +92,5 @@ def _size(cohort: Cohort, covariates: ModelMatrix, feature: Feature) -> tuple:
     sound = (risks.n >= searching.MIN_GROUP) & (np.array(feature.levels) != MISSING)
     levels = np.flatnonzero(sound if sound.sum() > 1 else risks.n > 0)
     lower, higher = ends = levels[np.argsort(risks.risk[levels], kind="stable")[[0, -1]]]
-    contrast = np.zeros(matrix.size)
-    contrast[matrix.starts[term] + ends] = -1, 1
-    ratios = np.full(3, np.nan)
-    if lower != higher and risks.events[lower] and risks.risk[higher] < 1:
-        margin = Z95 * np.sqrt(contrast @ model.fit.covariance @ contrast)
-        ratios = np.exp(contrast @ model.fit.coefficients + np.array([0, -margin, margin]))
+    ratios = effect_between(cohort, model.fit, lower, higher)
     return feature.levels[lower], feature.levels[higher], *risks.risk[ends], *ratios

@@ -15,12 +15,14 @@ from ceda_core.analysis.factors.pairs import related
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices, all_sets
 from ceda_core.stats.inference.evidence import Evidence
 
 Columns = dict[str, NDArray]
 
+WIDE = 50
 HIGHER_SHARES = {1: 0.0, 2: 1 / 5, 3: 2 / 15}
 """By the highest order, the share of the error rate for each order above single features."""
 
@@ -69,8 +71,21 @@ class Ranking(Plotted):
     """By name, the features that are in order or have two values. `slope` is the trend for each
     standard deviation, in log odds or log hazards, or in standard deviations of a number; it is a
     first approximation. `threshold` names the upper side of the best threshold and `cut` is its
-    number. `stepped` says that it is clearer than the trend. `p_value` is for the clearer of the
-    two and allows for the whole search; `own_p` allows only for this feature's thresholds."""
+    number. `stepped` says that it is clearer than the trend. `rises` and `p_value` are for the
+    clearer of the two, and `own_p` is that p-value before other features are allowed for."""
+    measure: Measure | None = None
+    """None until the response has a reference, without which no trend has a direction."""
+    trend_unit: str = ""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether there are so many features that their q-values are worth reading."""
+        return len(self.labels) >= WIDE
+
+    @property
+    def discoveries(self) -> int:
+        """How many single features pass at a false discovery rate of 5%."""
+        return int((self.table["q_value"] <= searching.ALPHA).sum())
 
     def name(self, features: Sequence[str]) -> str:
         """A set in words."""
@@ -189,6 +204,7 @@ def rank(
         verdicts = roles.judge(evidence, members, real, alone, level / len(members), seed)
         columns["role"], columns["weakest"] = verdicts.role, verdicts.weakest
 
+    response = cohort.response
     # Without pairs in the table, no factor can be seen to repeat another.
     major = np.flatnonzero(figures[0]["role"] == roles.MAJOR) if permutations and sets[1:] else ()
     return Ranking(
@@ -204,6 +220,8 @@ def rank(
         related=frozenset(related([cohort.features[at] for at in major])),
         least_p=1 / (min(shares[-1], 1 / 5) * (permutations + 1)),
         trends=trends,
+        measure=None if response.adverse is None else response.measure,
+        trend_unit=f"log {response.scale}" if response.measure.is_share else "standard deviations",
     )
 
 

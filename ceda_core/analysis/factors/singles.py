@@ -50,7 +50,9 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     """For each feature that is in order, or has two values, its trend and its best threshold."""
     cut = [(f, steps) for f in cohort.features if (steps := steps_of(f)) or _has_two_values(f)]
     if not cut:
-        return pd.DataFrame(columns=["slope", "threshold", "cut", "stepped", "own_p", "p_value"])
+        return pd.DataFrame(
+            columns=["slope", "threshold", "cut", "stepped", "rises", "own_p", "p_value"]
+        )
     codes = np.stack([(steps or each).codes for each, steps in cut])
     counts = np.array([steps.count if steps else 2 for _, steps in cut])
     matrix = held_equal(cohort.study.covariates, cohort.response)
@@ -59,13 +61,15 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     found = trends(model, codes, levels, counts, 0 if cohort.response.sampling else draws, seed)
     if cohort.response.sampling:
         own = _by_design(cohort, [each for each, _ in cut])
-        found = replace(found, stepped=own < 0, own_p=own, p_value=np.minimum(own * len(own), 1))
+        found = replace(found, stepped=np.zeros(len(own), bool), rises=found.slope > 0)
+        found = replace(found, own_p=own, p_value=np.minimum(own * len(own), 1))
     best = [(s if first else None, first) for (_, s), first in zip(cut, found.first, strict=True)]
     columns = {
         "slope": found.slope,
         "threshold": [steps.name(first, steps.count - 1) if steps else "" for steps, first in best],
         "cut": [s.bounds[first] if s and np.isinf(s.bounds[0]) else np.nan for s, first in best],
         "stepped": found.stepped,
+        "rises": found.rises,
         "own_p": found.own_p,
         "p_value": found.p_value,
     }
@@ -118,7 +122,9 @@ def judged(
             p_value /= share
             p_value[at] = np.minimum(p_value[at], shapes["p_value"])
         own[at] = np.minimum(own[at] / (1 - IN_ORDER_FOR_Q), shapes["own_p"] / IN_ORDER_FOR_Q)
-    return Singles(mean_drop, p_value, q_values(np.minimum(own, 1)), shapes)
+    q_value = q_values(np.minimum(own, 1))
+    shapes["q_value"] = pd.Series(q_value, cohort.names)[shapes.index]
+    return Singles(mean_drop, p_value, q_value, shapes)
 
 
 def q_values(p_values: Floats) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ceda_core.analysis.factors.weighing import Weighing
 from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.searching import MIN_GROUP
-from ceda_core.analysis.standardising import MAX_CATEGORIES, standardised
+from ceda_core.analysis.standardising import MAX_CATEGORIES, category_model, effect_between
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.stats.models.matrix import Indicators
@@ -32,6 +32,8 @@ class RiskSpan:
     higher: Any
     held: tuple[str, ...]
     """The labels of what is held equal, covariates first."""
+    odds_ratio: tuple[float, ...] = ()
+    """In a case-control study, of the higher against the lower, with the ends of its interval."""
 
     @property
     def reversed(self) -> bool:
@@ -69,7 +71,8 @@ def span_of(
     if held := (*cohort.study.covariates, *given):
         if len(levels) > MAX_CATEGORIES or known.sum() < 2:
             return None
-        rows = rows.assign(**risk_columns(standardised(cohort, category, len(levels), given)))
+        model = category_model(cohort, category, len(levels), given)
+        rows = rows.assign(**risk_columns(model.standardised(len(held) + 1)))
     rows = rows[known].dropna(subset="risk")
     if len(rows) < 2:
         return None
@@ -84,8 +87,11 @@ def span_of(
         if ((outer["risk_low"] <= near) & (near <= outer["risk_high"])).all():
             ends = outer if outer["risk"].iloc[0] < outer["risk"].iloc[1] else ends
     lower, higher = (row for _, row in ends.iterrows())
-    labels = tuple(each.label for each in held)
-    return RiskSpan(lower, higher, labels) if lower.risk < higher.risk else None
+    labels, odds = tuple(each.label for each in held), np.empty(0)
+    if cohort.response.case_control and len(levels) <= MAX_CATEGORIES:
+        model = model if held else category_model(cohort, category, len(levels))
+        odds = effect_between(cohort, model.fit, *ends.index)
+    return RiskSpan(lower, higher, labels, tuple(odds)) if lower.risk < higher.risk else None
 
 
 def profiles(weighing: Weighing, features: Sequence[Feature]) -> dict[str, pd.DataFrame]:

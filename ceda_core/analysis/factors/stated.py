@@ -33,6 +33,8 @@ MOST_SINGLES, MOST_SETS, MOST_CELLS = 100, 12, 400
 """How many factors are weighed, how many interactions of each order, and the largest of those."""
 TELLING_BLANKS = 0.01
 """Below this p-value, whether a feature was recorded goes with the outcome."""
+SHIFTED = 0.01
+"""Below this p-value, a confirmed factor moves a number up or down."""
 
 
 class LeftOut(NamedTuple):
@@ -65,6 +67,8 @@ class Factor:
     """Whether its observed risks point the other way."""
     by_competing: bool = False
     """Whether its risk is lower where its hazard is higher, because the competing event is too."""
+    by_spread: bool = False
+    """Whether a number spreads differently with it, while the mean does not clearly differ."""
     sides: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
     """The levels that it would be wrong to call of higher risk, and of lower risk."""
 
@@ -80,6 +84,8 @@ class Stated(Result):
     """The number of sets that were tested; 0 if these rows allow no test."""
     features: dict[str, Feature] = field(default_factory=dict)
     """The single factors without their patients, to tell which levels a range takes in."""
+    discoveries: int = 0
+    """In a wide table, how many features pass at a false discovery rate of 5%."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -144,7 +150,8 @@ def stated_factors(cohort: Cohort, max_order: int | None = None, seed: int = 0) 
     found = found[found["features"].isin([*((each.name,) for each in kept), *sets])]
     factors = _described(weighing, ranking, _strongest_first(found), kept)
     bare = {each.name: each.take(np.arange(0)) for each in kept}
-    return Stated(factors, (*left_out, *others), ranking.labels, len(table), bare)
+    leads = ranking.discoveries * ranking.is_wide
+    return Stated(factors, (*left_out, *others), ranking.labels, len(table), bare, leads)
 
 
 def _strongest_first(found: pd.DataFrame) -> list[Any]:
@@ -224,9 +231,12 @@ def _described(
         return tuple(factors)
     levels = profiles(weighing, kept)
     singles = [each.features[0] for each in factors if len(each.features) == 1]
+    uneven = set() if cohort.response.measure.is_share else _same_mean(weighing, ranking, kept)
 
     def described(place: int) -> Factor:
         factor = factors[place]
+        if factor.features in uneven:
+            return replace(factor, by_spread=True)
         profile = levels[factor.features[0]] if len(factor.features) == 1 else None
         if profile is None or place < LEADING:
             stronger = [each.features[0] for each in factors[:place] if len(each.features) == 1]
@@ -244,6 +254,13 @@ def _described(
         return _sided(factor, profile)
 
     return tuple(work.in_threads(described, range(len(factors)), "Standardising the risks"))
+
+
+def _same_mean(weighing: Weighing, ranking: Ranking, kept: list[Feature]) -> set[tuple[str]]:
+    """The factors of a number that its bins show, but neither their levels nor any threshold."""
+    flat = [f for f in kept if ranking.trends["own_p"].get(f.name, 1) > SHIFTED]
+    tests = zip(flat, weighing.of(flat), strict=True)
+    return {(each.name,) for each, test in tests if test.p_value > SHIFTED}
 
 
 def _spanned(cohort: Cohort, factor: Factor, others: Sequence[str]) -> Factor:

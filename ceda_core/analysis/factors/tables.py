@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ceda_core.analysis.standardising import adjusted_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
+from ceda_core.measures import Measure
+from ceda_core.responses import Response
 from ceda_core.stats.counting.entropy import conditional_entropy, entropy
 from ceda_core.stats.inference.risk import Risks
 
@@ -26,15 +29,20 @@ class Contingency(Plotted):
     rows: pd.DataFrame
     """For the same rows: `levels`, `n`, `ce` and `rescaled_ce` (divided by H). Once the response
     has a reference, also `events`, `risk`, `risk_low` and `risk_high`; under adjustment, also
-    `adjusted`, `adjusted_low`, `adjusted_high`, `expected_events` and `observed_over_expected`."""
+    `adjusted`, `adjusted_low`, `adjusted_high`, `expected_events` and `observed_over_expected`.
+    For a number the risks are means, which are also given as `mean`, beside the `median`."""
     features: tuple[str, ...]
     labels: tuple[str, ...]
+    levels: tuple[tuple[str, ...], ...]
+    """Each feature's occupied levels, in their order."""
     entropy: float
     """H, the entropy of the response."""
     ce: float
     overall: Risks | None
     """The risk among all these patients, as one entry; None without a reference."""
-    risk_label: str
+    measure: Measure
+    sides: NDArray | None
+    """For each response category, +1 if it counts as higher and −1 if lower, given a reference."""
     adjusted_for: str = ""
     """The covariates in words, if `rows` has standardised risks."""
     design: tuple[str, ...] = field(default=(), kw_only=True)
@@ -57,6 +65,13 @@ def categorise(
         category = (np.cumsum(occupied) - 1)[finer]
         levels = [(*levels[c // size], feature.levels[c % size]) for c in np.flatnonzero(occupied)]
     return category, levels
+
+
+def _sides(response: Response) -> NDArray | None:
+    if (adverse := response.adverse) is None:
+        return None
+    middle = np.arange(len(adverse)) - (len(adverse) - 1) / 2
+    return np.where(adverse, 1, -1) if response.measure.is_share else np.sign(middle)
 
 
 def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
@@ -101,10 +116,12 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         rows=pd.DataFrame(rows, index),
         features=names,
         labels=tuple(f.label for f in chosen),
+        levels=tuple(tuple(compress(f.levels, np.bincount(f.codes))) for f in chosen),
         entropy=whole,
         ce=conditional_entropy(counts),
         overall=response.risk_of() if has_risk else None,
-        risk_label=response.risk_label,
+        measure=response.measure,
+        sides=_sides(response),
         adjusted_for=cohort.study.adjusted_for if "adjusted" in rows else "",
         design=cohort.study.sentences,
         weighted=None if people is counts else pd.DataFrame(counts, index, [*response.categories]),

@@ -10,13 +10,14 @@ from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.perspectives.suggestions import Perspectives
 from ceda_core.analysis.searching import MANY_PATIENTS
 from ceda_core.cohort.model import Cohort
+from ceda_core.measures import Measure
 from ceda_core.report.disclosure.release import Release
-from ceda_core.report.findings.parts import EvidenceLink, Finding, Point, exact_risk
+from ceda_core.report.findings.parts import EvidenceLink, Finding, Point
 from ceda_core.report.findings.searches import REPEATS, obstacle
 
 MOST_PERSPECTIVES = 2
 SLIGHT = 0.2
-"""A factor is slight if it moves the risk by less than this share of the rarer outcome's."""
+"""A factor is slight if it moves the risk by less than this, in log odds or their like."""
 _listed = partial(text.listing, most=5, last=" and ")
 
 
@@ -35,6 +36,7 @@ def factors(cohort: Cohort, stated: Stated, release: Release | None = None) -> F
         headline = f"No factor is confirmed {beyond}".strip() + "."
         return Finding(title, headline, evidence, notes=tuple(unstated(stated)) or (none,))
     release = release or Release.of(cohort)
+    measure = cohort.response.measure
     overall = cohort.response.risk_of().risk[0] if cohort.response.adverse is not None else 1
     spans = [_admitted(release, factor) for factor in stated.factors[:LEADING]]
     points = [
@@ -48,12 +50,20 @@ def factors(cohort: Cohort, stated: Stated, release: Release | None = None) -> F
     headline, notes, weaker = f"{first} {verdict}.", [], stated.factors[LEADING:]
     slight = []
     if cohort.n >= MANY_PATIENTS:
-        if spans[0]:
-            ends = " to ".join(_frequencies(spans[0], overall))
-            headline = f"Risk runs from {ends} with {first}, which {verdict}."
-        slight = [each for each in weaker if each.gap < SLIGHT * min(overall, 1 - overall)]
+        if spans[0] and measure.is_absolute:
+            ends = " to ".join(_plainly(measure, spans[0], overall))
+            headline = f"{_subject(measure)} runs from {ends} with {first}, which {verdict}."
+        least = measure.unscaled(measure.scaled(overall) + SLIGHT) - overall
+        slight = [each for each in weaker if each.gap < least]
     if beyond:
         headline = f"{text.capitalised(beyond)}: {headline}"
+    held = [covariates] * bool(covariates)
+    if any(factor.given for factor, span in zip(stated.factors, spans, strict=False) if span):
+        names = [each.features[0] for each in stated.factors]
+        above = all(set(f.given) <= set(names[:at]) for at, f in enumerate(stated.factors))
+        held.append("the factors above it" if above else "the other factors")
+    if held and any(spans):
+        notes.append(f"Each is given with {' and '.join(held)} held equal.")
     for lead, some in (
         ("Also confirmed", [each for each in weaker if each not in slight]),
         ("Confirmed, but slight", slight),
@@ -80,30 +90,38 @@ def unstated(stated: Stated) -> list[str]:
     named = {
         why: [stated.name(o.features) for o in stated.left_out if o.why == why] for why in lines
     }
-    return [lines[why].format(_listed(names)) for why, names in named.items() if names]
+    said = [lines[why].format(_listed(names)) for why, names in named.items() if names]
+    if stated.discoveries > len(stated.singles):
+        said.append(
+            f"As leads, {text.counted(stated.discoveries, 'feature')} pass at a false discovery "
+            "rate of 5%: about one in twenty of them is expected to be chance."
+        )
+    return said
 
 
-def remarks(factor: Factor, span: RiskSpan | None, overall: float) -> list[str]:
+def remarks(measure: Measure, factor: Factor, span: RiskSpan | None, overall: float) -> list[str]:
     """What a factor's two risks leave unsaid."""
     lines = []
-    if span and span.disagrees:
-        seen = (
-            f"{text.frequency(end.observed, overall, end.observed_at_least)} "
-            f"({' · '.join(end.levels)})"
-            for end in (span.lower, span.higher)
-        )
+    if span and span.reversed:
         lines.append(
-            f"As observed it is {' and '.join(seen)}{', the other way round' * span.reversed}, "
+            f"As observed it is the other way round ({_as_observed(measure, span, overall)}), "
             f"because these patients also differ in {_listed(span.held)}."
         )
+    elif span and span.disagrees and measure.is_absolute:
+        lines.append(f"As observed: {_as_observed(measure, span, overall)}.")
+    if factor.by_spread:
+        lines.append("The outcome's spread differs between its levels, but not clearly its mean.")
     if factor.by_competing:
-        lines.append("The lower risk comes from the competing event, which leaves less time.")
-    if differing := [f"“{kind}”" for kind, differs in factor.kinds if differs]:
-        if len(differing) == len(factor.kinds):
-            lines.append(f"Every outcome differs, most clearly {differing[0]}.")
-        else:
-            lines.append(f"What clearly differs is {_listed(differing)}.")
+        lines.append("The lower end comes from the competing event, which leaves less time.")
+    differing = [f"“{kind}”" for kind, differs in factor.kinds if differs]
+    if 0 < len(differing) < len(factor.kinds):
+        lines.append(f"What clearly differs is {_listed(differing)}.")
     return lines
+
+
+def _as_observed(measure: Measure, span: RiskSpan, overall: float) -> str:
+    ends = span.lower, span.higher
+    return " and ".join(measure.plain(e.observed, overall, e.observed_at_least) for e in ends)
 
 
 def _admitted(release: Release, factor: Factor) -> RiskSpan | None:
@@ -120,26 +138,38 @@ def _admitted(release: Release, factor: Factor) -> RiskSpan | None:
     return span_of(cohort, merged.codes, named, [*map(cohort.feature, factor.given)])
 
 
-def _frequencies(span: RiskSpan, overall: float) -> Sequence[str]:
-    return [text.frequency(end.risk, overall, end.at_least) for end in (span.lower, span.higher)]
+def _plainly(measure: Measure, span: RiskSpan, overall: float) -> Sequence[str]:
+    return [measure.plain(end.risk, overall, end.at_least) for end in (span.lower, span.higher)]
+
+
+def _subject(measure: Measure) -> str:
+    return measure.heading if measure.is_share else measure.title
 
 
 def _point(
     release: Release, stated: Stated, factor: Factor, span: RiskSpan | None, overall: float
 ) -> Point:
     lines, detail = ["These matter together."] * (len(factor.features) > 1), ""
+    measure = release.cohort.response.measure
     if span:
-        low, high = _frequencies(span, overall)
-        lead = f"With {_listed(span.held)} held equal, risk" if span.held else "Risk"
-        lower, higher = (" · ".join(end.levels) for end in (span.lower, span.higher))
-        lines.append(f"{lead} runs from {low} ({lower}) to {high} ({higher}).")
-        measure = release.cohort.response.measure
-        detail = f"{exact_risk(measure, span.lower)}; against {exact_risk(measure, span.higher)}."
-    else:
+        ends = span.lower, span.higher
+        lower, higher = (" · ".join(end.levels) for end in ends)
+        low, high = _plainly(measure, span, overall)
+        said = f"{_subject(measure)} runs from {low} ({lower}) to {high} ({higher})."
+        detail = "; ".join(
+            f"{measure.interval(end.risk_low, end.risk_high)}, {measure.basis(end.events, end.n)}"
+            for end in ends
+        )
+        if span.odds_ratio:
+            said = f"Odds ratio {text.ratio(*span.odds_ratio)} for {higher} against {lower}."
+            detail = ", against ".join(measure.basis(end.events, end.n) for end in ends[::-1])
+        lines.append(said)
+        detail = f"{'95% intervals: ' * (not span.odds_ratio)}{detail}."
+    elif not factor.by_spread:
         lines.append("The outcome differs between its levels.")
         if release.limit and factor.span:
-            detail = "Their risks rest on small counts, so they are hidden."
-    lines += remarks(factor, span, overall)
+            detail = "Their figures rest on small counts, so they are hidden."
+    lines += remarks(measure, factor, span, overall)
     return Point(stated.name(factor.features), " ".join(lines), detail)
 
 

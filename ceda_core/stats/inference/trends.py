@@ -34,6 +34,8 @@ class Trends:
     """The first step above the best threshold; 0 if none could be tested."""
     stepped: NDArray[np.bool_]
     """Whether that threshold is clearer than the trend."""
+    rises: NDArray[np.bool_]
+    """Whether the outcome is the more likely at higher values, by the clearer of the two."""
     own_p: Floats
     """Allows for the feature's trend and all its thresholds."""
     p_value: Floats
@@ -91,10 +93,11 @@ class _Contrasts:
         stepped = np.where(tried, 2 * ndtr(-best) * tried / (1 - STEADY), np.inf)
         return np.stack([2 * ndtr(-trend) / np.where(tried, STEADY, 1), stepped])
 
-    def best(self, deviates: Floats) -> Indices:
-        """The first step above each feature's best threshold."""
-        order = np.lexsort((-np.abs(deviates[len(self._starts) :, 0]), self._owner))
-        return (order[self._starts] - self._starts + 1) * (self._tried[:, 0] > 0)
+    def best(self, deviates: Floats) -> tuple[Indices, Floats]:
+        """The first step above each feature's best threshold, and that threshold's deviate."""
+        own = deviates[len(self._starts) :, 0]
+        best = np.lexsort((-np.abs(own), self._owner))[self._starts]
+        return (best - self._starts + 1) * (self._tried[:, 0] > 0), own[best]
 
 
 def pooled_share(observed: Floats, null: Floats) -> Floats:
@@ -127,11 +130,12 @@ def trends(
     for own, part in zip(tables, parts, strict=True):
         deviates = part.of(own.counts[:, [SEEN]] - own.counts[:, [DUE]]) * part.scale[:, None]
         slope = deviates[: len(part.information), 0] / np.sqrt(part.information)
-        figures.append((slope, part.best(deviates), *part.tails(deviates)[..., 0]))
-    slope, first, steady, stepped = map(np.concatenate, zip(*figures, strict=True))
+        figures.append((slope, *part.best(deviates), *part.tails(deviates)[..., 0]))
+    slope, first, jump, steady, stepped = map(np.concatenate, zip(*figures, strict=True))
     tail = np.minimum(np.minimum(steady, stepped), 1)
+    shape = slope, first, stepped < steady, np.where(stepped < steady, jump, slope) > 0
     if ample or not draws:
-        return Trends(slope, first, stepped < steady, tail, np.minimum(tail * len(tail), 1))
+        return Trends(*shape, tail, np.minimum(tail * len(tail), 1))
 
     null = np.empty((len(sets), draws))
     batch = int(np.clip(DRAWN_BYTES // (levels.sum() * (model.n / 16 + 24)), 1, model.batch))
@@ -145,4 +149,4 @@ def trends(
             deviates = part.of(drawn.tables(sets[chunk]).counts - due) * part.scale[:, None]
             null[chunk, start : start + batch] = np.minimum(part.tails(deviates).min(axis=0), 1)
     own_p, p_value = pooled_share(tail, null), pooled_share(tail, null.min(axis=0))
-    return Trends(slope, first, stepped < steady, own_p, p_value)
+    return Trends(*shape, own_p, p_value)
