@@ -118,7 +118,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     if by_site := sites(release):
         supplement.append(by_site.table)
         usual.append(Pin(figure="funnel", within=within(recipe), options={"by": by_site.by}))
-    main = [draw(everyone, recipe, pin) for pin in usual if pin not in pins]
+    main = [draw(everyone, recipe, pin) for pin in usual if _topic(pin) not in map(_topic, pins)]
     if groups:
         tables.append(results.groups(release, groups, top))
     if cohort.response.has_time:
@@ -174,6 +174,11 @@ def chosen(whole: Cohort, recipe: Recipe) -> Cohort:
     return (
         select(whole, recipe.perspective, recipe.subcollection) if recipe.subcollection else whole
     )
+
+
+def _topic(pin: Pin) -> tuple[object, ...]:
+    """A pinned figure takes the place of a usual one that differs only in its switches."""
+    return pin.figure, pin.within, pin.features, pin.levels, pin.options.get("arm")
 
 
 def _source(origin: Origin | None) -> str:
