@@ -20,6 +20,7 @@ from ceda_core.analysis.treatment.corrected import corrected
 from ceda_core.analysis.treatment.estimates import Scale
 from ceda_core.analysis.treatment.pairs import ArmPair, arm_model, arm_pairs
 from ceda_core.cohort.model import Cohort
+from ceda_core.cohort.terms import MIN_EVENTS
 from ceda_core.columns.steps import DECILES
 from ceda_core.display import Result
 from ceda_core.stats.counting.tables import Indices, Tables, all_sets
@@ -33,8 +34,6 @@ from ceda_core.stats.survival import Floats
 
 POWER = 0.8
 """A difference that would be found less often than this could have been missed."""
-LEAST_EVENTS = 10
-"""With fewer in an arm and its control together, no group is searched for."""
 _MOST_SUMS, _CELLS_A_PAIR = 6e7, 2_000
 """Pairs of features times patients, up to which groups of two conditions are quick."""
 _QUARTERS = Plan((0.25, 0.5, 0.75), "none")
@@ -70,13 +69,7 @@ class Differences(Result):
 
 def effect_differences(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Differences:
     """Search each arm's comparison with the control. The arms share the false alarms."""
-    pairs = [
-        pair
-        for pair in work.reuse(arm_pairs, cohort).pairs
-        if pair.cohort.features
-        and pair.cohort.n >= 2 * searching.MIN_GROUP
-        and pair.cohort.response.likelihood(all_follow_up=True).informative >= LEAST_EVENTS
-    ]
+    pairs = list(filter(_searchable, work.reuse(arm_pairs, cohort).pairs))
     if not pairs:
         names = "arm", "features", "levels", "conditions", "n", "ratio", "expected_ratio", "p_value"
         return Differences(*[pd.DataFrame(columns=names)] * 4, GroupRules())
@@ -88,6 +81,17 @@ def effect_differences(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -
     groups = groups.iloc[np.lexsort((-acts, -groups["g"].round(4)))].reset_index(drop=True)
     modifiers = modifiers.sort_values("g", ascending=False, ignore_index=True)
     return Differences(groups, modifiers, tests, tried, GroupRules.of(cohort, groups))
+
+
+def _searchable(pair: ArmPair) -> bool:
+    """Whether something divides the patients, and each arm has a few events."""
+    cohort = pair.cohort
+    arms = (cohort.response.take(np.flatnonzero(side)) for side in (pair.treated, ~pair.treated))
+    return (
+        any(np.ptp(feature.codes) for feature in cohort.features)
+        and cohort.n >= 2 * searching.MIN_GROUP
+        and all(arm.likelihood(all_follow_up=True).informative >= MIN_EVENTS for arm in arms)
+    )
 
 
 def _orders(cohort: Cohort, search: SearchOptions) -> int:
@@ -102,7 +106,7 @@ def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFr
     model = pair.model if pair.model and pair.propensity is not None else None
     model = model or arm_model(cohort, pair.treated)
     null = model.over_all_follow_up(cohort)
-    index = (model.index - model.index.mean()) / (model.index.std() or 1)
+    index = model.index - model.index.mean()
     alike = np.column_stack([index, np.tanh(index)])
     if pair.propensity is not None:
         spread = pair.propensity * (1 - pair.propensity)

@@ -1,5 +1,6 @@
 """One arm against the control, in any groups of their patients."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,17 +69,19 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
     figures, correlation = np.array([seen.risk, seen.low, seen.high]), np.zeros(size)
     if pair.model is not None or response.sampling:
         robust, correlation = _doubly_robust(pair, cell, size)
-        figures = figures if pair.model is None else robust
+        figures = np.where(seen.at_least | (pair.model is None), figures, robust)
     control, arm = (Estimates(*figures[:, side::2]) for side in (0, 1))
     # Two lower bounds say nothing of their difference.
     known = ~(seen.at_least[::2] | seen.at_least[1::2]) & response.measure.is_absolute
-    gap = Estimates(*np.where(known, contrasts.difference(arm, control, correlation), np.nan))
+    apart = contrasts.difference(arm, control, correlation)
+    gap = Estimates(*np.where(known, apart, np.nan))
     ratio = contrasts.ratio(arm, control, correlation) if scale.multiplies else gap
-    p_value = contrasts.against_zero(gap)
+    p_value = contrasts.against_zero(apart)
     if scale.modelled:
         each = [_modelled(pair, np.flatnonzero(group == at)) for at in range(size)]
-        *limits, p_value = np.reshape(each, (-1, 4)).T
-        ratio = Estimates(*limits)
+        *limits, wald = np.reshape(each, (-1, 4)).T
+        # An arm without events gives a model no ratio, but its risk can still be compared.
+        ratio, p_value = Estimates(*limits), np.where(np.isnan(wald), p_value, wald)
     table = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
     for side, (counts, name, own) in enumerate(
         (("control", "control_", control), ("arm", "", arm))
@@ -125,6 +128,7 @@ def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> tuple[Fl
         shared = sampling.variances(influence, cell >> 1, size)[0] - own[::2] - own[1::2]
         correlation = np.clip(np.nan_to_num(shared / np.sqrt(4 * own[::2] * own[1::2])), -1, 1)
         variance = np.where(df > 0, own * (critical(df) / Z95) ** 2, np.nan)
+    variance *= pair.model.widening**2 if pair.model else 1
     if not response.measure.is_share:
         return risk + np.outer([0, -Z95, Z95], np.sqrt(variance)), correlation
     # Where nobody had the event, or everybody, a model knows no more than the counts do.
@@ -150,6 +154,8 @@ def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
     model = fit(matrix, likelihood, ridge=ridge)
     if not model.usable[-1]:
         return np.full(4, np.nan)
+    if pair.model:
+        model = replace(model, covariance=model.covariance * pair.model.widening**2)
     margin = model.critical * np.sqrt(model.covariance[-1, -1])
     limits = np.exp(model.coefficients[-1] + np.array([0, -margin, margin]))
     return np.append(limits, model.wald(np.array([matrix.size - 1])))

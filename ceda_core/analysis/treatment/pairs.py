@@ -1,6 +1,7 @@
 """Each arm with the control, and what makes the two comparable."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,14 @@ class ArmModel:
     """Each patient's linear predictor under the control."""
     predicted: Floats
     """Each patient's risk under the control, then under the treatment: 2 × patients."""
+
+    @cached_property
+    def widening(self) -> float:
+        """Of a standard error, since a model fits its own patients too well."""
+        model = self.fit
+        whole = model.matrix.gram(model.at.weights)
+        used = np.sum(model.inverse * (whole - model.likelihood.absorbed(model.matrix, model.at)))
+        return float(1 / (1 - np.clip((used - 2) / len(self.index), 0, 0.5)))
 
     @property
     def unit(self) -> float:

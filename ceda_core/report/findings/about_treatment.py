@@ -23,7 +23,7 @@ from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.treatment import hidden_effects
 from ceda_core.report.findings.parts import EvidenceLink, Finding, Point, picture
 
-_MOST_GROUPS = 4
+_MOST_GROUPS, _VAST = 4, 20
 _HIDDEN = "Its figures rest on a small count, so they are hidden."
 
 
@@ -62,17 +62,20 @@ def _acts(terms: Terms, higher: bool) -> str:
 
 
 def _verdict(terms: Terms, row: Any) -> str:
-    arm, higher = terms.name(row["arm"]), row["ratio"] > terms.scale.none
+    """What an arm did, without its name."""
+    higher = row["risk"] > row["control_risk"]
+    higher = row["ratio"] > terms.scale.none if text.defined(row["ratio"]) else higher
     if not text.defined(row["p_value"]):
-        return f"{arm} has too few events for a test"
+        return "had too few events for a test"
     if row["p_adjusted"] > searching.ALPHA:
-        verb = "made" if terms.randomised else "was associated with"
-        return f"{arm} {verb} no clear difference to the {terms.measure.phrase}"
+        verb = "made no clear difference to" if terms.randomised else "had no clear association with"
+        measure = terms.measure
+        return f"{verb} the {measure.phrase if measure.is_absolute else f'odds of {measure.label}'}"
     # Curves that cross, or a competing event, can turn the risk at the horizon against the hazard.
     if row["difference"] * (1 if higher else -1) <= 0:
         rate = f"{'higher' if higher else 'lower'} rate of events over all follow-up"
-        return f"{arm} had a {rate}, but not a {terms.measure.side(higher)} at the horizon"
-    return f"{arm} {_acts(terms, higher)}"
+        return f"had a {rate}, but not a {terms.measure.side(higher)} at the horizon"
+    return _acts(terms, higher)
 
 
 def _plain(terms: Terms, row: Any, prefix: str) -> str:
@@ -95,10 +98,14 @@ def effect(overall: ArmEffects, release: Release | None = None) -> Finding:
     control, rows = terms.name(terms.control), overall.table.to_dict("records")
     hidden = _hidden(release, overall.table)
     shown = [row for row, hide in zip(rows, hidden, strict=True) if not hide]
-    headline = f"Against {control}, {'; '.join(_verdict(terms, row) for row in rows)}."
+    verdicts: dict[str, list[str]] = {}
+    for row in rows:
+        verdicts.setdefault(_verdict(terms, row), []).append(terms.name(row["arm"]))
+    said = "; ".join(f"{text.listing(arms, last=' and ')} {did}" for did, arms in verdicts.items())
+    headline = f"Against {control}, {said}."
     if len(rows) == len(shown) == 1 and measure.is_absolute:
         own, other = (_plain(terms, rows[0], prefix) for prefix in ("", "control_"))
-        headline = f"{_verdict(terms, rows[0])}: {own}, against {other} with {control}."
+        headline = f"{said}: {own}, against {other} with {control}."
     pictures = []
     for at, row in enumerate(shown if measure.is_absolute else ()):
         # An exposure's control is made like each arm in turn.
@@ -244,6 +251,8 @@ def _missable(terms: Terms, found: Differences) -> tuple[str, ...]:
         f"As far as these data show, one {scale} serves for all. They could have missed one that "
         f"in half of the patients is up to {size} half."
     ]
+    if terms.scale.multiplies and most > _VAST:
+        notes = ["With so few events, even a very large difference could have been missed."]
     if terms.scale.multiplies and terms.measure.is_absolute:
         notes.append("The same ratio usually makes more difference to patients at higher risk.")
     return tuple(notes[found.p_value <= searching.ALPHA :])

@@ -110,6 +110,22 @@ def test_no_events_in_an_arm_still_give_an_interval():
     assert row["p_value"] < 0.001 and result.table.empty
 
 
+def test_a_time_without_events_in_an_arm_is_still_tested():
+    table = simulated(n=400)
+    table.loc[table["arm"] == "drug", "status"] = 0
+    first, second = findings.about_arms(prepared(table, "timed"))
+    assert first.headline.startswith("drug lowered") and "Hazard ratio not estimable" in first.text
+    assert second.headline.startswith("There are too few")
+
+
+def test_an_arm_that_was_not_followed_to_the_horizon_has_only_a_bound():
+    table = simulated()
+    table.loc[table["arm"] == "drug", "time"] /= 3
+    plain, adjusted = (arm_effects(prepared(table, "timed", x)).table.iloc[0] for x in (None, "x1"))
+    assert adjusted["at_least"] and adjusted["risk"] == plain["risk"] < 0.6
+    assert np.isnan(adjusted["difference"]) and adjusted["ratio_low"] > 1
+
+
 def test_the_forest_counts_each_level_and_keeps_the_prespecified_apart():
     table = simulated()
     forest = subgroup_effects(prepared(table, prespecified=["b2"]))
@@ -138,7 +154,7 @@ def test_a_confounded_exposure_shows_no_effect(kind):
     assert arm_effects(prepared(tables[0], kind)).table["p_value"][0] < 1e-3
     results = [arm_effects(prepared(table, kind, randomised=False)) for table in tables]
     told = [findings.effect(result).headline for result in results]
-    assert sum("associated with no clear difference" in headline for headline in told) >= 10
+    assert sum("no clear association" in headline for headline in told) >= 10
     differences = pd.concat(result.table for result in results)["difference"]
     assert abs(differences.mean()) < 3 * differences.sem()
     balance = pd.concat(result.balance for result in results).groupby("feature")[
