@@ -128,7 +128,7 @@ def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> tuple[Fl
         shared = sampling.variances(influence, cell >> 1, size)[0] - own[::2] - own[1::2]
         correlation = np.clip(np.nan_to_num(shared / np.sqrt(4 * own[::2] * own[1::2])), -1, 1)
         variance = np.where(df > 0, own * (critical(df) / Z95) ** 2, np.nan)
-    variance *= pair.model.widening**2 if pair.model else 1
+    variance *= pair.widening**2
     if not response.measure.is_share:
         return risk + np.outer([0, -Z95, Z95], np.sqrt(variance)), correlation
     # Where nobody had the event, or everybody, a model knows no more than the counts do.
@@ -154,8 +154,7 @@ def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
     model = fit(matrix, likelihood, ridge=ridge)
     if not model.usable[-1]:
         return np.full(4, np.nan)
-    if pair.model:
-        model = replace(model, covariance=model.covariance * pair.model.widening**2)
+    model = replace(model, covariance=model.covariance * pair.widening**2)
     margin = model.critical * np.sqrt(model.covariance[-1, -1])
     limits = np.exp(model.coefficients[-1] + np.array([0, -margin, margin]))
     return np.append(limits, model.wald(np.array([matrix.size - 1])))

@@ -39,14 +39,6 @@ class ArmModel:
     predicted: Floats
     """Each patient's risk under the control, then under the treatment: 2 × patients."""
 
-    @cached_property
-    def widening(self) -> float:
-        """Of a standard error, since a model fits its own patients too well."""
-        model = self.fit
-        whole = model.matrix.gram(model.at.weights)
-        used = np.sum(model.inverse * (whole - model.likelihood.absorbed(model.matrix, model.at)))
-        return float(1 / (1 - np.clip((used - 2) / len(self.index), 0, 0.5)))
-
     @property
     def unit(self) -> float:
         """What a coefficient of 1 is: a log ratio of 1, or a number's standard deviation."""
@@ -87,6 +79,16 @@ class ArmPair:
     """Each patient's chance of the arm, if it was not randomised."""
     balance: pd.DataFrame | None = None
     overlap: pd.DataFrame | None = None
+
+    @cached_property
+    def widening(self) -> float:
+        """Of a standard error, since each model fits its own patients too well."""
+        if self.model is None:
+            return 1.0
+        model, models = self.model.fit, 1 + (self.propensity is not None)
+        whole = model.matrix.gram(model.at.weights)
+        used = np.sum(model.inverse * (whole - model.likelihood.absorbed(model.matrix, model.at)))
+        return float((1 - np.clip((used - 2) / len(self.treated), 0, 0.5)) ** -models)
 
     @property
     def held(self) -> Floats:

@@ -16,6 +16,7 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
     if cohort.conditions:
         who += f" ({cohort.title})"
     notes = [_left_out(flow, release.limit)] if flow and flow.exclusions else []
+    notes += cohort.study.sentences
     if covariates := cohort.study.adjusted_for:
         notes.append(f"The comparisons below are adjusted for {covariates}.")
     if cohort.study.arms:
@@ -52,6 +53,7 @@ def _left_out(flow: Flow, limit: int) -> str:
 def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
     """What the data cannot say."""
     response, arms = cohort.response, cohort.study.arms
+    searched = len(set(cohort.names) - {arms and arms.feature.name})
     causes = "These are associations. Changing a factor need not change the outcome."
     if arms and arms.randomised:
         causes = "Only the arm was randomised. Changing a factor need not change the outcome."
@@ -64,12 +66,11 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
         ),
         Point(
             "What was not measured",
-            f"Only the table's {text.counted(len(cohort.features), 'feature')} could be searched, "
+            f"Only the table's {text.counted(searched, 'feature')} could be searched, "
             "and a weak effect can be missed.",
         ),
     ]
     points += [Point(*caution) for caution in response.cautions.items()]
-    points += [Point(part.kind, part.sentence) for part in cohort.study.notes]
     if response.adverse is not None and response.measure.is_share:
         events = int(response.events.sum())
         fewer, kind = min((events, "with"), (cohort.n - events, "without"))

@@ -68,7 +68,9 @@ def _verdict(terms: Terms, row: Any) -> str:
     if not text.defined(row["p_value"]):
         return "had too few events for a test"
     if row["p_adjusted"] > searching.ALPHA:
-        verb = "made no clear difference to" if terms.randomised else "had no clear association with"
+        verb = (
+            "made no clear difference to" if terms.randomised else "had no clear association with"
+        )
         measure = terms.measure
         return f"{verb} the {measure.phrase if measure.is_absolute else f'odds of {measure.label}'}"
     # Curves that cross, or a competing event, can turn the risk at the horizon against the hazard.
