@@ -283,7 +283,7 @@ FigureName = Literal[
     "sites", "noise", "tried", "validation", "odds", "sensitivity", "times", "weights",
     "censoring", "censoring-entropies", "subgroups", "bands", "treatment-groups", "chance",
     "balance", "overlap",
-    "latent", "latent-estimate", "latent-stability",
+    "latent", "latent-estimate", "latent-stability", "crossed", "volcano", "curve",
 ]  # fmt: skip
 
 

@@ -26,7 +26,7 @@ from ceda_core.report.disclosure.summaries import hiding
 from ceda_core.report.document import Report, style_of
 from ceda_core.report.figures import draw
 from ceda_core.report.flow import flow
-from ceda_core.report.parts import Overview, Table
+from ceda_core.report.parts import Overview, Part, Table
 from ceda_core.report.tables import arms, follow_up, ratios, results
 from ceda_core.report.tables.baseline import baseline
 from ceda_core.report.tables.sites import sites
@@ -111,7 +111,8 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         about_groups = findings.groups(groups, top, stated, limit)
         checked = findings.check_shown(cohort, groups, top)
     factors = findings.factors(cohort, stated, release)
-    supplement.append(effects and arms.subgroups(release, effects))
+    if effects:
+        supplement.append(arms.subgroups(release, effects))
     pins = list({pin.model_dump_json(): pin for pin in recipe.sharing.pins}.values())
     pinned = [draw(everyone, recipe, pin) for pin in pins]
     usual = _main_pins(cohort, recipe, stated, groups)
@@ -123,7 +124,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         tables.append(results.groups(release, groups, top))
     if cohort.response.has_time:
         tables.append(follow_up.checks(release, sets[:_MOST_TESTS], model))
-        supplement.append(groups and follow_up.dependent_censoring(release, recipe))
+        supplement.append(follow_up.dependent_censoring(release, recipe) if groups else None)
     # It comes last, since it hides the entropy of whatever has a refused count.
     tables.append(results.ranking(release, ranking, stated))
     supplement.append(results.cut_points(reviewed, cohort))
@@ -149,7 +150,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     if by_site:
         how[0].append(by_site.methods)
         what[0].append(by_site.results)
-    parts = (
+    parts: tuple[Part | Checklist, ...] = (
         Overview(overview),
         methods.section(methods.described(cohort, recipe), *how, recipe),
         prose.results(prose.participants(release), *what, picked),
@@ -213,4 +214,4 @@ def _arm_pins(cohort: Cohort, here: dict[str, str]) -> Iterator[Pin]:
     for arm in effects.table["arm"]:
         yield Pin(figure="subgroups", within=here, options={"arm": arm, "rows": _FOREST_ROWS})
         for name in ("treatment-groups", "bands", "balance"):
-            yield Pin(figure=name, within=here, options={"arm": arm})  # type: ignore[arg-type]
+            yield Pin(figure=name, within=here, options={"arm": arm})

@@ -39,7 +39,7 @@ def flow(review: Review, recipe: Recipe, whole: Release, cohort: Cohort) -> tupl
     frame = pd.DataFrame([first, *left_out, last, *arms], columns=["Step", "Rows"])
     table = Table.of("Patient flow", "Patient flow", "", frame, section="Supplement")
     boxes = [
-        [(name, f"n {n}" if n == HIDDEN else f"n = {text.count(n)}") for name, n in own]
+        [(name, f"n {n}" if isinstance(n, str) else f"n = {text.count(n)}") for name, n in own]
         for own in ([first], left_out, [last], arms)
     ]
     caption = f"{cohort.title}, from the rows of the file to the analysis."

@@ -96,7 +96,10 @@ def register(app: Dash) -> None:
         pin = pin_button(view, "table", features=features, shares=cells != "Counts")
         parts = [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
         if crossed := crossed_figure(table):
-            parts.insert(1, graph(crossed, "One feature by the other", id="factors-crossed"))
+            pin = pin_button(view, "crossed", features=features)
+            parts.insert(
+                1, graph(crossed, "One feature by the other", id="factors-crossed", pin=pin)
+            )
         return parts
 
     @download(app, "factors-table-csv", State(GRID, "selectedRows", allow_optional=True))

@@ -9,6 +9,7 @@ from ceda_core import text
 from ceda_core.analysis.factors import has_curve, risk_curve
 from ceda_core.plots.ranking import curve_figure, volcano_figure
 from ceda_core.recipe import Recipe
+from components.kit.analyses.pins import pin_button
 from components.kit.blocks import button, card
 from components.kit.graph import graph
 from components.kit.grid import selected_key, selection
@@ -47,7 +48,12 @@ def register(app: Dash) -> None:
         return card(
             f"{curve.measure.heading} over {curve.label}",
             "The curve follows the raw values; the tables use the bins.",
-            graph(curve_figure(curve), f"Curve over {curve.label}", id="factors-line"),
+            graph(
+                curve_figure(curve),
+                f"Curve over {curve.label}",
+                id="factors-line",
+                pin=pin_button(view, "curve", features=features),
+            ),
             html.P(note, className="muted") if actions or not (confirmed or view.pending) else None,
             actions=actions,
         )
@@ -68,5 +74,10 @@ def register(app: Dash) -> None:
             "Every feature at once (volcano plot)",
             "Higher is clearer; further out is a steeper trend. Of the marked features, about one "
             "in twenty is expected to be chance.",
-            graph(volcano_figure(ranking), "Volcano plot", id="factors-volcano-dots"),
+            graph(
+                volcano_figure(ranking),
+                "Volcano plot",
+                id="factors-volcano-dots",
+                pin=pin_button(view, "volcano"),
+            ),
         )

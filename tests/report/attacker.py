@@ -62,7 +62,7 @@ def _values(data):
 
 
 SPAN = r"runs from [^(]*\((.*)\) to [^(]*(?:of 100|per 1,000) \((.*?)\)\.(?:\d|at| [A-Z])"
-UNCOUNTED = ("network", "associations", "drops", "ranks", "latent-stability")
+UNCOUNTED = ("network", "associations", "drops", "ranks", "volcano", "latent-stability")
 GROUP_COUNTS = ["Patients with", "Patients", "Events"]
 EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
 
@@ -231,7 +231,7 @@ class Attacker:
     def _cross(self, pin, _plot):
         self.cells([*pin.across, *pin.features], risk=pin.figure != "cross")
 
-    _effects = _joint = _panels = _noise = _cross
+    _crossed = _effects = _joint = _panels = _noise = _cross
 
     def _balance(self, _pin, plot):
         for label in plot["layout"]["yaxis"]["ticktext"]:

@@ -39,11 +39,13 @@ _OF_ARM = ("subgroups", "bands", "treatment-groups", "chance", "balance", "overl
 _PAIR = {"features": ("smoker", "stage")}
 EVERY_PIN = (
     *(Pin(figure=name) for name in (*_PLAIN, *_TIMED)),
-    *(Pin(figure=name, **_PAIR) for name in ("table", "risks", "cross", "noise")),
+    *(Pin(figure=name, **_PAIR) for name in ("table", "risks", "cross", "crossed", "noise")),
     *(Pin(figure=name, across=("sex",), **_PAIR) for name in ("joint", "panels")),
     *(Pin(figure=name, across=("sex",)) for name in ("drops", "ranks")),
     *(Pin(figure=name, options={"arm": "statin"}) for name in _OF_ARM),
     *(Pin(figure=name, options={"by": "hospital"}) for name in ("funnel", "sites")),
+    Pin(figure="volcano"),
+    Pin(figure="curve", features=("age",)),
     Pin(figure="expansion", features=("smoker",), added=("stage", "sex")),
     Pin(figure="reliability", features=("smoker",), levels=("Yes",)),
     Pin(figure="effects", features=("stage",), across=("sex",)),

@@ -86,7 +86,7 @@ class Axis:
         self.title = parsed(self.spec.get("title", {}).get("text", ""))
         low, high = sorted(self.limits)
         most = self.spec.get("nticks", 6)
-        ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
+        ticks: Any = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
         ticks = 10 ** np.arange(np.floor(low), high + 1) if self.is_log else ticks
         ticks = array(self.spec.get("tickvals", ticks))
         step = np.abs(np.diff(ticks)).min() if len(ticks) > 1 else 1

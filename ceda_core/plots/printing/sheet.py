@@ -76,8 +76,10 @@ class Sheet:
         side = {"top": "right", "bottom": "left"}.get(up, side) if angle == 90 else side
         for at, line in enumerate(label):
             offset = size[0] * (_ACROSS[side] - 0.5), size[1] / 2 - LEADING * (at + 1) + _BASELINE
+            start = corner + box / 2 + turn @ offset
             self.pen.text(
-                *(corner + box / 2 + turn @ offset),
+                start[0],
+                start[1],
                 line.text,
                 horizontalalignment=side,
                 rotation=angle,

@@ -238,6 +238,8 @@ def key(sheet: Sheet, trace: Spec, x: float, y: float) -> None:
         opacity = trace.get("marker", {}).get("opacity", 1)
         _fill(sheet, _boxes([x], end, y - 3, y + 3), _ink(trace), opacity)
         return
+    if "fillcolor" in trace:
+        sheet.pen.fill_between([x, end], y - 3, y + 3, color=colour(trace["fillcolor"]), lw=0)
     if "lines" in mode:
         sheet.pen.plot([x, end], [y, y], **_line(sheet, trace))
     if "markers" in mode:

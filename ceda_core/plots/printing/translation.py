@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ceda_core.plots import theme
-from ceda_core.plots.printing import traces
+from ceda_core.plots.printing import lettering, traces
 from ceda_core.plots.printing.layout import GAP, PIXEL, Axis, Layout, Spec
 from ceda_core.plots.printing.lettering import KEY, LEADING, parsed
 from ceda_core.plots.printing.sheet import Sheet, colour
@@ -161,6 +161,15 @@ def _annotation(sheet: Sheet, layout: Layout, note: Spec) -> None:
         if reference in layout.axes and layout.axes[reference].is_log:
             value = 10**value
         place.append(layout.at(reference, letter, value) + PIXEL * note.get(f"{letter}shift", 0))
+    if "axref" in note:  # The text stands apart, with a line to its point.
+        tail = [layout.at(note[f"a{letter}ref"], letter, note[f"a{letter}"]) for letter in "xy"]
+        inward = lettering.width(parsed(note["text"])) * {"left": 1, "right": -1}.get(
+            note.get("xanchor", ""), 0
+        )
+        sheet.pen.plot(
+            [place[0], tail[0] + inward], [place[1], tail[1]], color=theme.NEUTRAL, lw=0.3
+        )
+        place = tail
     at_edge = note.get("xref") == "paper" and {0: "left", 1: "right"}.get(note["x"])
     sheet.write(
         parsed(note.get("text", "")),

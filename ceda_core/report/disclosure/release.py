@@ -149,7 +149,7 @@ class Release:
         kept, codes = np.unique(target, return_inverse=True)
         own = list(map(self.cohort.feature, features))
         label, derived = " · ".join(f.label for f in own), any(f.derived for f in own)
-        merged = codes[category].astype(np.uint8 if len(kept) <= 256 else np.intp)
+        merged: NDArray = codes[category].astype(np.uint8 if len(kept) <= 256 else np.intp)
         return Feature("merged", label, tuple(names[at] for at in kept), merged, derived=derived)
 
     def merged(self, features: Sequence[str], detail: Detail) -> Contingency | None:

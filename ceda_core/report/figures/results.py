@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ceda_core import text, work
+from ceda_core.analysis.factors import rank, risk_curve
 from ceda_core.analysis.factors.expansion import Expansion, expand
-from ceda_core.analysis.factors.tables import Contingency, categorise
+from ceda_core.analysis.factors.tables import Contingency, categorise, contingency
 from ceda_core.analysis.groups.categories import (
     confirmed_groups,
     group_reliability,
@@ -21,8 +22,9 @@ from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
 from ceda_core.plots.forest import groups_forest, levels_forest
 from ceda_core.plots.landscape import landscape_summary
+from ceda_core.plots.ranking import curve_figure, volcano_figure
 from ceda_core.plots.reliability import overlap_figure
-from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, largest
+from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, crossed_figure, largest
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.curves import coarse_curves, curves_test
 from ceda_core.report.disclosure.release import Release
@@ -63,6 +65,32 @@ def _table(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     if release.cohort.response.adverse is not None and (risks := _risks(release, recipe, pin)):
         return risks[0], f"The counts of each outcome are too small to show. {risks[1]}"
     return None
+
+
+def _crossed(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
+    table = contingency(release.cohort, pin.features)
+    hidden = release.hidden_rows(categorise(release.cohort, pin.features)[0], "risk", pin.features)
+    if hidden.all():
+        return None
+    if (figure := crossed_figure(replace(table, rows=table.rows[~hidden]))) is None:
+        raise CedaError("These features make no grid.")
+    caption = f"▲ is above and ▼ below the {_noun(release)} in all these patients."
+    return figure, caption + " A cell that would reveal a small count is blank." * bool(
+        hidden.any()
+    )
+
+
+def _volcano(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
+    options = recipe.search.model_dump(include={"max_order", "seed"})
+    return volcano_figure(work.reuse(rank, release.cohort, **options)), (
+        "Higher is clearer, and further out is a steeper trend. Of the marked features, about one "
+        "in twenty is expected to be chance."
+    )
+
+
+def _curve(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
+    curve = work.reuse(risk_curve, release.cohort, feature="".join(pin.features))
+    return curve_figure(curve), "The curve follows the raw values; the tables use the bins."
 
 
 def _expansion(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
@@ -196,6 +224,9 @@ def _curves(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 
 KINDS = {
     "table": Kind("Contingency table", _table),
+    "crossed": Kind("{measure}", _crossed),
+    "volcano": Kind("Volcano plot", _volcano),
+    "curve": Kind("{measure}", _curve, exact=True),
     "expansion": Kind("CE-expansion", _expansion),
     "risks": Kind("{measure}", _risks),
     "groups": Kind("Leading groups", _groups),
