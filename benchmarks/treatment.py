@@ -77,7 +77,9 @@ def false_alarms(runs: int = RUNS) -> Iterator[Row]:
 
 def planted(runs: int = RUNS) -> Iterator[Row]:
     """A group's true risk ratio is that of many new patients who meet its conditions."""
-    found, recovered, errors = [], [], []
+    found: list[bool] = []
+    recovered: list[bool] = []
+    errors = []
     for name, (effect, who) in trials.TRUTHS.items():
         new = trials.baseline(np.random.default_rng(0), 20_000)
         risks = [trials.risks(new, effect * who(new) * arm) for arm in (0, 1)]

@@ -30,7 +30,7 @@ def _curves(view: View) -> Component | None:
     arms = view.cohort.study.arms
     if not (arms and view.cohort.response.has_time):
         return None
-    chosen = {"features": [arms.feature.name]}
+    chosen: dict[str, Any] = {"features": [arms.feature.name]}
     figure = curves_figure(view.result(survival_curves, **chosen))
     reading = "Each step is an event, and each tick a patient whose follow-up ended without one."
     if not arms.randomised or view.cohort.study.covariates:

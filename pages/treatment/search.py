@@ -87,7 +87,8 @@ def register(app: Dash) -> None:
         overall = view.result(arm_effects)
         found = view.result(effect_differences, **group_options(view.recipe))
         planned = view.result(subgroup_effects, prespecified_only=True)
-        cards = [finding_card(replace(findings.for_whom(overall, found, planned), evidence=None))]
+        told = replace(findings.for_whom(overall, found, planned), evidence=None)
+        cards: list[Any] = [finding_card(told)]
         if len(found.tried):
             cards += [
                 _groups(view, overall, found),

@@ -72,7 +72,8 @@ def effect_differences(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -
     pairs = list(filter(_searchable, work.reuse(arm_pairs, cohort).pairs))
     if not pairs:
         names = "arm", "features", "levels", "conditions", "n", "ratio", "expected_ratio", "p_value"
-        return Differences(*[pd.DataFrame(columns=names)] * 4, GroupRules())
+        none = pd.DataFrame(columns=names)
+        return Differences(none, none, none, none, GroupRules())
     parts = zip(*(_searched(pair, search, len(pairs)) for pair in pairs), strict=True)
     groups, modifiers, tests, tried = (pd.concat(each, ignore_index=True) for each in parts)
     # A group and all the others are one finding. The side on which the treatment acts leads.

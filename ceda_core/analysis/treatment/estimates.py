@@ -82,7 +82,7 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
         *limits, wald = np.reshape(each, (-1, 4)).T
         # An arm without events gives a model no ratio, but its risk can still be compared.
         ratio, p_value = Estimates(*limits), np.where(np.isnan(wald), p_value, wald)
-    table = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
+    table: dict[str, Any] = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
     for side, (counts, name, own) in enumerate(
         (("control", "control_", control), ("arm", "", arm))
     ):

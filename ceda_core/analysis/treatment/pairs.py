@@ -221,7 +221,7 @@ def _made_alike(pair: ArmPair, both: str, left_out: list[tuple[int, str]]) -> Ar
     balance = exposure.balance(cohort, treated, before, after if enough else before)
     limit = max(_FAR_APART, 4 * np.sqrt((1 / np.maximum(sizes, 1)).sum())) if enough else 0
     if not enough or balance["after"].max() > limit:
-        worst = balance.loc[balance["after"].idxmax(), "label"]
+        worst = balance.nlargest(1, "after")["label"].item()
         raise CedaError(
             f"The arms {both} do not overlap: {worst}, above all, tells who is in which, so too "
             "few patients have a counterpart in the other arm. Keep only patients who could have "

@@ -62,8 +62,9 @@ def _interaction(pair: ArmPair, feature: Feature) -> float:
     own = np.eye(matrix.size)[matrix.span(2)]
     steps = np.diff(own[np.diag(model.inverse)[matrix.span(2)] < _UNSETTLED], axis=0)
     covariance, inverse = (steps @ each @ steps.T for each in (model.covariance, model.inverse))
-    differences = {"coefficients": steps @ model.coefficients, "inverse": inverse}
-    return replace(model, covariance=covariance, **differences).wald(np.arange(len(steps)))
+    gaps = steps @ model.coefficients
+    contrasts = replace(model, coefficients=gaps, covariance=covariance, inverse=inverse)
+    return contrasts.wald(np.arange(len(steps)))
 
 
 def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:

@@ -7,6 +7,7 @@ Hastie, Biometrics 2025).
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ceda_core.stats.inference.null_models import ScoreModel
 from ceda_core.stats.models.fitting import Fit
@@ -33,6 +34,7 @@ class ModifierModel(ScoreModel):
 
     def draw(self, draws: int, rng: np.random.Generator) -> Floats:
         expected, shape = self._expected[:, None], (self.n, draws)
+        left: NDArray
         if self._likelihood.binomial:
             left = (rng.random(shape) < expected) - expected
         elif self._likelihood.of_events:

@@ -60,7 +60,7 @@ def register(app: Dash, id: str) -> None:
 
     def amended(view: View, **fields: Any) -> Recipe | None:
         said = view.recipe.treatment
-        return said and changed(view.recipe, treatment=changed(said, **fields))
+        return changed(view.recipe, treatment=changed(said, **fields)) if said else None
 
     @edit(app, Input(f"{id}-column", "value"))
     def choose_column(view: View, name: str | None) -> Recipe | None:
