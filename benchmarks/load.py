@@ -1,4 +1,4 @@
-"""The server under load, on loopback: a lecture room, and many uploads.
+"""The server under load, on loopback: a lecture room, a hall, and many uploads.
 
 Chromium walks through the demos once, and each visitor then sends the requests that it sent.
 """
@@ -7,16 +7,18 @@ import json
 import os
 import random
 import re
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import count
+from functools import cache, partial
+from itertools import count, cycle
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,8 @@ from ceda_core.demos import known_recipe
 from ceda_core.recipe import Recipe, Search
 
 VISITORS = 30
+HALL, CONNECTIONS = 200, 6
+"""The visitors in a hall, of whom a tenth upload a file, and what each browser keeps open."""
 SECONDS = 40
 PAUSE_SECONDS = 2, 8
 """A visitor reads a page for a time between these."""
@@ -68,22 +72,28 @@ def _dashboard(**settings: str) -> Iterator[tuple[str, int]]:
 
 
 class _Visitor:
-    def __init__(self, url: str) -> None:
-        self._url, self._session = url, requests.Session()
-        self._session.trust_env = False
+    def __init__(self, url: str, connections: int = 1) -> None:
+        self._url, sessions = url, [requests.Session() for _ in range(connections)]
+        for session in sessions:
+            session.trust_env, session.cookies = False, sessions[0].cookies
+            session.get(f"{url}/api/health", timeout=PATIENCE).raise_for_status()
+        self._sessions = cycle(sessions)
+
+    def _post(self, path: str, **sent: Any) -> requests.Response:
+        post = partial(next(self._sessions).post, self._url + path, timeout=PATIENCE, **sent)
+        try:
+            answer = post()
+        except requests.ConnectionError:
+            answer = post()  # As a browser does, if the server has just closed an idle connection.
+        answer.raise_for_status()
+        return answer
 
     def upload(self, content: bytes, name: str = "table.csv") -> str:
-        answer = self._session.post(
-            f"{self._url}/api/upload", content, headers={"X-File-Name": name}, timeout=PATIENCE
-        )
-        answer.raise_for_status()
-        return answer.json()["key"]
+        return self._post("/api/upload", data=content, headers={"X-File-Name": name}).json()["key"]
 
     def call(self, callback: Callback) -> str:
         """Send one callback. Raises if the user would see a fault."""
-        address = f"{self._url}/_dash-update-component"
-        answer = self._session.post(address, json=callback, timeout=PATIENCE)
-        answer.raise_for_status()
+        answer = self._post("/_dash-update-component", json=callback)
         if '"Retry"' in answer.text or "unexpected fault" in answer.text:
             raise requests.RequestException(f"A fault in {callback['output']}")
         return answer.text
@@ -137,6 +147,7 @@ def _record(url: str) -> dict[tuple[str, str], list[Callback]]:
     return pages
 
 
+@cache
 def _brfss_recipe() -> Recipe:
     known = known_recipe(brfss_table())
     assert known is not None
@@ -152,12 +163,67 @@ def _show_factors(visitor: _Visitor, factors: list[Callback], key: str, recipe: 
         visitor.show(_with(callback, stores))
 
 
+class _Room:
+    """Visitors who open pages until it is `over`, and how long they waited."""
+
+    def __init__(self, url: str, pages: dict[tuple[str, str], list[Callback]]) -> None:
+        self._url, self._pages, self.over = url, pages, threading.Event()
+        self.views: list[float] = []
+        self.whole_pages: list[float] = []
+        self.errors: list[Exception] = []
+
+    def browse(self, seed: int, connections: int = 1, file: bytes = b"") -> None:
+        chance = random.Random(seed)
+        self.over.wait(chance.uniform(0, PAUSE_SECONDS[1]))
+        visitor, pause = _Visitor(self._url, connections), 0.0
+        if file:
+            factors = self._pages[DEMOS[0], "Factors"]
+            _show_factors(visitor, factors, visitor.upload(file), _brfss_recipe())
+        while not self.over.wait(pause):
+            opened = time.perf_counter()
+            try:
+                for callback in chance.choice(list(self._pages.values())):
+                    start = time.perf_counter()
+                    visitor.show(callback)
+                    # The other callbacks do next to nothing, and would flatter the figure.
+                    if ".ticket" in callback["output"]:
+                        self.views.append(time.perf_counter() - start)
+            except requests.RequestException as error:
+                self.errors.append(error)
+            self.whole_pages.append(time.perf_counter() - opened)
+            pause = chance.uniform(*PAUSE_SECONDS)
+
+    def measure(self, title: str, people: list[Callable[[], None]]) -> list[Row]:
+        with ThreadPoolExecutor(len(people)) as pool:
+            running = list(map(pool.submit, people))
+            time.sleep(SECONDS)
+            self.over.set()
+        for each in running:
+            each.result()
+        slow = float(np.quantile(self.views, 0.95))
+        return [
+            Row(f"{title}: pages opened in {SECONDS} s", len(self.whole_pages), ""),
+            Row("The same: errors", len(self.errors), "", at_most=0),
+            Row("The same: a computed view, median", float(np.median(self.views))),
+            Row("The same: a computed view, 95th percentile", slow, at_most=1),
+        ]
+
+
+def _sample(seed: int) -> bytes:
+    return brfss_table().sample(5_000, random_state=seed).to_csv(index=False).encode()
+
+
+def _hall(url: str, pages: dict[tuple[str, str], list[Callback]]) -> list[Row]:
+    room = _Room(url, pages)
+    return room.measure(
+        f"{HALL} visitors with {CONNECTIONS} connections each, a tenth of them uploading",
+        [partial(room.browse, n, CONNECTIONS, b"" if n % 10 else _sample(n)) for n in range(HALL)],
+    )
+
+
 def _lecture(url: str, pages: dict[tuple[str, str], list[Callback]]) -> list[Row]:
-    views: list[float] = []
-    whole_pages: list[float] = []
     rankings: list[float] = []
-    errors: list[Exception] = []
-    researcher, recipe, over = _Visitor(url), _brfss_recipe(), threading.Event()
+    researcher, recipe, room = _Visitor(url), _brfss_recipe(), _Room(url, pages)
     key = researcher.upload(BRFSS.read_bytes(), BRFSS.name)
 
     def research() -> None:
@@ -168,41 +234,15 @@ def _lecture(url: str, pages: dict[tuple[str, str], list[Callback]]) -> list[Row
             )
             _show_factors(researcher, pages[DEMOS[0], "Factors"], key, everyone)
             rankings.append(time.perf_counter() - start)
-            if over.is_set():
+            if room.over.is_set():
                 return
 
-    def browse(seed: int) -> None:
-        visitor, chance = _Visitor(url), random.Random(seed)
-        pause = chance.uniform(0, PAUSE_SECONDS[1])
-        while not over.wait(pause):
-            opened = time.perf_counter()
-            try:
-                for callback in chance.choice(list(pages.values())):
-                    start = time.perf_counter()
-                    visitor.show(callback)
-                    # The other callbacks do next to nothing, and would flatter the figure.
-                    if ".ticket" in callback["output"]:
-                        views.append(time.perf_counter() - start)
-            except requests.RequestException as error:
-                errors.append(error)
-            whole_pages.append(time.perf_counter() - opened)
-            pause = chance.uniform(*PAUSE_SECONDS)
-
-    with ThreadPoolExecutor(VISITORS + 1) as pool:
-        running = [pool.submit(research), *(pool.submit(browse, n) for n in range(VISITORS))]
-        time.sleep(SECONDS)
-        over.set()
-    for each in running:
-        each.result()
-    room = f"{VISITORS} visitors, while one ranks all of BRFSS"
+    people = [research, *(partial(room.browse, n) for n in range(VISITORS))]
     return [
-        Row(f"{room}: pages opened in {SECONDS} s", len(whole_pages), ""),
-        Row("The same: errors", len(errors), "", at_most=0),
-        Row("The same: a computed view, median", float(np.median(views))),
-        Row("The same: a computed view, 95th percentile", np.quantile(views, 0.95), at_most=1),
+        *room.measure(f"{VISITORS} visitors, while one ranks all of BRFSS", people),
         Row(
             "The same: all of a page's requests in turn, 95th percentile",
-            np.quantile(whole_pages, 0.95),
+            np.quantile(room.whole_pages, 0.95),
             at_most=1,
         ),
         Row("The same: the ranking, with reliability, slowest", max(rankings)),
@@ -218,9 +258,8 @@ def _uploads(factors: list[Callback]) -> list[Row]:
     recipe, memory = _brfss_recipe(), []
     with _dashboard(CEDA_CACHE_MEGABYTES=str(CACHE_MEGABYTES), CEDA_WARM="0") as (url, pid):
         for number in range(UPLOADS):
-            rows = brfss_table().sample(5_000, random_state=number)
             visitor = _Visitor(url)
-            key = visitor.upload(rows.to_csv(index=False).encode())
+            key = visitor.upload(_sample(number))
             _show_factors(visitor, factors, key, recipe)
             memory.append(_resident_megabytes(pid))
     half = UPLOADS // 2
@@ -235,8 +274,11 @@ def _uploads(factors: list[Callback]) -> list[Row]:
 
 
 def measure() -> list[Row]:
-    """Both loads."""
+    """Every load."""
+    # The hall's end of the connections is in this process.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096 if most < 0 else min(4096, most), most))
     with _dashboard() as (url, _):
         pages = _record(url)
-        lecture = _lecture(url, pages)
-    return [*lecture, *_uploads(pages[DEMOS[0], "Factors"])]
+        rooms = [*_lecture(url, pages), *_hall(url, pages)]
+    return [*rooms, *_uploads(pages[DEMOS[0], "Factors"])]

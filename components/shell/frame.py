@@ -42,6 +42,9 @@ _THEME = {
     "components": {
         # A closed list would otherwise be drawn with all its entries.
         "Combobox": {"defaultProps": {"keepMounted": False}},
+        # An open one draws so many, and typing finds the rest of a wide table's columns.
+        "Select": {"defaultProps": {"limit": 300}},
+        "MultiSelect": {"defaultProps": {"limit": 300}},
         # A number out of range is refused. Mantine would put another in its place without a word.
         "NumberInput": {"defaultProps": {"clampBehavior": "none"}},
     },

@@ -117,3 +117,17 @@ def test_a_formula_joins_the_cohort_and_leaves_it(demo):
     demo.settle()
     recipe = demo.state["recipe"]
     assert (recipe["derived"], recipe["perspective"]) == ([], [])
+
+
+def test_a_formula_is_copied_where_the_browser_offers_no_clipboard(ceda):
+    open_page(ceda)
+    ceda.page.evaluate(
+        """() => {
+          Object.defineProperty(navigator, "clipboard", { value: undefined });
+          addEventListener("copy", () => (window.copied = String(getSelection())));
+        }"""
+    )
+    ceda.page.get_by_text("Copy as a spreadsheet formula").first.click()
+    ceda.page.locator(".latent-copy").first.click()
+    expect(ceda.message).to_contain_text("Formula copied.")
+    assert ceda.page.evaluate("copied") == ceda.page.locator(".latent-cell code").first.inner_text()

@@ -12,11 +12,15 @@ from components.shell.setup.accepting import with_evident
 
 TIMED = "\0time to event"
 """Stands for a time-to-event response among the columns' names."""
+_MANY = 300
+"""Among more columns than a list shows, the measurements come last."""
 
 
 def picker(recipe: Recipe, review: Review | None, whole: Cohort | None) -> Component:
     """Every column, the likely responses first. An unfit one gets its reason when chosen."""
     columns, response = review.columns if review else (), recipe.response
+    if len(columns) > _MANY:
+        columns = tuple(sorted(columns, key=lambda column: column.cuts is not None))
     options: list[object] = [_option(column) for column in columns if column.can_respond]
     if unlikely := [_option(column) for column in columns if not column.can_respond]:
         options.append({"group": "Unlikely as a response", "items": unlikely})
