@@ -190,7 +190,8 @@ class Attacker:
         [(arm, *counts)] = sheets["Treatment effect"].to_numpy()[:, :5]
         self.sides(self.here, arm, counts)
         for label, level, *counts in sheets["Effect by subgroup"].to_numpy()[:, :6]:
-            self.sides(self.group([f"{label}: {level}"]) if level else self.here, arm, counts)
+            if set(counts) != {"hidden"}:
+                self.sides(self.group([f"{label}: {level}"]), arm, counts)
         for who, *counts in sheets["Treatment groups"].to_numpy()[:, :5]:
             self.sides(self.group(who.split(" + ")), arm, counts)
 
@@ -198,7 +199,7 @@ class Attacker:
         """The name of each row of a treatment's forest, with its four counts if it has any."""
         names, *sides = (plot["layout"][f"yaxis{k}"]["ticktext"] for k in (3, 4, 5))
         return [
-            (_lines(name)[0], f"{a}/{b}".split("/") if a else None)
+            (_lines(name)[0].strip(), f"{a}/{b}".split("/") if a else None)
             for name, a, b in zip(names, *sides, strict=True)
         ]
 

@@ -72,7 +72,12 @@ def _crossed(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     hidden = release.hidden_rows(categorise(release.cohort, pin.features)[0], "risk", pin.features)
     if hidden.all():
         return None
-    if (figure := crossed_figure(replace(table, rows=table.rows[~hidden]))) is None:
+    rows = table.rows[~hidden]
+    levels = tuple(
+        tuple(level for level in own if any(each[at] == level for each in rows["levels"]))
+        for at, own in enumerate(table.levels)
+    )
+    if (figure := crossed_figure(replace(table, rows=rows, levels=levels))) is None:
         raise CedaError("These features make no grid.")
     caption = f"▲ is above and ▼ below the {_noun(release)} in all these patients."
     return figure, caption + " A cell that would reveal a small count is blank." * bool(

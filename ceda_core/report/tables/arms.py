@@ -16,7 +16,7 @@ from ceda_core.analysis.treatment import (
 )
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
-from ceda_core.report.disclosure.release import Release
+from ceda_core.report.disclosure.release import Release, together
 from ceda_core.report.disclosure.summaries import HIDDEN
 from ceda_core.report.disclosure.treatment import LABELS, hidden_effects
 from ceda_core.report.parts import Table
@@ -102,8 +102,10 @@ def subgroups(release: Release, overall: ArmEffects) -> Table | None:
     table["p_adjusted"] = (
         levels["p_adjusted"].astype(object).mask(levels.duplicated(["arm", "feature"]), "")
     )
-    blank = (table["n"] == HIDDEN).groupby([table["arm"], table["feature"]]).transform("all")
-    table = table.assign(name=names, level=table["level"].mask(blank, ""))
+    # A feature's hidden levels become one row, since the name of a rare one could point to someone.
+    hidden = table[table["n"] == HIDDEN].groupby(["arm", "feature"])["level"]
+    table = table.assign(name=names)
+    table.update(hidden.transform(lambda own: together(list(own))))
     table = table.drop_duplicates(["arm", "feature", "level"])
     labels = {"Feature": list(table["name"]), "Level": list(table["level"])}
     figures = Figures(table, terms.measure, labels)
