@@ -1,6 +1,6 @@
 """Does the treatment work?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from ceda_core.analysis.treatment.estimates import Scale, effects
 from ceda_core.analysis.treatment.pairs import arm_pairs, named_arms
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
-from ceda_core.measures import Measure
+from ceda_core.measures import Mean, Measure
 from ceda_core.stats.inference.contrasts import holm
 
 _ANSWERS = ("yes", "no", "true", "false", "low", "medium", "high", "none")
@@ -36,14 +36,21 @@ class Terms:
         bare = not any(map(str.isalpha, arm)) or len(arm) < 2 or arm.casefold() in _ANSWERS
         return f"{self.label} = {arm}" if bare else arm
 
+    def gap(self, *figures: float) -> str:
+        """A difference with its interval. One of means is small beside their spread."""
+        measure = self.measure
+        if isinstance(measure, Mean):
+            measure = replace(measure, spread=measure.spread / 5)
+        return measure.difference(*figures)
+
     def ratio(self, row: Any, prefix: str = "") -> str:
         """The `ratio` in one row of a table of effects, with its interval."""
         figures = (row[f"{prefix}ratio{end}"] for end in ("", "_low", "_high"))
-        return text.ratio(*figures) if self.scale.multiplies else self.measure.difference(*figures)
+        return text.ratio(*figures) if self.scale.multiplies else self.gap(*figures)
 
     def difference(self, row: Any) -> str:
         """The same for its `difference`."""
-        return self.measure.difference(*(row[f"difference{end}"] for end in ("", "_low", "_high")))
+        return self.gap(*(row[f"difference{end}"] for end in ("", "_low", "_high")))
 
     def counts(self, row: Any, side: str) -> str:
         """Of the "arm" or the "control": "27/295" or, for a number, "5.2 in 295"."""

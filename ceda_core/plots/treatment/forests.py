@@ -14,6 +14,7 @@ from ceda_core.plots.forest import forest, interval_trace, ratio_forest
 
 MOST_FEATURES = 40
 """A forest plot shows the first so many."""
+_TICKS = (0.05, 0.2, 0.5, 1, 2, 5, 20)
 _ROW, _TOP, _BOTTOM = 22, 44, 92
 
 
@@ -86,7 +87,7 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
     ends = [f"{of}{end}" for end in ("", "_low", "_high")]
     values = np.array([[line.row[name] if line.row else np.nan for name in ends] for line in lines])
     multiplies = terms.scale.multiplies and of != "difference"
-    write = text.ratio if multiplies else terms.measure.difference
+    write = text.ratio if multiplies else terms.gap
     names = [line.name for line in lines]
     notes = [write(*own) if line.row else "" for line, own in zip(lines, values, strict=True)]
     what = terms.scale.heading if multiplies else f"Difference in {terms.measure.noun}"
@@ -127,7 +128,10 @@ def _forest(
 ) -> go.Figure:
     if multiplies:
         # One wide interval must not squeeze all the others.
-        return ratio_forest(np.clip(values, 0.04, 25), names, notes, "")
+        figure = ratio_forest(np.clip(values, 0.04, 25), names, notes, "")
+        if np.ptp(figure.layout.xaxis.range) > 1.2:
+            figure.update_xaxes(tickvals=_TICKS, ticktext=[f"{tick:g}" for tick in _TICKS])
+        return figure
     value, low, high = values.T
     directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
     hovers = list(map(theme.hover, zip(names, notes, strict=True)))
