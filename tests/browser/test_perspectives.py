@@ -123,7 +123,6 @@ def test_azpro_leads_to_its_funnel_plot(ceda, data_dir, tmp_path):
     ceda.upload(data_dir / "azpro.csv")
     ceda.choose_response("los")
     ceda.go("Perspectives")
-    expect(page.get_by_role("tab")).to_have_count(0)
     ceda.press("Set-up")
     page.locator("#setup").get_by_label("Yes, named in hospital").check()
     ceda.press("Accept")

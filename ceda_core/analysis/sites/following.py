@@ -68,6 +68,14 @@ class FollowedFindings(Plotted):
         names = text.listing((f"“{name}”" for name in differing), 3, last=" and ")
         return f"{names} {'differs' if len(differing) == 1 else 'differ'} by {self.label}."
 
+    @property
+    def methods(self) -> str:
+        """For a paper."""
+        return (
+            f"Each leading finding's product with {self.label} had a score test, allowing for the "
+            "number of findings."
+        )
+
     def _remarks(self) -> tuple[str, ...]:
         return (self.headline,)
 

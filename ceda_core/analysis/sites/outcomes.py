@@ -96,6 +96,15 @@ class SiteOutcomes(Plotted):
         unseen = "A difference may come from traits of the patients that were not recorded."
         return varied, f"{expected} {unseen}"
 
+    @property
+    def methods(self) -> str:
+        """For a paper."""
+        return (
+            f"Outcomes by {self.label} were compared with those expected from a penalised model of "
+            f"{text.counted(len(self.case_mix), 'feature')}, in a funnel plot with additive "
+            "overdispersion. Its outer limits allow for the number of comparisons."
+        )
+
     def _remarks(self) -> tuple[str, ...]:
         return self.headline, *self.notes
 
