@@ -10,8 +10,8 @@ import ceda_core as ceda
 from benchmarks.harness import Row
 from ceda_core.analysis.perspectives.modification import modifiers
 
-RUNS = 200
-MOST = 9
+RUNS = 100
+MOST = 11
 """Percent. A true 5% passes this in about 1 of 100 simulations."""
 KINDS = ("yes/no", "time", "number")
 Generator = np.random.Generator

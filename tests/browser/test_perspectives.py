@@ -122,10 +122,11 @@ def test_azpro_leads_to_its_funnel_plot(ceda, data_dir, tmp_path):
     page = ceda.page
     ceda.upload(data_dir / "azpro.csv")
     ceda.choose_response("los")
-    ceda.go("Perspectives")
-    ceda.press("Set-up")
+    ceda.go("Findings")
+    ceda.press("Answer")
     page.locator("#setup").get_by_label("Yes, named in hospital").check()
     ceda.press("Accept")
+    ceda.go("Perspectives")
     open_tab(ceda, "Sites and years")
     funnel = page.get_by_role("figure", name="Funnel plot by hospital")
     expect(funnel.locator(".scatterlayer .point")).to_have_count(17)

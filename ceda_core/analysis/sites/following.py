@@ -1,6 +1,6 @@
 """Does each finding hold from one site, or one year, to the next?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -114,16 +114,22 @@ def follow_findings(
     found = [f for f in _findings(cohort, stated, search) if places.name not in f.features]
     found = [f for at, f in enumerate(found) if not any(_same(f, g) for g in found[:at])]
     leading = [name for (name,) in stated.singles if name != places.name]
-    rows, parts = [], []
-    for done, finding in enumerate(found):
-        work.report("Following the findings", done / len(found))
+
+    def followed(finding: _Finding, *varying: Feature) -> tuple[tuple, pd.DataFrame]:
         held = [name for name in leading if name not in finding.features][:MOST_HELD]
-        row, part = _followed(cohort, places, finding, held)
-        rows.append(row)
-        parts.append(part.drop(columns="level").assign(finding=finding.title))
-    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"p_value": float, "holds": bool})
-    table["p_value"] = np.minimum(table["p_value"] * table["p_value"].count(), 1)
-    table["differs"] = table["p_value"] <= searching.ALPHA
+        return _followed(cohort, places, finding, held, varying)
+
+    each = list(work.in_threads(followed, found, "Following the findings"))
+    parts = [part.drop(columns="level").assign(finding=row[0]) for row, part in each]
+    table = pd.DataFrame([row for row, _ in each], columns=_COLUMNS).astype({"holds": bool})
+    p_value = table["p_value"].to_numpy(float) * (tried := table["p_value"].count())
+    # Whatever goes with the finding that differs most clearly would seem to differ too.
+    order = np.argsort(p_value, kind="stable")
+    for at in order[1 : (p_value <= searching.ALPHA).sum()]:
+        if not set(found[at].features) & set((clearest := found[order[0]]).features):
+            beside = followed(found[at], _in_each(clearest, _sites(places)))[0][-1]
+            p_value[at] = np.fmax(p_value[at], beside * tried)
+    table = table.assign(p_value=np.minimum(p_value, 1), differs=p_value <= searching.ALPHA)
     by_site = pd.concat(parts or [pd.DataFrame(columns=["finding"])], ignore_index=True)
     by_site = by_site.rename(columns={"subcollection": "site"})
     return FollowedFindings(table, by_site, places.label, effect_of(cohort.response))
@@ -162,8 +168,14 @@ def _sites(places: Places) -> Feature:
     return Feature("", "", names, codes.astype(np.uint8))
 
 
+def _in_each(finding: _Finding, sites: Feature) -> Feature:
+    """The sides of a finding in each site."""
+    side = finding.inside + 2 * finding.against.astype(np.uint8)
+    return Feature("", "", tuple(map(str, range(3 * len(sites.levels)))), 3 * sites.codes + side)
+
+
 def _followed(
-    cohort: Cohort, places: Places, finding: _Finding, held: list[str]
+    cohort: Cohort, places: Places, finding: _Finding, held: list[str], varying: Sequence[Feature]
 ) -> tuple[tuple, pd.DataFrame]:
     rows = np.flatnonzero(finding.inside | finding.against)
     patients, sites = places.within.take(rows), _sites(places).take(rows)
@@ -174,7 +186,7 @@ def _followed(
         lambda f: not too_wide(patients, [sites, chosen, *f], likelihood),
     )
     # Else a site with, say, older patients on one side of a group would seem to differ.
-    behind = [*map(patients.feature, finding.features)]
+    behind = [*map(patients.feature, finding.features), *(each.take(rows) for each in varying)]
     table, test = effects_in(patients, sites, chosen, 0, others, behind=behind)
     pooled = replace(patients, response=cohort.response.take(rows))
     figures = _pooled(pooled, sites, chosen, others, places.codes[rows])

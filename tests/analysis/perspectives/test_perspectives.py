@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ceda_core as ceda
+from benchmarks.models import KINDS, modified
 from ceda_core.analysis.perspectives.modification import modifiers
 from ceda_core.demos import DEMOS
 from tests.cohorts import allowed, categorical, logistic, noise, timed
@@ -158,3 +160,24 @@ def test_a_factor_without_effect_in_a_small_part_is_seldom_called_reversed():
         reasons = modifiers(categorical({"part": part, "age": age}, y)).table["reasons"].explode()
         reversals += any(reason.startswith("age acts in opposite") for reason in reasons)
     assert reversals <= 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "study"), [*((k, "design") for k in KINDS), ("number", "plain")])
+def test_clusters_weights_and_unequal_spreads_seldom_give_a_modifier(kind, study):
+    rng = np.random.default_rng(0)
+    assert sum(modified(rng, kind, study) for _ in range(40)) <= allowed(40)
+    assert sum(modified(rng, kind, study, product=1.5) for _ in range(4)) >= 3
+
+
+def test_a_modifier_of_a_number_is_told_in_its_units():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 2, (4000, 2)), columns=["a", "b"])
+    table["days"] = 20 + table["a"] * (2 + 6 * table["b"]) + rng.normal(size=4000)
+    cohort = ceda.prepare(table, "days", ["a", "b"])
+    means = table.groupby(["b", "a"])["days"].mean().unstack()
+    weak, strong = means[1] - means[0]
+    [(_, reason)] = modifiers(cohort).table["reasons"]
+    assert f"(mean differences of {strong:+.1f} and {weak:+.1f} for “1” against “0”)" in reason
+    effects = ceda.effect_across(cohort, "a", ["b"]).table
+    assert list(effects["ratio"]) == pytest.approx([weak, strong], abs=1e-3)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.stats import chi2
+from scipy.stats import t as student
 
 import ceda_core as ceda
 from ceda_core.analysis.perspectives.modification import modifiers
@@ -210,3 +211,45 @@ def test_each_subcollection_has_its_own_model_or_its_reason():
     assert list(result.parts) == ["All patients", "arm: a", "arm: c"]
     assert result.parts["arm: a"].regression.n == (table["arm"] == "a").sum()
     assert "nothing to explain" in result.problems["arm: b"]
+
+
+def test_a_logistic_model_of_a_survey_matches_svyglm(data_dir):
+    """d <- svydesign(~SDMVPSU, strata=~SDMVSTRA, weights=~WTMEC2YR, nest=TRUE, data=adults)
+    m <- svyglm(Diabetes == "Yes" ~ Age + Gender + Race1, d, family=quasibinomial())
+    coef(m); exp(confint(m, ddf=33))
+    """
+    table = ceda.read_table(data_dir / "nhanes_adults.csv.gz")
+    design = ceda.Design(weights="WTMEC2YR", strata="SDMVSTRA", cluster="SDMVPSU")
+    cohort = ceda.prepare(table, "Diabetes", ["Age", "Gender", "Race1"], design=design)
+    rows = (
+        ceda.regress(cohort)
+        .table.set_index("term")
+        .loc[["per 10 more", "male vs female", "White vs Black"]]
+    )
+    assert list(rows["coefficient"]) == pytest.approx(
+        [0.05730101, 0.19830051, -0.86157244], abs=1e-6
+    )
+    assert list(rows["low"]) == pytest.approx([1.052821227**10, 1.040223379, 0.342679755], rel=1e-4)
+    assert list(rows["high"]) == pytest.approx([1.06516379**10, 1.42927246, 0.52090586], rel=1e-4)
+
+
+def test_a_number_in_clusters_matches_svyglm(data_dir):
+    """svyglm(los ~ procedure + sex + age75 + admit, svydesign(~hospital, data=azpro))"""
+    table = ceda.read_table(data_dir / "azpro.csv")
+    rows = ceda.regress(ceda.prepare(table, "los", design=ceda.Design(cluster="hospital"))).table
+    assert list(rows["ratio"]) == pytest.approx([8.176271, -1.122335, 1.126922, 2.807318], abs=1e-5)
+    errors = (rows["high"] - rows["ratio"]) / student.ppf(0.975, 16)
+    assert list(errors) == pytest.approx([0.3402599, 0.1792032, 0.2496961, 0.2242916], rel=1e-4)
+
+
+def test_a_number_gets_differences_in_its_units_with_the_wider_of_two_intervals():
+    table = simulated()
+    spread = np.where(table["arm"] == "c", 40, 10)
+    table["y"] = 100 + 8 * table["x"] + np.random.default_rng(1).normal(0, spread)
+    found = ceda.regress(ceda.prepare(table, "y", ["x", "arm"]))
+    plain = sm.OLS(table["y"], sm.add_constant(plain_design(table))).fit()
+    margin = student.ppf(0.975, 399) * np.maximum(plain.bse, plain.HC1_se)[1:]
+    assert found.ratio_name == "Mean difference"
+    assert list(found.table["ratio"]) == pytest.approx(list(plain.params[1:]), abs=1e-5)
+    assert list(found.table["high"] - found.table["ratio"]) == pytest.approx(list(margin), rel=5e-3)
+    assert found.plot().layout.xaxis.type != "log"

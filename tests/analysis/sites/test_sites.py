@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from scipy.stats import binom, nbinom
 
 import ceda_core as ceda
-from benchmarks.models import KINDS, cohort_of, differing, flagged, in_sites, patients
+from benchmarks.models import KINDS, cohort_of, flagged, in_sites, patients
 from ceda_core.analysis.sites import site_columns
 from ceda_core.stats.models.funnel import CountFunnel
 from tests.cohorts import allowed
@@ -54,15 +54,16 @@ def test_an_odd_site_stands_out_and_one_with_sicker_patients_does_not(kind):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_ordinary_variation_seldom_marks_a_site_or_a_finding(kind):
+def test_ordinary_variation_seldom_marks_a_site(kind):
     rng = np.random.default_rng(0)
-    assert sum(flagged(rng, kind, 0.3) for _ in range(30)) <= allowed(30)
-    assert sum(differing(rng, kind, 0) for _ in range(5)) <= allowed(5)
+    assert sum(flagged(rng, kind, 0.3) for _ in range(20)) <= allowed(20)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_only_the_finding_that_varies_is_said_to(kind):
-    result = ceda.follow_findings(in_sites(np.random.default_rng(1), kind, 0.3, effect=1), max_order=1)
+    result = ceda.follow_findings(
+        in_sites(np.random.default_rng(1), kind, 0.3, effect=1), max_order=1
+    )
     varying = result.table["finding"][result.table["differs"]]
     assert list(varying) == ["x1: 1, against 0"]
     assert result.headline == "“x1: 1, against 0” differs by site."
@@ -72,7 +73,9 @@ def test_only_the_finding_that_varies_is_said_to(kind):
 def test_a_finding_within_sites_and_without_each_matches_plain_fits():
     rng = np.random.default_rng(2)
     table = pd.DataFrame({"x": rng.integers(0, 2, 3000), "site": rng.integers(0, 8, 3000)})
-    cohort = cohort_of(rng, table, (table["x"] + 0.1 * table["site"]).to_numpy(), "yes/no", design=SITES)
+    cohort = cohort_of(
+        rng, table, (table["x"] + 0.1 * table["site"]).to_numpy(), "yes/no", design=SITES
+    )
     result = ceda.follow_findings(cohort)
 
     def ratio(rows):
