@@ -76,7 +76,7 @@ def trend(feature: Feature) -> Floats:
         places = np.unique(values[known], return_inverse=True)[1]
     else:
         known = feature.codes < feature.ordering.steps if feature.ordering else ~blanks(feature)
-        places = feature.codes[known]
+        places = feature.codes[known].astype(np.intp)
     ties, scores = np.bincount(places), np.zeros(len(known))
     scores[known] = ndtri((np.cumsum(ties) - ties / 2) / max(len(places), 1))[places]
     return scores

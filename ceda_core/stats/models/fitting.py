@@ -192,7 +192,7 @@ def fit(
         else:
             break
         # After a step that moves no patient far, the information stands.
-        settled = many and np.ptp(tried.predictor - at.predictor) < 0.15
+        settled = many and bool(np.ptp(tried.predictor - at.predictor) < 0.15)
         beta, at, height = beta + step, tried, reached
         if converged:
             break
