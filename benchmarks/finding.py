@@ -75,7 +75,7 @@ def rows_of(table: pd.DataFrame, timed: bool) -> list[Row]:
         add(f"{truth}: recovered", own["recovered"], 38 if overall else None)
         add(f"{truth}: ctree recovered", own["ctree recovered"])
     # A true rate of 5% passes this in one benchmark of a hundred.
-    most, noise = 100 * allowed(RUNS) / RUNS, table.loc["noise"]
+    most, noise = 100 * allowed(RUNS) / RUNS, table.T["noise"]
     rows += [Row(f"{form}, noise: {by}", noise[by], "%", most) for by in ("groups", "ranking")]
     return [*rows, Row(f"{form}, noise: ctree", noise["ctree"], "%")]
 

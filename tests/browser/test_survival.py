@@ -74,7 +74,7 @@ def test_a_real_file_goes_through_every_page(ceda, data_dir):
     ceda.page.get_by_role("option", name="sex", exact=True).click()
     expect(ceda.page.locator("#survival-test")).to_contain_text("p = 0.001")
     ceda.page.get_by_text("By confirmed group").click()
-    expect(ceda.page.get_by_text("No group is confirmed")).to_be_visible()
+    expect(ceda.page.locator("#survival-test")).to_contain_text("picked for standing out")
     ceda.page.get_by_text("By sub-collection").click()
     shown = {
         "Curves": "Number at risk",

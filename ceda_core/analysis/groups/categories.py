@@ -203,7 +203,8 @@ def with_risks(cohort: Cohort, groups: pd.DataFrame, counts: NDArray) -> pd.Data
 
 
 def _figures(cohort: Cohort, found: pd.DataFrame, counts: NDArray, seed: int) -> pd.DataFrame:
-    table, signs, response = with_risks(cohort, found, counts), found["sign"], cohort.response
+    table, response = with_risks(cohort, found, counts), cohort.response
+    signs = found["sign"].to_numpy()
     overlaps = np.full(len(table), np.nan)
     # The published overlap compares a group with all patients, taken as alike and independent.
     if not (cohort.study.covariates or response.sampling):

@@ -103,7 +103,7 @@ def search_groups(
 def _story(own: Screening, groups: Candidates, sign: Floats) -> Indices:
     """A number for each group, shared by those that differ only in their thresholds."""
     keys = pd.DataFrame(np.column_stack([groups.sets, own.conditions.kinds(groups), sign]))
-    return keys.groupby(list(keys)).ngroup().to_numpy(np.int64)
+    return keys.groupby(list(keys)).ngroup().to_numpy().astype(np.int64)
 
 
 def _leaders(story: Indices, among: Flags, by: Floats) -> Indices:
@@ -224,7 +224,7 @@ def _with_halves(
                 rows += [(at, cut, -1), (at, steps.count - 1 + cut, 1)]
     if not rows:
         return groups, figures
-    at, level, side = np.transpose(rows)
+    at, level, side = np.array(rows).T
     sets, levels = at[:, None], level[:, None]
     p_value = np.maximum(2 * ndtr(-strength[at]) * tests / share, own.least_p)
     halves = Candidates(sets, levels, own.evidence.sample.observed.groups(sets, levels), p_value)

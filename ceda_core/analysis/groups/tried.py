@@ -69,7 +69,8 @@ def groups_tried(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> G
         raise CedaError(str(found.note))
     cohort, model = searching.searchable(cohort), null_model(cohort)
     scores = np.column_stack([np.ones(cohort.n), model.at.residuals, model.at.weights])
-    overall, places = found.overall.risk[0], []
+    overall = found.overall.risk[0]
+    places: list[Floats] = []
 
     def place(tables: Tables, _: Indices) -> Floats:
         n, excess, weight = tables.counts[tables.counts[:, 0] > searching.MIN_GROUP - 0.5].T

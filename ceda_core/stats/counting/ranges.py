@@ -78,4 +78,4 @@ class RangeCounter(Counter):
         return _sum_runs(np.ascontiguousarray(plain.counts), plain.offsets, *layout, offsets)
 
     def groups(self, sets: Indices, levels: Indices) -> NDArray:
-        return (super() if sets.shape[1] else self._counter).groups(sets, levels)
+        return super().groups(sets, levels) if sets.shape[1] else self._counter.groups(sets, levels)

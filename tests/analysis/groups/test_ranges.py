@@ -8,6 +8,7 @@ import ceda_core as ceda
 from ceda_core.analysis.groups import definitions, group_reliability
 from ceda_core.cohort import freeze_groups
 from ceda_core.columns.steps import steps_of
+from ceda_core.recipe import Pin
 from ceda_core.recipe.derivations import GroupCount
 from ceda_core.report.disclosure.release import Release
 from ceda_core.stats.counting.ranges import RangeCounter, Ranges
@@ -114,6 +115,13 @@ def test_ranges_reach_second_files_derived_features_and_one_patient(cohort):
     named = finder.new(values | {"age": cohort.feature("age").levels[2], "falls": "2"})
     assert named.undecided and ("age: 63 or more",) not in set(named.table["conditions"])
     assert group_reliability(cohort, ["age"], ["63 or more"]).error < 0.1
+
+
+def test_a_range_can_be_pinned_to_a_report():
+    pin = Pin(figure="reliability", features=("age",), levels=("63 or more",))
+    search = {"max_order": 1}
+    recipe = ceda.Recipe(response={"columns": ["ill"]}, sharing={"pins": [pin]}, search=search)
+    assert "of age: 63 or more" in ceda.make_report(TABLE[[*FEATURES, "ill"]], recipe).html()
 
 
 def test_the_published_rule_and_the_tables_keep_their_bins(cohort):
