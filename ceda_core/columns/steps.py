@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ceda_core import work
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.ranges import thresholds
 from ceda_core.columns.rule import bin_of
@@ -50,6 +51,7 @@ def steps_of(feature: Feature, shares: Sequence[float] | None = DECILES) -> Step
     Only bins that nobody chose are cut anew. Other levels are joined if they outnumber the steps,
     and without `shares` they all stay.
     """
+    work.check()
     if (order := feature.ordering) is None:
         return None
     codes = step = feature.codes.astype(np.intp)

@@ -82,7 +82,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     else:
         guess = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         text, encoding = guess.unicode_markup or "", guess.original_encoding or "utf-8"
-    if not text or text.isspace():
+    if not data or not text or text.isspace():
         raise CedaError(EMPTY)
     start = text[:4096]
     # Databases pad a value with NULs up to its field's width.

@@ -5,6 +5,7 @@ Levels that are out of order, such as Missing, take no part in them.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from ceda_core import work
 from ceda_core.stats.counting.entropy import Floats
-from ceda_core.stats.counting.tables import Indices, Tables, WeightCounter, all_sets
+from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter, all_sets
 from ceda_core.stats.inference.null_models import BASIS, DUE, SEEN, SIZE, WEIGHT, NullModel
 
 STEADY = 0.8
@@ -137,16 +138,19 @@ def trends(
     if ample or not draws:
         return Trends(*shape, tail, np.minimum(tail * len(tail), 1))
 
+    def tails_of(drawn: Counter, moves: Floats, at: int) -> Floats:
+        own, part = tables[at].counts, parts[at]
+        due = own[:, [DUE]] + own[:, BASIS:] @ moves
+        deviates = part.of(drawn.tables(sets[chunks[at]]).counts - due) * part.scale[:, None]
+        return np.minimum(part.tails(deviates).min(axis=0), 1)
+
     null = np.empty((len(sets), draws))
     batch = int(np.clip(DRAWN_BYTES // (levels.sum() * (model.n / 16 + 24)), 1, model.batch))
     for start in range(0, draws, batch):
         work.report("Comparing trends and thresholds with chance", start / draws)
         rng = np.random.default_rng([seed, 1, 1, start])
         drawn, moves = model.drawn(codes, levels, min(batch, draws - start), rng)
-        for chunk, own, part in zip(chunks, tables, parts, strict=True):
-            work.check()
-            due = own.counts[:, [DUE]] + own.counts[:, BASIS:] @ moves
-            deviates = part.of(drawn.tables(sets[chunk]).counts - due) * part.scale[:, None]
-            null[chunk, start : start + batch] = np.minimum(part.tails(deviates).min(axis=0), 1)
+        least_tails = work.in_threads(partial(tails_of, drawn, moves), range(len(chunks)))
+        null[:, start : start + batch] = np.vstack(list(least_tails))
     own_p, p_value = pooled_share(tail, null), pooled_share(tail, null.min(axis=0))
     return Trends(*shape, own_p, p_value)
