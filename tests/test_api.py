@@ -36,7 +36,7 @@ RESULTS = {
     "noise_check": lambda c: ceda.noise_check(c, ["Age"]),
     "patient": lambda c: ceda.patient_finder(c, max_order=1).find("Row 3"),
     "perspectives": lambda c: ceda.perspectives(c, 1),
-    "risk_curve": lambda c: ceda.risk_curve(c, "BMI"),
+    "risk_curve": lambda c: ceda.risk_curve(c, "Age"),
     "rank": lambda c: ceda.rank(c, 2),
     "rank_subcollections": lambda c: ceda.rank_subcollections(c, ["Sex"], 1),
     "regress": lambda c: ceda.regress(c),

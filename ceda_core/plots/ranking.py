@@ -36,16 +36,16 @@ def ranking_figure(ranking: Ranking, most: int = 15, *, volcano: bool = False) -
 
 
 def volcano_figure(ranking: Ranking) -> go.Figure:
-    """Each ordered feature's trend against its evidence, marked if its q-value is 0.05 or less."""
+    """Each ordered feature's effect against its evidence, marked if its q-value is 0.05 or less."""
     if ranking.trends.empty or ranking.measure is None:
         raise CedaError("A volcano plot needs a reference, and features in order that were tested.")
     rows = ranking.trends.sort_values("slope", key=abs, ascending=False)
     rows = rows.sort_values("own_p", kind="stable").head(MOST_DOTS)
     rows = rows.assign(height=-np.log10(rows["own_p"].clip(1e-300)))
-    title = f"Trend for each standard deviation of the feature ({ranking.trend_unit})"
+    title = f"Highest values against lowest (approximate difference in {ranking.trend_unit})"
     if len(rows) < len(ranking.trends):
         title += f": the clearest {len(rows):,} of {len(ranking.trends):,}"
-    reach = 1.3 * max(rows["slope"].abs().max(), 1e-3)
+    reach = 1.3 * max(rows["gap"].abs().max(), 1e-3)
     figure = theme.figure(
         420,
         xaxis={"title": {"text": title}, "range": [-reach, reach]},
@@ -53,13 +53,13 @@ def volcano_figure(ranking: Ranking) -> go.Figure:
         shapes=[theme.rule(x=0)],
         showlegend=True,
     )
-    signs = np.select([rows["q_value"] > ALPHA, rows["slope"] > 0], ["mix", "+"], "-")
+    signs = np.select([rows["q_value"] > ALPHA, rows["rises"]], ["mix", "+"], "-")
     for sign in "mix", "-", "+":
         own, found = rows[signs == sign], sign != "mix"
         name = f"Goes with {ranking.measure.side(sign == '+')}" if found else f"q above {ALPHA}"
         names = [ranking.labels[feature] for feature in own.index]
         figure.add_scatter(
-            x=own["slope"].round(3).tolist(),
+            x=own["gap"].round(3).tolist(),
             y=own["height"].round(2).tolist(),
             name=f"{theme.escape(name)} ({len(own):,})",
             mode="markers",
@@ -79,7 +79,7 @@ def volcano_figure(ranking: Ranking) -> go.Figure:
             # The clearest share a height, so their names stand in a column at the edge.
             edge = {"ax": reach if sign == "+" else -reach, "axref": "x", "ayref": "y"}
             figure.add_annotation(
-                x=own["slope"].iloc[place],
+                x=own["gap"].iloc[place],
                 y=own["height"].iloc[place],
                 ay=rows["height"].max() * (1 - 0.08 * place),
                 text=theme.wrap(name, 18, 1),

@@ -124,6 +124,7 @@ def _estimate(measure: Measure, row: Any) -> str:
 
 def _shading(distance: np.ndarray, scale: Any = theme.RISK_SCALE) -> dict[str, Any]:
     """A heatmap's colours for distances in log odds. The strongest stays light enough for text."""
+    distance = distance.clip(-2, 2)
     reach = 1.9 * max(np.nanmax(np.abs(distance)), 0.7)
     return {
         "z": np.where(np.isnan(distance), None, distance).tolist(),  # type: ignore[call-overload]

@@ -41,8 +41,9 @@ def layout() -> list[Component]:
     return [
         card(
             "Who has which outcome (contingency table)",
-            "Each row is one category of patients. Stronger cells are further from what all the "
-            "patients would lead one to expect; ▲ is above and ▼ below all of them.",
+            "Each row is one category of patients. ▲ is above and ▼ below all of them. A cell "
+            "takes the colour of the side that it pushes its row to, the more the further it is "
+            "from expectation.",
             live_area("factors-table"),
             actions=[cells, download_button("factors-table-csv")],
         ),

@@ -72,7 +72,7 @@ def register(app: Dash) -> None:
             return None
         return card(
             "Every feature at once (volcano plot)",
-            "Higher is clearer; further out is a steeper trend. Of the marked features, about one "
+            "Higher is clearer; further out is a larger effect. Of the marked features, about one "
             "in twenty is expected to be chance.",
             graph(
                 volcano_figure(ranking),

@@ -69,10 +69,10 @@ class Ranking(Plotted):
     """At or below this, a p-value may be the smallest that the shuffles can give."""
     trends: pd.DataFrame = field(default_factory=pd.DataFrame)
     """By name, the features that are in order or have two values. `slope` is the trend for each
-    standard deviation, in log odds or log hazards, or in standard deviations of a number; it is a
-    first approximation. `threshold` names the upper side of the best threshold and `cut` is its
-    number. `stepped` says that it is clearer than the trend. `rises` and `p_value` are for the
-    clearer of the two, and `own_p` is that p-value before other features are allowed for."""
+    standard deviation, and `gap` compares about the highest 30% of patients with the lowest; both
+    are first approximations, in `trend_unit`. `threshold` names the upper side of the best
+    threshold and `cut` is its number. `stepped` says that it is clearer than the trend. `rises` and
+    `p_value` are for the clearer of the two, and `own_p` does not allow for other features."""
     measure: Measure | None = None
     """None until the response has a reference, without which no trend has a direction."""
     trend_unit: str = ""

@@ -51,7 +51,7 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     cut = [(f, steps) for f in cohort.features if (steps := steps_of(f)) or _has_two_values(f)]
     if not cut:
         return pd.DataFrame(
-            columns=["slope", "threshold", "cut", "stepped", "rises", "own_p", "p_value"]
+            columns=["slope", "gap", "threshold", "cut", "stepped", "rises", "own_p", "p_value"]
         )
     codes = np.stack([(steps or each).codes for each, steps in cut])
     counts = np.array([steps.count if steps else 2 for _, steps in cut])
@@ -66,6 +66,7 @@ def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     best = [(s if first else None, first) for (_, s), first in zip(cut, found.first, strict=True)]
     columns = {
         "slope": found.slope,
+        "gap": found.gap,
         "threshold": [steps.name(first, steps.count - 1) if steps else "" for steps, first in best],
         "cut": [s.bounds[first] if s and np.isinf(s.bounds[0]) else np.nan for s, first in best],
         "stepped": found.stepped,

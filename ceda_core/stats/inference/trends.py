@@ -31,6 +31,8 @@ class Trends:
 
     slope: Floats
     """The trend for each standard deviation, in log odds or hazards: one Newton step from none."""
+    gap: Floats
+    """The same for about its highest 30% of patients against its lowest."""
     first: Indices
     """The first step above the best threshold; 0 if none could be tested."""
     stepped: NDArray[np.bool_]
@@ -55,6 +57,8 @@ class _Contrasts:
         self.information = np.maximum(whole[self._starts, 1], 1e-9)
         self._share = below[:, 1] / self.information[owner]
         middle = (below[:, 0] - size / 2) / np.maximum(whole[:, 0], 1)
+        top = (middle > 0.7) | (below[:, 0] == whole[:, 0])
+        self._ends = np.column_stack([(middle < 0.3) | (below[:, 0] == size), top]) * self._ordered
         normal = ndtri(np.clip(middle, 1e-9, 1 - 1e-9))
         normal -= (self._each(weight * normal) / self.information)[owner]
         self._normal = normal * self._ordered[:, 0]
@@ -86,6 +90,11 @@ class _Contrasts:
         below, whole = self._running(values)
         trend = self._each(self._normal[:, None] * values)
         return np.vstack([trend, self._share[:, None] * whole - below])
+
+    def gap(self, cells: Floats) -> Floats:
+        """Each feature's residuals for a unit of information at its top, less those at its foot."""
+        residuals = self._each(self._ends * (cells[:, [SEEN]] - cells[:, [DUE]]))
+        return np.diff(residuals / np.maximum(self._each(self._ends * cells[:, [WEIGHT]]), 1))[:, 0]
 
     def tails(self, deviates: Floats) -> Floats:
         """The normal tails of each feature's trend and best threshold, each over its share."""
@@ -131,10 +140,11 @@ def trends(
     for own, part in zip(tables, parts, strict=True):
         deviates = part.of(own.counts[:, [SEEN]] - own.counts[:, [DUE]]) * part.scale[:, None]
         slope = deviates[: len(part.information), 0] / np.sqrt(part.information)
-        figures.append((slope, *part.best(deviates), *part.tails(deviates)[..., 0]))
-    slope, first, jump, steady, stepped = map(np.concatenate, zip(*figures, strict=True))
+        tails = part.tails(deviates)[..., 0]
+        figures.append((slope, part.gap(own.counts), *part.best(deviates), *tails))
+    slope, gap, first, jump, steady, stepped = map(np.concatenate, zip(*figures, strict=True))
     tail = np.minimum(np.minimum(steady, stepped), 1)
-    shape = slope, first, stepped < steady, np.where(stepped < steady, jump, slope) > 0
+    shape = slope, gap, first, stepped < steady, np.where(stepped < steady, jump, slope) > 0
     if ample or not draws:
         return Trends(*shape, tail, np.minimum(tail * len(tail), 1))
 

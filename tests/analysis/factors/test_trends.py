@@ -39,6 +39,9 @@ def test_trend_and_threshold_match_plain_correlations_among_the_known_values():
     assert found["stepped"] and abs(best - 58) <= 1
     scores = stats.norm.ppf((stats.rankdata(steps.codes[~blank]) - 0.5) / len(x))
     slope = stats.linregress(stats.zscore(scores), ill).slope / (share * (1 - share))
+    middle = (stats.rankdata(steps.codes[~blank]) - 0.5) / len(x)
+    gap = ill[middle > 0.7].mean() - ill[middle < 0.3].mean()
+    assert found["gap"] == pytest.approx(gap / (share * (1 - share)), rel=1e-3)
     assert found["slope"] == pytest.approx(slope, rel=1e-3)
 
 
