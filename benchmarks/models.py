@@ -21,7 +21,7 @@ def cohort_of(
     rng: Generator, table: pd.DataFrame, predictor: np.ndarray, kind: str, **study: object
 ) -> ceda.Cohort:
     """With an outcome of this kind. The number is skewed, and spreads more where it is higher."""
-    n, features = len(table), [name for name in table if name.startswith("x")]
+    n, features = len(table), [name for name in table if str(name).startswith("x")]
     response: object = "y"
     if kind == "yes/no":
         table["y"] = (rng.random(n) < expit(predictor - 1)).astype(int)
@@ -92,7 +92,9 @@ def flagged(rng: Generator, kind: str, between: float, odd: float = 0) -> bool:
 def differing(rng: Generator, kind: str, effect: float) -> bool:
     """Whether any finding is said to differ between sites."""
     cohort = in_sites(rng, kind, 0.3, effect=effect)
-    return bool(ceda.follow_findings(cohort, max_order=1).table["differs"].any())
+    return bool(
+        ceda.follow_findings(cohort, search=ceda.SearchOptions(max_order=1)).table["differs"].any()
+    )
 
 
 CASES: dict[str, tuple[Callable[..., bool], tuple, bool]] = {

@@ -121,12 +121,15 @@ def rank_subcollections(
         "seed": seed,
         "alpha": searching.ALPHA / max(len(searched), 1),
     }
-    for done, index in enumerate(searched):
-        work.preview(so_far())
-        work.report("Searching the sub-collections", done / len(searched))
-        ranking = work.reuse(rank, parts[index], **search)
+    work.preview(so_far())
+    rankings = work.in_threads(
+        lambda at: work.reuse(rank, parts[at], **search), searched, "Searching the sub-collections"
+    )
+    for index, ranking in zip(searched, rankings, strict=True):
         factors[index] = _factors(ranking)
         drops += _drops(divided.parts[index].levels, ranking, len(searched))
+        if index != searched[-1]:
+            work.preview(so_far())
     return so_far()
 
 
