@@ -27,6 +27,7 @@ class Excess:
         self.counts = model.likelihood.counts
         """What each patient counts for under a design."""
         self._sampling, self._of_events = model.likelihood.sampling, model.likelihood.of_events
+        self._bend = self.due * (1 - self.due) if model.likelihood.binomial else 0
         self._skew = 1 - 2 * self.due if model.likelihood.binomial else model.likelihood.of_events
 
     def terms(self, members: NDArray) -> Floats:
@@ -52,9 +53,10 @@ class Excess:
         residuals = self._at.residuals - self.weights * shift
         for column, members, effect in zip(own.T, left.T, effects, strict=True):
             information, scores = self.weights * column * column, residuals * column
-            # Events vary less where the other groups have made them rare.
-            rarer = np.clip(1 + shift - members * effect, 0.1, 1) if self._of_events else 1
-            least = max((information * rarer) @ self.counts, scores @ scores, 1e-300)
+            # Events vary with their rate, taken a third of the way to the group's own.
+            step = shift - 2 / 3 * members * effect
+            rate = np.maximum(1 + step * (self._skew - self._bend * step), 0.1)
+            least = max((information * rate) @ self.counts, 1e-300)
             variances.append(max(self._variance(scores, information, effect), least))
         return effects / np.sqrt(variances), residuals
 

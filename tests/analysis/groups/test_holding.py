@@ -19,8 +19,8 @@ def test_the_seed_changes_nothing_on_heart_failure(data_dir):
     table = ceda.read_table(data_dir / "heart_failure.csv")
     cohort = ceda.prepare(table, ceda.TimeToEvent(time="time", status="DEATH_EVENT", event=[1]))
     [card] = {_card(cohort, seed=seed) for seed in range(10)}
-    assert card.headline == "1 group above held in patients who were left out."
-    assert card.points[0].text == "serum_creatinine: 1.5 or more"
+    assert card.headline == "2 groups above held in patients who were left out."
+    assert card.points[0].text == "serum_creatinine: 1.7 or more"
 
 
 @pytest.mark.slow
