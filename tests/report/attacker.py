@@ -222,7 +222,9 @@ class Attacker:
         [pair] = arm_pairs(self.whole).pairs
         _, band, names = baseline_bands(pair.cohort, seed=0)
         for name, counts in self._forest_rows(plot)[:-1]:
-            members = np.isin(self.whole.rows, pair.cohort.rows[band == names.index(name)])
+            members = np.isin(
+                self.whole.rows, pair.cohort.rows[band == names.index(name.partition(" (")[0])]
+            )
             self.sides(members, pin.options["arm"], counts)
 
     def cells(self, features, *, risk):
