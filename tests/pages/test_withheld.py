@@ -1,5 +1,7 @@
 """Where a figure would be wrong, its view gives the reason instead."""
 
+import json
+
 import pytest
 
 import ceda_core as ceda
@@ -52,3 +54,14 @@ def test_a_smaller_branch_has_an_odds_table_only_from_the_same_patients(show):
     assert "L1L2 has no held-out figures" in body and "landscape-odds-grid" not in body
     body = show("landscape-odds", recipe, controls | {"landscape-fit": "same"})
     assert "also chose the groups" in body and "landscape-odds-grid" in body
+
+
+def test_only_a_confirmed_number_offers_its_threshold_as_a_cut(show):
+    recipe = changed(DEMO.recipe, search=changed(DEMO.recipe.search, max_order=1))
+    ranked = ceda.rank(ceda.build(DEMO.table(), recipe), 1).table.groupby("role")["features"]
+    assert "Higher values" in show("factors-ranked", recipe, {"factors-order": "1"})
+    for role, features in ranked.first().dropna().items():
+        rows = [{"key": json.dumps([features])}]
+        body = show("factors-curve", recipe, {"factors-grid": rows})
+        assert "Smooth curve" in body and ("Cut at" in body) == (role == "major")
+        assert ("may be chance" in body) == (role == "chance")
