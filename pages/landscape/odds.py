@@ -13,7 +13,7 @@ from ceda_core.analysis.groups import definitions
 from ceda_core.analysis.landscape import Synthesis, Variable, synthesise
 from ceda_core.cohort import freeze_groups
 from ceda_core.errors import CedaError
-from ceda_core.plots.landscape import odds_figure
+from ceda_core.plots.synthesis import odds_figure
 from ceda_core.recipe import GroupCount, Recipe
 from ceda_core.report import one_risk
 from components.kit.analyses.group_columns import risk_columns, with_risk_texts

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import ceda_core as ceda
-from ceda_core.plots.landscape import landscape_figure, odds_figure
+from ceda_core.plots.landscape import landscape_figure
+from ceda_core.plots.synthesis import odds_figure
 from ceda_core.plots.validation import validation_figure
 from tests.clinic import QUICK, clinic, cohort_of
 

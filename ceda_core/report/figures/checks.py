@@ -15,8 +15,8 @@ from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.survival import censoring_table, follow_up
 from ceda_core.errors import CedaError
 from ceda_core.plots import censoring, latent
-from ceda_core.plots.landscape import odds_figure
 from ceda_core.plots.reliability import noise_figure
+from ceda_core.plots.synthesis import odds_figure
 from ceda_core.plots.tried import tried_figure
 from ceda_core.plots.validation import validation_figure
 from ceda_core.recipe import Pin, Recipe
