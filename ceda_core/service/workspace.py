@@ -157,13 +157,11 @@ class Workspace:
                 return DEMOS[source.removeprefix(DEMO)].table()
             if (upload := self.uploads.get(source)) is None:
                 raise DataGone
-            with self._loading(source):
-                table = read_table(upload.path, reading, name=upload.name)
-                # Stored while the memory is held, so that the next in the queue can make room.
-                self._tables.put(source, digest(reading), table)
-            return table
+            return read_table(upload.path, reading, name=upload.name)
 
-        return self._tables.once(source, digest(reading), read).copy(deep=False)
+        # Stored while the memory is still held, so that the next in the queue can make room.
+        with self._loading(source):
+            return self._tables.once(source, digest(reading), read).copy(deep=False)
 
     def review(self, source: str, recipe: Recipe) -> Review:
         """What each column is taken to be. Asked for first, it leaves `whole` ready too."""

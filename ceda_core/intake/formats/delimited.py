@@ -90,7 +90,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 1 + len(start) / 50:
         raise CedaError(f"it is not a table, or is text in an unusual encoding. {SAVE_AS_TABLE}")
     # Old Windows programs end a file with Ctrl-Z.
-    return text.removesuffix("\x1a").replace("\0", "").encode(errors="replace"), encoding
+    clean = text.removesuffix("\x1a").replace("\0", "").encode(errors="replace")
+    return data if clean == data else clean, encoding  # Most files then take their memory once.
 
 
 def _sniff(text: bytes, delimiter: str | None) -> _Dialect:

@@ -130,6 +130,9 @@ def serve(server: Flask, host: str, port: int, listening: Callable[[int], None])
             f"Cannot listen on {host} port {port}: {cause if known else 'there is no such address'}"
             ". Choose another with --port or --host."
         ) from None
+    # One thread serves all sockets, and after each call on one it waits for every computing thread
+    # to take its turn. Python's turns of 5 ms would add up to seconds.
+    sys.setswitchinterval(0.0005)
     watched: dict[int, object] = {}
     front = waitress.create_server(
         server,
