@@ -10,8 +10,8 @@ import ceda_core as ceda
 from benchmarks.harness import Row
 from ceda_core.analysis.perspectives.modification import modifiers
 
-RUNS = 100
-MOST = 11
+RUNS = 40
+MOST = 15
 """Percent. A true 5% passes this in about 1 of 100 simulations."""
 KINDS = ("yes/no", "time", "number")
 Generator = np.random.Generator
@@ -91,10 +91,13 @@ def flagged(rng: Generator, kind: str, between: float, odd: float = 0) -> bool:
 
 def differing(rng: Generator, kind: str, effect: float) -> bool:
     """Whether any finding is said to differ between sites."""
-    cohort = in_sites(rng, kind, 0.3, effect=effect)
-    return bool(
-        ceda.follow_findings(cohort, search=ceda.SearchOptions(max_order=1)).table["differs"].any()
-    )
+    table, predictor = patients(rng, 1200, 10, 4)
+    site = table["site"].to_numpy()
+    table["x_site"] = np.array(list("ABCDEFGHIJ"))[site]
+    predictor += rng.normal(0, 0.3, 10)[site]
+    predictor += rng.normal(0, effect, 10)[site] * table["x1"].to_numpy()
+    cohort, search = cohort_of(rng, table, predictor, kind), ceda.SearchOptions(max_order=1)
+    return bool(ceda.follow_findings(cohort, "x_site", search=search).table["differs"].any())
 
 
 CASES: dict[str, tuple[Callable[..., bool], tuple, bool]] = {

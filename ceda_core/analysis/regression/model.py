@@ -166,7 +166,8 @@ def _smaller(cohort: Cohort, held: Sequence[str], size: int, lack: str | None) -
     names = text.listing((cohort.feature(name).label for name in held), last=" and ")
     return (
         f"{why} So each feature has a smaller model, beside the strongest: {names}. These were "
-        "chosen from the same data, so their own effects may be overstated."
+        "chosen from the same data, so their own effects may be overstated, and any feature may "
+        "stand in for one that is not held equal."
     )
 
 
