@@ -28,9 +28,11 @@ class Grid:
         if not len(positions):
             return []
         first, count = int(positions[0]), int(positions[-1] - positions[0]) + 1
-        chunks = [chunk for column in self.columns for chunk in column.slice(first, count).chunks]
+        near = (column.slice(first, count) for column in self.columns)
+        taken = near if count == len(positions) else (each.take(positions - first) for each in near)
+        chunks = [chunk for column in taken for chunk in column.chunks]
         cells = pc.utf8_trim_whitespace(pa.concat_arrays(chunks)).to_numpy(zero_copy_only=False)
-        return cells.reshape(-1, count).T[positions - first].tolist()
+        return cells.reshape(-1, len(positions)).T.tolist()
 
     def few(self, positions: np.ndarray, most: int) -> int:
         """How many of these rows to look at. In a very wide table a dozen full ones say enough."""
