@@ -141,7 +141,8 @@ class Axis:
         """How far its labels reach from the plot."""
         if self.letter == "y" or self.turned:
             return max(map(width, self.labels), default=0) + KEY * any(self.keys) + GAP
-        return LEADING * max(map(len, self.labels), default=0) + GAP
+        apart = PIXEL * max(self.spec.get("title", {}).get("standoff", 0) - 8, 0)
+        return LEADING * max(map(len, self.labels), default=0) + GAP + apart
 
     @property
     def margin(self) -> float:
