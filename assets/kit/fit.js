@@ -1,15 +1,93 @@
 // Keeps figures as wide as their place. dcc.Graph's own `responsive` draws every new figure twice.
+// On a narrow screen a figure is drawn wider until its text is whole, then shrunk a little to fit,
+// and scrolls sideways if that is not enough.
 (() => {
+  const NARROW = 1100;
+  const WIDEST = 1020; // A figure's place on a laptop, which every figure is made for.
+  const LEAST_PLOT = 200;
+  const LEAST_SCALE = 0.78;
+  const STEP = 1.2;
+  const TOUCH = 2; // Boxes of text are a little larger than their letters.
+
+  const screenScale = () => Number(getComputedStyle(document.body).getPropertyValue("--scale"));
+  const runs = new WeakMap();
+
+  // How many texts cross the figure's sides or each other.
+  function clashes(plot) {
+    const frame = plot.getBoundingClientRect();
+    const boxes = [...plot.querySelectorAll("text")]
+      .filter((text) => !/rotate\((?!-?9?0[,)])/.test(text.getAttribute("transform")))
+      .map((text) => text.getBoundingClientRect())
+      .filter((box) => box.width);
+    const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
+    const cross = (a, b) => shared(a, b, "left", "right") > 0 && shared(a, b, "top", "bottom") > 2 * TOUCH;
+    const isOut = (box) => box.left < frame.left - 1 || box.right > frame.right + 1;
+    return boxes.filter((box, at) => isOut(box) || boxes.slice(0, at).some((b) => cross(box, b))).length;
+  }
+
+  // Draws the figure at `width`, or at that of its place.
+  async function draw(plot, room, width) {
+    const scale = width && Math.max(room.clientWidth / width, LEAST_SCALE * screenScale());
+    room.toggleAttribute("data-widened", Boolean(width));
+    room.style.setProperty("--scale", scale ?? "");
+    room.style.setProperty("--least", width ? `${width}px` : "");
+    const scrolls = width && scale * width > room.clientWidth + 1;
+    room.toggleAttribute("data-scrolls", Boolean(scrolls));
+    if (scrolls) room.tabIndex = 0;
+    else room.removeAttribute("tabindex");
+    // A figure that has gone meanwhile cannot be drawn again.
+    if (Math.abs(plot.clientWidth - plot._fullLayout?.width) > 2) await Plotly.Plots.resize(plot).catch(() => {});
+  }
+
+  async function widen(plot, room, isCurrent) {
+    await draw(plot, room, null);
+    if (innerWidth / screenScale() >= NARROW) return;
+    let [width, best] = [null, { faults: Infinity }];
+    while (isCurrent() && plot._fullLayout) {
+      const { width: drawn, _size: area } = plot._fullLayout;
+      const lacking = Math.max(LEAST_PLOT - area.w, 0);
+      const faults = lacking + clashes(plot);
+      if (faults < best.faults) best = { faults, width };
+      if (!faults) return;
+      if ((width ?? drawn) >= WIDEST) return draw(plot, room, best.width);
+      width = Math.round(Math.min(Math.max((width ?? drawn) * STEP, drawn + lacking), WIDEST));
+      await draw(plot, room, width);
+    }
+  }
+
+  async function fit(room) {
+    const [plot, run] = [room.querySelector(".js-plotly-plot"), {}];
+    if (!plot || !room.clientWidth) return;
+    runs.set(room, run);
+    room.toggleAttribute("data-fitting", true);
+    const isCurrent = () => runs.get(room) === run;
+    try {
+      await widen(plot, room, isCurrent);
+    } finally {
+      if (isCurrent()) room.toggleAttribute("data-fitting", false);
+    }
+  }
+
+  const sizes = new WeakMap();
   const places = new ResizeObserver((changes) => {
-    for (const { target: plot, contentRect } of changes) {
-      if (!plot.isConnected) places.unobserve(plot);
-      else if (Math.abs(contentRect.width - plot._fullLayout?.width) > 2) Plotly.Plots.resize(plot);
+    for (const { target: room } of changes) {
+      const size = `${room.clientWidth} ${screenScale()}`;
+      if (!room.isConnected) places.unobserve(room);
+      else if (size !== sizes.get(room)) requestAnimationFrame(() => fit(room));
+      sizes.set(room, size);
     }
   });
 
+  const known = new WeakSet();
   new MutationObserver((changes) => {
-    for (const { target } of changes) {
-      if (target.classList?.contains("js-plotly-plot")) places.observe(target);
+    for (const { target: plot } of changes) {
+      const room = plot.classList?.contains("js-plotly-plot") && plot.on && plot.closest(".room");
+      if (!room || known.has(plot)) continue;
+      known.add(plot);
+      sizes.delete(room);
+      places.unobserve(room);
+      places.observe(room);
+      plot.on("plotly_react", () => fit(room));
     }
   }).observe(document, { childList: true, subtree: true });
 })();

@@ -28,12 +28,21 @@
   const save = (area, name, value) =>
     attempt(() => window[area].setItem(name, JSON.stringify(value)));
 
-  const stateFor = (key) => ({ key, recipe: load("localStorage", RECIPE + key) ?? {} });
+  // This tab's own recipe for a file comes before the one that any tab edited last.
+  function stateFor(key) {
+    const own = load("sessionStorage", RECIPE + key);
+    return { key, recipe: own?.response ? own : (load("localStorage", RECIPE + key) ?? {}) };
+  }
+
+  function clear(area, prefix) {
+    const names = attempt(() => Object.keys(window[area])) ?? [];
+    for (const name of names) if (name.startsWith(prefix)) window[area].removeItem(name);
+  }
 
   async function restore() {
     const linked = await window.ceda.linkedState();
     const named = new URLSearchParams(location.search).get("file");
-    if (named) history.replaceState(null, "", location.pathname);
+    if (named) window.ceda.clearAddress();
     const own = load("sessionStorage", STATE);
     current = linked ?? (named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING));
     undoable = (!named && !linked && load("sessionStorage", HISTORY)) || [];
@@ -59,6 +68,7 @@
     save("sessionStorage", STATE, current);
     save("sessionStorage", HISTORY, undoable);
     save("localStorage", STATE, current);
+    if (isUpload(current.key)) save("sessionStorage", RECIPE + current.key, current.recipe);
     if (edited && isUpload(current.key)) keepRecipe();
     dispatchEvent(new CustomEvent("ceda:state", { detail: current }));
     return undoable.length === 0;
@@ -92,14 +102,13 @@
   function closeUpload() {
     current = isUpload(current.key) ? NOTHING : current;
     undoable = [];
+    clear("sessionStorage", RECIPE);
+    window.ceda.forgetChoices();
     set("state", { data: { ...current, opened: Date.now() } });
   }
 
   function forget() {
-    attempt(() => {
-      const ours = Object.keys(localStorage).filter((name) => name.startsWith("ceda:"));
-      ours.forEach((name) => localStorage.removeItem(name));
-    });
+    clear("localStorage", "ceda:");
     save("localStorage", REMOVED, Date.now());
     closeUpload();
   }
@@ -107,6 +116,10 @@
   window.addEventListener("storage", (event) => {
     if (event.key === REMOVED && event.newValue) closeUpload();
   });
+
+  // A new tab starts from the one in which its link was pressed.
+  const leadNewTabs = ({ target }) => target.closest?.("a") && save("localStorage", STATE, current);
+  for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, leadNewTabs, true);
 
   const say = (text) => set("message", { children: text });
   const press = (cancel) => set("tab", { data: { id: tabId, pressed: Date.now(), cancel } });

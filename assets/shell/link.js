@@ -2,7 +2,7 @@
 (() => {
   const MARK = "#view=";
   const DAMAGED = "This link is damaged or cut short. Ask for it again, or open a demo.";
-  const isDemo = (key) => key?.startsWith("demo:");
+  const isDemo = (key) => window.ceda.isDemo(key);
   const through = (data, stream) => new Response(new Blob([data]).stream().pipeThrough(stream));
 
   async function pack(view) {
@@ -37,19 +37,18 @@
   async function linkedState() {
     if (!location.hash.startsWith(MARK)) return null;
     const text = location.hash.slice(MARK.length);
-    history.replaceState(null, "", location.pathname);
+    window.ceda.clearAddress();
     const view = await unpack(text).catch(() => window.ceda.say(DAMAGED));
     if (!view) return null;
-    let following = true;
-    addEventListener("wheel", () => (following = false), { once: true });
-    window.ceda.restoreChoices(view.choices, () => following && scrollTo(0, view.top));
+    window.ceda.wantChoices(location.pathname, view.choices);
+    window.ceda.follow(() => scrollTo(0, view.top));
     return { key: view.key, recipe: view.recipe };
   }
 
   // A link pasted into a tab that shows the same page loads nothing by itself.
   addEventListener("hashchange", () => location.hash.startsWith(MARK) && location.reload());
   addEventListener("ceda:state", ({ detail }) =>
-    document.documentElement.toggleAttribute("data-demo", Boolean(isDemo(detail.key))),
+    document.documentElement.toggleAttribute("data-demo", isDemo(detail.key)),
   );
 
   Object.assign((window.ceda ??= {}), { copyLink, linkedState });

@@ -1,29 +1,48 @@
 // Shows the page that the address names, from what components/shell/router.py has sent.
 (() => {
   const bare = (path) => path?.replace(/\/+$/, "");
+  const EVIDENCE = "#evidence=";
   let shownPath = null;
 
-  function route(path, standing, pages, before) {
+  function route(path, standing, all, before) {
     const { no_update: same } = window.dash_clientside;
     if (!path || !standing) return [same, same, same];
+    const worded = (each) => (!standing.risks && each.withoutRisks?.path ? each.withoutRisks : each);
+    const pages = all.map(worded);
     const page = pages.find((each) => bare(each.path) === bare(path)) ?? pages.at(-1);
     const offered = pages.filter((p) => p.path && (p === page || standing.offered.includes(p.path)));
     const obstacle = standing.obstacles[page.path];
+    if (location.hash.startsWith(EVIDENCE)) openEvidence(page.path);
     const shown = {
+      revision: window.ceda.choicesRevision(),
       key: standing.key,
       path,
       title: page.title,
+      risks: standing.risks,
       offered: offered.map((each) => each.path),
       obstacle: obstacle?.text ?? null,
     };
     // The page stays, with its controls, and its live views follow the state by themselves.
     if (JSON.stringify(shown) === JSON.stringify(before)) return [same, same, same];
     const entries = offered.map((each) => each.entries[Number(each === page)]);
-    return structuredClone([(obstacle ?? page).layout, entries, shown]);
+    const layout = window.ceda.recalledPage((obstacle ?? page).layout, standing.key, page.path);
+    return [layout, structuredClone(entries), shown];
+  }
+
+  // A link to a finding's evidence opens its page without earlier choices, at the section it names.
+  function openEvidence(path) {
+    const section = new URLSearchParams(location.hash.slice(1)).get("evidence");
+    window.ceda.clearAddress();
+    window.ceda.wantChoices(path, { section });
+    window.ceda.follow(() => {
+      const tabs = section && document.querySelector("#page .sections");
+      if (tabs && tabs.getBoundingClientRect().top > innerHeight / 2) tabs.scrollIntoView();
+    });
   }
 
   function arrive(shown) {
     if (!shown) return;
+    document.documentElement.toggleAttribute("data-no-risks", !shown.risks);
     document.title = `${shown.title} · CEDA`;
     if (shownPath !== null && shownPath !== shown.path) {
       window.scrollTo(0, 0);

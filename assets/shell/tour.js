@@ -1,5 +1,6 @@
 // Walks through the stops that pages/findings/tour.py makes from a demo's results.
 (() => {
+  const USES_ARROWS = "input:not([readonly], [type=radio], [type=checkbox]), textarea, [role=slider]";
   let tour = null;
   let at = 0;
   const panel = () => document.getElementById("tour");
@@ -21,14 +22,14 @@
     set("tour-text", { children: text });
     set("tour-back", { disabled: at === 0 });
     set("tour-next", { children: at + 1 < tour.stops.length ? "Next" : "Finish" });
-    if (!location.pathname.endsWith(path)) {
-      document.querySelector(`#navigation a[href$="${path}"]`).click();
-    }
-    let following = true;
-    addEventListener("wheel", () => (following = false), { once: true });
-    window.ceda.restoreChoices(choices, () => {
+    const link = document.querySelector(`#navigation a[href$="${path}"]`);
+    const chooses = Object.keys(choices).length > 0;
+    if (chooses) window.ceda.wantChoices(link.pathname, choices);
+    if (location.pathname !== link.pathname) link.click();
+    else if (chooses) set("doubt", { data: Date.now() });
+    window.ceda.follow(() => {
       const card = spotlight(tour && area);
-      if (!card || !following) return;
+      if (!card) return;
       // A tall card gives up its heading, so that more of what the stop is about is in sight.
       (card.offsetHeight < 0.7 * innerHeight ? card : document.getElementById(area)).scrollIntoView();
       card.querySelector(".ag-row-selected")?.scrollIntoView({ block: "nearest" });
@@ -59,15 +60,20 @@
     if (tour && JSON.stringify(detail) !== JSON.stringify(tour.state)) endTour();
   });
 
-  // A presenter's clicker sends Page Down and Page Up.
-  document.addEventListener("keydown", (event) => {
-    if (!tour || !panel().contains(event.target)) return;
+  // A presenter's clicker sends Page Down and Page Up, or arrows, which some controls use too.
+  function onKey(event) {
+    if (!tour || event.altKey || event.ctrlKey || event.metaKey) return;
+    const within = (selector) => Boolean(event.target.closest?.(selector));
+    const isOpen = within("[aria-modal], [role=menu], [data-expanded], .ag-popup");
+    if (event.key === "Escape" && !isOpen) endTour();
     const by = { ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[event.key];
-    if (event.key === "Escape") endTour();
-    if (!by) return;
+    if (!by || (event.key.startsWith("Arrow") && (isOpen || within(USES_ARROWS)))) return;
     event.preventDefault();
+    event.stopPropagation();
     turnTour(by);
-  });
+  }
+
+  document.addEventListener("keydown", onKey, true);
 
   Object.assign((window.ceda ??= {}), { endTour, turnTour });
   Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { startTour });

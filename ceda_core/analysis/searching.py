@@ -83,7 +83,7 @@ def positions(cohort: Cohort, features: Sequence[str]) -> Indices:
     """The numbers of some features, by name."""
     names = [features] if isinstance(features, str) else list(features)
     if not names or len(set(names)) < len(names):
-        raise CedaError(f"Name one or more different features, not {names}.")
+        raise CedaError("Name one or more different features, each of them once.")
     return np.array([cohort.names.index(cohort.feature(name).name) for name in names], np.int64)
 
 

@@ -60,9 +60,10 @@ def new_patients(cohort: Cohort, other: Cohort) -> Aligned:
     how = " and ".join(f"{found.sum():,} by {way}" for way, found in ways.items() if found.any())
     out = shared.by_id | shared.by_values
     if other.n and out.all():
+        who = "The one patient" if other.n == 1 else f"All {other.n:,} patients"
         raise CedaError(
-            f"All {counted(other.n, 'patient')} of the second file are also in the first ({how}), "
-            "so no new patient is left. Use a file of other patients."
+            f"{who} of the second file {'is' if other.n == 1 else 'are'} also in the first "
+            f"({how}), so no new patient is left. Use a file of other patients."
         )
     if out.any():
         notes.append(

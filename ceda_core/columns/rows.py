@@ -41,7 +41,8 @@ class Patients:
         if not gone:
             return self
         if not len(kept):
-            raise CedaError(f"No patients are left to analyse. All {gone:,} are out: {reason}.")
+            out = "The only one is" if gone == 1 else f"All {gone:,} are"
+            raise CedaError(f"No patients are left to analyse. {out} out: {reason}.")
         return replace(
             self,
             columns={name: column.take(kept) for name, column in self.columns.items()},

@@ -9,7 +9,7 @@ from ceda_core import text
 from ceda_core.analysis.survival.curves import Curves
 from ceda_core.plots import theme
 
-PLOT_HEIGHT, ROW_HEIGHT, GAP = 330, 21, 84
+PLOT_HEIGHT, ROW_HEIGHT, GAP, LINE_HEIGHT = 330, 21, 84, 17
 _SHAPES = ("circle", "square", "diamond", "triangle-right", "triangle-left", "star")
 _POINTS = tuple(zip("●■◆▶◀★○□◇▷◁☆", (*_SHAPES, *(f"{s}-open" for s in _SHAPES)), strict=True))
 
@@ -42,7 +42,7 @@ def curves_figure(
     ticks = [f"{theme.wrap(name, 44, 1)} {mark}" for name, mark in zip(names, marks, strict=True)]
     figure = theme.figure(
         total + 34,
-        margin={"t": 24},
+        margin={"t": 24, "r": 24},
         showlegend=False,
         xaxis={
             "title": {"text": time_title(curves.unit)},
@@ -61,7 +61,7 @@ def curves_figure(
             domain=[0, rows / total],
             anchor="x",
             fixedrange=True,
-            ticklabelstandoff=12,
+            ticklabelstandoff=theme.room(map(text.count, curves.at_risk.iloc[:, 0])) // 2,
         ),
     )
     for at, (name, steps) in enumerate(curves.steps.groupby("name", sort=False)):
@@ -73,8 +73,11 @@ def curves_figure(
             text=list(map(text.count, counts)),
             mode="text",
             yaxis="y2",
+            cliponaxis=False,
             hoverinfo="skip",
         )
+    if len(names) > 1:
+        _label(figure, curves, marks, falling, bands)
     figure.add_shape(theme.rule(x=curves.horizon) | {"y0": 1 - PLOT_HEIGHT / total})
     label = {"yref": "paper", "yanchor": "bottom", "showarrow": False}
     figure.add_annotation(x=curves.horizon, y=1, text="Horizon", xanchor="right", **label)
@@ -82,6 +85,34 @@ def curves_figure(
         x=0, xref="paper", xanchor="left", y=rows / total, text="<b>Number at risk</b>", **label
     )
     return figure
+
+
+def _label(figure: go.Figure, curves: Curves, marks: list[str], falling: bool, bands: bool) -> None:
+    """Name each curve at the right, as level with its end as the other names allow."""
+    ends = curves.steps.groupby("name", sort=False)["risk"].last()
+    top = 1.03 * (1 if falling else curves.steps["risk_high" if bands else "risk"].max() or 1)
+    heights = PLOT_HEIGHT / top * (1 - ends if falling else ends).to_numpy()
+    lines = min(3, PLOT_HEIGHT // (LINE_HEIGHT * len(ends)))
+    names = [theme.wrap(name, 24 if lines > 2 else 48 // lines, lines) for name in ends.index]
+    gap = LINE_HEIGHT * max(name.count("<br>") + 1 for name in names)
+    order = np.argsort(heights, kind="stable")
+    below = gap * np.arange(len(order))
+    # Less the room of the names below each, heights need only be in order.
+    free = heights[order] - below
+    spread = (np.maximum.accumulate(free) + np.minimum.accumulate(free[::-1])[::-1]) / 2
+    placed = np.clip(spread, gap / 2, PLOT_HEIGHT - gap / 2 - below[-1]) + below
+    for at, height in zip(order, placed, strict=True):
+        figure.add_annotation(
+            text=f"{marks[at].replace('━━', '━').replace('╍╍', '╍')} {names[at]}",
+            x=1,
+            y=height * top / PLOT_HEIGHT,
+            xref="paper",
+            xanchor="left",
+            align="left",
+            showarrow=False,
+            font={"size": 12},
+        )
+    figure.update_layout(margin_r=theme.room(names, 12) + 14, yaxis_range=[0, top])
 
 
 def _colour(at: int) -> str:
@@ -132,9 +163,6 @@ def _add_curve(
         hovertemplate=theme.hover([name]) + "<br>%{y:.1%} at %{x:,.4~r}",
         **shared,
     )
-    if steps["censored"].notna().all():
-        left = np.append(False, steps["censored"] > 0)
-        tick = {"symbol": "line-ns-open", "size": 7, "color": _colour(at)}
-        figure.add_scatter(
-            x=time[left], y=risk[left], mode="markers", marker=tick, hoverinfo="skip"
-        )
+    left = np.append(False, steps["censored"] > 0)
+    tick = {"symbol": "line-ns-open", "size": 7, "color": _colour(at)}
+    figure.add_scatter(x=time[left], y=risk[left], mode="markers", marker=tick, hoverinfo="skip")

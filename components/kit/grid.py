@@ -12,13 +12,16 @@ from dash.development.base_component import Component
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from ceda_core import text
+from ceda_core.plots.theme import escape, room
 from ceda_core.report import readable
 from components.kit.live.later import drawn_later
 
 MAX_ROWS = 5_000
 """Rows sent to the browser. A download holds them all."""
-WRAP_WIDTH = 130
-"""Short of room, a wider column narrows to this and wraps before the table has to scroll."""
+WRAP_WIDTH = 110
+"""Short of room, a column of long texts narrows to this. Any other narrows to its longest word."""
+STACKED = range(3, 13)
+"""The numbers of columns with which a row wraps on a phone. A wider table scrolls."""
 _ROW_HEIGHT = 36
 
 
@@ -90,7 +93,7 @@ def grid(
         dashGridOptions=options,
         getRowId="params.data.key" if key else None,
         selectedRows=[row for row in rows if key and row["key"] == json.dumps(selected)],
-        className="grid selectable" if key else "grid",
+        className="grid" + " selectable" * bool(key) + " stacks" * (len(columns) in STACKED),
         style={"height": None},
     )
     rest = f"The first {MAX_ROWS:,} of {len(table):,} rows are listed."
@@ -118,7 +121,9 @@ def _add_column(
         "headerName": column.title,
         "headerTooltip": column.help or None,
         "cellDataType": False,
-        "minWidth": min(width, WRAP_WIDTH),
+        "minWidth": _least_width(column.title, texts, width),
+        "cellStyle": {"--title": json.dumps(column.title, ensure_ascii=False)},
+        "wrapText": True,
         "flex": width,
     }
     if numeric:
@@ -133,11 +138,11 @@ def _add_column(
     else:
         fields[field] = texts
         definition["filter"] = "agTextColumnFilter"
-    if not numeric or width > WRAP_WIDTH:
-        definition["wrapText"] = True
     if column.bar:
         ends = table[list(column.bar)].to_numpy()
-        fields[f"{field}bar"] = [{"--bar": f"{a:.1%}", "--tail": f"{b:.1%}"} for a, b in ends]
+        fields[f"{field}bar"] = [
+            definition["cellStyle"] | {"--bar": f"{a:.1%}", "--tail": f"{b:.1%}"} for a, b in ends
+        ]
         definition["cellStyle"] = {"function": f"params.data.{field}bar"}
         definition["cellClass"] = ["ag-right-aligned-cell", "barred"]
     if column.tone:
@@ -147,6 +152,14 @@ def _add_column(
             "lower": f"params.data.{field}tone == '-'",
         }
     return definition
+
+
+def _least_width(title: str, texts: Sequence[str], width: int) -> int:
+    """Room for the longest word of the title and of the cells, with their padding."""
+    longest = max(texts, key=len, default="")
+    words = sorted({word for each in texts[:200] for word in each.split()}, key=len)[-3:]
+    cells = max(room(map(escape, words)), min(room([escape(longest)]), width, WRAP_WIDTH) - 8)
+    return max(room(map(escape, title.split()), 13), min(cells, 2 * WRAP_WIDTH)) + 8
 
 
 def _text(value: Any) -> str:

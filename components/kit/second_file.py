@@ -7,7 +7,7 @@ pass that control's value to `second_file`.
 from dataclasses import dataclass
 
 import pandas as pd
-from dash import Input, dcc, html
+from dash import Input, html
 from dash.development.base_component import Component
 
 from ceda_core.cohort import Aligned, Cohort, new_patients
@@ -18,6 +18,7 @@ from ceda_core.service.storage import too_large
 from ceda_core.service.web import DEMOS_ONLY, visitor
 from ceda_core.service.workspace import Source, workspace
 from ceda_core.settings import settings
+from components.kit.choices import kept_store
 from components.kit.feedback import notice
 from components.kit.upload import UploadControl
 
@@ -53,7 +54,7 @@ def second_file_control(id: str, hint: str = "Other patients, with the same colu
         id=id, into=f"{id}-key", hint=hint, maxBytes=settings().max_bytes, tooLarge=str(too_large())
     )
     control = notice(DEMOS_ONLY) if workspace().settings.demos_only else upload
-    return html.Div([control, dcc.Store(id=f"{id}-key")], className="second-file")
+    return html.Div([control, kept_store(f"{id}-key")], className="second-file")
 
 
 def second_file_key(id: str) -> Input:

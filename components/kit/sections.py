@@ -25,7 +25,7 @@ class Sections:
     """Each section's title and what draws it. The first is open at the start."""
 
     def layout(self) -> Component:
-        """The tabs, which remember their choice in this browser tab, and the open section."""
+        """The tabs and the open section."""
         panels = {
             tab(title): dmc.TabsPanel(packed(draw()), value=tab(title), className="section")
             for title, draw in self.layouts.items()
@@ -38,15 +38,13 @@ class Sections:
             ],
             id=self.id,
             value=tab(next(iter(self.layouts))),
-            persistence=True,
-            persistence_type="session",
             className="sections",
         )
 
     def register(self, app: Dash) -> None:
         """Draw a section when its tab is chosen, without asking the server."""
         app.clientside_callback(
-            "(title, panels) => structuredClone(panels[title] ?? Object.values(panels)[0])",
+            "(title, panels) => window.ceda.recalled(panels[title] ?? Object.values(panels)[0])",
             Output(f"{self.id}-open", "children"),
             Input(self.id, "value"),
             State(f"{self.id}-all", "data"),

@@ -7,6 +7,7 @@ from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from ceda_core.service.web import address
+from components.kit import choices
 from components.kit.blocks import attributes
 from components.kit.download import DOWNLOAD
 from components.kit.feedback import message_bar
@@ -53,7 +54,7 @@ _THEME = {
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
     """Give the app its layout, and the callbacks of the shell and of every page."""
-    app.layout = packed(_layout(pages))
+    app.renderer = choices.RENDERER
     app.clientside_callback(
         ClientsideFunction("ceda", "restore"),
         Output(STATE, "data"),
@@ -68,9 +69,10 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     later.register(app)
     for page in pages:
         page.register(app)
+    app.layout = packed(_layout(pages, choices.roles(app)))
 
 
-def _layout(pages: Sequence[Page]) -> Component:
+def _layout(pages: Sequence[Page], roles: Component) -> Component:
     brand = dcc.Link(
         [html.Img(src=address("/assets/shell/logo.svg"), alt=""), "CEDA"],
         href=address("/"),
@@ -94,6 +96,7 @@ def _layout(pages: Sequence[Page]) -> Component:
     return dmc.MantineProvider(
         [
             *stores(),
+            roles,
             *router.stores(pages),
             dcc.Download(id=DOWNLOAD),
             skip,

@@ -5,6 +5,7 @@ offer and what stands in the way of any.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -30,17 +31,31 @@ _PAGES, _STANDING = "pages", "standing"
 def stores(pages: Sequence[Page]) -> list[Component]:
     """Each page by its address, and last the one for any other address."""
     known = [
-        {
-            "path": address(page.path),
-            "title": page.title,
-            "layout": _framed(page, page.layout()),
-            "entries": packed([_entry(page, current=False), _entry(page, current=True)]),
-        }
+        _described(page) | {"withoutRisks": page.without_risks and _described(_reworded(page))}
         for page in pages
     ]
     lost = empty_state("No such page", "The address may be mistyped.", link("Go to Data", "/"))
     other = {"path": None, "title": "No such page", "layout": remount(packed(lost))}
     return [dcc.Store(id=_PAGES, data=[*known, other]), dcc.Store(id=_STANDING)]
+
+
+def _described(page: Page) -> dict[str, Any]:
+    return {
+        "path": address(page.path),
+        "title": page.title,
+        "layout": _framed(page, page.layout()),
+        "entries": packed([_entry(page, current=False), _entry(page, current=True)]),
+    }
+
+
+def _reworded(page: Page) -> Page:
+    words: dict[str, Any] = dict(page.without_risks)
+    return replace(page, **words)
+
+
+def has_risks(view: View) -> bool:
+    """False for a study, such as one of cases and controls, that cannot tell risks."""
+    return _obstacle(view, "measure") is not None or view.measure.is_absolute
 
 
 def register(app: Dash, pages: Sequence[Page]) -> None:
@@ -56,12 +71,14 @@ def register(app: Dash, pages: Sequence[Page]) -> None:
         except CedaError:
             recipe = Recipe()
         lacking = cache(lambda need: _obstacle(view, need))
+        risks = has_risks(view)
         return {
             "key": view.key,
+            "risks": risks,
             "offered": [address(page.path) for page in pages if page.visible(recipe)],
             "obstacles": {
                 address(page.path): {"text": str(error), "layout": _framed(page, _explained(error))}
-                for page in pages
+                for page in (pages if risks else map(_reworded, pages))
                 if (error := lacking(page.needs))
             },
         }

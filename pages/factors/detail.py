@@ -15,6 +15,7 @@ from ceda_core.plots.theme import SERIES
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card
+from components.kit.choices import about
 from components.kit.download import Content, download, download_button, summary
 from components.kit.features import feature_options
 from components.kit.graph import graph
@@ -35,8 +36,6 @@ def layout() -> list[Component]:
         data=["Counts", "Row shares"],
         value="Counts",
         size="xs",
-        persistence=True,
-        persistence_type="session",
     )
     return [
         card(
@@ -122,6 +121,7 @@ def register(app: Dash) -> None:
             data=feature_options(f for f in view.cohort.features if f.name not in base),
             value=list(suggested)[:SUGGESTED],
             maxValues=len(SERIES),
+            **about(features),
             searchable=True,
             size="xs",
         )

@@ -83,10 +83,9 @@ _PUBLISHED = [
 def layout() -> Component:
     """The card."""
     orders = [{"value": str(order), "label": name} for order, name in ORDERS.items()]
-    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
     controls = toolbar(
         dmc.SegmentedControl(
-            id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", **keep
+            id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", size="xs"
         ),
         dmc.Select(
             id="factors-member",
@@ -104,7 +103,7 @@ def layout() -> Component:
             label="Ecological and interacting effects",
             checked=False,
             mb=6,
-            **keep,
+            size="xs",
         ),
     )
     return card(

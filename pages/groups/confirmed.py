@@ -41,7 +41,6 @@ _SIGNS = {"+": "▲ Higher", "-": "▼ Lower", "mix": "◆ Other mix"}
 
 def layout() -> list[Component]:
     """The cards."""
-    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
     orders = {"0": "All", "1": "1 condition", "2": "2 conditions", "3": "3 conditions"}
     signs = {"any": "Any direction", **_SIGNS}
     filters = [
@@ -49,7 +48,7 @@ def layout() -> list[Component]:
             id=id,
             data=[{"value": k, "label": v} for k, v in options.items()],
             value=next(iter(options)),
-            **keep,
+            size="xs",
         )
         for id, options in (("groups-order", orders), ("groups-sign", signs))
     ]

@@ -4,11 +4,12 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from dash import Dash, Input, Output, State, ctx, dcc, set_props
+from dash import Dash, Input, Output, State, ctx, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
 from ceda_core.analysis.landscape import MAX_BANDS, Finder, Profile
+from components.kit.choices import kept_store
 from components.kit.grid import selected_key, selection
 from components.kit.live.edits import acted
 from components.kit.live.state import STATE
@@ -52,8 +53,8 @@ class Focus:
 
 
 def stores() -> list[Component]:
-    """Neither outlasts the page, so no patient's ID or values are kept in the browser."""
-    return [dcc.Store(id=FOCUS), dcc.Store(id=WHO)]
+    """A patient's ID or values are never written to the browser's storage."""
+    return [kept_store(FOCUS), kept_store(WHO, private=True)]
 
 
 def profile(finder: Finder, who: dict[str, Any]) -> Profile:

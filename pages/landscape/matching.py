@@ -10,6 +10,7 @@ from ceda_core.cohort import Mismatch, mismatches
 from ceda_core.errors import CedaError
 from ceda_core.text import counted
 from components.kit.blocks import button, toolbar
+from components.kit.choices import kept_store
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.second_file import second_file, second_file_key
@@ -23,7 +24,7 @@ _MOST = 20
 
 def layout() -> Component:
     """The form's place, and its answers."""
-    return html.Div([live_area("landscape-matching"), dcc.Store(id=MATCHED)])
+    return html.Div([live_area("landscape-matching"), kept_store(MATCHED)])
 
 
 def matched_values(view: View, arrived: Any, matched: Any) -> dict[str, Any]:

@@ -62,6 +62,7 @@ PAGE = Page(
     path="/landscape",
     title="Risk landscape",
     question="How do the groups fall across patients? Who is like this one?",
+    without_risks={"title": "Landscape"},
     icon="landscape",
     layout=layout,
     register=register,

@@ -25,7 +25,6 @@ from components.kit.analyses.search import rank_options
 from components.kit.blocks import button, card, tile, tiles, toolbar
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
-from components.kit.live.edits import acted
 from components.kit.live.state import STATE
 from components.kit.live.view import View
 from pages.landscape import settings as shared
@@ -94,7 +93,9 @@ def register(app: Dash) -> None:
             given = zip(names, levels, strict=True)
             values = {name: value for name, value in given if value not in (None, "")}
             return {"values": values} if values else None
-        if not (acted() and id and id.strip()):
+        # A form that is drawn again reports its fields too, but no press.
+        pressed = any(t["value"] for t in ctx.triggered if not t["prop_id"].endswith(".value"))
+        if not (pressed and id and id.strip()):
             raise PreventUpdate
         return {"id": id}
 

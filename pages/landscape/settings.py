@@ -63,7 +63,6 @@ def select(id: str, label: str, options: dict[str, str], value: str, **props: An
 
 def controls() -> Component:
     """The row of controls above the picture."""
-    keep = {"persistence": True, "persistence_type": "session"}
     selects = [
         select(
             f"landscape-{name}",
@@ -71,7 +70,6 @@ def controls() -> Component:
             options,
             DEFAULTS[name],
             w=120 if name in ("order", "rows") else 70,
-            **keep,
         )
         for name, (label, options) in _CHOICES.items()
     ]

@@ -1,7 +1,6 @@
 """The page's options, and the results that follow from them."""
 
 from copy import copy
-from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Dash, Input, State
@@ -24,7 +23,6 @@ from components.kit.live.view import View
 _CONTROLS = (("latent-profile", "value"), ("latent-ranks", "checked"), ("latent-expected", "value"))
 INPUTS = tuple(Input(*control, allow_optional=True) for control in _CONTROLS)
 STATES = tuple(State(*control, allow_optional=True) for control in _CONTROLS)
-_KEPT: dict[str, Any] = {"persistence": True, "persistence_type": "session"}
 
 
 def layout() -> Component:
@@ -34,10 +32,8 @@ def layout() -> Component:
         {"value": "published", "label": "Any length (as published)"},
     ]
     return toolbar(
-        dmc.SegmentedControl(
-            id="latent-profile", data=profiles, value="guarded", size="xs", **_KEPT
-        ),
-        dmc.Switch(id="latent-ranks", label="Use ranks", checked=False, mb=6, **_KEPT),
+        dmc.SegmentedControl(id="latent-profile", data=profiles, value="guarded", size="xs"),
+        dmc.Switch(id="latent-ranks", label="Use ranks", checked=False, mb=6),
         live_area("latent-classes"),
     )
 
@@ -66,8 +62,6 @@ def register(app: Dash) -> None:
             searchable=True,
             size="xs",
             w=260,
-            persistence=view.key,
-            persistence_type="session",
         )
 
 

@@ -1,8 +1,9 @@
 """The Latent features page: a short formula that separates two classes."""
 
-from dash import Dash, dcc
+from dash import Dash
 from dash.development.base_component import Component
 
+from components.kit.choices import kept_store
 from components.kit.page import Page
 from components.kit.sections import Sections
 from pages.latent import calculator, formulas, options, patients, verdict
@@ -20,7 +21,12 @@ SECTIONS = Sections(
 
 def layout() -> list[Component]:
     """The verdict, above everything that is only a training figure."""
-    return [options.layout(), verdict.layout(), SECTIONS.layout(), dcc.Store(id=calculator.LOADED)]
+    return [
+        options.layout(),
+        verdict.layout(),
+        SECTIONS.layout(),
+        kept_store(calculator.LOADED, private=True),
+    ]
 
 
 def register(app: Dash) -> None:

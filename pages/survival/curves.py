@@ -28,13 +28,12 @@ MOST_GROUPS = 300
 
 def layout() -> Component:
     """The card."""
-    keep = {"size": "xs", "persistence": True, "persistence_type": "session"}
     by = [{"value": value, "label": label} for value, label in BY.items()]
     controls = toolbar(
-        dmc.SegmentedControl(id="survival-by", data=by, value="parts", **keep),
+        dmc.SegmentedControl(id="survival-by", data=by, value="parts", size="xs"),
         live_area("survival-picker"),
-        dmc.Switch(id="survival-rising", label="Show as risk", checked=False, mb=6, **keep),
-        dmc.Switch(id="survival-bands", label="95% bands", checked=True, mb=6, **keep),
+        dmc.Switch(id="survival-rising", label="Show as risk", checked=False, mb=6, size="xs"),
+        dmc.Switch(id="survival-bands", label="95% bands", checked=True, mb=6, size="xs"),
     )
     return card(
         "Curves",

@@ -27,25 +27,11 @@ ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 180_000
 """Only ends a test that hangs. The benchmarks judge speed."""
 
-SETTLED = """(everything) => new Promise((resolve) => {
-  const lacks = (part, drawn) =>
-    [...document.querySelectorAll(part)].some((each) => !each.querySelector(drawn));
-  const busy = () =>
-    !document.querySelector("#summary") ||
-    !document.querySelector("#page > *") ||
-    document.querySelector("._dash-loading-callback, .working, .upload.sending, [data-pressing]") ||
-    document.querySelector(".dash-graph--pending") ||
-    lacks(".figure", ".main-svg, .undrawn") ||
-    lacks(".table", ".ag-header-cell, .undrawn") ||
-    (everything && document.querySelector(".undrawn") && !window.ceda.drawEverything());
-  // One callback starts the next after a short gap, so it takes a run of quiet checks.
-  let quiet = 0;
-  const check = () => {
-    if (busy()) return resolve(false);
-    return ++quiet < 8 ? setTimeout(check, 20) : resolve(true);
-  };
-  check();
-})"""
+SETTLED = """(everything) => {
+  const end = performance.now() + 1000;
+  return window.ceda?.settled?.({ everything, goOn: () => performance.now() < end });
+}"""
+"""The dashboard's own signal, asked for a second at a time so that a test can time out."""
 
 
 @dataclass
@@ -137,7 +123,6 @@ class Visitor:
         deadline = time.monotonic() + TIMEOUT_MS / 1000
         while not self.page.evaluate(SETTLED, self.sees_everything):
             assert time.monotonic() < deadline, f"The page did not settle. {self.faults}"
-            self.page.wait_for_timeout(50)
 
     def wait_for_libraries(self):
         """Before a server is stopped: the page fetches Plotly and AG Grid once it is idle."""

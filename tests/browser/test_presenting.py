@@ -35,7 +35,7 @@ def test_the_tour_tells_the_results(ceda):
     page, text = ceda.page, ceda.page.locator("#tour-text")
 
     def turn(place):
-        page.keyboard.press("ArrowRight")
+        page.keyboard.press("PageDown" if place % 2 else "ArrowRight")
         expect(page.locator("#tour-place")).to_have_text(f"{place} of 6")
         arrived(ceda)
 
@@ -46,6 +46,7 @@ def test_the_tour_tells_the_results(ceda):
     factor = page.locator("#factors-grid .ag-row-selected .ag-cell").first.inner_text()
     expect(text).to_contain_text(f"{factor} says most")
     expect(page.locator(".spotlight")).to_contain_text("contingency table")
+    page.locator("#factors-grid .ag-row-selected .ag-cell").first.click()  # It takes the focus.
     turn(3)
     combined = text.inner_text()
     turn(4)

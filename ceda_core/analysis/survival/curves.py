@@ -34,7 +34,7 @@ class Curves(Plotted):
     `table` has a row for each curve: `name`, `n`, `events`, `risk`, `risk_low`, `risk_high` (all
     by the horizon) and `median`, the time by which half had the event. `steps` has `name`, `time`,
     `n_at_risk`, `risk`, `risk_low`, `risk_high` and `censored`, the number censored at that time
-    (missing on a curve that was thinned to `MAX_STEPS`).
+    (since the step before, on a curve that was thinned to `MAX_STEPS`).
 
     Under adjustment the curves stay as observed. `table` gains the standardised risks of
     `contingency`, and the test holds the covariates equal. Under a design the curves are weighted,
@@ -179,11 +179,11 @@ class _Line:
             # Along the curve's length, so that neither a steep start nor a flat tail is lost.
             along = km.times / km.times[-1] + risk / (risk[-1] or 1)
             kept = kept[np.diff(np.floor(along * MAX_STEPS / 2), append=np.inf) > 0]
-            censored = np.full(len(risk), np.nan)
+        censored = np.diff(np.cumsum(censored)[kept], prepend=0)
         low, high = self._weighted.band(kept) if self._weighted else np.array(km.band())[:, kept]
         columns = {"time": km.times[kept], "n_at_risk": km.n_at_risk[kept], "risk": risk[kept]}
         band = {"risk_low": low, "risk_high": high}
-        return pd.DataFrame({"name": name, **columns, **band, "censored": censored[kept]})
+        return pd.DataFrame({"name": name, **columns, **band, "censored": censored})
 
 
 def round_times(end: float, most: int) -> Floats:

@@ -54,7 +54,7 @@
       figure.getAttribute("aria-label"),
       figure.closest(".card")?.querySelector(".card-head p")?.textContent,
       document.getElementById("dataset")?.textContent,
-      document.getElementById("subcollection")?.value,
+      document.getElementById("who")?.textContent,
       "Exact, as on screen: small counts are not hidden",
     ];
     return parts.filter(Boolean).map((part) => part.replace(/\.?$/, ".")).join(" ");

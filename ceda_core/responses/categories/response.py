@@ -85,6 +85,8 @@ class CategoryResponse(Response):
     def problem(self) -> str | None:
         if self.codes.min() < self.codes.max():
             return None
+        if len(self.codes) == 1:
+            return "There is only one patient here, so there is nothing to explain."
         return (
             f"All {len(self.codes):,} patients here have the same {self.label} "
             f"({self.names[self.codes[0]]}), so there is nothing to explain."

@@ -128,6 +128,8 @@ class TimeResponse(Response):
 
     def problem(self) -> str | None:
         n, horizon = len(self.time), self.when(self.horizon)
+        if n == 1:
+            return "There is only one patient here, so there is nothing to explain."
         if not self.events.any():
             return (
                 f"None of the {n:,} patients here had {self.event_name} by {horizon}, "

@@ -10,6 +10,7 @@ from ceda_core.report.findings import EvidenceLink, Finding, Picture
 from ceda_core.service.web import address
 from components.kit.blocks import attributes
 from components.kit.icons import icon
+from components.kit.sections import tab
 
 
 def finding_card(finding: Finding, *more: Any) -> Component:
@@ -34,8 +35,8 @@ def finding_card(finding: Finding, *more: Any) -> Component:
 
 
 def _link(evidence: EvidenceLink) -> Component:
-    """`assets/pages/findings.js` opens the section that the address names."""
-    href = address(evidence.path) + (f"#{quote(evidence.section)}" if evidence.section else "")
+    """`assets/shell/router.js` opens the section that the address names, without old choices."""
+    href = f"{address(evidence.path)}#evidence={quote(tab(evidence.section or ''))}"
     return dcc.Link([evidence.label, icon("next")], href=href, className="button quiet evidence")
 
 

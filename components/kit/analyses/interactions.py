@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Dash, html
+from dash import Dash, Input, html
 from dash.development.base_component import Component
 
 from ceda_core import text
@@ -14,6 +14,7 @@ from components.kit.analyses import perspective_controls
 from components.kit.analyses.perspective_controls import chosen, kept
 from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card, toolbar
+from components.kit.choices import about
 from components.kit.download import Content, download, download_button, summary
 from components.kit.features import feature_options
 from components.kit.graph import graph
@@ -21,6 +22,8 @@ from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 
+GROUP = "interactions-group"
+"""A store, if the page has one, with the features of the group that is chosen there."""
 PICKERS = {"first": "First feature", "second": "Second feature"}
 EXTRA = (
     "A feature adds (gives extra information) if the category differs from the other patients "
@@ -40,7 +43,7 @@ def layout() -> Component:
 
 def register(app: Dash) -> None:
     """Add the callbacks of `layout`."""
-    perspective_controls.register_row_picker(app, "interactions")
+    perspective_controls.register_row_picker(app, "interactions", own=True)
     register_panels(app, "interactions")
 
 
@@ -62,14 +65,16 @@ def register_panels(app: Dash, name: str) -> None:
     ids = [f"{name}-{picker}" for picker in PICKERS]
     choices = [*ids, f"{name}-row"]
 
-    @live(app, f"{name}-pair", *map(kept, ids))
-    def pickers(view: View, *pair: str | None) -> Component:
+    @live(app, f"{name}-pair", Input(GROUP, "data", allow_optional=True))
+    def pickers(view: View, group: list[str] | None) -> Component:
         entries = feature_options(perspective_controls.other_features(view))
-        chosen_pair = zip(
-            ids, PICKERS.values(), perspective_controls.usable(view, *pair), strict=True
-        )
+        offered = [each for each in group or () if any(e["value"] == each for e in entries)]
+        pair = perspective_controls.usable(view, *[*offered, None, None][:2])
         return toolbar(
-            *(perspective_controls.select(id, text, entries, v) for id, text, v in chosen_pair)
+            *(
+                perspective_controls.select(id, label, entries, value, **about(group))
+                for id, label, value in zip(ids, PICKERS.values(), pair, strict=True)
+            )
         )
 
     @live(app, f"{name}-risks", *map(chosen, choices))

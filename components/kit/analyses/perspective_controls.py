@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import dash_mantine_components as dmc
 from dash import Dash, Input, State
@@ -11,6 +12,7 @@ from dash.development.base_component import Component
 from ceda_core.analysis.factors import rank
 from ceda_core.columns import Feature
 from ceda_core.errors import CedaError
+from components.kit.choices import about
 from components.kit.live.area import live
 from components.kit.live.view import View
 
@@ -28,7 +30,9 @@ def kept(id: str) -> State:
     return State(id, "value", allow_optional=True)
 
 
-def select(id: str, label: str, entries: Sequence[dict[str, str]], value: str) -> Component:
+def select(
+    id: str, label: str, entries: Sequence[dict[str, str]], value: str, **props: Any
+) -> Component:
     """A searchable choice of one entry."""
     return dmc.Select(
         id=id,
@@ -39,6 +43,7 @@ def select(id: str, label: str, entries: Sequence[dict[str, str]], value: str) -
         searchable=len(entries) > 12,
         size="xs",
         w=300,
+        **props,
     )
 
 
@@ -60,8 +65,11 @@ def usable(view: View, *names: str | None) -> list[str]:
     return [name if name in offered else next(spare) for name in names]
 
 
-def rows(view: View) -> dict[str, str]:
-    """The titles of a perspective's rows and columns, by the JSON of the levels that they fix."""
+def rows(view: View, *, own: bool = True) -> dict[str, str]:
+    """The titles of a perspective's rows and columns, by the JSON of the levels that they fix.
+
+    With `own`, the header's sub-collection is a row too.
+    """
     whole, names = view.whole, view.recipe.perspective
     titles = {EVERY: "Every sub-collection"}
     for along in reversed(names) if len(names) > 1 else ():
@@ -70,7 +78,15 @@ def rows(view: View) -> dict[str, str]:
             shared = "; ".join(whole.describe(fixed, levels))
             key = json.dumps(dict(zip(fixed, levels, strict=True)))
             titles[key] = f"{shared}, along {whole.feature(along).label}"
+    if own and view.recipe.subcollection:
+        titles[_own(view)] = f"Only {'; '.join(whole.describe(names, view.recipe.subcollection))}"
     return titles
+
+
+def _own(view: View) -> str:
+    """The row that holds the header's sub-collection alone, or all if it has none."""
+    recipe = view.recipe
+    return json.dumps(dict(zip(recipe.perspective, recipe.subcollection or (), strict=False)))
 
 
 def within(view: View, row: str | None) -> dict[str, str]:
@@ -81,11 +97,17 @@ def within(view: View, row: str | None) -> dict[str, str]:
     return dict(zip(recipe.perspective[:-1], recipe.subcollection or (), strict=False))
 
 
-def register_row_picker(app: Dash, name: str) -> None:
-    """Fill `live_area(f"{name}-rows")` with the control `f"{name}-row"`, if there are rows."""
+def register_row_picker(app: Dash, name: str, *, own: bool = False) -> None:
+    """Fill `live_area(f"{name}-rows")` with the control `f"{name}-row"`, if there are rows.
 
-    @live(app, f"{name}-rows", kept(f"{name}-row"))
-    def show(view: View, row: str | None) -> Component | None:
-        entries = [{"value": key, "label": title} for key, title in rows(view).items()]
-        value = json.dumps(within(view, row))
-        return select(f"{name}-row", "Follow", entries, value) if len(entries) > 1 else None
+    It starts at the row of the header's sub-collection or, with `own`, at that one alone.
+    """
+
+    @live(app, f"{name}-rows")
+    def show(view: View) -> Component | None:
+        entries = [{"value": key, "label": title} for key, title in rows(view, own=own).items()]
+        if len(entries) == 1:
+            return None
+        value = _own(view) if own else json.dumps(within(view, None))
+        header = about(view.recipe.perspective, view.recipe.subcollection)
+        return select(f"{name}-row", "Follow", entries, value, **header)

@@ -17,6 +17,7 @@ from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.jobs import Status
 from ceda_core.service.storage import digest
 from ceda_core.service.workspace import workspace
+from components.kit.choices import note
 from components.kit.feedback import cancelled, problem, progress
 from components.kit.live.kept_views import shared
 from components.kit.live.markup import Own, packed, tree
@@ -48,6 +49,7 @@ def live(
 
     List every `Input` before any `State`. `in_page` is False only for parts of the shell.
     """
+    note(app, "view", controls)
     inputs = [control for control in controls if isinstance(control, Input)]
     # With a plain id, a new state would also queue the views of all the other pages, which Dash
     # weeds out in quadratic time. But a pattern among the inputs never sets off a MATCH.

@@ -7,11 +7,13 @@ from dash import Dash, Input, Output, Patch, State, ctx, set_props
 from dash.exceptions import PreventUpdate
 from pydantic import BaseModel, ValidationError
 
+from ceda_core import text
 from ceda_core.cohort import subcollections
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.workspace import workspace
+from components.kit.choices import note
 from components.kit.feedback import announce
 from components.kit.live.state import STATE
 from components.kit.live.view import NoData, View
@@ -30,6 +32,7 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
 
     A recipe that cannot work is refused with its message, and the open analysis stays.
     """
+    note(app, "edit", controls)
 
     def register(change: Change) -> Change:
         def apply(*values: Any) -> Patch:
@@ -49,8 +52,7 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
                 # Controls are also rendered empty for missing data, which the page explains.
                 raise PreventUpdate from None
             except ValidationError as error:
-                first = error.errors()[0]
-                announce(f"That choice is not valid ({first['loc'][0]}): {first['msg']}.")
+                announce(_refusal(error))
             except Exception as error:
                 announce(str(explain(error)))
             # Touching the state renders the controls again, with the choice that still holds.
@@ -72,6 +74,19 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
         return change
 
     return register
+
+
+def _refusal(error: ValidationError) -> str:
+    """Why a value cannot be used, without the name that the recipe has for it."""
+    fault = error.errors()[0]
+    given = fault["input"]
+    subject = f"“{given}”" if isinstance(given, str | int | float) else "That choice"
+    if fault["type"] == "too_long":
+        return f"That makes too many. The most is {fault['ctx']['max_length']}."
+    if fault["type"] == "too_short":
+        return "Choose at least one."
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    return f"{subject} cannot be used here. {text.capitalised(reason).rstrip('.')}."
 
 
 def acted() -> bool:

@@ -29,7 +29,7 @@ def added_later(name: str, *cards: Any, height: int) -> Component:
 def register(app: Dash) -> None:
     """Add the cards without asking the server."""
     app.clientside_callback(
-        "(_, content) => structuredClone(content)",
+        "(_, content) => window.ceda.recalled(content)",
         Output({"later": MATCH}, "children"),
         Input({"later": MATCH}, "needed"),
         State({"later": MATCH}, "content"),

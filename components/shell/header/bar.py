@@ -81,7 +81,8 @@ def _render(view: View) -> list[Component | None]:
     if prompt is None and review:
         prompt = recipe_offer(view)
     if chosen and review:
-        line = summary.figures(chosen, with_risk=not review.unanswered)
+        line = summary.who(chosen, view.recipe, review)
+        line += summary.figures(chosen, with_risk=not review.unanswered)
     elif review:
         line = [
             summary.figure(review.flow.read, "row"),

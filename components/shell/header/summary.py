@@ -4,13 +4,22 @@ from dash import html
 from dash.development.base_component import Component
 
 from ceda_core import text
-from ceda_core.cohort import Cohort
+from ceda_core.cohort import Cohort, Review, describe
+from ceda_core.recipe import Recipe
 from ceda_core.responses import Tally
 
 
 def figure(value: float, noun: str) -> Component:
     """A count in bold with its noun."""
     return _span(Tally.of(value, noun))
+
+
+def who(cohort: Cohort, recipe: Recipe, review: Review) -> list[Component]:
+    """The sub-collection and the row filters in full, unless all patients are shown."""
+    labels = {column.name: column.label for column in review.columns}
+    filters = [describe(rule, labels.get(rule.column, rule.column)) for rule in recipe.filters]
+    conditions = "; ".join([*cohort.conditions, *filters])
+    return [html.Span(f"Only {conditions}", id="who")] if conditions else []
 
 
 def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:

@@ -68,7 +68,16 @@ def test_figures_stay_small_for_a_large_cohort():
     curves, ends = ceda.survival_curves(cohort, "n0"), ceda.follow_up(cohort)
     assert (len(curves.table), curves.left_out) == (MAX_CURVES, 15 - MAX_CURVES)
     assert curves.steps.groupby("name").size().max() <= MAX_STEPS + 1
-    assert len(curves_figure(curves).to_json()) < 400_000
+    figure = curves_figure(curves)
+    assert len(figure.to_json()) < 400_000
+    first = cohort.feature("n0").codes == cohort.feature("n0").levels.index(
+        curves.table["name"][0].split(": ")[1]
+    )
+    thinned = curves.steps[curves.steps["name"] == curves.table["name"][0]]
+    assert thinned["censored"].sum() == (cohort.response.status[first] == 0).sum() > 0
+    assert sum(trace.mode == "markers" and len(trace.x) > 0 for trace in figure.data) == MAX_CURVES
+    labels = sorted(note.y for note in figure.layout.annotations if "n0" in note.text)
+    assert len(labels) == MAX_CURVES and np.diff(labels).min() > 0.05
     for draw in (redistribution_heatmap, times_histogram):
         assert len(draw(ends).to_json()) < 10_000
 
