@@ -5,17 +5,19 @@
   const NARROW = 1100;
   const WIDEST = 1020; // A figure's place on a laptop, which every figure is made for.
   const LEAST_PLOT = 200;
-  const LEAST_SCALE = 0.78;
-  const STEP = 1.2;
+  const LEAST_SCALE = 0.74;
+  const STEP = 0.2;
   const TOUCH = 2; // Boxes of text are a little larger than their letters.
 
   const screenScale = () => Number(getComputedStyle(document.body).getPropertyValue("--scale"));
+  const isNarrow = () => innerWidth / screenScale() < NARROW;
   const runs = new WeakMap();
 
   // How many texts cross the figure's sides or each other.
   function clashes(plot) {
     const frame = plot.getBoundingClientRect();
     const boxes = [...plot.querySelectorAll("text")]
+      .filter((text) => text.textContent.trim())
       .filter((text) => !/rotate\((?!-?9?0[,)])/.test(text.getAttribute("transform")))
       .map((text) => text.getBoundingClientRect())
       .filter((box) => box.width);
@@ -41,16 +43,16 @@
 
   async function widen(plot, room, isCurrent) {
     await draw(plot, room, null);
-    if (innerWidth / screenScale() >= NARROW) return;
+    if (!isNarrow()) return;
     let [width, best] = [null, { faults: Infinity }];
     while (isCurrent() && plot._fullLayout) {
-      const { width: drawn, _size: area } = plot._fullLayout;
-      const lacking = Math.max(LEAST_PLOT - area.w, 0);
+      const { width: drawn, _size: area, margin } = plot._fullLayout;
+      const lacking = Math.max(Math.floor(LEAST_PLOT - Math.min(area.w, drawn - margin.l - margin.r)), 0);
       const faults = lacking + clashes(plot);
       if (faults < best.faults) best = { faults, width };
       if (!faults) return;
       if ((width ?? drawn) >= WIDEST) return draw(plot, room, best.width);
-      width = Math.round(Math.min(Math.max((width ?? drawn) * STEP, drawn + lacking), WIDEST));
+      width = Math.round(Math.min((width ?? drawn) + (lacking ? lacking + TOUCH : STEP * drawn), WIDEST));
       await draw(plot, room, width);
     }
   }
@@ -87,7 +89,12 @@
       sizes.delete(room);
       places.unobserve(room);
       places.observe(room);
-      plot.on("plotly_react", () => fit(room));
+      let fitted; // Dash also draws a figure again after each change of size.
+      plot.on("plotly_react", () => {
+        const now = isNarrow() && JSON.stringify(plot.data);
+        if (now && now !== fitted) fit(room);
+        fitted = now;
+      });
     }
   }).observe(document, { childList: true, subtree: true });
 })();

@@ -55,9 +55,27 @@
     return needed ? null : h("div", { ref, className: "undrawn", style: { height } });
   }
 
+  // A table with less room than the `least` that its columns need has its rows wrapped.
+  const tables = new ResizeObserver((changes) => {
+    for (const { target: room, contentRect } of changes) {
+      const scale = Number(getComputedStyle(room).getPropertyValue("--scale"));
+      room.toggleAttribute("data-stacked", contentRect.width < scale * room.dataset.least);
+    }
+  });
+
+  function Room({ height, least, children }) {
+    const ref = useRef();
+    useEffect(() => {
+      const room = ref.current;
+      if (least !== undefined) tables.observe(room);
+      return () => tables.unobserve(room);
+    }, [least]);
+    return h("div", { ref, className: "room", "data-least": least, style: { "--room": `${height}px` } }, children);
+  }
+
   // A library may still be loading when its turn comes, so the style sheet keeps the room until then.
-  const DrawnLater = ({ "data-room": height, children }) =>
-    useRoom(height) ?? h("div", { className: "room", style: { "--room": `${height}px` } }, children);
+  const DrawnLater = ({ "data-room": height, "data-least": least, children }) =>
+    useRoom(height) ?? h(Room, { height, least }, children);
 
   function Later({ children, height, setProps }) {
     const room = useRoom(height);

@@ -18,10 +18,8 @@ from components.kit.live.later import drawn_later
 
 MAX_ROWS = 5_000
 """Rows sent to the browser. A download holds them all."""
-WRAP_WIDTH = 110
+WRAP_WIDTH = 150
 """Short of room, a column of long texts narrows to this. Any other narrows to its longest word."""
-STACKED = range(3, 13)
-"""The numbers of columns with which a row wraps on a phone. A wider table scrolls."""
 _ROW_HEIGHT = 36
 
 
@@ -54,11 +52,13 @@ def grid(
     selected: tuple[Any, ...] | None = None,
     page_size: int = 10,
     empty: str = "No rows to show.",
+    wraps: bool = True,
 ) -> Component:
     """A sortable, filterable table.
 
     With `key`, the columns that tell rows apart, a click, Space or Enter selects a row; see
-    `selection`. The row whose key is `selected` starts selected.
+    `selection`. The row whose key is `selected` starts selected. Short of room, rows wrap; without
+    `wraps` the table scrolls.
     """
     sent = table.head(MAX_ROWS)
     fields: dict[str, list[Any]] = {}
@@ -93,13 +93,14 @@ def grid(
         dashGridOptions=options,
         getRowId="params.data.key" if key else None,
         selectedRows=[row for row in rows if key and row["key"] == json.dumps(selected)],
-        className="grid" + " selectable" * bool(key) + " stacks" * (len(columns) in STACKED),
+        className="grid selectable" if key else "grid",
         style={"height": None},
     )
     rest = f"The first {MAX_ROWS:,} of {len(table):,} rows are listed."
     note = html.P(rest, className="muted") if len(table) > MAX_ROWS else None
     height = _ROW_HEIGHT * (min(len(sent), page_size) + 1 + options["pagination"])
-    return html.Div([drawn_later(component, height), note], className="table")
+    least = sum(each["minWidth"] for each in definitions) + 2 if wraps else 0
+    return html.Div([drawn_later(component, height, least), note], className="table")
 
 
 def _add_column(
@@ -158,8 +159,8 @@ def _least_width(title: str, texts: Sequence[str], width: int) -> int:
     """Room for the longest word of the title and of the cells, with their padding."""
     longest = max(texts, key=len, default="")
     words = sorted({word for each in texts[:200] for word in each.split()}, key=len)[-3:]
-    cells = max(room(map(escape, words)), min(room([escape(longest)]), width, WRAP_WIDTH) - 8)
-    return max(room(map(escape, title.split()), 13), min(cells, 2 * WRAP_WIDTH)) + 8
+    cells = max(room(map(escape, words)), min(room([escape(longest)]), width * 2 // 3, WRAP_WIDTH))
+    return max(room(map(escape, title.split()), 14), min(cells, 2 * WRAP_WIDTH)) + 8
 
 
 def _text(value: Any) -> str:

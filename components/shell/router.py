@@ -53,7 +53,7 @@ def _reworded(page: Page) -> Page:
     return replace(page, **words)
 
 
-def has_risks(view: View) -> bool:
+def _has_risks(view: View) -> bool:
     """False for a study, such as one of cases and controls, that cannot tell risks."""
     return _obstacle(view, "measure") is not None or view.measure.is_absolute
 
@@ -71,7 +71,7 @@ def register(app: Dash, pages: Sequence[Page]) -> None:
         except CedaError:
             recipe = Recipe()
         lacking = cache(lambda need: _obstacle(view, need))
-        risks = has_risks(view)
+        risks = _has_risks(view)
         return {
             "key": view.key,
             "risks": risks,

@@ -165,7 +165,8 @@ def _preview(view: View, columns: Sequence[ColumnReview]) -> Component:
         return html.P("None of the file's columns is listed above.", className="muted")
     texts = pd.DataFrame({name: [_cell(value) for value in head[name].tolist()] for name in names})
     widths = {name: max(len(name) + 5, *map(len, texts[name])) * 8 + 24 for name in names}
-    return grid("data-rows", texts, [GridColumn(name, name, width=widths[name]) for name in names])
+    shown = [GridColumn(name, name, width=widths[name]) for name in names]
+    return grid("data-rows", texts, shown, wraps=False)
 
 
 def register(app: Dash) -> None:

@@ -9,9 +9,12 @@ from components.kit.blocks import attributes
 from components.kit.live.markup import Own, packed
 
 
-def drawn_later(content: Component, height: int) -> Component:
-    """Keep `height` pixels free for something slow to draw. Callbacks can use it meanwhile."""
-    return html.Div(content, **attributes(data_room=height))
+def drawn_later(content: Component, height: int, least: int | None = None) -> Component:
+    """Keep `height` pixels free for something slow to draw. Callbacks can use it meanwhile.
+
+    A table's rows wrap in a place narrower than `least`.
+    """
+    return html.Div(content, **attributes(data_room=height, data_least=least))
 
 
 class Later(Own):
