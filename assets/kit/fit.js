@@ -16,9 +16,9 @@
   // How many texts cross the figure's sides or each other.
   function clashes(plot) {
     const frame = plot.getBoundingClientRect();
-    const boxes = [...plot.querySelectorAll("text")]
+    const boxes = [...plot.querySelectorAll("text:not(:has(.line)), text .line")]
       .filter((text) => text.textContent.trim())
-      .filter((text) => !/rotate\((?!-?9?0[,)])/.test(text.getAttribute("transform")))
+      .filter((text) => !/rotate\((?!-?9?0[,)])/.test(text.closest("text").getAttribute("transform")))
       .map((text) => text.getBoundingClientRect())
       .filter((box) => box.width);
     const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);

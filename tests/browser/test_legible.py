@@ -20,11 +20,12 @@ FAULTS = """() => {
   for (const figure of all("figure:has(.main-svg)")) {
     const say = (what) => found.push(`${figure.ariaLabel}: ${what}`);
     const frame = box(figure.querySelector(".main-svg"));
-    const texts = all(".main-svg text", figure).filter(
+    const texts = all(".main-svg :is(text:not(:has(.line)), text .line)", figure).filter(
       (text) => box(text).width > 0 && text.textContent.trim(),
     );
     // A box is taller than its letters, and that of a slanted text says nothing of its neighbours.
-    const slanted = (text) => /rotate\\((?!-?9?0[,)])/.test(text.getAttribute("transform"));
+    const slanted = (text) =>
+      /rotate\\((?!-?9?0[,)])/.test(text.closest("text").getAttribute("transform"));
     const boxes = texts.map(box);
     const slack = 5 * frame.width / figure.querySelector(".main-svg").getAttribute("width");
     texts.forEach((text, at) => {
