@@ -1,7 +1,6 @@
 """A tab keeps every choice, and nothing of a patient's is written down."""
 
 import json
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -15,7 +14,7 @@ SHOWN = """() => {
   const read = (part, value) =>
     [...document.querySelectorAll(`#page ${part}`)].map((each) => [each.id, value(each)]);
   const texts = (root, part) => [...root.querySelectorAll(part)].map((each) => each.textContent);
-  const plain = ":not([id^='{'], [id^=mantine], [autocomplete=off][type=text])";
+  const plain = ":not([id^='{'], [id^=mantine], [autocomplete=off])";
   return Object.fromEntries([
     ...read(".mantine-SegmentedControl-root[id]", (each) => each.querySelector(":checked").value),
     ...read(".mantine-Switch-input[id]", (each) => each.checked),
@@ -57,16 +56,15 @@ def change(ceda, id, followed):
     elif "Slider" in kind:
         control.get_by_role("slider").press("ArrowRight")
     elif "Select" in kind:
+        entries = page.get_by_role("listbox")
+        expect(entries).to_have_count(0)
         control.press("ArrowDown")
-        expect(control).to_have_attribute("aria-controls", re.compile("."))
-        entries = page.locator(f"#{control.get_attribute('aria-controls')}")
         entries.wait_for()
         others = entries.get_by_role("option", selected=False)
-        if not others.count():
-            control.blur()
-            return False
-        others.first.click()
-        control.blur()
+        if offers := others.count() > 0:
+            others.first.click()
+        page.keyboard.press("Escape")
+        return offers
     elif "grid" in kind:
         control.locator(".ag-header-cell-text").first.click()
         if id in followed and control.locator(".ag-row .ag-cell").count():
