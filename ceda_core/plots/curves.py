@@ -104,6 +104,7 @@ def _label(figure: go.Figure, curves: Curves, marks: list[str], falling: bool, b
     for at, height in zip(order, placed, strict=True):
         figure.add_annotation(
             text=f"{marks[at].replace('━━', '━').replace('╍╍', '╍')} {names[at]}",
+            name=theme.SCREEN_ONLY,
             x=1,
             y=height * top / PLOT_HEIGHT,
             xref="paper",

@@ -144,6 +144,10 @@ def test_the_theme_follows_the_system_until_switched_and_downloads_stay_light(ce
     _, svg = ceda.download(page.get_by_role("button", name="SVG").first)
     assert b"fill: rgb(23, 37, 46)" in svg
     assert b"invert" not in svg
+    page.emulate_media(media="print")
+    expect(page.locator(".dash-graph").first).to_have_css("filter", "none")
+    expect(page.locator("h1")).to_have_css("color", "rgb(23, 37, 46)")
+    page.emulate_media(media="screen")
     ceda.press("Light theme")
     ceda.reload()
     expect(root).to_have_attribute("data-mantine-color-scheme", "light")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ceda_core import text
 from ceda_core.plots.printing import lettering
 from ceda_core.plots.printing.lettering import KEY, LEADING, Label, parsed, width, wrapped
+from ceda_core.plots.theme import SCREEN_ONLY
 
 PIXEL = 0.6
 """In points, so that 13 px on screen becomes about 8 pt."""
@@ -169,7 +170,8 @@ class Layout:
         self.axes = {name: self._axis(name) for name in self._axis_names()}
         self.title = self._across(self.spec.get("title", {}).get("text", ""))
         self._paper: dict[str, tuple[list[float], NDArray]] = {}
-        self.notes = list(self.spec.get("annotations", ()))
+        notes = self.spec.get("annotations", ())
+        self.notes = [note for note in notes if note.get("name") != SCREEN_ONLY]
         self._columns = [axis for axis in self._along("y") if axis.spec.get("anchor") == "free"]
         for axis in self._columns:
             here = "paper", axis.spec.get("position"), axis.spec.get("shift")
