@@ -147,7 +147,14 @@ def _sites_grid(result: SiteOutcomes) -> Component:
         GridColumn(result.figure, against, result.value),
         GridColumn("standing", "Outer limits", tone="direction"),
     ]
-    return grid("sites-grid", table.sort_values("p_value", kind="stable"), columns)
+    if not result.measure.is_share and table["observed_over_expected"].count():
+        ratio = GridColumn("observed_over_expected", "Ratio", lambda value: text.number(value, 2))
+        columns.insert(-1, ratio)
+    return grid(
+        "sites-grid",
+        table.sort_values(["p_value", result.figure], ascending=[True, False]),
+        columns,
+    )
 
 
 def _findings_grid(result: FollowedFindings) -> Component:
