@@ -173,8 +173,11 @@ def test_large_tables_are_bounded_and_say_how(monkeypatch):
     cohort = ceda.prepare(simulated(1500), TIMES)
     monkeypatch.setattr(model, "MAX_PATIENTS", 500)
     assert "random 500 of 1,500" in " ".join(ceda.regress(cohort).notes)
-    monkeypatch.setattr(model, "MAX_CELLS", 42)
-    assert "too many to fit" in ceda.regress(cohort).notes[0]
+    monkeypatch.setattr(model, "MAX_PRODUCTS", 20_000)
+    rng = np.random.default_rng(0)
+    wide = ceda.regress(cohorts.categorical(cohorts.noise(rng, 500, [2] * 20), np.arange(500) % 2))
+    assert "too many to fit" in wide.notes[0]
+    assert wide.n == 500 and wide.table["ratio"].notna().all()
 
 
 def test_repeated_rows_get_no_p_values():
