@@ -35,7 +35,7 @@ def parsed(markup: object) -> Label:
         plain = html.unescape(re.sub("<[^>]*>", "", line))
         plain = "".join(
             " " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in plain
-        ).strip()
+        ).strip(" ")
         lines.append(Line(plain, bold > 0 or bool(re.match("(<span[^>]*>)?<b>", line))))
         bold += line.count("<b>") - line.count("</b>")
     return [line for line in lines if line.text]
