@@ -5,14 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 UNDEFINED = "not estimable"
 RARE = 0.03
 """An outcome with a lower overall risk is given per 1,000."""
-_RISK = ("risk", "risk_low", "risk_high", "at_least")
 
 
 @dataclass(frozen=True)
@@ -89,41 +87,6 @@ def interval(low: float, high: float, decimals: int = 1) -> str:
     if not (defined(low) and defined(high)):
         return UNDEFINED
     return between(percent(low, decimals), percent(high, decimals))
-
-
-def risk(share: float, low: float, high: float, at_least: bool = False, decimals: int = 1) -> str:
-    """A risk with its interval: "22.7% (20.9% to 24.8%)"."""
-    if not defined(share):
-        return UNDEFINED
-    return f"{percent(share, decimals, at_least=at_least)} ({interval(low, high, decimals)})"
-
-
-def row_risk(row: Any, prefix: str = "", decimals: int = 1) -> str:
-    """The risk in one row of a result's table."""
-    share, low, high, at_least = (row[prefix + name] for name in _RISK)
-    return risk(share, low, high, at_least, decimals)
-
-
-def risks(table: Any, prefix: str = "") -> list[str]:
-    """The risk in each row of a result's table."""
-    return list(map(risk, *(table[prefix + name] for name in _RISK)))
-
-
-def expected(row: Any, decimals: int = 1) -> str:
-    """The risk to expect in new patients, in one row of a result's table."""
-    return risk(row["expected"], row["expected_low"], row["expected_high"], decimals=decimals)
-
-
-def observed(row: Any) -> str:
-    """What stands beside an expected risk: "17.1%, 7 events in 41"."""
-    share = percent(row["risk"], at_least=row["at_least"])
-    return f"{share}, {events_in(row['events'], row['n'])}"
-
-
-def adjusted(row: Any) -> str:
-    """A row's standardised risk, with its events against those that the covariates predict."""
-    ratio = number(row["observed_over_expected"], 2)
-    return f"{percent(row['adjusted'])}, with {ratio} times the predicted events"
 
 
 def roughly(share: float) -> str:

@@ -3,6 +3,7 @@ from math import inf, nan
 import pytest
 
 from ceda_core import text
+from ceda_core.measures import Measure
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ from ceda_core import text
         (text.percent(0.0001), "<0.1%"),
         (text.percent(0.999, 0), ">99%"),
         (text.percent(1), "100.0%"),
-        (text.risk(0.227, 0.209, 0.248), "22.7% (20.9% to 24.8%)"),
+        (Measure("").estimate(0.227, 0.209, 0.248), "22.7% (20.9% to 24.8%)"),
         (text.p_value(0.0004), "<0.001"),
         (text.p_value(0.049), "0.049"),
         (text.p_value(0.321), "0.32"),
@@ -33,5 +34,5 @@ def test_numbers_in_words(sentence, expected):
 @pytest.mark.parametrize("value", [nan, inf, None])
 def test_undefined_values_are_words(value):
     shown = {text.count(value), text.number(value), text.percent(value)}
-    assert shown | {text.risk(value, value, value)} == {"not estimable"}
+    assert shown | {Measure("").estimate(value, value, value)} == {"not estimable"}
     assert text.p_value(value) == "not tested"

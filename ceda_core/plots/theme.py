@@ -25,10 +25,6 @@ RISK_SCALE = ((0, LOWER), (0.5, "#F7F7F7"), (1, HIGHER))
 DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
 DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
 DIRECTION_SYMBOLS = {"+": "triangle-up", "-": "triangle-down", "mix": "diamond"}
-DIRECTION_WORDS = {"+": "Higher risk", "-": "Lower risk", "mix": "Another mix of outcomes"}
-
-SCREEN_ONLY = "screen only"
-"""The `name` of an annotation that a journal's column has no room for."""
 
 FONT = {"family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK}
 _AXIS = {

@@ -19,6 +19,7 @@ from ceda_core.analysis.survival import (
     censoring_table,
     rank_censoring,
 )
+from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.censoring import censoring_distributions, censoring_heatmap, sensitivity_figure
 from components.kit.analyses.pins import pin_button
@@ -168,7 +169,11 @@ def _robustness(result: Sensitivity, pin: Component) -> Any:
         name=[" + ".join(conditions) for conditions in table["conditions"]],
         sign=[
             f"{theme.DIRECTION_MARKS[d]} "
-            + (theme.DIRECTION_WORDS[d] if confirmed else "Riskiest level of a major factor")
+            + (
+                Measure(result.risk_label).direction(d)
+                if confirmed
+                else "Riskiest level of a major factor"
+            )
             for d, confirmed in zip(table["direction"], table["confirmed"], strict=True)
         ],
         own=table["risks"].map(_span),

@@ -152,7 +152,7 @@ def _reading(curves: Curves, by: str) -> str:
 
 def _table(curves: Curves, response: TimeResponse) -> Component:
     table = curves.table
-    rows = table.assign(risk_text=text.risks(table))
+    rows = table.assign(risk_text=response.measure.rows(table))
 
     def median(time: float) -> str:
         return response.about(time) if text.defined(time) else "not reached"
@@ -166,7 +166,7 @@ def _table(curves: Curves, response: TimeResponse) -> Component:
     ]
     if "adjusted" in table:
         figures = (table[name] for name in ("adjusted", "adjusted_low", "adjusted_high"))
-        rows = rows.assign(adjusted_text=list(map(text.risk, *figures)))
+        rows = rows.assign(adjusted_text=list(map(response.measure.estimate, *figures)))
         columns.insert(
             -1, GridColumn("adjusted", "Adjusted risk", shown="adjusted_text", width=200)
         )

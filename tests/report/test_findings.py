@@ -8,6 +8,7 @@ import ceda_core as ceda
 from ceda_core import text
 from ceda_core.analysis.factors import stated_factors
 from ceda_core.cohort.review import review
+from ceda_core.measures import Measure
 from ceda_core.report import findings
 from tests.report.wards import RECIPES, ward
 
@@ -46,7 +47,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         assert picture.filled == round(100 * row.expected)
         assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
         assert picture.detail == (
-            f"Expect {text.risk(row.expected, row.expected_low, row.expected_high)}. "
+            f"Expect {Measure('').estimate(row.expected, row.expected_low, row.expected_high)}. "
             f"Observed {text.percent(row.risk)}, {text.events_in(row.events, row.n)} patients. "
             f"Returns in {text.roughly(row.returns)} of samples"
         )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ceda_core as ceda
-from ceda_core import text
+from ceda_core.measures import Measure
 from tests.cohorts import timed
 
 
@@ -38,7 +38,7 @@ def test_the_deadliest_group_stays_when_its_last_patient_is_censored():
     censoring[last] = event[last] * 0.999
     groups = ceda.major_categories(timed({"stage": stage}, event, censoring, [2, 5])).table
     [deadliest] = groups.query("direction == '+'").to_dict("records")
-    assert text.row_risk(deadliest).startswith("at least 97.5% (")
+    assert Measure("").row(deadliest).startswith("at least 97.5% (")
 
 
 def test_the_default_horizon_leaves_few_groups_of_40_with_only_a_lower_bound(data_dir):
