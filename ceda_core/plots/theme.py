@@ -26,6 +26,9 @@ DIRECTION_COLOURS = {"+": HIGHER, "-": LOWER, "mix": NEUTRAL}
 DIRECTION_MARKS = {"+": "▲", "-": "▼", "mix": "◆"}
 DIRECTION_SYMBOLS = {"+": "triangle-up", "-": "triangle-down", "mix": "diamond"}
 
+SCREEN_ONLY = "screen only"
+"""The `name` of an annotation that a journal's column has no room for."""
+
 FONT = {"family": "system-ui, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK}
 _AXIS = {
     "automargin": True,
