@@ -237,7 +237,10 @@ def _lecture(url: str, pages: dict[tuple[str, str], list[Callback]]) -> list[Row
             if room.over.is_set():
                 return
 
-    people = [research, *(partial(room.browse, n) for n in range(VISITORS))]
+    people: list[Callable[[], None]] = [
+        research,
+        *(partial(room.browse, n) for n in range(VISITORS)),
+    ]
     return [
         *room.measure(f"{VISITORS} visitors, while one ranks all of BRFSS", people),
         Row(

@@ -150,6 +150,7 @@ def crossed_figure(result: Contingency) -> go.Figure | None:
     shape = len(down), len(across)
     distance, texts = np.full(shape, np.nan), np.full(shape, "", object)
     rows = rows.dropna(subset="risk")
+    row: Any
     for row, sign in zip(rows.itertuples(), signs(rows, overall), strict=True):
         first, second = row.levels
         at = down.index(first), across.index(second)

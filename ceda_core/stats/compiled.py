@@ -32,4 +32,4 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A part of kernels, which compiles sooner because Python can never call it."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))

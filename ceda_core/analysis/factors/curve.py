@@ -107,9 +107,10 @@ def _smooth(cohort: Cohort, feature: Feature) -> pd.DataFrame:
     few = np.arange(0, cohort.n, max(cohort.n // AVERAGED, 1))
     some, shares = matrix.take(few), response.counts[few] / response.counts[few].sum()
     effects = np.stack([each.coefficients[span] for each in model.fits])
-    rest = model.predictors(some) - effects @ np.transpose(term.code(feature.take(few)))
+    rest = model.predictors(some) - effects @ np.asarray(term.code(feature.take(few))).T
 
-    grid = np.linspace(*np.nanquantile(numbers(feature), SPAN), POINTS)
+    first, last = np.nanquantile(numbers(feature), SPAN)
+    grid = np.linspace(first, last, POINTS)
     figures = []
     for row in term.code(replace(feature, values=grid, codes=np.zeros(POINTS, np.uint8))):
         predictors = rest + (effects @ row)[:, None]

@@ -33,7 +33,9 @@ popcount: Any = intrinsic(_typedpopcount)
 
 
 @inner
-def _overlaps(x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, start: int) -> None:
+def _overlaps(
+    x: NDArray, y: NDArray, word_starts: NDArray, out: NDArray, start: int | np.int64
+) -> None:
     for m in range(len(word_starts) - 1):
         total = 0
         for w in range(np.uint64(word_starts[m]), np.uint64(word_starts[m + 1])):
@@ -123,7 +125,7 @@ def _count_tile(
     bits: NDArray,
     tile: NDArray,
     tables: NDArray,
-    column: int,
+    column: int | np.int64,
 ) -> None:
     """Count all but the last levels, for the columns from `column` whose edges are `tile`."""
     out, m = tables.reshape(-1), tables.shape[1]

@@ -194,7 +194,8 @@ class ScoreModel(NullModel):
             matrix = self.matrix.plus(terms)
             gram = matrix.gram(self.variances)
             gram[np.diag_indices_from(gram)] += 1e-9 * np.diag(gram) + 1e-12
-            due = self.variances * matrix.predict(np.linalg.solve(gram, matrix.sums(scores)))
+            step = np.linalg.solve(gram, matrix.sums(scores)).astype(float)
+            due += self.variances * matrix.predict(step)
         return np.column_stack([np.ones(self.n), scores, due, self.variances, (scores - due) ** 2])
 
     def drawn(

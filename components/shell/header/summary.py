@@ -26,7 +26,7 @@ def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
     """Patients, events and risk, and the design."""
     shown = [figure(cohort.n, cohort.study.unit)]
     response = cohort.response
-    design = [
+    design: list[Component] = [
         html.Span([f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence)
         for part in cohort.study.notes
     ]
