@@ -232,6 +232,8 @@ class Layout:
             cells = [c for t in axis.traces if self.of(t)[1].is_named for c in cell_texts(t)]
             upright = axis.is_named and not axis.spec.get("tickangle")
             widest = max(map(measure, cells + axis.labels * upright), default=0)
+            if cells and not axis.is_named:  # Numbers at risk shrink, so the first may overhang.
+                widest = float(np.mean(list(map(measure, cells))))
             needs[axis.domain] = max((widest + GAP) * len(axis.ticks) * bool(widest), 48)
         return np.array([needs[each] for each in self._stretches("x")])
 
