@@ -32,4 +32,5 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A part of kernels, which compiles sooner because Python can never call it."""
-    return cast(Function, njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, njit(**options)(function))
