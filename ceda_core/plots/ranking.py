@@ -107,7 +107,7 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
             "rangemode": "tozero" if measure.is_share else "normal",
         },
     )
-    x = table["value"].tolist()
+    x, sizes = table["value"].tolist(), 3 + 8 * np.sqrt(steps["n"] / steps["n"].max())
     figure.add_scatter(
         x=[*x, *x[::-1]],
         y=[*table["risk_low"], *table["risk_high"][::-1]],
@@ -135,7 +135,8 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
         y=steps["risk"].tolist(),
         name="Each step of patients",
         mode="markers",
-        marker={"color": theme.INK, "symbol": "circle-open", "size": 8},
+        marker={"color": theme.INK, "symbol": "circle-open", "size": sizes.tolist()},
+        cliponaxis=False,
         hovertext=[
             theme.hover([*row["levels"], measure.row(row), measure.basis(row["events"], row["n"])])
             for row in steps.to_dict("records")

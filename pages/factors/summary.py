@@ -65,8 +65,8 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
     span, measure, extremes, notes = factor.span, cohort.response.measure, [], []
     if span:
         extremes = [
-            _end(measure, "▲", "higher", span.higher),
             _end(measure, "▼", "lower", span.lower),
+            _end(measure, "▲", "higher", span.higher),
         ]
         if span.odds_ratio:
             extremes.insert(0, html.Strong(f"Odds ratio {text.ratio(*span.odds_ratio)}"))

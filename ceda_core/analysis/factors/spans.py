@@ -80,7 +80,7 @@ def span_of(
     ends = pd.concat([rows.nsmallest(1, "risk_high"), rows.nlargest(1, "risk_low")])
     if not ends["risk"].iloc[0] < ends["risk"].iloc[1]:
         ends = rows.sort_values("risk", kind="stable").iloc[[0, -1]]
-    scale = rows[rows["levels"].str[0].isin(in_order) & (rows["n"] >= MIN_GROUP)]
+    scale = rows[rows["levels"].str[0].isin(in_order) & (rows["n"] >= MIN_GROUP / 2)]
     if ends.index.isin(scale.index).all():
         outer = scale.iloc[[0, -1] if ends.index[0] < ends.index[1] else [-1, 0]]
         near = ends["risk"].to_numpy()
