@@ -1,6 +1,7 @@
 """The CE-expansion plot."""
 
 from collections.abc import Mapping
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ceda_core.plots.tables import largest
 
 MAX_CATEGORIES = 16
 MOST_LETTERS = 4
-"""Levels with longer names than this are numbered."""
+"""Levels with longer names than this get letters."""
 SPAN = 0.84
 """The share of a category's slot that its dots fill."""
 
@@ -63,7 +64,9 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
             showlegend=False,
             legendgroup=str(index),
         )
-        key = ", ".join(f"{tag} = {level}" for level, tag in _tags(finer).items() if tag != level)
+        key = ", ".join(
+            f"{tag} = {level}" for level, tag in _tags(finer).items() if level not in tag
+        )
         name = theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 100, 3)
         _add_dots(figure, finer, rows, x, known, name=name, colour=colour, group=str(index))
     _add_dots(figure, base, shown, roots, known, name="Alone", colour=theme.INK, group="base")
@@ -141,11 +144,15 @@ def _add_dots(
 
 
 def _tags(table: Contingency) -> dict[str, str]:
-    """What stands over the dots of each added level: its name if all are short, else a number."""
+    """What stands over the dots of each added level: its name if all are short, else a letter.
+
+    A bare number there would read as a count of patients.
+    """
     drawn = {levels[-1] for levels in table.rows["levels"]}
     levels = [level for level in table.levels[-1] if level in drawn]
-    short = max(map(len, levels)) <= MOST_LETTERS
-    return {level: level if short else str(at) for at, level in enumerate(levels, 1)}
+    if max(map(len, levels)) <= MOST_LETTERS:
+        return {level: f"={level}" if level.isdecimal() else level for level in levels}
+    return {level: ascii_lowercase[at % 26] * (at // 26 + 1) for at, level in enumerate(levels)}
 
 
 def _hover(table: Contingency, row: pd.Series, code: str | None) -> str:

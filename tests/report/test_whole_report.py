@@ -26,6 +26,7 @@ def attack(table, recipe, *pins):
         ("nhefs", ["Sex: Female", "Marital status: Married"], 604, 1),
     ],
 )
+@pytest.mark.slow
 def test_a_demo_keeps_back_the_group_that_its_baseline_would_undo(demo, conditions, printed, left):
     report, attacker = attack(DEMOS[demo].table(), DEMOS[demo].recipe)
     assert small_set(attacker.sets) is None

@@ -113,7 +113,7 @@ def major_categories(
     Example:
         >>> from ceda_core.examples import adults
         >>> major_categories(adults(), max_order=1).table["conditions"][0]
-        ('Age: under 50',)
+        ('Age: 50 or more',)
     """
     search = SearchOptions(max_order, rule, seed, max_overlap, alpha)
     return work.reuse(confirmed_groups, cohort, search=search)
