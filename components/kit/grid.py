@@ -63,6 +63,9 @@ def grid(
     sent = table.head(MAX_ROWS)
     fields: dict[str, list[Any]] = {}
     definitions = [_add_column(fields, f"c{i}", sent, column) for i, column in enumerate(columns)]
+    if not wraps:
+        for each in definitions:
+            each["minWidth"] = max(each["minWidth"], min(each["flex"], WRAP_WIDTH))
     options: dict[str, Any] = {
         "domLayout": "autoHeight",
         "pagination": len(sent) > page_size,

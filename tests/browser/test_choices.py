@@ -66,7 +66,7 @@ def change(ceda, id, followed):
         page.keyboard.press("Escape")
         return offers
     elif "grid" in kind:
-        control.locator(".ag-header-cell-text").first.click()
+        control.locator(".ag-header-cell").first.press("Enter")
         if id in followed and control.locator(".ag-row .ag-cell").count():
             control.locator(".ag-row .ag-cell:first-child").last.click()
     else:
