@@ -135,6 +135,8 @@
       const applies = value !== undefined && (choices[`${name} about`] ?? subject) === subject;
       if (applies && isOffered(node, value)) node.props[prop] = structuredClone(value);
       node.drawn = node.props[prop] ?? null;
+      // Mantine drops a value that is not in its list, and `offer_features` sends that list later.
+      if (node.type.endsWith("Select") && node.drawn) node.props.data ??= [node.drawn].flat();
     }
     return tree;
   }
