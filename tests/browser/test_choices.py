@@ -14,7 +14,7 @@ SHOWN = """() => {
   const read = (part, value) =>
     [...document.querySelectorAll(`#page ${part}`)].map((each) => [each.id, value(each)]);
   const texts = (root, part) => [...root.querySelectorAll(part)].map((each) => each.textContent);
-  const plain = ":not([id^='{'], [id^=mantine], [autocomplete=off])";
+  const plain = ":not([id^='{'], [id^=mantine], #landscape-id)";
   return Object.fromEntries([
     ...read(".mantine-SegmentedControl-root[id]", (each) => each.querySelector(":checked").value),
     ...read(".mantine-Switch-input[id]", (each) => each.checked),
