@@ -94,11 +94,11 @@ def test_signing_in_and_every_page_under_the_prefix(rig, arrive):
     ceda.faults[:] = [fault for fault in ceda.faults if "status of 401" not in fault]
     assert {(c["path"], c["secure"]) for c in page.context.cookies()} == {("/ceda", True)}
 
-    # This demo is followed over time, so no page is hidden.
+    # This demo is followed over time, so only the page of a treatment is hidden.
     page.locator('#page [id*=\'"demo":"alzheimer"\']').click()
     expect(page).to_have_url(f"{rig.url}/findings")
     ceda.settle()
-    for each in PAGES:
+    for each in (each for each in PAGES if each.title != "Treatment"):
         ceda.go(each.title)
         expect(page).to_have_url(rig.url + each.path)
         expect(page.get_by_role("button", name="Retry")).to_have_count(0)

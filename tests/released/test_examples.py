@@ -66,6 +66,8 @@ def folder(clinic, tmp_path_factory):
     stage = rng.integers(1, 5, n)
     times = {"time": rng.exponential(4000 / stage).round() + 1, "status": rng.integers(0, 3, n)}
     table.assign(stage=stage, **times).to_csv(folder / "pbc.csv", index=False)
+    survey = {"WTMEC2YR": rng.uniform(1, 3, n), "SDMVSTRA": np.arange(n) % 8, "SDMVPSU": stage % 2}
+    table.assign(Diabetes=outcome(), **survey).to_csv(folder / "nhanes_adults.csv", index=False)
     return folder
 
 
