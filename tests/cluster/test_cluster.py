@@ -14,9 +14,10 @@ from flask import Flask
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.groups.categories import major_categories
 from ceda_core.analysis.perspectives.subcollections import rank_subcollections
+from ceda_core.analysis.treatment import treatment_effects
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, Recipe
+from ceda_core.recipe import Categories, Design, Recipe
 from ceda_core.service.faults import DataGone, Fault
 from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.cluster import link
@@ -97,6 +98,8 @@ def assert_identical(got, wanted):
     elif dataclasses.is_dataclass(got):
         for field in dataclasses.fields(got):
             assert_identical(getattr(got, field.name), getattr(wanted, field.name))
+    elif isinstance(got, dict):
+        assert_identical(list(got.items()), list(wanted.items()))
     elif isinstance(got, tuple | list):
         for pair in zip(got, wanted, strict=True):
             assert_identical(*pair)
@@ -120,6 +123,25 @@ def test_results_equal_the_embedded_ones_exactly(web, demo):
         )
         assert (got.done, got.error, wanted.done, wanted.error) == (True, None, True, None)
         assert_identical(got.value, wanted.value)
+
+
+def test_so_do_those_of_a_number_a_design_and_a_treatment(web):
+    cluster, embedded = web(), web(CEDA_REDIS_URL="")
+    adults = DEMOS["nhanes"].recipe.model_copy(update={"perspective": ()})
+    number = {"response": Categories(columns=("Total cholesterol (mg/dL)",)), "columns": {}}
+    weighted = {"design": Design(weights="Total cholesterol (mg/dL)")}
+    for demo, recipe, analysis, options in (
+        ("nhanes", adults.model_copy(update=number), major_categories, {"max_order": 1}),
+        ("nhanes", adults.model_copy(update=weighted), major_categories, {"max_order": 1}),
+        ("trial", DEMOS["trial"].recipe, treatment_effects, {}),
+    ):
+        got, wanted = (
+            space.ask(f"demo:{demo}", recipe, analysis, "whole", options, client="c", wait=PATIENCE)
+            for space in (cluster, embedded)
+        )
+        assert (got.done, got.error, wanted.done, wanted.error) == (True, None, True, None)
+        assert len(got.value.table)
+        assert_identical(got.value.table, wanted.value.table)
 
 
 def test_any_web_process_serves_the_visitor_and_none_a_stranger(rig, one, two, source, ask, start):
