@@ -13,7 +13,7 @@ from ceda_core.columns.evidence.synonyms import synonyms
 from ceda_core.columns.feature import MAX_LEVELS, MISSING, Feature
 from ceda_core.columns.ranges import Ordering
 from ceda_core.columns.rule import LevelRule, bin_of, nudged
-from ceda_core.columns.values import FEW
+from ceda_core.columns.values import FEW, holds_codes
 from ceda_core.columns.vocabulary import fold, steps_in_order
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Level
@@ -116,6 +116,9 @@ class Levels:
     def ordering(self) -> Ordering | None:
         """How the levels follow one another. Named codes and words must show that they do."""
         column, choice, steps = self.column, self.choice, len(self.names)
+        coded = self.cuts is None and (column.kind == "category" or holds_codes(column.name))
+        if coded and not choice.order and all(as_number(name) is not None for name in self.names):
+            return None
         renamed = any(part.level != part.text for part in self.parts)
         placed = [level for level in self.of_part.tolist() if level < steps]
         rising = not self.apart and placed == sorted(placed)

@@ -74,7 +74,8 @@ def _is_identifier(name: str) -> bool:
     return name in names.PATIENT_ID or name in names.IDENTIFIER
 
 
-def _holds_codes(name: str) -> bool:
+def holds_codes(name: str) -> bool:
+    """Whether a column's name says that its numbers are codes."""
     return _is_identifier(name) or name in names.CODE
 
 
@@ -147,7 +148,7 @@ def _from_texts(raw: Column, distinct: pd.Index, choice: ColumnChoice, decimal: 
     negatives = None if choice.kind not in (None, "number") else find_negatives(texts, decimal, FEW)
     marked = () if negatives is None else tuple(texts[negatives.marked])
     answered = set(marked) <= set(choice.missing or ())
-    if negatives is None or answered or (choice.kind is None and _holds_codes(raw.name)):
+    if negatives is None or answered or (choice.kind is None and holds_codes(raw.name)):
         return _understood(raw, texts, coded, choice, decimal)
 
     rows = counted(raw.counts[negatives.marked].sum(), "row")
@@ -189,7 +190,7 @@ def _understood(
     ):
         many = kind == "number" or len(texts) > FEW
         noted, typed = _measures(raw, texts, choice, decimal, many)
-        asked = any(note.ask == "unit" for note in noted.notes) and not _holds_codes(raw.name)
+        asked = any(note.ask == "unit" for note in noted.notes) and not holds_codes(raw.name)
         stray = np.isnan(typed.numbers) & ~(asked & (typed.suffixes != ""))
         stray[stray] = [not is_no_number(text) for text in texts[stray]]
         if kind is None and padding.are_codes(raw, typed, FEW):
@@ -221,7 +222,7 @@ def _measures(
 def _are_numbers(raw: Column, texts: NDArray, typed: numbers.Typed, stray: NDArray) -> bool:
     measured = np.isfinite(typed.numbers) & (typed.side == 0)
     rows, stray_rows = raw.counts[measured].sum(), raw.counts[stray].sum()
-    if _holds_codes(raw.name) and stray.any():
+    if holds_codes(raw.name) and stray.any():
         return False
     if measured.sum() > FEW:
         # However often a word or two stand in for a number, the numbers are still numbers.

@@ -208,3 +208,11 @@ def test_the_top_group_is_often_the_planted_one(truth):
         higher = groups.table.index[groups.table["direction"] == "+"]
         recovered += len(higher) and recovers(groups.members(table)[higher[0]], inside)
     assert recovered >= 10
+
+
+@pytest.mark.parametrize("count", [5, 17])
+def test_the_codes_of_hospitals_are_in_no_order(count):
+    codes = np.arange(400) % count + 1
+    table = pd.DataFrame({"hospital": codes, "visits": codes, "ill": np.arange(400) // 200})
+    cohort = ceda.prepare(table, "ill", ["hospital", "visits"])
+    assert cohort.feature("hospital").ordering is None and cohort.feature("visits").ordering
