@@ -93,6 +93,7 @@ def test_a_saved_formula_scores_patients_who_have_no_outcome(demo, tmp_path):
 
     demo.upload(tmp_path / "new.csv")
     demo.go("Latent features")
+    tab(demo, "Calculator")
     page.locator("#latent-open input").set_input_files(tmp_path / "other.json")
     expect(demo.message).to_contain_text("not a saved formula")
     page.locator("#latent-open input").set_input_files(tmp_path / "y1.json")
