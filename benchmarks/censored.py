@@ -29,7 +29,7 @@ def measure() -> list[Row]:
         ceda.build(adni_simulation(n), ADNI_RECIPE) for n in (1_000, 10_000, 253_680)
     )
     ceda.compare(small)  # Compiles the kernels.
-    ranking, survey = seconds(lambda: ceda.rank(simulation)), brfss()
+    ranking, survey = seconds(lambda: ceda.rank(simulation, 3)), brfss()
     return [
         Row("Censored weights for 1,000,000 patients", time, at_most=1),
         Row("Censored weights for 1,000,000 patients: peak memory", memory, "MB"),

@@ -33,7 +33,7 @@ def _wide() -> ceda.Cohort:
 
 
 def _raw_ranking(cohort: ceda.Cohort) -> object:
-    return ceda.rank(cohort, permutations=0)
+    return ceda.rank(cohort, 3, permutations=0)
 
 
 def _score_groups(cohort: ceda.Cohort) -> object:

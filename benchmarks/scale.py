@@ -13,9 +13,9 @@ def analyse(times: int) -> dict[str, float]:
     warm_up()
     cohort = brfss(times)
     values = [
-        seconds(lambda: ceda.rank(cohort, permutations=0), repeats=5),
-        seconds(lambda: ceda.rank(cohort)),
-        seconds(lambda: ceda.major_categories(cohort)),
+        seconds(lambda: ceda.rank(cohort, 3, permutations=0), repeats=5),
+        seconds(lambda: ceda.rank(cohort, 3)),
+        seconds(lambda: ceda.major_categories(cohort, 3)),
         peak_megabytes(),
     ]
     return dict(zip(BUDGETS, values, strict=True))
