@@ -5,8 +5,9 @@ analysis and one figure serve them all. The response's measure says what those f
 """
 
 import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from scipy.special import expit, logit
 
@@ -26,9 +27,22 @@ class Measure:
     noun: ClassVar[str] = "risk"
     extremes: ClassVar[tuple[str, str]] = ("ill", "well")
     """What patients at either end of the outcome are."""
-    events_noun: ClassVar[str] = "events"
-    is_share: ClassVar[bool] = True
-    """Whether it lies between 0 and 1 and rests on events. If not, no view shows `events`."""
+    tallied: ClassVar[dict[str, str]] = {"events": "events"}
+    """The columns that a view counts beside the patients, each with its noun."""
+    gap_unit: ClassVar[str] = " points"
+    """What follows a difference between two values."""
+    rough: ClassVar[int] = 0
+    """The `decimals` for one patient's estimate."""
+    tickformat: ClassVar[str] = ".0%"
+    """How an axis writes it."""
+    rangemode: ClassVar[str] = "tozero"
+    """Whether an axis reaches 0, in Plotly's word."""
+    cell_key: ClassVar[str] = "events/n"
+    """The heading of a column of `cell`s."""
+    who: ClassVar[str] = "Who is at"
+    """What comes before "highest risk"."""
+    elsewhere: ClassVar[str] = "new patients"
+    """Where an expected value holds."""
     is_absolute: ClassVar[bool] = True
     """Whether it holds for a new patient, and does not follow from how these were sampled."""
 
@@ -48,9 +62,27 @@ class Measure:
         return text.capitalised(self.noun)
 
     @property
-    def tickformat(self) -> str:
-        """How an axis writes it."""
-        return ".0%"
+    def brief(self) -> str:
+        """The shortest name that a sentence can use alone: "risk", "mean BMI"."""
+        return self.noun
+
+    @property
+    def personal(self) -> str:
+        """For one patient: "risk of death", "expected BMI"."""
+        return self.phrase
+
+    def least(self, figures: Iterable[float]) -> float:
+        """Where an axis that holds these figures starts."""
+        return 0
+
+    def of_100(self, figure: float) -> int | None:
+        """How many of 100 patients a picture marks, if it can be drawn so."""
+        return round(100 * figure)
+
+    def relative(self, figures: Any, overall: float) -> dict[str, Any]:
+        """Columns that set some values against the overall one."""
+        odds = figures / (1 - figures)
+        return {"odds": odds, "relative_odds": odds * (1 - overall) / overall}
 
     def side(self, higher: bool) -> str:
         """A direction: "higher risk"."""
@@ -85,8 +117,12 @@ class Measure:
         """Like "+4.1 points (+1.0 to +7.2)"."""
         if not text.defined(difference):
             return text.UNDEFINED
-        unit = " points" * self.is_share
-        return f"{self.gap(difference)}{unit} ({self.gap(low)} to {self.gap(high)})"
+        return f"{self.gap(difference)}{self.gap_unit} ({self.gap(low)} to {self.gap(high)})"
+
+    @property
+    def finer(self) -> Self:
+        """For the difference that a treatment makes, which is small beside the outcome's spread."""
+        return self
 
     def interval(self, low: float, high: float, decimals: int = 1) -> str:
         """Like "20.9% to 24.8%"."""
@@ -117,14 +153,28 @@ class Measure:
         figures = row["expected"], row["expected_low"], row["expected_high"]
         return self.estimate(*figures, decimals=decimals)
 
-    def basis(self, events: float, n: float) -> str:
-        """What an estimate rests on: "7 events in 41"."""
-        return text.events_in(events, n)
+    def events(self, events: float) -> list[str]:
+        """What is `tallied`, in words: ["7 events"]."""
+        return [text.counted(events, noun[:-1], noun) for noun in self.tallied.values()]
 
-    def observed(self, row: Any) -> str:
+    def basis(self, events: float, n: float, *, in_full: bool = False) -> str:
+        """What an estimate rests on: "7 events in 41" or, `in_full`, "7 events in 41 patients"."""
+        named = in_full or not self.tallied
+        patients = text.counted(n, "patient") if named else text.count(n)
+        return " in ".join([*self.events(events), patients])
+
+    def cell(self, figure: float, events: float, n: float) -> str:
+        """The least that says what was seen in some patients: "27/295", "5.2 in 295"."""
+        return f"{text.count(events)}/{text.count(n)}"
+
+    def size(self, events: int, n: int, *, compact: bool = False) -> str:
+        """What follows a value in a label: "(7 in 41)" or, if `compact`, "of 41"."""
+        return f"of {n:,}" if compact else f"({events:,} in {n:,})"
+
+    def observed(self, row: Any, *, in_full: bool = False) -> str:
         """What stands beside an expected value: "17.1%, 7 events in 41"."""
         shown = self.value(row["risk"], at_least=row["at_least"])
-        return f"{shown}, {self.basis(row['events'], row['n'])}"
+        return f"{shown}, {self.basis(row['events'], row['n'], in_full=in_full)}"
 
     def adjusted(self, row: Any) -> str:
         """A row's standardised value, with its events against those that the covariates predict."""
@@ -141,7 +191,8 @@ class ShareOfCases(Measure):
     """In a case-control study, where the sampling sets how many have the outcome."""
 
     noun = "share of cases"
-    events_noun = "cases"
+    tallied: ClassVar[dict[str, str]] = {"events": "cases"}
+    who, elsewhere = "Who has the", "a new sample"
     is_absolute = False
 
     @property
@@ -151,21 +202,13 @@ class ShareOfCases(Measure):
     def side(self, higher: bool) -> str:
         return f"{'higher' if higher else 'lower'} odds"
 
-    def basis(self, events: float, n: float) -> str:
-        return f"{text.counted(events, 'case')} in {text.count(n)}"
-
-    def odds(self, row: Any) -> str:
-        """A row's odds ratio against the other patients: "2.10 (1.45 to 3.04)"."""
+    def observed(self, row: Any, *, in_full: bool = False) -> str:
+        seen = super().observed(row, in_full=in_full)
         ratio, low, high = (row.get(name, math.nan) for name in ODDS)
         if not text.defined(ratio):
-            return text.UNDEFINED
-        return (
-            f"{text.number(ratio, 2)} ({text.between(text.number(low, 2), text.number(high, 2))})"
-        )
-
-    def observed(self, row: Any) -> str:
-        known = text.defined(row.get(ODDS[0], math.nan))
-        return super().observed(row) + f"; odds ratio {self.odds(row)}" * known
+            return seen
+        ends = text.between(text.number(low, 2), text.number(high, 2))
+        return f"{seen}; odds ratio {text.number(ratio, 2)} ({ends})"
 
 
 @dataclass(frozen=True)
@@ -177,15 +220,35 @@ class Mean(Measure):
 
     noun = "mean"
     extremes = ("high", "low")
-    is_share = False
+    tallied: ClassVar[dict[str, str]] = {}
+    gap_unit, rough = "", 1
+    tickformat, rangemode = ",~g", "normal"
+    cell_key, who = "mean in n", "Who has the"
 
     @property
     def phrase(self) -> str:
         return f"mean {self.label}"
 
     @property
-    def tickformat(self) -> str:
-        return ",~g"
+    def brief(self) -> str:
+        return self.phrase
+
+    @property
+    def personal(self) -> str:
+        return f"expected {self.label}"
+
+    @property
+    def finer(self) -> Self:
+        return replace(self, spread=self.spread / 5)
+
+    def least(self, figures: Iterable[float]) -> float:
+        return float(min(filter(text.defined, figures), default=math.nan))
+
+    def of_100(self, figure: float) -> int | None:
+        return None
+
+    def relative(self, figures: Any, overall: float) -> dict[str, Any]:
+        return {}
 
     def _decimals(self, decimals: int) -> int:
         return max(decimals - math.floor(math.log10(self.spread / 2)), 0)
@@ -208,8 +271,11 @@ class Mean(Measure):
     def gap(self, difference: float, decimals: int = 1) -> str:
         return text.number(difference, self._decimals(decimals), signed=True)
 
-    def basis(self, events: float, n: float) -> str:
-        return text.counted(n, "patient")
+    def cell(self, figure: float, events: float, n: float) -> str:
+        return f"{self.value(figure)} in {text.count(n)}" if text.defined(figure) else text.count(n)
+
+    def size(self, events: int, n: int, *, compact: bool = False) -> str:
+        return f"({n:,})"
 
     def adjusted(self, row: Any) -> str:
         return self.value(row["adjusted"])

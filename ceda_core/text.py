@@ -97,11 +97,6 @@ def roughly(share: float) -> str:
     return {0: "under 5%", 100: "over 95%"}.get(shown, f"{shown}%")
 
 
-def events_in(events: float, n: float) -> str:
-    """What a risk rests on: "7 events in 41"."""
-    return f"{counted(events, 'event')} in {count(n)}"
-
-
 def ratio(value: float, low: float, high: float) -> str:
     """A ratio with its interval: "1.56 (1.31 to 1.85)"."""
     if not defined(value):

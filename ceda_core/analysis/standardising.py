@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.analysis.contrasts import effect_of
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
@@ -58,7 +57,7 @@ def standardised(
 
 def effect_between(cohort: Cohort, model: Fit, lower: int, higher: int) -> NDArray:
     """The effect of one level of a model's last term against another, with its interval."""
-    term, effect = len(model.matrix.widths) - 1, effect_of(cohort.response, model.likelihood)
+    term, effect = len(model.matrix.widths) - 1, cohort.response.effect(model.likelihood)
     codes, events = model.matrix.codes(term), model.likelihood.events
     own = [events[codes == level] for level in (lower, higher)]
     if lower == higher or not own[0].any() or (own[1].all() and model.likelihood.binomial):
@@ -92,7 +91,7 @@ def adjusted_columns(
         risks = standardised(cohort, category, size)
         risk, low, high = risks.risk, risks.low, risks.high
     figures = [risk, low, high]
-    if response.measure.is_share:
+    if response.halves:
         expected = work.reuse(expected_events, cohort.without(cohort.names))
         seen, due = (
             np.bincount(category, response.counts * v, size) for v in (response.events, expected)

@@ -13,7 +13,6 @@ from ceda_core.columns.column import Column
 from ceda_core.columns.rows import Patients
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Design, Recipe
-from ceda_core.responses.base import Response
 from ceda_core.stats.design.sampling import Sampling
 from ceda_core.text import counted, listing
 
@@ -74,17 +73,6 @@ class Sampled:
         if not self.design.columns:
             return self.study
         return self.study.take(pd.Index(self.patients.rows).get_indexer(pd.Index(patients.rows)))
-
-
-def following(response: Response, study: Study) -> Response:
-    """The response, with the design that all its estimates then follow."""
-    case_control = bool(study.design and study.design.case_control)
-    if case_control and (response.has_time or not response.measure.is_share):
-        raise CedaError(
-            f"A case-control study needs a response of cases and controls, and {response.label} "
-            "is none. Choose that column, or say that the study is not case-control."
-        )
-    return replace(response, sampling=study.sampling, case_control=case_control)
 
 
 def _require_weights(patients: Patients, column: Column) -> None:

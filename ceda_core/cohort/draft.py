@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core.cohort.design import Sampled, following, nested
+from ceda_core.cohort.design import Sampled, nested
 from ceda_core.cohort.filters import apply_filters
 from ceda_core.cohort.repeats.copies import find_copies, first_of_each
 from ceda_core.cohort.repeats.counts import expanded
@@ -151,7 +151,8 @@ def make_draft(
         if recipe.response is not None:
             patients, response = read_response(patients, recipe)
         study = sampled.study_of(patients)
-        response = response and following(response, study)
+        case_control = bool(study.design and study.design.case_control)
+        response = response and response.following(study.sampling, case_control)
     except CedaError as error:
         problem = error
     return Draft(read, patients, patient_id, response, problem, found_id, study)

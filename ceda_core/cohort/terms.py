@@ -126,7 +126,7 @@ def reference_level(feature: Feature, likelihood: Likelihood) -> int:
     known, size = np.array(feature.levels) != MISSING, len(feature.levels)
     counts = np.bincount(feature.codes, minlength=size) * known
     hits = np.bincount(feature.codes[likelihood.events], minlength=size)
-    steady = (hits >= MIN_EVENTS) & (counts >= hits * likelihood.of_events + MIN_EVENTS)
+    steady = likelihood.sides_in(hits, counts) >= MIN_EVENTS
     if np.count_nonzero(counts) > 2:
         steady &= counts >= 0.1 * counts.max()
     return int(steady.argmax() if steady.any() else counts.argmax())
@@ -137,9 +137,5 @@ def too_few_events(likelihood: Likelihood, coefficients: int) -> str | None:
     count, needed = likelihood.informative, MIN_EVENTS * coefficients
     if count >= needed:
         return None
-    if not likelihood.of_events:
-        return f"needs {needed:,} patients ({MIN_EVENTS} a coefficient) and has {count:,}"
-    side = "with" if count == likelihood.events.sum() else "without"
-    return (
-        f"needs {needed:,} patients {side} the event ({MIN_EVENTS} a coefficient) and has {count:,}"
-    )
+    who = likelihood.informants
+    return f"needs {needed:,} {who} ({MIN_EVENTS} a coefficient) and has {count:,}"

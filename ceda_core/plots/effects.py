@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from ceda_core import text
-from ceda_core.analysis.contrasts import Effect
 from ceda_core.analysis.perspectives.effects import Effects
 from ceda_core.plots import theme
 from ceda_core.plots.forest import forest, interval_trace, ratio_forest
+from ceda_core.responses.effects import Effect
 
 
 def effect_forest(

@@ -122,7 +122,7 @@ def levels_forest(rows: pd.DataFrame, overall: float, measure: Measure) -> go.Fi
 
 def measure_axis(measure: Measure, title: str, values: Sequence[float]) -> dict[str, Any]:
     """An axis that holds these values, and 0 if they are shares."""
-    least, most = 0 if measure.is_share else float(np.nanmin(values)), float(np.nanmax(values))
+    least, most = measure.least(values), float(np.nanmax(values))
     # A marker on the very edge could not be pointed at.
     span = [least - 0.025 * (most - least), most + 0.04 * (most - least)]
     return {"title": {"text": title}, "tickformat": measure.tickformat, "range": span}

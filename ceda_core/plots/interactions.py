@@ -12,7 +12,7 @@ from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import signs
-from ceda_core.plots.perspectives import measure_axis
+from ceda_core.plots.perspectives import upright_axis
 from ceda_core.stats.counting.entropy import Floats
 
 PANELS_ACROSS = 4
@@ -46,7 +46,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
         380 + 12 * len(categories),
         legend={"title": {"text": theme.wrap(" · ".join(result.labels), 110, 1), "side": "top"}},
         xaxis=theme.named_axis([theme.wrap(b, 26 if len(blocks) <= 8 else 60) for b in blocks]),
-        yaxis=measure_axis(result.measure),
+        yaxis=upright_axis(result.measure),
     )
     # The intervals of a few patients would fill the plot, so those lines start switched off.
     least = MIN_GROUP if table["n"].max() >= MIN_GROUP else 0

@@ -17,12 +17,12 @@ RANKS = 10
 """Lower places are drawn as one."""
 
 
-def measure_axis(measure: Measure) -> dict[str, Any]:
+def upright_axis(measure: Measure) -> dict[str, Any]:
     """An upright axis of risks or means."""
     return {
         "title": {"text": theme.wrap(measure.title, 36, 2)},
         "tickformat": measure.tickformat,
-        "rangemode": "tozero" if measure.is_share else "normal",
+        "rangemode": measure.rangemode,
     }
 
 
@@ -35,7 +35,7 @@ def risks_figure(result: SubcollectionRankings) -> go.Figure:
         margin={"l": 110 if len(table) > 8 else 10},
         showlegend=False,
         xaxis=columns,
-        yaxis=measure_axis(result.measure),
+        yaxis=upright_axis(result.measure),
     )
     risk, directions = table["risk"].to_numpy(), signs(table, result.overall)
     hovers = [

@@ -104,7 +104,7 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
         yaxis={
             "title": {"text": theme.wrap(measure.title, 40, 2)},
             "tickformat": measure.tickformat,
-            "rangemode": "tozero" if measure.is_share else "normal",
+            "rangemode": measure.rangemode,
         },
     )
     x, sizes = table["value"].tolist(), 3 + 8 * np.sqrt(steps["n"] / steps["n"].max())

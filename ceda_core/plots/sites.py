@@ -16,14 +16,8 @@ MOST_NAMED = 20
 
 def funnel_figure(result: SiteOutcomes) -> go.Figure:
     """Each site's observed against expected by its size, with the limits of the funnel."""
-    measure, limits = result.measure, result.limits
+    limits = result.limits
     table = result.table[result.table["size"] > 0]
-    centre = int(measure.is_share)
-    title = (
-        f"Observed ÷ expected {measure.label}"
-        if centre
-        else f"{measure.title}, observed − expected"
-    )
     # The limits of the smallest sites would flatten all the rest.
     middle = limits[limits["size"] >= table["size"].median()].iloc[0]
     ends = [*table[result.figure], middle["outer_low"], middle["outer_high"]]
@@ -31,11 +25,11 @@ def funnel_figure(result: SiteOutcomes) -> go.Figure:
     figure = theme.figure(
         440,
         xaxis={
-            "title": {"text": f"Size, in effective {'expected events' if centre else 'patients'}"},
+            "title": {"text": f"Size, in effective {result.size_unit}"},
             "range": [0, limits["size"].max()],
         },
         yaxis={
-            "title": {"text": theme.wrap(title, 44, 2)},
+            "title": {"text": theme.wrap(result.title, 44, 2)},
             "range": [min(ends) - pad, max(ends) + pad],
         },
     )
@@ -68,7 +62,7 @@ def funnel_figure(result: SiteOutcomes) -> go.Figure:
             hovertext=[_hover(result, row) for row in own.to_dict("records")],
             hoverinfo="text",
         )
-    return figure.add_shape(theme.rule(y=centre))
+    return figure.add_shape(theme.rule(y=result.centre))
 
 
 def _hover(result: SiteOutcomes, row: dict) -> str:

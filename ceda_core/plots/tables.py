@@ -11,7 +11,7 @@ from ceda_core import text
 from ceda_core.analysis.factors.tables import Contingency
 from ceda_core.analysis.results import risk_columns
 from ceda_core.analysis.standardising import standardised_rows
-from ceda_core.measures import ODDS, Measure, ShareOfCases
+from ceda_core.measures import ODDS, Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 
@@ -43,7 +43,7 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     if result.adjusted_for:
         heading += f", adjusted for {result.adjusted_for}"
 
-    odds = isinstance(measure, ShareOfCases) and ODDS[0] in rows
+    odds = ODDS[0] in rows
     edge = 0.33 if result.adjusted_for or odds else 0.45 if has_risk else 0.74
     longest = max(len(word) for name in result.table.columns for word in name.split())
     width = max(8, 36 // len(result.table.columns), min(longest, 16))
@@ -107,9 +107,7 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
             "nticks": 3,
             "tickangle": 0,
         }
-        figure.update_layout(
-            xaxis4={**axis, "rangemode": "tozero" if measure.is_share else "normal"}
-        )
+        figure.update_layout(xaxis4={**axis, "rangemode": measure.rangemode})
         if text.defined(whole.risk[0]):
             figure.add_shape(theme.rule(x=whole.risk[0], axis="x4"))
     return figure

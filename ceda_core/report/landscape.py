@@ -39,8 +39,8 @@ def headline(land: Landscape, block: Block) -> str:
         return f"{who}. Outcome: {', '.join(block.outcomes)}."
     measure, risk = land.measure, block.risk
     seen = measure.value(risk.risk[0], at_least=risk.at_least[0])
-    events = f", {text.counted(risk.events[0], 'event')}" if measure.is_share else ""
-    return f"{who}: expect {one_risk(block.expected, measure)}. Observed {seen}{events}."
+    seen = ", ".join([seen, *measure.events(risk.events[0])])
+    return f"{who}: expect {one_risk(block.expected, measure)}. Observed {seen}."
 
 
 def traits(block: Block, most: int = 3) -> str:

@@ -14,6 +14,7 @@ from ceda_core.errors import CedaError
 from ceda_core.measures import Measure, ShareOfCases
 from ceda_core.recipe import ResponseChoice
 from ceda_core.responses.classes import Classes
+from ceda_core.responses.effects import Effect, Scale
 from ceda_core.stats.counting.bitsets import Words, patients_in
 from ceda_core.stats.counting.sample import Sample
 from ceda_core.stats.counting.tables import Indices
@@ -99,6 +100,8 @@ class Response(Designed, ABC):
     """The table's columns that it was made from."""
     read_as: tuple[OutcomeColumn, ...] = ()
     """What the values of each of its category columns were taken to mean."""
+    worse: ClassVar[str] = ""
+    """The answer to "Which end is bad?", where the kind of response settles it."""
 
     @property
     @abstractmethod
@@ -155,6 +158,30 @@ class Response(Designed, ABC):
                 f"shown: {', '.join(self.categories)}."
             )
         return self.adverse
+
+    @property
+    def halves(self) -> tuple[NDArray[np.bool_], ...]:
+        """The patients with the event, and the rest. Empty where no events are counted."""
+        return () if self.adverse is None else (events := self.events, ~events)
+
+    @property
+    def event_share(self) -> float:
+        """How common the `events` are."""
+        return float(self.risk_of().risk[0])
+
+    @property
+    def sides(self) -> NDArray | None:
+        """For each category, 1 if it raises the estimate and -1 if it lowers it."""
+        return None if self.adverse is None else np.where(self.adverse, 1, -1)
+
+    def following(self, sampling: Sampling | None, case_control: bool) -> Self:
+        """With the design that all its estimates then follow."""
+        if case_control and self.scale != "odds":
+            raise CedaError(
+                f"A case-control study needs a response of cases and controls, and {self.label} "
+                "is none. Choose that column, or say that the study is not case-control."
+            )
+        return replace(self, sampling=sampling, case_control=case_control)
 
     @property
     def question(self) -> str:
@@ -220,6 +247,21 @@ class Response(Designed, ABC):
     has_time: ClassVar[bool] = False
     """Whether a model's ratios can change over time."""
 
+    def effect(self, likelihood: Likelihood | None = None) -> Effect:
+        """How to read a model's coefficients. Only `Effect.of` needs the fitted `likelihood`."""
+        return Effect(self.scale, self.measure)
+
+    @property
+    def arm_scale(self) -> Scale:
+        """The ratio that readers expect of a treatment."""
+        modelled = self.has_time or self.case_control
+        return Scale(f"{self.scale if modelled else 'risk'} ratio", modelled, True)
+
+    @property
+    def trend_unit(self) -> str:
+        """What the slopes of a model of its `stages` are in."""
+        return f"log {self.scale}"
+
     @abstractmethod
     def likelihood(self, *, all_follow_up: bool = False) -> Likelihood:
         """The likelihood of the outcome that risk counts, up to any horizon or past it."""
@@ -265,6 +307,11 @@ class Response(Designed, ABC):
     def outcome_texts(self, patients: NDArray[np.intp]) -> NDArray:
         """What some patients were seen to have, in words."""
         return np.array(self.observed.levels, object)[self.observed.codes[patients]]
+
+    @property
+    def ill(self) -> NDArray[np.intp]:
+        """The levels of `observed` that a picture colours as worse than well."""
+        return np.flatnonzero(self.require_risk())
 
     @property
     @abstractmethod

@@ -13,6 +13,7 @@ from ceda_core.measures import Mean
 from ceda_core.recipe import ResponseChoice
 from ceda_core.responses.base import Response, Tally
 from ceda_core.responses.categories.response import CategoryResponse
+from ceda_core.responses.effects import MeanDifference, Scale
 from ceda_core.stats.counting.bitsets import Words
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.design.estimates import mean_of
@@ -58,6 +59,19 @@ class NumberResponse(CategoryResponse):
 
     scale = "mean"
     model_name = "Linear"
+    worse = "neither"
+
+    @property
+    def halves(self) -> tuple[NDArray[np.bool_], ...]:
+        return ()
+
+    @property
+    def event_share(self) -> float:
+        return float(self.events.mean())
+
+    @property
+    def sides(self) -> NDArray:
+        return np.sign(np.arange(len(self.names)) - (len(self.names) - 1) / 2)
 
     def risks(self, group: NDArray[np.integer], size: int) -> Risks:
         order = np.argsort(group, kind="stable")
@@ -104,6 +118,17 @@ class NumberResponse(CategoryResponse):
     def evidence(self, codes: NDArray[np.uint8], levels: Indices) -> Evidence:
         return NumberEvidence(self.sample(codes, levels), self._normal_scores)
 
+    def effect(self, likelihood: Likelihood | None = None) -> MeanDifference:
+        return MeanDifference(self.scale, self.measure, likelihood.unit if likelihood else 1.0)
+
+    @property
+    def arm_scale(self) -> Scale:
+        return Scale("difference of means", False, False)
+
+    @property
+    def trend_unit(self) -> str:
+        return "standard deviations"
+
     def likelihood(self, *, all_follow_up: bool = False) -> Normal:
         return Normal(self.values, self.sampling)
 
@@ -124,6 +149,10 @@ class NumberResponse(CategoryResponse):
 
     def outcome_texts(self, patients: NDArray[np.intp]) -> NDArray:
         return np.array([number_text(value) for value in self.values[patients]], object)
+
+    @property
+    def ill(self) -> NDArray[np.intp]:
+        return np.arange(1, len(self.names))
 
     @property
     def well(self) -> NDArray[np.intp]:

@@ -6,7 +6,6 @@ from dash import Dash, html
 from dash.development.base_component import Component
 
 from ceda_core import text
-from ceda_core.analysis.contrasts import effect_of
 from ceda_core.analysis.factors import Increments, beyond
 from ceda_core.errors import CedaError
 from ceda_core.measures import Measure
@@ -43,7 +42,7 @@ def register(app: Dash) -> None:
         if not view.recipe.adjust:
             return html.P("Choose one or more known factors.", className="muted")
         result = _result(view)
-        measure, effect = view.measure, effect_of(view.cohort.response)
+        measure, effect = view.measure, view.cohort.response.effect()
         rows = result.table.to_dict("records")
         table = result.table.assign(
             name=[result.labels[row["features"][0]] for row in rows],

@@ -241,7 +241,7 @@ def _summary(result: Validation, measure: Measure) -> Component:
         ),
         tile(
             f"Mean distance from the overall {measure.noun}",
-            f"{distances[0]}{' points' * measure.is_share}",
+            f"{distances[0]}{measure.gap_unit}",
             f"Expected: {distances[1]}. Observed where they were found: {distances[2]}.",
         ),
     )

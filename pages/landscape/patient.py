@@ -193,7 +193,7 @@ def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
     if not measure.is_absolute:
         detail = "Cases and controls were sampled apart, so a patient's chances are unknown."
     elif risk is not None and similar is not None:
-        overall, decimals = response.risk_of().risk[0], int(not measure.is_share)
+        overall, decimals = response.risk_of().risk[0], measure.rough
         value = text.capitalised(measure.plain(risk.risk[0], overall))
         alike = measure.value(similar.risk[0], decimals, at_least=similar.at_least[0])
         detail = (
@@ -207,9 +207,8 @@ def _tiles(view: View, patient: Profile, waiting: bool) -> Component:
     higher = int((patient.table["direction"] == "+").sum())
     unknown = f"{patient.undecided} more depend on values not given." if patient.undecided else ""
     place = f"{text.count(patient.position + 1)} of {text.count(view.cohort.n)} from the top."
-    whose = measure.phrase if measure.is_share else f"expected {measure.label}"
     return tiles(
-        tile(f"Their {whose}", value, detail),
+        tile(f"Their {measure.personal}", value, detail),
         tile(
             "Groups",
             f"▲ {higher}, ▼ {len(patient.table) - higher}",

@@ -98,7 +98,7 @@ def _footnote(land: Landscape) -> Component:
         rest = (
             f"Shown are the strongest groups that overlap least; {land.left_out:,} were left out. "
         )
-    counts = "its events and its size" if land.measure.is_share else "its size"
+    counts = " and ".join(f"its {noun}" for noun in (*land.measure.tallied.values(), "size"))
     return html.P(
         f"{rest}Dots below a column mark its group's conditions. A fainter band has fewer of its "
         "patients in the group. Beside each cluster is "

@@ -180,7 +180,7 @@ def _figures(result: SubcollectionRankings, row: dict) -> list[Component]:
     if "risk" not in row:
         return [html.Span(size, className="muted"), entropy]
     measure = result.measure
-    size += f" · {text.counted(row['events'], 'event')}" * measure.is_share
+    size = " · ".join([size, *measure.events(row["events"])])
     risk: list[Any] = [f"{measure.heading} {text.UNDEFINED}"]
     if text.defined(row["risk"]):
         [sign] = signs(pd.DataFrame([row]), result.overall)

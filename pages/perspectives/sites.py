@@ -136,18 +136,16 @@ def _followed(view: View, by: str | None) -> FollowedFindings:
 
 
 def _sites_grid(result: SiteOutcomes) -> Component:
-    what = "events" if result.measure.is_share else "mean"
-    against = "Observed ÷ expected" if result.measure.is_share else "Difference"
     table = result.table.assign(standing=result.table["direction"].map(_STANDING))
     columns = [
         GridColumn("site", result.label, width=150),
         GridColumn("n", "Patients", text.count),
-        GridColumn("observed", f"Observed {what}", result.amount),
-        GridColumn("expected", f"Expected {what}", result.amount),
-        GridColumn(result.figure, against, result.value),
+        GridColumn("observed", f"Observed {result.noun}", result.amount),
+        GridColumn("expected", f"Expected {result.noun}", result.amount),
+        GridColumn(result.figure, result.heading, result.value),
         GridColumn("standing", "Outer limits", tone="direction"),
     ]
-    if not result.measure.is_share and table["observed_over_expected"].count():
+    if result.figure != "observed_over_expected" and table["observed_over_expected"].count():
         ratio = GridColumn("observed_over_expected", "Ratio", lambda value: text.number(value, 2))
         columns.insert(-1, ratio)
     return grid(

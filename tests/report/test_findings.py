@@ -48,7 +48,7 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
         assert picture.tone == {"+": "higher", "-": "lower"}[row.direction]
         assert picture.detail == (
             f"Expect {Measure('').estimate(row.expected, row.expected_low, row.expected_high)}. "
-            f"Observed {text.percent(row.risk)}, {text.events_in(row.events, row.n)} patients. "
+            f"Observed {text.percent(row.risk)}, {row.events:,} events in {row.n:,} patients. "
             f"Returns in {text.roughly(row.returns)} of samples"
         )
     assert f"rise to {told.pictures[0].text}" in told.headline

@@ -221,7 +221,7 @@ def rank(
         least_p=1 / (min(shares[-1], 1 / 5) * (permutations + 1)),
         trends=trends,
         measure=None if response.adverse is None else response.measure,
-        trend_unit=f"log {response.scale}" if response.measure.is_share else "standard deviations",
+        trend_unit=response.trend_unit,
     )
 
 

@@ -231,7 +231,7 @@ def _described(
         return tuple(factors)
     levels = profiles(weighing, kept)
     singles = [each.features[0] for each in factors if len(each.features) == 1]
-    uneven = set() if cohort.response.measure.is_share else _same_mean(weighing, ranking, kept)
+    uneven = set() if cohort.response.halves else _same_mean(weighing, ranking, kept)
 
     def described(place: int) -> Factor:
         factor = factors[place]

@@ -15,7 +15,6 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.measures import Measure
-from ceda_core.responses import Response
 from ceda_core.stats.counting.entropy import conditional_entropy, entropy
 from ceda_core.stats.inference.risk import Risks
 
@@ -67,13 +66,6 @@ def categorise(
     return category, levels
 
 
-def _sides(response: Response) -> NDArray | None:
-    if (adverse := response.adverse) is None:
-        return None
-    middle = np.arange(len(adverse)) - (len(adverse) - 1) / 2
-    return np.where(adverse, 1, -1) if response.measure.is_share else np.sign(middle)
-
-
 def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
     """Cross the categories of one or more features with the response.
 
@@ -121,7 +113,7 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
         ce=conditional_entropy(counts),
         overall=response.risk_of() if has_risk else None,
         measure=response.measure,
-        sides=_sides(response),
+        sides=response.sides,
         adjusted_for=cohort.study.adjusted_for if "adjusted" in rows else "",
         design=cohort.study.sentences,
         weighted=None if people is counts else pd.DataFrame(counts, index, [*response.categories]),

@@ -238,9 +238,7 @@ def _why_none(cohort: Cohort, tried: int) -> str:
             f"There are only {cohort.n:,} patients here, too few to confirm a group (the default "
             f"rule tests groups of {searching.MIN_GROUP} or more). Choose a larger sub-collection."
         )
-    patients = f"{cohort.n:,} patients"
-    if (measure := cohort.response.measure).is_share:
-        patients = f"{measure.basis(cohort.response.events.sum(), cohort.n)} patients"
+    patients = cohort.response.measure.basis(cohort.response.events.sum(), cohort.n, in_full=True)
     return (
         f"None of the {tried:,} groups tried differs by more than chance would explain, with "
         f"{patients}. Smaller differences may still exist: try a larger sub-collection or fewer "

@@ -26,9 +26,8 @@ class Excess:
         self.weights = model.at.weights
         self.counts = model.likelihood.counts
         """What each patient counts for under a design."""
-        self._sampling, self._of_events = model.likelihood.sampling, model.likelihood.of_events
-        self._bend = self.due * (1 - self.due) if model.likelihood.binomial else 0
-        self._skew = 1 - 2 * self.due if model.likelihood.binomial else model.likelihood.of_events
+        self._likelihood, self._sampling = model.likelihood, model.likelihood.sampling
+        self._skew, self._bend = model.likelihood.shape(self.due)
 
     def terms(self, members: NDArray) -> Floats:
         """Each patient's share of a group's score, of its variance and of its third moment.
@@ -72,7 +71,7 @@ class Excess:
         """
         if not self._sampling:
             spread = scores - information * scores.sum() / information.sum()
-            return 0.0 if self._of_events else float(spread @ spread)
+            return self._likelihood.own_variance(spread)
         clusters = self._sampling.totals(np.column_stack([scores, information]))
         [[variance]], df = self._sampling.effects(clusters[:, :1], clusters[:, 1] + 1e-300)
         if df < 1:

@@ -18,8 +18,9 @@ from ceda_core.analysis.main_effects import coding_of, shrunk_model
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.bitsets import packed, sums_in
-from ceda_core.stats.inference.risk import Z95, Risks, wilson
+from ceda_core.stats.inference.risk import Z95, Risks
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
+from ceda_core.stats.models.risks import RiskModel
 from ceda_core.stats.models.shrinkage import log_evidence, variance_weights
 from ceda_core.stats.survival import Floats
 
@@ -49,7 +50,10 @@ class Expectation:
     """The variance of the predictor at the centre."""
     inverse: Floats | None
     """Under a design, the inverse information, which is otherwise the covariance."""
-    is_share: bool
+    robust: bool
+    """Whether the patients' own spread sets variances, as under a design, and not the model."""
+    estimates: type[RiskModel]
+    """It knows their range, and how they vary within it."""
 
     def columns(
         self, sets: Iterable[NDArray[np.bool_]], observed: Any, tried: int = 0
@@ -108,22 +112,18 @@ def expectation(cohort: Cohort) -> Expectation:
         patients,
         model.variance(centre, 1),
         model.fit.inverse if cohort.response.sampling else None,
-        cohort.response.measure.is_share,
+        model.fit.likelihood.robust().sampling is not None,
+        type(model),
     )
 
 
 def _updated(
     model: Expectation, sums: Floats, observed: Mapping[str, NDArray], unremarkable: float
 ) -> tuple[Floats, Floats, Floats]:
-    def bounded(risk: Floats) -> Floats:
-        return np.clip(risk, 1e-9, 1 - 1e-9) if model.is_share else risk
-
-    def spread_at(risk: Floats) -> Floats:
-        return risk * (1 - risk) if model.is_share else np.ones(len(risk))
-
+    bounded, spread_at = model.estimates.bounded, model.estimates.spread_at
     score, weight, n, risk, square, slope, uncertain, leverage = sums.T
     weight, risk, slope = np.maximum(weight, 1e-9), bounded(risk / n), slope / n
-    priors = GROUP_VARIANCES * (1 if model.is_share else 3 / np.pi**2)
+    priors = GROUP_VARIANCES * model.estimates.log_odds_variance
     mix = np.maximum(square / n - risk**2, 0) / n
     # What the main effects have left of the group's information, and the risk that it points to.
     free = np.clip(1 - weight * (leverage + 1 / model.weights.sum()), 1e-6, 1)
@@ -133,7 +133,7 @@ def _updated(
     noise = ((observed["risk_high"] - observed["risk_low"]) / (2 * Z95)) ** 2
     exact = np.isfinite(observed["risk"] + noise) & ~observed["at_least"].astype(bool)
     noise = np.where(exact, noise, np.inf)
-    if model.inverse is not None or not model.is_share:
+    if model.robust:
         # Clusters, weights or a wider spread make the group's patients worth fewer.
         alone = slope**2 / weight * spread_at(risk + gap) / spread_at(risk) + mix
         fewer = np.clip(np.where(exact, noise / alone, 1), 1, np.maximum(n, 1))
@@ -160,6 +160,4 @@ def _updated(
 
     expected = bounded(risk + moved * gap + kept * rest)
     share = variance / spread_at(risk) + doubt * gap**2 / spread_at(expected)
-    if model.is_share:
-        return expected, *wilson(expected, 1 / np.maximum(share, 1e-300))
-    return expected, expected - Z95 * np.sqrt(share), expected + Z95 * np.sqrt(share)
+    return model.estimates.with_interval(expected, share * spread_at(expected))

@@ -1,10 +1,10 @@
 """Where do all the groups that were tried lie, by size and risk, and how far would chance reach?"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import rel_entr
 
 from ceda_core import work
 from ceda_core.analysis import searching
@@ -74,7 +74,8 @@ def groups_tried(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> G
 
     def place(tables: Tables, _: Indices) -> Floats:
         n, excess, weight = tables.counts[tables.counts[:, 0] > searching.MIN_GROUP - 0.5].T
-        return np.stack([n, _moved(model, overall, excess / np.maximum(weight, 1e-12))], dtype="f4")
+        step = excess / np.maximum(weight, 1e-12)
+        return np.stack([n, model.likelihood.moved(overall, step)], dtype="f4")
 
     for order in range(1, found.max_order + 1):
         own = conditions_of(cohort, order)
@@ -94,31 +95,10 @@ def groups_tried(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> G
     return GroupsTried(pd.DataFrame(table), sizes, risks, counts.astype(np.int64), band, found)
 
 
-def _moved(model: Fit, overall: float, step: Floats) -> Floats:
-    """The overall risk or mean, after one step of a group's score over its information."""
-    likelihood = model.likelihood
-    if not likelihood.of_events:
-        return overall + step * getattr(likelihood, "unit", 1)
-    if likelihood.binomial:
-        return np.clip(overall + step * overall * (1 - overall), 0, 1)
-    return 1 - (1 - overall) ** np.maximum(1 + step, 0)
-
-
 def _band(model: Fit, overall: float, sizes: Floats, bars: tuple[float, ...]) -> pd.DataFrame:
     """Where a group of average patients would reach each order's bar, found by halving."""
     likelihood, n = model.likelihood, len(model.at.weights)
-    information = model.at.weights.mean()
-
-    def deviance(step: Floats) -> Floats:
-        """Of one patient."""
-        if not likelihood.of_events:
-            return information * step**2
-        if not likelihood.binomial:
-            return 2 * information * (rel_entr(np.maximum(1 + step, 0), 1) - step)
-        risk = _moved(model, overall, step)
-        both = rel_entr(risk, overall) + rel_entr(1 - risk, 1 - overall)
-        return 2 * both * information / (overall * (1 - overall))
-
+    information, deviance = model.at.weights.mean(), partial(likelihood.deviance, overall)
     bar, size = (each.ravel() for each in np.meshgrid(bars, sizes, indexing="ij"))
     ends = {}
     for name, sign in ("low", -1), ("high", 1):
@@ -126,8 +106,8 @@ def _band(model: Fit, overall: float, sizes: Floats, bars: tuple[float, ...]) ->
         for _ in range(40):
             step = (inside + outside) / 2
             g = size * deviance(step) + (n - size) * deviance(-step * size / (n - size))
-            inside, outside = np.where(g < bar, (step, outside), (inside, step))
-        ends[name] = _moved(model, overall, inside)
+            inside, outside = np.where(information * g < bar, (step, outside), (inside, step))
+        ends[name] = likelihood.moved(overall, inside)
     return pd.DataFrame(
         {"order": np.repeat(range(1, len(bars) + 1), len(sizes)), "n": size, **ends}
     )

@@ -168,7 +168,7 @@ def _adjusted_verdicts(cohort: Cohort, sets: Words, sign: NDArray) -> dict[str, 
     score = sign * normal_scores(np.array(sums))
     cases = [score > Z95, np.isnan(score), score > 0]
     columns = {"verdict": np.select(cases, [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY)}
-    if cohort.study.covariates and cohort.response.measure.is_share:
+    if cohort.study.covariates and cohort.response.halves:
         return {"new_observed_over_expected": seen / np.where(due > 0, due, np.nan), **columns}
     return columns
 

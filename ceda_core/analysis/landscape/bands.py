@@ -81,14 +81,12 @@ def bands_of(
         cells = np.bincount(band * levels + feature.codes[patients], minlength=size * levels)
         return Strip(feature.label, feature.levels, cells.reshape(size, levels))
 
-    outcome, by_risk = cohort.response.observed, land.measure.is_share
-    ill = cohort.response.require_risk() if by_risk else np.arange(len(outcome.levels))
     return Bands(
         landscape=land,
         edges=edges,
         counts=np.array(counts),
-        outcome=strip(outcome),
-        ill=tuple(np.flatnonzero(ill).tolist()),
+        outcome=strip(cohort.response.observed),
+        ill=tuple(cohort.response.ill.tolist()),
         well=tuple(cohort.response.well.tolist()),
         strips=tuple(map(strip, strips)),
         marks=None if marks is None else strip(marks),

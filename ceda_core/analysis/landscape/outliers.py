@@ -85,7 +85,7 @@ def atypical(
     )
     tree, overall = land.sections[0].tree, float(land.overall.risk[0])
     measure, ill = land.measure, cohort.response.events
-    kinds, share = kinds_of(measure), overall if measure.is_share else ill.mean()
+    kinds, share = kinds_of(measure), cohort.response.event_share
     enough = min(_LEAST_EXPECTED / max(share, 1e-9), cohort.n / 10)
     edges = np.append(tree.starts[tree.cut_by_size(max(int(enough), _LEAST_NEIGHBOURS))], cohort.n)
     risks = risks_between(cohort, land.order, edges)

@@ -123,9 +123,7 @@ def synthesise(
         **land.expectation.of_parts(cell, risks, 0 if cross_fit else land.tried),
         **risk_columns(risks),
     )
-    if land.measure.is_share:
-        odds = table["risk"] / (1 - table["risk"])
-        table = table.assign(odds=odds, relative_odds=odds * (1 - overall) / overall)
+    table = table.assign(**land.measure.relative(table["risk"], overall))
     # Patients whom no fold placed make a category of their own.
     adjusted = adjusted_columns(cohort, cell + 1, len(table) + 1)
     table = table.assign(**{name: figures[1:] for name, figures in adjusted.items()})

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ceda_core import text, work
 from ceda_core.analysis import searching
-from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.analysis.perspectives.modification import MainEffects, too_wide
 from ceda_core.analysis.perspectives.parts import Within, divide, require_testable
@@ -18,6 +17,7 @@ from ceda_core.cohort.terms import is_measure, reference_level
 from ceda_core.columns.feature import MAX_LEVELS, Feature
 from ceda_core.display import Plotted
 from ceda_core.errors import CedaError, LimitError
+from ceda_core.responses.effects import Effect
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.modification import Product
@@ -125,7 +125,7 @@ def effect_across(
         table=table,
         label=chosen.label,
         reference=chosen.levels[reference],
-        effect=effect_of(patients.response, likelihood),
+        effect=patients.response.effect(likelihood),
         statistic=test.statistic,
         df=test.df,
         p_value=test.p_value,
@@ -185,7 +185,7 @@ def effects_in(
     both = np.stack([model.covariance, model.inverse])
     variances = both[:, own, own] + both[:, base, base] - 2 * both[:, own, base]
     margin = model.critical * np.sqrt(variances.max(axis=0))
-    effect = effect_of(patients.response, likelihood)
+    effect = patients.response.effect(likelihood)
     table = pd.DataFrame(
         {
             "subcollection": [parts.levels[index] for index in part],

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ceda_core import text, work
 from ceda_core.analysis import searching
-from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.factors.weighing import curves, trend
 from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.cohort.adjustment import coefficients, spline_df
@@ -18,6 +17,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import MIN_EVENTS, is_measure, matrix_of, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.responses.base import Response
+from ceda_core.responses.effects import Effect
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
@@ -134,7 +134,7 @@ def modifiers(cohort: Cohort) -> Modifiers:
     found = _distinct(tests, rough, level)
     p_value = np.maximum([p.p_value for p in found], _by_kind(main, response, found)) * tried
     rows = [
-        _row(cohort, main, tests, product, p, effect_of(response, likelihood))
+        _row(cohort, main, tests, product, p, response.effect(likelihood))
         for product, p in zip(found, p_value, strict=True)
         if p <= searching.ALPHA
     ]

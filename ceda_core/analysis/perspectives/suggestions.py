@@ -9,12 +9,12 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.perspectives.modification import Modifiers, modifiers
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.errors import CedaError
+from ceda_core.responses.effects import Effect
 
 MAX_SUGGESTED_PARTS = 60
 """A perspective with more sub-collections than this is too much to read."""
@@ -123,7 +123,7 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
     )
     merit = table["adjusted_drop"] + table["modification"]
     table = table.iloc[np.lexsort((-merit, -table["tier"]))].drop(columns="tier")
-    return Perspectives(table.reset_index(drop=True), found, effect_of(cohort.response), labels)
+    return Perspectives(table.reset_index(drop=True), found, cohort.response.effect(), labels)
 
 
 def _reason(changes: list[_Change], modified: int, role: str, *, tested: bool) -> str:

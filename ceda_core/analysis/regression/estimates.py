@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 from ceda_core import work
-from ceda_core.analysis.contrasts import Effect
 from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.responses.effects import Effect
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.matrix import ModelMatrix
@@ -201,7 +201,7 @@ class Fitting:
             rows = rows[some]
         held = self.covariates or ModelMatrix.of([np.ones((len(rows), 1))])
         model = fit(held.plus([term.column(rows) for term in terms]), likelihood.robust())
-        if not (likelihood.of_events or likelihood.sampling):
+        if model.likelihood.sampling and not likelihood.sampling:  # Robust without a design.
             model = _no_narrower_than_classical(model)
         own = slice(-len(terms), None)
         separated = model.unbounded[own].any() and not model.usable[own].any()

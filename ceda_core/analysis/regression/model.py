@@ -8,7 +8,6 @@ import pandas as pd
 
 from ceda_core import text, work
 from ceda_core.analysis import searching
-from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.analysis.regression.estimates import (
     Coefficient,
@@ -20,6 +19,7 @@ from ceda_core.cohort.adjustment import coefficients, held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import MIN_EVENTS, too_few_events
 from ceda_core.display import Plotted
+from ceda_core.responses.effects import Effect
 
 MAX_PATIENTS = 300_000
 MAX_CELLS = 12e6
@@ -110,7 +110,7 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     terms = {f.name: coefficients_of(f, likelihood) for f in cohort.features}
     size = sum(map(len, terms.values()))
     if refusal := cohort.study.untestable or (not size and "No feature varies here."):
-        fitting = Fitting(terms, np.arange(cohort.n), likelihood, effect_of(response))
+        fitting = Fitting(terms, np.arange(cohort.n), likelihood, response.effect())
         return _result(cohort, fitting, Estimates.none(terms, refusal), problem=refusal)
 
     spent = coefficients(covariates, 1)
@@ -147,7 +147,7 @@ def _sampled(cohort: Cohort, terms: dict[str, list[Coefficient]], size: int, see
         rows = np.sort(np.random.default_rng(seed).choice(cohort.n, max(most, 1), replace=False))
         response = response.take(rows)
     likelihood = response.likelihood(all_follow_up=True)
-    return Fitting(terms, rows, likelihood, effect_of(response, likelihood))
+    return Fitting(terms, rows, likelihood, response.effect(likelihood))
 
 
 def _held(cohort: Cohort, terms: dict[str, list[Coefficient]], room: int) -> list[str]:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ceda_core import text, work
 from ceda_core.analysis import searching
-from ceda_core.analysis.contrasts import Effect, effect_of
 from ceda_core.analysis.factors.stated import Stated, stated_factors
 from ceda_core.analysis.groups.categories import confirmed_groups
 from ceda_core.analysis.groups.extremes import highlights
@@ -23,6 +22,7 @@ from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
 from ceda_core.display import Plotted
+from ceda_core.responses.effects import Effect
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators
 
@@ -132,7 +132,7 @@ def follow_findings(
     table = table.assign(p_value=np.minimum(p_value, 1), differs=p_value <= searching.ALPHA)
     by_site = pd.concat(parts or [pd.DataFrame(columns=["finding"])], ignore_index=True)
     by_site = by_site.rename(columns={"subcollection": "site"})
-    return FollowedFindings(table, by_site, places.label, effect_of(cohort.response))
+    return FollowedFindings(table, by_site, places.label, cohort.response.effect())
 
 
 def _findings(cohort: Cohort, stated: Stated, search: SearchOptions) -> Iterator[_Finding]:
@@ -214,4 +214,4 @@ def _pooled(
     without, margin = beta - score / left, model.critical * np.sqrt(variance)
     holds = (without * np.sign(beta) > margin * np.sqrt(information.sum() / left)).all()
     ends = np.array([beta, beta - margin, beta + margin, without.min(), without.max()])
-    return *effect_of(response, model.likelihood).of(ends), holds
+    return *response.effect(model.likelihood).of(ends), holds

@@ -1,6 +1,7 @@
 """Does each site have the outcomes that its patients predict?"""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -54,18 +55,27 @@ class SiteOutcomes(Plotted):
     between: float
     """The standard deviation of the sites' true ratios, or differences, which widens the limits."""
 
+    figure: ClassVar[str] = "observed_over_expected"
+    """The column that the funnel is of."""
+    heading: ClassVar[str] = "Observed ÷ expected"
+    centre: ClassVar[int] = 1
+    """Its value for a site that is as expected."""
+    noun: ClassVar[str] = "events"
+    """What `observed` and `expected` are."""
+    size_unit: ClassVar[str] = "expected events"
+
     @property
-    def figure(self) -> str:
-        """The column that the funnel is of."""
-        return "observed_over_expected" if self.measure.is_share else "difference"
+    def title(self) -> str:
+        """For the funnel's axis."""
+        return f"{self.heading} {self.measure.label}"
 
     def value(self, figure: float) -> str:
         """One of its values in words: "1.20" or "+0.8"."""
-        return text.number(figure, 2) if self.measure.is_share else self.measure.gap(figure)
+        return text.number(figure, 2)
 
     def amount(self, figure: float) -> str:
         """An `observed` or `expected` figure in words."""
-        return text.count(round(figure, 1)) if self.measure.is_share else self.measure.value(figure)
+        return text.count(round(figure, 1))
 
     @property
     def headline(self) -> str:
@@ -109,6 +119,23 @@ class SiteOutcomes(Plotted):
         return self.headline, *self.notes
 
 
+class SiteMeans(SiteOutcomes):
+    """The same for a number, whose funnel is of differences."""
+
+    figure, heading, centre = "difference", "Observed − expected", 0
+    noun, size_unit = "mean", "patients"
+
+    @property
+    def title(self) -> str:
+        return f"{self.measure.title}, {self.heading.lower()}"
+
+    def value(self, figure: float) -> str:
+        return self.measure.gap(figure)
+
+    def amount(self, figure: float) -> str:
+        return self.measure.value(figure)
+
+
 def compare_sites(cohort: Cohort, by: str | None = None) -> SiteOutcomes:
     """Set each site's outcomes against those that its case mix predicts, in a funnel.
 
@@ -135,15 +162,14 @@ def compare_sites(cohort: Cohort, by: str | None = None) -> SiteOutcomes:
     model = shrunk_model(patients, coding).fit
     risks = response.risks(places.codes, len(places.names))
     table = pd.DataFrame({"site": places.names, **risk_columns(risks)})
-    if response.measure.is_share:
-        funnel, columns = _of_events(model, places.codes)
-        figure = columns["observed_over_expected"]
+    if response.halves:
+        kind, (funnel, columns) = SiteOutcomes, _of_events(model, places.codes)
     else:
-        funnel, columns = _of_means(model, places.codes, risks.risk)
-        figure = columns["difference"]
+        kind, (funnel, columns) = SiteMeans, _of_means(model, places.codes, risks.risk)
     # Where nobody was followed up to the first event, nothing is expected.
     known = columns["size"] > 0
-    figure, size, level = figure[known], columns["size"][known], searching.ALPHA / known.sum()
+    figure, size = columns[kind.figure][known], columns["size"][known]
+    level = searching.ALPHA / known.sum()
     funnel = funnel.fitted(figure, size)
     p_value, direction = np.full(len(table), np.nan), np.full(len(table), "")
     p_value[known] = np.minimum(funnel.p_values(figure, size) * known.sum(), 1)
@@ -153,7 +179,7 @@ def compare_sites(cohort: Cohort, by: str | None = None) -> SiteOutcomes:
     limits = [along, *funnel.limits(along, searching.ALPHA), *funnel.limits(along, level)]
     used = (*patients.study.covariates, *map(patients.feature, coding.trends))
     dispersion, chance = funnel.heterogeneity(figure, size)
-    return SiteOutcomes(
+    return kind(
         table=table.assign(**columns, p_value=p_value, direction=direction),
         limits=pd.DataFrame(np.transpose(limits), columns=_LIMITS),
         label=places.label,

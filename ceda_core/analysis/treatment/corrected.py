@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.analysis.groups.expectation import GROUP_VARIANCES
-from ceda_core.analysis.treatment.estimates import Scale, columns_of, effects
+from ceda_core.analysis.treatment.estimates import columns_of, effects
 from ceda_core.analysis.treatment.pairs import ArmModel, ArmPair
 from ceda_core.stats.inference.contrasts import Estimates
 from ceda_core.stats.inference.risk import Z95
@@ -28,7 +28,7 @@ def corrected(
     seen = pd.concat([everyone[:0], *(effects(pair, each - 1, 1) for each in sets)])
     seen, scale = (
         seen.drop(columns="p_value").reset_index(drop=True),
-        Scale.of(pair.cohort.response),
+        pair.cohort.response.arm_scale,
     )
     own = np.array([information[each].sum() for each in sets])
     trust, doubt = _trust(groups["g"].to_numpy(), own * (1 - own / information.sum()), tried)

@@ -17,7 +17,6 @@ from ceda_core.analysis.groups.screening import Screening
 from ceda_core.analysis.groups.search import search_groups
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.analysis.treatment.corrected import corrected
-from ceda_core.analysis.treatment.estimates import Scale
 from ceda_core.analysis.treatment.pairs import ArmPair, arm_model, arm_pairs
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import MIN_EVENTS
@@ -77,7 +76,7 @@ def effect_differences(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -
     parts = zip(*(_searched(pair, search, len(pairs)) for pair in pairs), strict=True)
     groups, modifiers, tests, tried = (pd.concat(each, ignore_index=True) for each in parts)
     # A group and all the others are one finding. The side on which the treatment acts leads.
-    scale = Scale.of(cohort.response)
+    scale = cohort.response.arm_scale
     acts = np.nan_to_num(np.abs(scale.additive(groups["expected_ratio"].to_numpy(float))))
     groups = groups.iloc[np.lexsort((-acts, -groups["g"].round(4)))].reset_index(drop=True)
     modifiers = modifiers.sort_values("g", ascending=False, ignore_index=True)
@@ -102,7 +101,7 @@ def _orders(cohort: Cohort, search: SearchOptions) -> int:
 
 def _searched(pair: ArmPair, search: SearchOptions, arms: int) -> list[pd.DataFrame]:
     """One arm's groups, modifiers, global test and picture."""
-    cohort, scale = pair.cohort, Scale.of(pair.cohort.response)
+    cohort, scale = pair.cohort, pair.cohort.response.arm_scale
     work.report(f"Fitting one effect of {pair.arm} for all", 0)
     model = pair.model if pair.model and pair.propensity is not None else None
     model = model or arm_model(cohort, pair.treated)

@@ -1,15 +1,14 @@
 """One arm against the control, in any groups of their patients."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ceda_core import text, work
+from ceda_core import work
 from ceda_core.analysis.treatment.pairs import ArmPair
-from ceda_core.responses.base import Response
 from ceda_core.stats.design.sampling import critical
 from ceda_core.stats.inference import contrasts
 from ceda_core.stats.inference.contrasts import Estimates
@@ -19,43 +18,6 @@ from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.survival import Floats
 
 
-class Scale(NamedTuple):
-    """What the `ratio` of a table of effects is."""
-
-    name: str
-    """"risk ratio", "hazard ratio", "odds ratio" or, for a number, "difference of means"."""
-    modelled: bool
-    """Whether it comes from a model, and not from the two arms' own estimates."""
-    multiplies: bool
-
-    @classmethod
-    def of(cls, response: Response) -> "Scale":
-        """The one that readers expect for this response."""
-        if not response.measure.is_share:
-            return cls("difference of means", False, False)
-        modelled = response.has_time or not response.measure.is_absolute
-        return cls(f"{response.scale if modelled else 'risk'} ratio", modelled, True)
-
-    @property
-    def heading(self) -> str:
-        """For a column or an axis."""
-        return text.capitalised(self.name)
-
-    @property
-    def none(self) -> float:
-        """Its value where the treatment does nothing."""
-        return float(self.multiplies)
-
-    def additive(self, ratio: Any) -> Any:
-        """On the scale on which effects add up."""
-        with np.errstate(divide="ignore"):
-            return np.log(ratio) if self.multiplies else ratio
-
-    def natural(self, effect: Any) -> Any:
-        """The way back from `additive`."""
-        return np.exp(effect) if self.multiplies else effect
-
-
 def columns_of(name: str, estimates: Estimates) -> dict[str, Floats]:
     """Under the names that the tables use."""
     return dict(zip((name, f"{name}_low", f"{name}_high"), estimates, strict=True))
@@ -63,7 +25,7 @@ def columns_of(name: str, estimates: Estimates) -> dict[str, Floats]:
 
 def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFrame:
     """A row for each of `size` groups, given each patient's (-1 for none)."""
-    response, scale = pair.cohort.response, Scale.of(pair.cohort.response)
+    response, scale = pair.cohort.response, pair.cohort.response.arm_scale
     cell = np.where(group < 0, -1, 2 * group.astype(np.intp) + pair.treated)
     seen = response.risks(cell, 2 * size)
     figures, correlation = np.array([seen.risk, seen.low, seen.high]), np.zeros(size)
@@ -129,7 +91,7 @@ def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> tuple[Fl
         correlation = np.clip(np.nan_to_num(shared / np.sqrt(4 * own[::2] * own[1::2])), -1, 1)
         variance = np.where(df > 0, own * (critical(df) / Z95) ** 2, np.nan)
     variance *= pair.widening**2
-    if not response.measure.is_share:
+    if not response.arm_scale.multiplies:
         return risk + np.outer([0, -Z95, Z95], np.sqrt(variance)), correlation
     # Where nobody had the event, or everybody, a model knows no more than the counts do.
     share = sums(weights * outcome) / total

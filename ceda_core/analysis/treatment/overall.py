@@ -1,17 +1,18 @@
 """Does the treatment work?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ceda_core import text, work
-from ceda_core.analysis.treatment.estimates import Scale, effects
+from ceda_core.analysis.treatment.estimates import effects
 from ceda_core.analysis.treatment.pairs import arm_pairs, named_arms
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
-from ceda_core.measures import Mean, Measure
+from ceda_core.measures import Measure
+from ceda_core.responses.effects import Scale
 from ceda_core.stats.inference.contrasts import holm
 
 _ANSWERS = ("yes", "no", "true", "false", "low", "medium", "high", "none")
@@ -37,11 +38,8 @@ class Terms:
         return f"{self.label} = {arm}" if bare else arm
 
     def gap(self, *figures: float) -> str:
-        """A difference with its interval. One of means is small beside their spread."""
-        measure = self.measure
-        if isinstance(measure, Mean):
-            measure = replace(measure, spread=measure.spread / 5)
-        return measure.difference(*figures)
+        """A difference with its interval."""
+        return self.measure.finer.difference(*figures)
 
     def ratio(self, row: Any, prefix: str = "") -> str:
         """The `ratio` in one row of a table of effects, with its interval."""
@@ -54,11 +52,8 @@ class Terms:
 
     def counts(self, row: Any, side: str) -> str:
         """Of the "arm" or the "control": "27/295" or, for a number, "5.2 in 295"."""
-        n = text.count(row[f"{side}_n"])
-        if self.measure.is_share:
-            return f"{text.count(row[f'{side}_events'])}/{n}"
-        mean = row["risk" if side == "arm" else "control_risk"]
-        return f"{self.measure.value(mean)} in {n}" if text.defined(mean) else n
+        figure = row["risk" if side == "arm" else "control_risk"]
+        return self.measure.cell(figure, row[f"{side}_events"], row[f"{side}_n"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +74,7 @@ def arm_effects(cohort: Cohort) -> ArmEffects:
     arms, response = named_arms(cohort), cohort.response
     paired = work.reuse(arm_pairs, cohort)
     rows = [effects(pair, np.zeros(pair.cohort.n, np.intp), 1) for pair in paired.pairs]
-    scale = Scale.of(response)
+    scale = response.arm_scale
     terms = Terms(
         arms.feature.label,
         str(arms.control),

@@ -31,7 +31,7 @@ def outcome_questions(assessed: Assessment) -> Iterator[Question]:
         elif any(value.meaning is None for value in outcome.values):
             yield _reference(outcome, wanted)
         elif not stated and assessed.levels(outcome.name).cuts is not None:
-            yield _worse_end(outcome, wanted, by_mean=not response.measure.is_share)
+            yield _worse_end(outcome, wanted, response.worse or wanted.worse.get(outcome.name))
         else:
             yield (None if stated else _direction(outcome, wanted)) or _values(outcome)
 
@@ -109,7 +109,7 @@ def _direction(outcome: OutcomeColumn, wanted: Categories) -> Question | None:
     )
 
 
-def _worse_end(outcome: OutcomeColumn, wanted: Categories, *, by_mean: bool) -> Question:
+def _worse_end(outcome: OutcomeColumn, wanted: Categories, said: str | None) -> Question:
     """A number is compared by its mean, unless it has a threshold or is fused with more."""
     bins = [value for value in outcome.values if value.value and value.meaning != "unknown"]
     total, alone = sum(value.count for value in bins), len(wanted.columns) == 1
@@ -123,7 +123,6 @@ def _worse_end(outcome: OutcomeColumn, wanted: Categories, *, by_mean: bool) -> 
     need: Need = "ask" if low else "prompt"
     if outcome.name in names.STAY or outcome.label in names.STAY:
         need = "evident"
-    said = "neither" if by_mean else wanted.worse.get(outcome.name)
     return Question(
         key=f"worse:{outcome.name}",
         text=f"Which end of {outcome.label} is bad?",

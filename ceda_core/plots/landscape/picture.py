@@ -112,11 +112,7 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
 
 def _cluster_label(cluster: dict[Any, Any], measure: Measure, compact: bool) -> str:
     about = measure.value(cluster["expected"])
-    size = f" ({cluster['n']:,})"
-    if measure.is_share:
-        size = (
-            f" of {cluster['n']:,}" if compact else f" ({cluster['events']:,} in {cluster['n']:,})"
-        )
+    size = " " + measure.size(cluster["events"], cluster["n"], compact=compact)
     if cluster["outcome"]:
         about, size = cluster["outcome"], f" ({cluster['n']:,})"
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"

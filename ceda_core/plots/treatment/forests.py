@@ -92,7 +92,7 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
     notes = [write(*own) if line.row else "" for line, own in zip(lines, values, strict=True)]
     what = terms.scale.heading if multiplies else f"Difference in {terms.measure.noun}"
     what = f"Expected {what.lower()}" if of == "expected_ratio" else what
-    figure = _forest(values, names, notes, multiplies, terms.measure.is_share)
+    figure = _forest(values, names, notes, multiplies, terms.measure.tickformat)
     side, (start, end) = terms.measure.side, figure.layout.xaxis.range
     below = {"x": start / (start - end), "y": 0, "xref": "paper", "yref": "paper", "yshift": -22}
     for words, anchor in (f"← {side(False)}", "right"), (f"{side(True)} →", "left"):
@@ -100,7 +100,8 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
         away = {"xanchor": anchor, "xshift": 4 if anchor == "left" else -4, "yanchor": "top"}
         figure.add_annotation(text=shown, showarrow=False, **below, **away)
     versus = f"{terms.name(arm)} against {terms.name(terms.control)}"
-    counted = f"<br>Events: {theme.wrap(terms.measure.label, 60, 1)}" * terms.measure.is_share
+    outcome = theme.wrap(terms.measure.label, 60, 1)
+    counted = "".join(f"<br>{name.capitalize()}: {outcome}" for name in terms.measure.tallied)
     figure.update_layout(
         xaxis_title={"text": f"{theme.wrap(versus, 80, 1)}{counted}", "standoff": 30},
         height=_TOP + _BOTTOM + _ROW * len(lines),
@@ -109,9 +110,9 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
     )
 
     def counts(side: str, name: str) -> tuple[str, list[str]]:
-        unit = "events/n" if terms.measure.is_share else "mean in n"
         cells = [terms.counts(line.row, side) if line.row else "" for line in lines]
-        return f"{theme.wrap(name, 14, 1)}<br>{unit}", list(map(theme.escape, cells))
+        heading = f"{theme.wrap(name, 14, 1)}<br>{terms.measure.cell_key}"
+        return heading, list(map(theme.escape, cells))
 
     labels = ["\u2003" * line.inner + theme.wrap(line.name, 34, 1) for line in lines]
     labels = [f"<b>{x}</b>" if line.bold else x for x, line in zip(labels, lines, strict=True)]
@@ -124,7 +125,7 @@ def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | N
 
 
 def _forest(
-    values: Any, names: Sequence[str], notes: Sequence[str], multiplies: bool, is_share: bool
+    values: Any, names: Sequence[str], notes: Sequence[str], multiplies: bool, tickformat: str
 ) -> go.Figure:
     if multiplies:
         # One wide interval must not squeeze all the others.
@@ -137,7 +138,7 @@ def _forest(
     hovers = list(map(theme.hover, zip(names, notes, strict=True)))
     ends = np.array([np.nanmin([*low, 0]), np.nanmax([*high, 0])])
     ends += np.array([-0.05, 0.05]) * (np.ptp(ends) or 1)
-    axis = {"tickformat": ".0%" if is_share else ",~g", "range": ends}
+    axis = {"tickformat": tickformat, "range": ends}
     return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
 
 

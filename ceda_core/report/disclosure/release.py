@@ -75,8 +75,7 @@ class Release:
     @cached_property
     def _splits(self) -> dict[str, list[Mask]]:
         response, everyone = self.cohort.response, np.ones(self.cohort.n, bool)
-        counted = response.adverse is not None and response.measure.is_share
-        risk = [response.events, ~response.events] if counted else [everyone]
+        risk = list(response.halves) or [everyone]
         seen = response.observed.codes
         outcomes = [*risk, *(seen == at for at in range(len(response.categories))), everyone]
         splits = {"size": [everyone], "risk": risk, "outcomes": outcomes}

@@ -269,8 +269,8 @@ def rounded_rest(shown: Summary, table: pd.DataFrame, release: Release) -> Summa
     if not limit or len(table) <= most or "events" not in table or not table.index.is_unique:
         return shown
     step, result = 10 * limit, shown.table.copy()
-    shares = release.cohort.response.measure.is_share
-    rest = table.iloc[most:].query(f"events >= {step} and (n - events >= {step} or {not shares})")
+    rest = table.iloc[most:]
+    rest = rest[release.cohort.response.likelihood().sides_in(rest["events"], rest["n"]) >= step]
     rest = rest[result["n"][rest.index] == HIDDEN]
     if len(rest):
         for name in ("n", "events"):

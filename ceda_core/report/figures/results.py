@@ -162,13 +162,12 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
         return None
     rows: list[Any] = list(land.clusters[kept].itertuples())
     measure = release.cohort.response.measure
-    events = measure.events_noun.removesuffix("s")
     headings = [
         [
             row.cluster,
             "hidden" if secret else measure.value(row.expected, 0),
             f"of {row.n:,}",
-            *([] if secret or not measure.is_share else [text.counted(row.events, events)]),
+            *([] if secret else measure.events(row.events)),
         ]
         for row, secret in zip(rows, hidden[kept], strict=True)
     ]

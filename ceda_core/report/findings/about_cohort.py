@@ -38,7 +38,7 @@ def overall(cohort: Cohort, flow: Flow | None = None, release: Release | None = 
         title,
         f"Among {who}, the {measure.phrase} is {shown.text}.",
         evidence,
-        pictures=(shown,) * measure.is_share,
+        pictures=() if shown.filled is None else (shown,),
         notes=(f"That is {exact}, {response.basis(risks.events[0])}", *notes),
     )
 
@@ -71,9 +71,8 @@ def cautions(cohort: Cohort, release: Release | None = None) -> Finding:
         ),
     ]
     points += [Point(*caution) for caution in response.cautions.items()]
-    if response.adverse is not None and response.measure.is_share:
-        events = int(response.events.sum())
-        fewer, kind = min((events, "with"), (cohort.n - events, "without"))
+    if sizes := [int(half.sum()) for half in response.halves]:
+        fewer, kind = min(zip(sizes, ("with", "without"), strict=True))
         if fewer < 100 and (release is None or release.total("risk")):
             who = text.counted(fewer, cohort.study.unit)
             sentence = f"With {who} {kind} the event, only strong factors can show."

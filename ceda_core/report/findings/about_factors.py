@@ -52,7 +52,8 @@ def factors(cohort: Cohort, stated: Stated, release: Release | None = None) -> F
     if cohort.n >= MANY_PATIENTS:
         if spans[0] and measure.is_absolute:
             ends = " to ".join(_plainly(measure, spans[0], overall))
-            headline = f"{_subject(measure)} runs from {ends} with {first}, which {verdict}."
+            subject = text.capitalised(measure.brief)
+            headline = f"{subject} runs from {ends} with {first}, which {verdict}."
         least = measure.unscaled(measure.scaled(overall) + SLIGHT) - overall
         slight = [each for each in weaker if each.gap < least]
     if beyond:
@@ -142,10 +143,6 @@ def _plainly(measure: Measure, span: RiskSpan, overall: float) -> Sequence[str]:
     return [measure.plain(end.risk, overall, end.at_least) for end in (span.lower, span.higher)]
 
 
-def _subject(measure: Measure) -> str:
-    return measure.heading if measure.is_share else measure.title
-
-
 def _point(
     release: Release, stated: Stated, factor: Factor, span: RiskSpan | None, overall: float
 ) -> Point:
@@ -155,7 +152,7 @@ def _point(
         ends = span.lower, span.higher
         lower, higher = (" · ".join(end.levels) for end in ends)
         low, high = _plainly(measure, span, overall)
-        said = f"{_subject(measure)} runs from {low} ({lower}) to {high} ({higher})."
+        said = f"{text.capitalised(measure.brief)} runs from {low} ({lower}) to {high} ({higher})."
         detail = "; ".join(
             f"{measure.interval(end.risk_low, end.risk_high)}, {measure.basis(end.events, end.n)}"
             for end in ends

@@ -21,9 +21,7 @@ _GROUPS = EvidenceLink("Every confirmed group", "/groups", "Confirmed groups")
 
 
 def _title(measure: Measure) -> str:
-    if measure.is_share and measure.is_absolute:
-        return f"Who is at highest and lowest {measure.noun}"
-    return f"Who has the highest and lowest {measure.noun}"
+    return f"{measure.who} highest and lowest {measure.noun}"
 
 
 def no_groups(cohort: Cohort) -> Finding:
@@ -83,14 +81,12 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
         notes.append(
             "Groups that would reveal a small count are left out, and may be more extreme."
         )
-    what = measure.noun if measure.is_share else measure.phrase
-    new = "new patients" if measure.is_absolute else "a new sample"
-    headline = f"In {new} of the leading groups, expect the {what} to {' and '.join(ends)}."
+    reach = " and ".join(ends)
+    headline = (
+        f"In {measure.elsewhere} of the leading groups, expect the {measure.brief} to {reach}."
+    )
     if found.adjusted_for:
-        headline = (
-            f"Of the groups that stand out beyond {found.adjusted_for}, expect "
-            f"{' and '.join(ends)}."
-        )
+        headline = f"Of the groups that stand out beyond {found.adjusted_for}, expect {reach}."
     if not ends:
         headline = (
             "The confirmed groups differ in the kind or timing of outcomes, not clearly in "
@@ -126,8 +122,7 @@ def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str
 
 def group_figures(row: Any, measure: Measure) -> str:
     """A group's expected risk, what was observed, and how often it returns."""
-    observed = f"Observed {measure.observed(row)}{' patients' * measure.is_share}"
-    parts = [f"Expect {measure.expected(row)}", observed]
+    parts = [f"Expect {measure.expected(row)}", f"Observed {measure.observed(row, in_full=True)}"]
     if "adjusted" in row:
         parts.append(f"Adjusted {measure.adjusted(row)}")
     if text.defined(row["returns"]):

@@ -62,7 +62,7 @@ class Finding:
 def exact_risk(measure: Measure, row: Any) -> str:
     """A row's estimate, with its interval and what it rests on."""
     estimate = measure.estimate(row.risk, row.risk_low, row.risk_high, row.at_least)
-    return f"{estimate}, from {measure.basis(row.events, row.n)}{' patients' * measure.is_share}"
+    return f"{estimate}, from {measure.basis(row.events, row.n, in_full=True)}"
 
 
 def picture(
@@ -76,5 +76,5 @@ def picture(
     at_least: bool = False,
 ) -> Picture:
     """A risk as so many of 100. Its words are per 1,000 where the `overall` risk is rare."""
-    filled = round(100 * risk) if measure.is_share else None
+    filled = measure.of_100(risk)
     return Picture(tuple(who), filled, measure.plain(risk, overall, at_least), detail, tone)

@@ -38,14 +38,11 @@ def _admitted(release: Release, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sides(figures: Figures) -> None:
-    measure = figures.measure
+    nouns = {**figures.measure.tallied, "n": "patients"}
     for side in ("arm", "control"):
-        name, n = side.capitalize(), {f"{side}_n": f"{side.capitalize()}, patients"}
-        if measure.is_share:
-            events = {f"{side}_events": f"{name}, {measure.events_noun}"}
-            figures.add(f"{name}: {measure.events_noun} / patients", over, **events, **n)
-        else:
-            figures.add(f"{name}: patients", text.count, **n)
+        name = side.capitalize()
+        columns = {f"{side}_{column}": f"{name}, {noun}" for column, noun in nouns.items()}
+        figures.add(f"{name}: {' / '.join(nouns.values())}", over, **columns)
 
 
 def _effect(figures: Figures, name: str, title: str, write: Any) -> None:

@@ -59,7 +59,7 @@ def _columns(release: Release, recipe: Recipe) -> _Columns:
             return whole
         names = list(map(merged.describe, merged.levels))
         return _Columns(merged.codes.astype(np.intp), names, features, merged.label)
-    if response.adverse is not None and response.measure.is_share:
+    if response.halves:
         names = [text.capitalised(response.risk_label), "Other patients"]
         columns = _Columns((~response.events).astype(np.intp), names, (), "outcome", True)
         return columns if release.total("risk") else whole

@@ -20,7 +20,7 @@ from ceda_core.report.disclosure.release import MOST_NAMED, Release, together
 from ceda_core.report.disclosure.summaries import HIDDEN
 from ceda_core.report.parts import Column, Table
 from ceda_core.report.tables.baseline import UNKNOWN
-from ceda_core.report.tables.results import over
+from ceda_core.report.tables.results import count_headings, over
 
 REFERENCE = "Reference"
 _CRUDE = ("crude_ratio", "crude_low", "crude_high")
@@ -213,16 +213,13 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         for prefix, title in kinds.items()
         for end, suffix in (("ratio", ""), ("low", ", 95% from"), ("high", ", 95% to"))
     } | ({} if fitted.problem else {"p_value": text.p_heading()})
-    rows = []
+    rows, (heading, counted) = [], count_headings(measure)
     for feature, name, members, term in model.lines:
-        counts = [HIDDEN] * 2 if members is None else [(members & events).sum(), members.sum()]
+        told = {} if members is None else {"events": (members & events).sum(), "n": members.sum()}
         own = [term[c] if term else REFERENCE * c.endswith("ratio") for c in titles]
-        rows.append([feature.label, name, *counts, *own])
-    counted = text.capitalised(measure.events_noun)
-    frame = pd.DataFrame(rows, columns=["Feature", "Level", counted, "Patients", *titles.values()])
-    columns: dict[str, Column] = {f"{counted} / patients": (over, counted, "Patients")}
-    if not measure.is_share:
-        frame, columns = frame.drop(columns=counted), {"Patients": (text.count, "Patients")}
+        rows.append([feature.label, name, *(told.get(c, HIDDEN) for c in counted), *own])
+    frame = pd.DataFrame(rows, columns=["Feature", "Level", *counted.values(), *titles.values()])
+    columns: dict[str, Column] = {heading: (over, *counted.values())}
     for title in kinds.values():
         ends = f"{title}, 95% from", f"{title}, 95% to"
         columns[f"{title} (95% CI)"] = fitted.effect.text, title, *ends

@@ -38,10 +38,8 @@ class Figures:
 
     def counts(self) -> None:
         """Events and patients or, for a mean, patients."""
-        if not self.measure.is_share:
-            return self.add("Patients", text.count, n="Patients")
-        events = text.capitalised(self.measure.events_noun)
-        return self.add(f"{events} / patients", over, events=events, n="Patients")
+        heading, titles = count_headings(self.measure)
+        self.add(heading, over, **titles)
 
     def estimate(self, name: str, title: str, *, interval: bool = True) -> None:
         """One of the measure's values. One that is only a lower bound is given in words."""
@@ -49,7 +47,7 @@ class Figures:
         columns = {name: title} | {c: f"{title}, 95% {end}" for c, end in ends.items() if interval}
         write: Any = measure.estimate if interval else measure.value
         self.add(title + " (95% CI)" * interval, write, **columns)
-        self._percents |= set(columns.values()) if measure.is_share else set()
+        self._percents |= set(columns.values()) if measure.tickformat.endswith("%") else set()
         for at, row in enumerate(self.table.to_dict("records")):
             if (
                 name.endswith("risk")
@@ -64,13 +62,20 @@ class Figures:
         return Table.of(title, caption, note, frame, self._printed, percents=percents, **options)
 
 
-def over(events: int, n: int) -> str:
+def count_headings(measure: Measure) -> tuple[str, dict[str, str]]:
+    """Like "Events / patients", and the heading of each of its columns in the workbook."""
+    nouns = {**measure.tallied, "n": "patients"}
+    titles = {column: noun.capitalize() for column, noun in nouns.items()}
+    return " / ".join(nouns.values()).capitalize(), titles
+
+
+def over(*counts: int) -> str:
     """Like "7 / 41"."""
-    return f"{text.count(events)} / {text.count(n)}"
+    return " / ".join(map(text.count, counts))
 
 
 def _against_expected(figures: Figures) -> None:
-    if figures.measure.is_share and "observed_over_expected" in figures.table:
+    if "observed_over_expected" in figures.table:
         title = "Observed ÷ expected"
         figures.add(title, partial(text.number, decimals=2), observed_over_expected=title)
 

@@ -51,8 +51,7 @@ def sites(release: Release) -> Sites | None:
     figures.counts()
     figures.estimate("risk", measure.heading)
     figures.add("Expected", result.amount, expected="Expected")
-    title = "Observed ÷ expected" if measure.is_share else "Observed − expected"
-    figures.add(title, result.value, **{result.figure: title})
+    figures.add(result.heading, result.value, **{result.figure: result.heading})
     figures.add(text.p_heading(), text.p_value, p_value=text.p_heading())
     note = " ".join(
         [result.notes[1], "The tests allow for the number of sites.", omission * omitted]

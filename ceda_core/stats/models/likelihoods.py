@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import expit
+from scipy.special import expit, rel_entr
 
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.design.sampling import Sampling
@@ -60,6 +60,32 @@ class Likelihood(ABC):
         """The count that limits how many coefficients can be estimated."""
         return int(self.events.sum())
 
+    @property
+    def informants(self) -> str:
+        """Who those are."""
+        side = "with" if self.informative == self.events.sum() else "without"
+        return f"patients {side} the event"
+
+    def sides_in(self, events: NDArray, n: NDArray) -> NDArray:
+        """The smaller side in each of some groups, which limits how steady its effect is."""
+        return np.minimum(events, n - events)
+
+    def shape(self, fitted: Floats) -> tuple[Floats | float, Floats | float]:
+        """How fast an outcome's variance grows with the predictor, and how that growth bends."""
+        return 1.0, 0.0
+
+    def own_variance(self, scores: Floats) -> float:
+        """Of a sum of centred scores, where patients can vary more than the model says. Else 0."""
+        return 0.0
+
+    def moved(self, overall: float, step: Floats) -> Floats:
+        """The overall risk or mean, after one step of a group's score over its information."""
+        return 1 - (1 - overall) ** np.maximum(1 + step, 0)
+
+    def deviance(self, overall: float, step: Floats) -> Floats:
+        """Of such a step, for each unit of information."""
+        return 2 * (rel_entr(np.maximum(1 + step, 0), 1) - step)
+
     def robust(self) -> "Likelihood":
         """One whose variances hold even if patients' outcomes spread unequally."""
         return self
@@ -99,6 +125,17 @@ class Odds(Likelihood):
     @property
     def informative(self) -> int:
         return int(min(self.events.sum(), (~self.events).sum()))
+
+    def shape(self, fitted: Floats) -> tuple[Floats, Floats]:
+        return 1 - 2 * fitted, fitted * (1 - fitted)
+
+    def moved(self, overall: float, step: Floats) -> Floats:
+        return np.clip(overall + step * overall * (1 - overall), 0, 1)
+
+    def deviance(self, overall: float, step: Floats) -> Floats:
+        risk = self.moved(overall, step)
+        both = rel_entr(risk, overall) + rel_entr(1 - risk, 1 - overall)
+        return 2 * both / (overall * (1 - overall))
 
     def pooled(self, kind: Indices) -> tuple[Indices, Likelihood]:
         if self.sampling:

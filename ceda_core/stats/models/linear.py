@@ -39,6 +39,25 @@ class Normal(Likelihood):
     def fitted(self, at: Evaluation) -> Floats:
         return at.predictor
 
+    @property
+    def informants(self) -> str:
+        return "patients"
+
+    def sides_in(self, events: NDArray, n: NDArray) -> NDArray:
+        return n
+
+    def shape(self, fitted: Floats) -> tuple[float, float]:
+        return 0.0, 0.0
+
+    def own_variance(self, scores: Floats) -> float:
+        return float(scores @ scores)
+
+    def moved(self, overall: float, step: Floats) -> Floats:
+        return overall + step * self.unit
+
+    def deviance(self, overall: float, step: Floats) -> Floats:
+        return step**2
+
     def robust(self) -> Likelihood:
         own = copy(self)
         own.sampling = self.sampling or Sampling.of(np.ones(len(self.events)))
@@ -54,6 +73,8 @@ class Normal(Likelihood):
 class LinearMeans(RiskModel):
     """The mean of a number, in its own units."""
 
+    log_odds_variance = 3 / np.pi**2
+
     def __init__(self, fits: Sequence[Fit], centre: float, unit: float) -> None:
         super().__init__(fits)
         self._origin, self._unit = centre, unit
@@ -61,7 +82,16 @@ class LinearMeans(RiskModel):
     def at(self, predictors: Floats) -> Floats:
         return self._origin + self._unit * predictors[0]
 
-    def with_interval(self, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
+    @staticmethod
+    def bounded(risk: Floats) -> Floats:
+        return risk
+
+    @staticmethod
+    def spread_at(risk: Floats) -> Floats:
+        return np.ones(len(risk))
+
+    @classmethod
+    def with_interval(cls, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
         margin = Z95 * np.sqrt(variance)
         return risk, risk - margin, risk + margin
 

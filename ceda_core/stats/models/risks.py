@@ -27,6 +27,9 @@ MOST_INFLATION = 20
 class RiskModel(ABC):
     """Fits of one matrix: the event's first, then that of any competing event."""
 
+    log_odds_variance = 1.0
+    """What a variance of 1 in log odds comes to in its predictor."""
+
     def __init__(self, fits: Sequence[Fit]) -> None:
         self.fits, self.fit = fits, fits[0]
 
@@ -79,9 +82,20 @@ class RiskModel(ABC):
             margin = max(margin, critical(df) * np.sqrt(variance))
         return float(margin)
 
-    def with_interval(self, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
+    @staticmethod
+    def bounded(risk: Floats) -> Floats:
+        """Just inside the values that it can take."""
+        return np.clip(risk, 1e-9, 1 - 1e-9)
+
+    @staticmethod
+    def spread_at(risk: Floats) -> Floats:
+        """The variance of one patient's outcome, up to a factor."""
+        return risk * (1 - risk)
+
+    @classmethod
+    def with_interval(cls, risk: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
         """A risk and the ends of its 95% interval."""
-        risk = np.clip(risk, 1e-9, 1 - 1e-9)
+        risk = cls.bounded(risk)
         return risk, *wilson(risk, _effective_size(risk, variance))
 
     def without_matrix(self) -> Self:

@@ -23,9 +23,14 @@ def expected_column(measure: Measure) -> GridColumn:
     )
 
 
+def event_columns(measure: Measure, width: int = 70) -> list[GridColumn]:
+    """What the measure counts beside the patients."""
+    tallied = measure.tallied.items()
+    return [GridColumn(name, noun.capitalize(), text.count, width=width) for name, noun in tallied]
+
+
 def risk_columns(table: pd.DataFrame, measure: Measure) -> list[GridColumn]:
     """The expected risk, what was observed, and whichever further figures the table has."""
-    events = [GridColumn("events", "Events", text.count, width=70)] * measure.is_share
     observed = GridColumn("risk", f"Observed {measure.noun}", shown="risk_text", width=115)
     optional = [
         GridColumn("median", "Median", measure.value, width=80),
@@ -52,7 +57,7 @@ def risk_columns(table: pd.DataFrame, measure: Measure) -> list[GridColumn]:
         ),
     ]
     further = [c for c in optional if c.name in table and table[c.name].notna().any()]
-    return [expected_column(measure), SIZE, *events, observed, *further]
+    return [expected_column(measure), SIZE, *event_columns(measure), observed, *further]
 
 
 def with_risk_texts(table: pd.DataFrame, measure: Measure) -> pd.DataFrame:

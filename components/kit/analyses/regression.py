@@ -21,6 +21,7 @@ from ceda_core.analysis.regression import (
 )
 from ceda_core.plots.effects import terms_forest
 from ceda_core.report.disclosure import noted
+from components.kit.analyses.group_columns import event_columns
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import rank_options
 from components.kit.blocks import card
@@ -251,11 +252,10 @@ def _parts(id: str, view: View) -> Component:
             row[CEDA_ONLY] = f"{majors} (no model to compare)" if majors else "–"
             row[MODEL_ONLY] = f"Not estimable. {model.problem}"
         rows.append(row)
-    has_events = view.whole.response.measure.is_share
     columns = [
         GridColumn("title", "Sub-collection", width=150),
         GridColumn("n", "Patients", text.count, width=90),
-        *[GridColumn("events", "Events", text.count, width=85)] * has_events,
+        *event_columns(view.whole.response.measure, width=85),
         *(GridColumn(key, title, width=210) for key, title in found.items()),
     ]
     table = pd.DataFrame(rows, columns=[column.name for column in columns])

@@ -20,6 +20,12 @@ from components.shell.setup.card import opener
 
 DEFAULT = ""
 """In a recipe: the evident level or, for a binned number, every bin but the worst."""
+_DEFAULT_NAMES = {
+    "high": "Below the top bin",
+    "low": "All but the worst bin",
+    "neither": "None: compare means",
+}
+"""By the end of a number that is bad."""
 
 
 def _columns(view: View) -> list[ColumnReview]:
@@ -46,8 +52,7 @@ def picker(view: View, whole: Cohort | None) -> Component:
     options, value = [], None
     if whole and columns:
         low = "low" in getattr(view.recipe.response, "worse", {}).values()
-        rest = "All but the worst bin" if low else "Below the top bin"
-        rest = rest if whole.response.measure.is_share else "None: compare means"
+        rest = _DEFAULT_NAMES[whole.response.worse or ("low" if low else "high")]
         options = [
             option(json.dumps(levels), " × ".join(level or rest for level in levels))
             for levels in product(*map(_choices, columns))

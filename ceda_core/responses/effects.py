@@ -1,14 +1,12 @@
 """What a model's coefficient says to a reader: a ratio, or a difference in a number's units."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ceda_core import text
 from ceda_core.measures import Measure
-from ceda_core.responses import Response
-from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.survival import Floats
 
 
@@ -79,7 +77,30 @@ class MeanDifference(Effect):
         return self.measure.difference(figure, low, high)
 
 
-def effect_of(response: Response, likelihood: Likelihood | None = None) -> Effect:
-    """How to read a model of a response. Only `Effect.of` needs the fitted `likelihood`."""
-    kind = Effect if response.measure.is_share else MeanDifference
-    return kind(response.scale, response.measure, likelihood.unit if likelihood else 1.0)
+class Scale(NamedTuple):
+    """What the `ratio` of a table of a treatment's effects is."""
+
+    name: str
+    """"risk ratio", "hazard ratio", "odds ratio" or, for a number, "difference of means"."""
+    modelled: bool
+    """Whether it comes from a model, and not from the two arms' own estimates."""
+    multiplies: bool
+
+    @property
+    def heading(self) -> str:
+        """For a column or an axis."""
+        return text.capitalised(self.name)
+
+    @property
+    def none(self) -> float:
+        """Its value where the treatment does nothing."""
+        return float(self.multiplies)
+
+    def additive(self, ratio: Any) -> Any:
+        """On the scale on which effects add up."""
+        with np.errstate(divide="ignore"):
+            return np.log(ratio) if self.multiplies else ratio
+
+    def natural(self, effect: Any) -> Any:
+        """The way back from `additive`."""
+        return np.exp(effect) if self.multiplies else effect
