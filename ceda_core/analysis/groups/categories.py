@@ -12,7 +12,7 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.groups.conditions import levels_as_conditions
 from ceda_core.analysis.groups.excess import trends
 from ceda_core.analysis.groups.expectation import EXPECTED, expectation
-from ceda_core.analysis.groups.patients import each_members
+from ceda_core.analysis.groups.patients import each_members, each_set
 from ceda_core.analysis.groups.rules import GroupRules
 from ceda_core.analysis.groups.search import search_groups
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
@@ -165,7 +165,7 @@ def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFr
     if len(groups):
         work.report("Estimating the risks to expect", 0)
         figures = work.reuse(expectation, cohort).columns(
-            each_members(cohort, groups), groups, tried
+            each_set(cohort, groups), groups, tried
         )
     at = list(groups).index("n")
     return groups.assign(**figures)[[*groups.columns[:at], *EXPECTED, *groups.columns[at:]]]

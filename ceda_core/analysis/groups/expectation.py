@@ -7,6 +7,7 @@ the many groups that were tried.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from ceda_core import work
 from ceda_core.analysis.main_effects import coding_of, shrunk_model
 from ceda_core.analysis.results import risk_columns
 from ceda_core.cohort.model import Cohort
-from ceda_core.stats.counting.bitsets import packed, sums_in
+from ceda_core.stats.counting.bitsets import Words, packed
+from ceda_core.stats.counting.weights import sums_in
 from ceda_core.stats.inference.risk import Z95, Risks
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.models.risks import RiskModel
@@ -33,6 +35,8 @@ _MANY_EVENTS = 2_000
 """With more, each bin is known well enough without a trend through its neighbours."""
 _SAMPLED = 600
 """The patients of a group from whom its mean row of the model matrix is taken."""
+_AT_ONCE, _TURNS = 24, 8
+"""So many groups share a pass over the patients, and so many passes' sets are held in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +59,16 @@ class Expectation:
     estimates: type[RiskModel]
     """It knows their range, and how they vary within it."""
 
-    def columns(
-        self, sets: Iterable[NDArray[np.bool_]], observed: Any, tried: int = 0
-    ) -> dict[str, Floats]:
-        """`EXPECTED` for some sets of patients, whose `risk_columns` are `observed`.
+    def columns(self, sets: Iterable[Words], observed: Any, tried: int = 0) -> dict[str, Floats]:
+        """`EXPECTED` for some `packed` sets of patients, whose `risk_columns` are `observed`.
 
         They were picked from among `tried` sets. An empty one gets NaN.
         """
-        everyone = Indicators(np.zeros(len(self.weights), np.intp), 1)
-        sums = np.reshape([self._sums(each, everyone) for each in sets], (-1, 8))
+        parts, left = [np.empty((0, 8))], iter(sets)
+        while some := [*islice(left, _AT_ONCE * _TURNS)]:
+            turns = [np.array(some[at : at + _AT_ONCE]) for at in range(0, len(some), _AT_ONCE)]
+            parts += work.in_threads(self._sums, turns)
+        sums = np.vstack(parts)
         figures, filled = np.full((3, len(sums)), np.nan), sums[:, 2] > 0
         names = ("risk", "risk_low", "risk_high", "at_least")
         seen = {name: np.asarray(observed[name])[filled] for name in names}
@@ -73,25 +78,28 @@ class Expectation:
 
     def of_one(self, members: NDArray[np.bool_], observed: Risks, tried: int) -> Risks:
         """For one set, in place of its `observed` risk."""
-        risk, low, high = self.columns([members], risk_columns(observed), tried).values()
+        risk, low, high = self.columns([packed(members)], risk_columns(observed), tried).values()
         return Risks(observed.n, observed.events, risk, low, high, np.zeros(1, bool))
 
     def of_parts(self, part: NDArray[np.integer], observed: Risks, tried: int) -> dict[str, Floats]:
         """`EXPECTED` for sets that do not overlap, each on its own, given each patient's."""
         table = pd.DataFrame(risk_columns(observed))
-        each = [self.columns([part == at], table.iloc[[at]], tried) for at in range(len(table))]
+        sets = (packed(part == at) for at in range(len(table)))
+        each = [self.columns([own], table.iloc[[at]], tried) for at, own in enumerate(sets)]
         return {name: np.concatenate([one[name] for one in each]) for name in EXPECTED}
 
-    def _sums(self, members: NDArray[np.bool_], everyone: Indicators) -> list[float]:
-        """A set's sums of `patients`, then its mean predictor's variance and its leverage."""
-        work.check()
-        n = int(np.count_nonzero(members))
-        sums, some = sums_in(packed(members), self.patients, n // _SAMPLED + 1)
-        row = self.matrix.sums_by(everyone, self.weights, some)[0]
-        away = row / max(self.weights[some].sum(), 1e-300) - self.centre
-        variance = away @ self.covariance @ away
-        leverage = variance if self.inverse is None else away @ self.inverse @ away
-        return [*sums, variance + self.level, leverage]
+    def _sums(self, sets: Words) -> Floats:
+        """Each set's sums of `patients`, then its mean predictor's variance and its leverage."""
+        sums, sampled = sums_in(sets, self.patients, _SAMPLED)
+        owner = np.repeat(np.arange(len(sets)), [*map(len, sampled)])
+        rows = np.concatenate(sampled)
+        weights = self.weights[rows]
+        means = self.matrix.take(rows).sums_by(Indicators(owner, len(sets)), weights)
+        away = means / np.maximum(np.bincount(owner, weights, len(sets)), 1e-300)[:, None]
+        away -= self.centre
+        inverse = self.covariance if self.inverse is None else self.inverse
+        variance, leverage = ((away @ each * away).sum(axis=1) for each in (self.covariance, inverse))
+        return np.column_stack([sums, variance + self.level, leverage])
 
 
 def expectation(cohort: Cohort) -> Expectation:

@@ -9,7 +9,8 @@ from ceda_core.analysis.groups.excess import Excess
 from ceda_core.analysis.groups.patients import each_members, each_set, likeness, patient_sets
 from ceda_core.analysis.groups.returning import STEADY
 from ceda_core.cohort.model import Cohort
-from ceda_core.stats.counting.bitsets import set_sizes, sums_in
+from ceda_core.stats.counting.bitsets import set_sizes
+from ceda_core.stats.counting.weights import sums_in
 
 MAX_SHARED = 0.6
 """Two groups are near-duplicates if over this share of the patients in either are in both."""
@@ -56,7 +57,7 @@ def _leading(cohort: Cohort, excess: Excess, rows: pd.DataFrame, most: int) -> l
         basis = np.linalg.qr(np.sqrt(weights) * columns)[0] * np.sqrt(weights)
         left = excess.together([*chosen.values()])[1][some]
         values = np.column_stack([left, weights, basis])
-        sums = np.array([sums_in(words, values, len(some))[0] for words in sets])
+        sums = sums_in(sets, values)[0]
         free = sums[:, 1] - np.square(sums[:, 2:]).sum(axis=1)
         gain = sign * sums[:, 0] / np.sqrt(np.where(free > 0.01 * sums[:, 1], free, np.inf))
         fresh = np.all([likeness(sets, sets[at]) <= MAX_SHARED for at in chosen], axis=0)

@@ -131,25 +131,6 @@ def set_sizes(sets: Words) -> NDArray[np.int64]:
     return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
 
 
-@kernel
-def sums_in(words: Words, values: NDArray, stride: int) -> tuple[NDArray, NDArray]:
-    """The sum of a `packed` set's rows of `values`, and every `stride`-th of its patients."""
-    sums, some = np.zeros(values.shape[1]), np.empty(len(values) // stride + 1, np.int64)
-    taken = wait = 0
-    for word in range(len(words)):
-        left = words[word]
-        while left:
-            # Each byte has its first patient in its highest bit.
-            row = 64 * word + (np.int64(_trailing_zeros(left)) ^ 7)
-            left &= left - np.uint64(1)
-            for column in range(len(sums)):
-                sums[column] += values[row, column]
-            if not wait:
-                some[taken], taken, wait = row, taken + 1, stride
-            wait -= 1
-    return sums, some[:taken]
-
-
 def patients_in(words: Words, n: int) -> NDArray[np.bool_]:
     """Which of `n` patients a `packed` set holds."""
     return np.unpackbits(words.view(np.uint8), count=n).view(bool)

@@ -192,20 +192,3 @@ def count_triples(
             _leftover(out, (base + i * nb * nc) * m, nc * m, nb, margins, at)
         _leftover(out, base * m, nb * nc * m, na, margins, pair_offset[b, c] * m)
     return tables
-
-
-@kernel
-def sum_weights(
-    sets: NDArray, offsets: NDArray, levels: NDArray, codes: NDArray, weights: NDArray
-) -> NDArray:
-    """Sum each patient's row of weights into their cell. Many columns vectorise well."""
-    out = np.zeros((offsets[-1], weights.shape[1]))
-    cell = np.empty(codes.shape[1], np.uint32)
-    for s in range(len(sets)):
-        _cells(codes, levels, sets[s], cell)
-        table = out[offsets[s] : offsets[s + 1]]
-        for i in range(len(cell)):
-            row = cell[i]
-            for m in range(weights.shape[1]):
-                table[row, m] += weights[i, m]
-    return out

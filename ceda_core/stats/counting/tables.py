@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core.stats.counting import bitsets, kernels
+from ceda_core.stats.counting.weights import sum_weights
 
 Indices = NDArray[np.int64]
 
@@ -164,4 +165,4 @@ class WeightCounter(Counter):
         self._codes, self._weights = codes, np.ascontiguousarray(weights, np.float64)
 
     def _count(self, sets: Indices, offsets: Indices) -> NDArray:
-        return kernels.sum_weights(sets, offsets, self.levels, self._codes, self._weights)
+        return sum_weights(sets, offsets, self.levels, self._codes, self._weights)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.linalg import orth
 from scipy.special import chdtrc
 
-from ceda_core.stats.counting import kernels
+from ceda_core.stats.counting.weights import sum_weights
 from ceda_core.stats.counting.sample import Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter
 from ceda_core.stats.design.sampling import Floats, Sampling, rao_scott
@@ -52,7 +52,7 @@ class ClusterCounter(Counter):
     def _count(self, sets: Indices, offsets: Indices) -> NDArray:
         wider = np.column_stack([sets, np.full(len(sets), len(self.levels))])
         layout = offsets * self._clusters, np.append(self.levels, self._clusters), self._codes
-        split = kernels.sum_weights(wider, *layout, self._split).reshape(-1, self._clusters, 2)
+        split = sum_weights(wider, *layout, self._split).reshape(-1, self._clusters, 2)
         return np.hstack([self._plain.tables(sets).counts, split[:, :, 0], split[:, :, 1]])
 
 

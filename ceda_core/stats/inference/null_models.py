@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import inner, kernel
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import (
     Counter,
@@ -26,6 +26,8 @@ SIZE, SEEN, DUE, WEIGHT, SQUARE, BASIS = range(6)
 """Scores' columns: patients, observed, expected, information, squared residual, then a basis."""
 DRAWN_VALUES = 20_000_000
 """How many drawn events or scores are held at once."""
+_NEAR = 0.1
+"""Below this squared relative gap, a deviance's series is right to eight digits."""
 
 
 class NullModel(ABC):
@@ -85,6 +87,28 @@ def _basis(matrix: ModelMatrix, weights: Floats) -> Floats:
     return basis
 
 
+@inner
+def _add_deviances(counts: Floats, dues: Floats, scale: float, out: Floats) -> None:
+    """Add count · log(count / due) + due − count, scaled.
+
+    Near the due that is a short series (Loader 2000), which is many times quicker than the log.
+    """
+    far = 0
+    for draw in range(len(out)):
+        count, gap = counts[draw], counts[draw] - dues[draw]
+        v = gap / (count + dues[draw])
+        s = v * v
+        rest = 1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13 + s / 15)))))
+        out[draw] += scale * v * (gap + 2 * count * s * rest) if s < _NEAR else 0.0
+        far += not s < _NEAR
+    for draw in range(len(out) if far else 0):
+        count, due = counts[draw], dues[draw]
+        v = (count - due) / (count + due)
+        if not v * v < _NEAR:
+            logged = count * np.log(count / due) if count > 1e-9 else 0.0
+            out[draw] += scale * max(logged + due - count, 0)
+
+
 @kernel
 def _deviances(seen: Floats, moved: Floats, scores: Floats, binomial: bool) -> Floats:
     """Cells × draws: a squared residual in the units of a cell's variance, by its deviance.
@@ -92,22 +116,22 @@ def _deviances(seen: Floats, moved: Floats, scores: Floats, binomial: bool) -> F
     Expected events are those of `scores` plus `moved`. A cell's patients differ in risk, so its
     variance is below that of a binomial with the same mean.
     """
-    out = np.zeros(seen.shape)
+    out, draws = np.zeros(seen.shape), seen.shape[1]
+    counts, dues = np.empty(draws), np.empty(draws)
     for cell in range(len(seen)):
         n, base = scores[cell, SIZE], scores[cell, DUE]
         if scores[cell, WEIGHT] < 1e-9:
             continue
         scale = 2 * (base * (1 - base / n) if binomial else base) / scores[cell, WEIGHT]
-        for draw in range(seen.shape[1]):
-            count, due = seen[cell, draw], max(base + moved[cell, draw], 0.05 * base)
-            if binomial:
-                due = min(due, n - 0.05 * (n - base))
-                half = (n - count) * np.log((n - count) / (n - due)) if n - count > 1e-9 else 0.0
-            else:
-                half = due - count
-            if count > 1e-9:
-                half += count * np.log(count / due)
-            out[cell, draw] = scale * max(half, 0)
+        most = n - 0.05 * (n - base) if binomial else np.inf
+        for draw in range(draws):
+            counts[draw] = seen[cell, draw]
+            dues[draw] = min(max(base + moved[cell, draw], 0.05 * base), most)
+        for _ in range(1 + binomial):
+            _add_deviances(counts, dues, scale, out[cell])
+            # Then the same for those without the event.
+            for draw in range(draws):
+                counts[draw], dues[draw] = n - counts[draw], n - dues[draw]
     return out
 
 
