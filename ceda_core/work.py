@@ -8,10 +8,14 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cached_property
+from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
+
+from threadpoolctl import ThreadpoolController
 
 from ceda_core import text
 from ceda_core.settings import settings
@@ -48,6 +52,34 @@ class Watcher:
         return analysis(cohort, **options)
 
 
+class _OneBlasThread(ContextDecorator):
+    """Keeps linear algebra to one thread while any computation runs, and then restores it.
+
+    CEDA fills the cores itself. The library's own threads wait for each other by spinning, which
+    makes many small products ten times as slow wherever the cores are busy.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._running, self._undo = Lock(), 0, ExitStack()
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._running:
+                self._undo.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._running += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._running -= 1
+            if not self._running:
+                self._undo.close()
+
+
+one_blas_thread = _OneBlasThread()
 _NOBODY = Watcher()
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
 
@@ -57,7 +89,8 @@ def watched(watcher: Watcher) -> Iterator[None]:
     """Run the enclosed computation under `watcher`."""
     token = _watcher.set(watcher)
     try:
-        yield
+        with one_blas_thread:
+            yield
     finally:
         _watcher.reset(token)
 
@@ -137,7 +170,8 @@ def preview(result: object) -> None:
 
 def reuse(analysis: Callable[..., Result], cohort: Any, **options: Any) -> Result:
     """Run an analysis that this one builds on, sharing its cached result with other views."""
-    with text.styled(text.HOUSE):  # A shared result must not take on a report's style.
+    # A shared result must not take on a report's style.
+    with text.styled(text.HOUSE), one_blas_thread:
         return _watcher.get().reuse(analysis, cohort, **options)
 
 
@@ -151,12 +185,13 @@ def in_threads(
     """
     threads = min(settings().threads, len(items))
     results = _ahead(function, items, threads) if threads > 1 else map(function, items)
-    for done, result in enumerate(results, start=1):
-        if stage is None:
-            check()
-        else:
-            report(stage, done / len(items))
-        yield result
+    with one_blas_thread:
+        for done, result in enumerate(results, start=1):
+            if stage is None:
+                check()
+            else:
+                report(stage, done / len(items))
+            yield result
 
 
 def _ahead(

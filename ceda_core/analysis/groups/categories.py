@@ -164,9 +164,7 @@ def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFr
     figures = dict.fromkeys(EXPECTED, np.empty(0))
     if len(groups):
         work.report("Estimating the risks to expect", 0)
-        figures = work.reuse(expectation, cohort).columns(
-            each_set(cohort, groups), groups, tried
-        )
+        figures = work.reuse(expectation, cohort).columns(each_set(cohort, groups), groups, tried)
     at = list(groups).index("n")
     return groups.assign(**figures)[[*groups.columns[:at], *EXPECTED, *groups.columns[at:]]]
 

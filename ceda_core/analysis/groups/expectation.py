@@ -98,7 +98,9 @@ class Expectation:
         away = means / np.maximum(np.bincount(owner, weights, len(sets)), 1e-300)[:, None]
         away -= self.centre
         inverse = self.covariance if self.inverse is None else self.inverse
-        variance, leverage = ((away @ each * away).sum(axis=1) for each in (self.covariance, inverse))
+        variance, leverage = (
+            (away @ each * away).sum(axis=1) for each in (self.covariance, inverse)
+        )
         return np.column_stack([sums, variance + self.level, leverage])
 
 

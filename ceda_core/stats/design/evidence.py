@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from scipy.linalg import orth
 from scipy.special import chdtrc
 
-from ceda_core.stats.counting.weights import sum_weights
 from ceda_core.stats.counting.sample import Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter
+from ceda_core.stats.counting.weights import sum_weights
 from ceda_core.stats.design.sampling import Floats, Sampling, rao_scott
 from ceda_core.stats.inference.adjusted import LEAST_FREE, AdjustedEvidence
 from ceda_core.stats.inference.evidence import Contrast, Evidence

@@ -98,7 +98,9 @@ def _add_deviances(counts: Floats, dues: Floats, scale: float, out: Floats) -> N
         count, gap = counts[draw], counts[draw] - dues[draw]
         v = gap / (count + dues[draw])
         s = v * v
-        rest = 1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13 + s / 15)))))
+        rest = 1 / 3 + s * (
+            1 / 5 + s * (1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13 + s / 15))))
+        )
         out[draw] += scale * v * (gap + 2 * count * s * rest) if s < _NEAR else 0.0
         far += not s < _NEAR
     for draw in range(len(out) if far else 0):

@@ -139,6 +139,7 @@ def _independent(information: Floats, scale: Floats) -> Flags:
 
 
 @np.errstate(all="ignore")
+@work.one_blas_thread
 def fit(
     matrix: ModelMatrix,
     likelihood: Likelihood,
