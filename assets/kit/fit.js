@@ -12,6 +12,7 @@
   const screenScale = () => Number(getComputedStyle(document.body).getPropertyValue("--scale"));
   const isNarrow = () => innerWidth / screenScale() < NARROW;
   const runs = new WeakMap();
+  const widened = new WeakMap(); // The width that each figure was found to need.
 
   // How many texts cross the figure's sides or each other.
   function clashes(plot) {
@@ -37,22 +38,29 @@
     room.toggleAttribute("data-scrolls", Boolean(scrolls));
     if (scrolls) room.tabIndex = 0;
     else room.removeAttribute("tabindex");
-    // A figure that has gone meanwhile cannot be drawn again.
-    if (Math.abs(plot.clientWidth - plot._fullLayout?.width) > 2) await Plotly.Plots.resize(plot).catch(() => {});
+    const pixels = Math.round(width ?? room.clientWidth / screenScale());
+    if (!plot._fullLayout || Math.abs(pixels - plot._fullLayout.width) <= 2) return;
+    // After `Plotly.Plots.resize`, Dash would draw the figure a second time.
+    await Plotly.react(plot, plot.data, { ...plot.layout, width: pixels });
   }
 
   async function widen(plot, room, isCurrent) {
+    if (!isNarrow()) return draw(plot, room, null);
+    const before = widened.get(plot);
+    if (room.clientWidth / screenScale() <= before?.tooNarrow) return draw(plot, room, before.width);
     await draw(plot, room, null);
-    if (!isNarrow()) return;
-    let [width, best] = [null, { faults: Infinity }];
+    let [width, tooNarrow, best] = [null, 0, { faults: Infinity }];
     while (isCurrent() && plot._fullLayout) {
       const { width: drawn, _size: area, margin } = plot._fullLayout;
       const lacking = Math.max(Math.floor(LEAST_PLOT - Math.min(area.w, drawn - margin.l - margin.r)), 0);
       const faults = lacking + clashes(plot);
       if (faults < best.faults) best = { faults, width };
-      if (!faults) return;
-      if ((width ?? drawn) >= WIDEST) return draw(plot, room, best.width);
-      width = Math.round(Math.min((width ?? drawn) + (lacking ? lacking + TOUCH : STEP * drawn), WIDEST));
+      if (!faults || (width ?? drawn) >= WIDEST) {
+        if (best.width) widened.set(plot, { tooNarrow, width: best.width });
+        return draw(plot, room, best.width);
+      }
+      tooNarrow = drawn;
+      width = Math.round(Math.min(drawn + (lacking ? lacking + TOUCH + 1 : STEP * drawn), WIDEST));
       await draw(plot, room, width);
     }
   }
@@ -89,11 +97,12 @@
       sizes.delete(room);
       places.unobserve(room);
       places.observe(room);
-      let fitted; // Dash also draws a figure again after each change of size.
+      let fitted = plot.data;
       plot.on("plotly_react", () => {
-        const now = isNarrow() && JSON.stringify(plot.data);
-        if (now && now !== fitted) fit(room);
-        fitted = now;
+        if (plot.data === fitted) return;
+        fitted = plot.data;
+        widened.delete(plot);
+        if (isNarrow()) fit(room);
       });
     }
   }).observe(document, { childList: true, subtree: true });

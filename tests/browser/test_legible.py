@@ -1,17 +1,35 @@
-"""No text in a figure or a table is cut off or printed over another, on any screen."""
+"""No text in a figure or a table is cut off, broken or printed over another, on any screen.
+
+CEDA_TEST_SCREENSHOTS names a folder that gets a picture of each section on a laptop, and one of
+each screen with a fault.
+"""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from ceda_core.demos import DEMOS
 from pages import PAGES
 
-SCREENS = [(1920, False), (1280, False), (1280, True), (768, True), (768, False), (390, False)]
+LAPTOP = (1280, False)
+SCREENS = [LAPTOP, (1920, False), (1280, True), (768, False), (768, True), (390, False)]
 """Each width in pixels, and whether in projector mode."""
-FIRST = {"nhanes": ("Factors", "Groups", "Risk landscape"), "nhefs": ("Survival",)}
-"""The pages that CI looks at. With CEDA_TEST_EVERY_SCREEN, it is every section of every demo."""
-EVERYTHING = bool(os.environ.get("CEDA_TEST_EVERY_SCREEN"))
+PICTURES = os.environ.get("CEDA_TEST_SCREENSHOTS")
+
+# What lies above a page's sections is checked once, and then spared from being drawn again.
+SET_ASIDE = """() => {
+  for (const part of document.querySelectorAll("#page :is(.figure, .table)")) {
+    if (!part.closest(".section")) part.style.display = "none";
+  }
+}"""
+
+FITTED = """async (projector) => {
+  if (projector !== "projector" in document.documentElement.dataset) window.ceda.toggleProjector();
+  for (let quiet = 0; quiet < 4; quiet = document.querySelector("[data-fitting]") ? 0 : quiet + 1) {
+    await new Promise(requestAnimationFrame);
+  }
+}"""
 
 FAULTS = """() => {
   const all = (part, root = document) => [...root.querySelectorAll(part)];
@@ -20,6 +38,7 @@ FAULTS = """() => {
   for (const figure of all("figure:has(.main-svg)")) {
     const say = (what) => found.push(`${figure.ariaLabel}: ${what}`);
     const frame = box(figure.querySelector(".main-svg"));
+    if (!frame.width) continue;
     const texts = all(".main-svg :is(text:not(:has(.line)), text .line)", figure).filter(
       (text) => box(text).width > 0 && text.textContent.trim(),
     );
@@ -45,12 +64,25 @@ FAULTS = """() => {
       if (under) say(`“${text.textContent}” overprints “${under.textContent}”`);
     });
   }
-  for (const table of all("#page .grid")) {
+  const brokenWord = (cell) => {
+    const [nodes, range] = [document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), new Range()];
+    while (nodes.nextNode()) {
+      for (const word of nodes.currentNode.data.matchAll(/[\\p{L}\\d][\\p{L}\\d.,]+/gu)) {
+        range.setStart(nodes.currentNode, word.index);
+        range.setEnd(nodes.currentNode, word.index + word[0].length);
+        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) return word[0];
+      }
+    }
+  };
+  for (const table of all("#page :is(.grid, table)").filter((each) => box(each).width)) {
+    const say = (what) => found.push(`${table.id || table.className}: ${what}`);
     const isPreview = table.id === "data-rows"; // It has a file's every column, and scrolls.
-    for (const cell of all(".ag-cell, .ag-header-cell-text", table)) {
+    const edge = Math.min(box(table).right, box(table.closest(".card") ?? table).right);
+    for (const cell of all(".ag-cell, .ag-header-cell-text, th, td", table)) {
       const isCut = cell.scrollWidth > cell.clientWidth + 1;
-      const isOff = !isPreview && box(cell).right > box(table).right + 2;
-      if (isCut || isOff) found.push(`${table.id}: “${cell.textContent}” is cut off`);
+      const isOff = !isPreview && box(cell).right > edge + 2;
+      if (isCut || isOff) say(`“${cell.textContent}” is cut off`);
+      if (brokenWord(cell)) say(`“${brokenWord(cell)}” is broken`);
     }
   }
   return found;
@@ -58,30 +90,35 @@ FAULTS = """() => {
 
 
 def faults(ceda, where):
-    """Of the page as it stands, on each screen in turn."""
-    page, found = ceda.page, []
-    for width, projector in SCREENS:
-        page.set_viewport_size({"width": width, "height": 1024})
-        if projector != page.evaluate("'projector' in document.documentElement.dataset"):
-            page.locator("#projector").click()
-        ceda.settle()
+    """Of the page as it stands, on each screen in turn, starting with the one that it is on."""
+    page = ceda.page
+    ceda.settle()
+    for width, projector in SCREENS[:: 1 if page.viewport_size["width"] == LAPTOP[0] else -1]:
+        page.set_viewport_size({"width": width, "height": 1024 if width < LAPTOP[0] else 720})
+        page.evaluate(FITTED, projector)
         screen = f"{where} at {width}{' for a projector' * projector}"
-        found += [f"{screen}: {fault}" for fault in page.evaluate(FAULTS)]
-    page.set_viewport_size({"width": SCREENS[0][0], "height": 1024})
-    return found
+        if found := page.evaluate(FAULTS):
+            ceda.settle()  # A table may be a moment behind its place.
+            found = page.evaluate(FAULTS)
+        if PICTURES and (found or (width, projector) == LAPTOP):
+            page.screenshot(path=Path(PICTURES, f"{screen}.png"), full_page=True)
+        yield from (f"{screen}: {fault}" for fault in found)
+
+
+def sections(ceda, key):
+    """Open each section of each page of a demo in turn, and yield its name."""
+    ceda.open_demo(key)
+    for title in (page.title for page in PAGES if page.visible(DEMOS[key].recipe)):
+        ceda.go(title)
+        yield f"{key}, {title}"
+        for tab in ceda.page.locator(".sections").get_by_role("tab").all()[1:]:
+            ceda.page.evaluate(SET_ASIDE)
+            tab.click()
+            yield f"{key}, {title}, {tab.inner_text()}"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("key", DEMOS if EVERYTHING else FIRST)
+@pytest.mark.parametrize("key", DEMOS)
 def test_text_is_whole_on_every_screen(ceda, key):
-    ceda.open_demo(key)
-    found = []
-    every = [page.title for page in PAGES if page.visible(DEMOS[key].recipe)]
-    for title in every if EVERYTHING else FIRST[key]:
-        ceda.go(title)
-        found += faults(ceda, title)
-        for tab in ceda.page.locator(".sections").get_by_role("tab").all()[1:] * EVERYTHING:
-            tab.click()
-            ceda.settle()
-            found += faults(ceda, f"{title}, {tab.inner_text()}")
+    found = [fault for name in sections(ceda, key) for fault in faults(ceda, name)]
     assert not found, "\n".join(found)
