@@ -59,6 +59,20 @@ def screen(
         maxima = evidence.null_maxima(sets, conditions.smallest, draws, seed)
     else:
         maxima = extended(evidence.null_maxima(sets, conditions.smallest, FEW_DRAWS, seed), draws)
+    return against_null(cohort, conditions, evidence, order, maxima, share, alpha)
+
+
+def against_null(
+    cohort: Cohort,
+    conditions: Conditions,
+    evidence: Evidence,
+    order: int,
+    maxima: Floats,
+    share: float,
+    alpha: float,
+) -> Screening:
+    """The same, given the evidence over those conditions and its null draws' `maxima`."""
+    sets, level = all_sets(len(cohort.features), order), alpha * share * (1 + 1e-9)
     found, tried = groups_beyond_chance(
         evidence.sample, sets, conditions.smallest, evidence.cell_statistics, maxima, level
     )

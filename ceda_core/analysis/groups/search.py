@@ -1,6 +1,6 @@
 """The default search for groups, on any evidence: screen, drop needless conditions, then thin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups.conditions import BAND, Conditions, conditions_of
+from ceda_core.analysis.groups.conditions import BAND, conditions_of
 from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
 from ceda_core.analysis.groups.screening import Screening, screen
 from ceda_core.cohort.model import Cohort
@@ -64,7 +64,6 @@ def search_groups(
     seed: int,
     alpha: float,
     trends: Floats | None = None,
-    conditions_of: Callable[[Cohort, int], Conditions] = conditions_of,
 ) -> Searched:
     """Search a `searchable` cohort for groups of up to `orders` conditions.
 
@@ -75,20 +74,32 @@ def search_groups(
     if trends is not None and not np.isnan(trends).all():
         shares = np.array(SHARES[orders], float)
     shares /= shares.sum()
+    screened = [
+        screen(cohort, conditions_of(cohort, order), evidence_of, order, shares[order], seed, alpha)
+        for order in range(1, orders + 1)
+    ]
+    return confirm(cohort, screened, alpha, trends, shares[0])
+
+
+def confirm(
+    cohort: Cohort,
+    screened: Sequence[Screening],
+    alpha: float,
+    trends: Floats | None = None,
+    share: float = 0,
+) -> Searched:
+    """What is worth telling of each order's screened groups. `share` is that of the trends."""
     adverse, levels = cohort.response.require_risk(), sum(len(f.levels) for f in cohort.features)
-    screened, tables, counts = [], [], []
-    for order in range(1, orders + 1):
-        conditions = conditions_of(cohort, order)
-        own = screen(cohort, conditions, evidence_of, order, shares[order], seed, alpha)
+    tables, counts = [], []
+    for order, own in enumerate(screened, 1):
         groups, figures = _needed(own, adverse, levels)
-        if order == 1 and trends is not None and shares[0]:
-            groups, figures = _with_halves(own, groups, figures, trends, shares[0], alpha, adverse)
+        if order == 1 and trends is not None and share:
+            groups, figures = _with_halves(own, groups, figures, trends, share, alpha, adverse)
         kept = _stories(own, groups, figures, adverse, searching.ALPHA / comb(levels, order))
         groups, figures = groups.take(kept), figures[kept].reset_index(drop=True)
-        screened.append(own)
-        tables.append(conditions.describe(groups).join(figures).assign(p_value=groups.p_value))
+        tables.append(own.conditions.describe(groups).join(figures).assign(p_value=groups.p_value))
         counts.append(groups.counts)
-    if orders > 1 and len(screened[1].found.sets) and not any(map(len, tables)):
+    if len(screened) > 1 and len(screened[1].found.sets) and not any(map(len, tables)):
         groups, figures = _needed_part(screened[1], adverse, levels)
         tables.append(screened[1].conditions.describe(groups).join(figures))
         counts.append(groups.counts)

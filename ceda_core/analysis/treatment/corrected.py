@@ -26,10 +26,8 @@ def corrected(
     everyone = effects(pair, np.zeros(pair.cohort.n, np.intp), 1)
     sets = list(map(pair.cohort.members, groups["features"], groups["levels"]))
     seen = pd.concat([everyone[:0], *(effects(pair, each - 1, 1) for each in sets)])
-    seen, scale = (
-        seen.drop(columns="p_value").reset_index(drop=True),
-        pair.cohort.response.arm_scale,
-    )
+    seen = seen.drop(columns=["arm", "p_value"]).reset_index(drop=True)
+    scale = pair.cohort.response.arm_scale
     own = np.array([information[each].sum() for each in sets])
     trust, doubt = _trust(groups["g"].to_numpy(), own * (1 - own / information.sum()), tried)
 
@@ -54,8 +52,7 @@ def corrected(
     margin = Z95 * np.sqrt(error**2 + doubt * ((expected - anchor) / trust) ** 2)
     limits = Estimates(*scale.natural(expected + np.outer([0, -1, 1], margin)))
     figures = {"expected_risk": arm, "expected_control_risk": control}
-    table = groups.join(seen).assign(**columns_of("expected_ratio", limits), **figures)
-    return table[["arm", *table.columns.drop("arm")]]
+    return groups.join(seen).assign(**columns_of("expected_ratio", limits), **figures)
 
 
 def _trust(g: Floats, information: Floats, tried: int) -> tuple[Floats, Floats]:

@@ -15,6 +15,9 @@ from ceda_core.stats.models.likelihoods import Flags
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
 from ceda_core.stats.survival import Floats
 
+_LEAST_SPREAD = 0.8
+"""Scores that spread still less than their model says are taken to do so by luck."""
+
 
 class ModifierModel(ScoreModel):
     """Null draws are outcomes from the model or, for a number, its residuals in another order."""
@@ -30,7 +33,10 @@ class ModifierModel(ScoreModel):
             counts = self._likelihood.counts[side]
             variances[side] = counts * (np.var(self._left[side] / counts) + 1e-9)
         everyone = ModelMatrix.of([Indicators(np.zeros(len(treated), np.uint8), 1)])
-        super().__init__(everyone, self._arm * self._left, self._arm**2 * variances)
+        scores, variances = self._arm * self._left, self._arm**2 * variances
+        # A model fits its own patients too well, so their scores spread less than those it draws.
+        spread = (scores**2 / self._likelihood.counts).sum() / max(variances.sum(), 1e-12)
+        super().__init__(everyone, scores / np.sqrt(max(spread, _LEAST_SPREAD)), variances)
 
     def draw(self, draws: int, rng: np.random.Generator) -> Floats:
         expected, shape = self._expected[:, None], (self.n, draws)
