@@ -197,13 +197,9 @@ def cross_heatmap(result: CrossTable) -> go.Figure:
         zmin=0,
         zmax=1.9 * share.max(),  # The darkest shade stays light enough for dark text.
         text=[[theme.escape(sentence) for sentence in row] for row in texts],
-        texttemplate="%{text}" if len(table.columns) <= 10 else "",
-        textfont={"size": 12, "color": theme.INK},
         hovertext=hovers,
         hoverinfo="text",
         colorscale=theme.AMOUNT_SCALE,
-        showscale=False,
-        xgap=2,
-        ygap=2,
+        **theme.cells(12, texttemplate="%{text}" if len(table.columns) <= 10 else ""),
     )
     return figure

@@ -46,10 +46,7 @@ def times_histogram(result: FollowUp) -> go.Figure:
         figure.update_layout({f"yaxis{axis}": {"domain": domain, "title": {"text": title}}})
     for cut in response.cuts:
         figure.add_shape(theme.rule(x=cut))
-    figure.add_annotation(
-        x=response.horizon, y=1, yref="paper", yanchor="bottom", text="Horizon", showarrow=False
-    )
-    return figure
+    return figure.add_annotation(theme.above(response.horizon, "Horizon"))
 
 
 def _heatmap(
@@ -66,13 +63,9 @@ def _heatmap(
         # The darkest shade stays light enough for dark text.
         zmax=1.9 * shares.max(),
         text=[list(map(theme.escape, row)) for row in texts],
-        texttemplate="%{text}",
-        textfont={"size": 13, "color": theme.INK},
         hoverinfo="skip",
         colorscale=theme.AMOUNT_SCALE,
-        showscale=False,
-        xgap=2,
-        ygap=2,
+        **theme.cells(),
     )
 
 

@@ -124,13 +124,17 @@ def _mark(at: int) -> str:
     return "━━" if at < len(theme.SERIES) else "╍╍"
 
 
+def _heights(steps: pd.DataFrame, falling: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A curve from time 0, with the lower and upper edge of its band."""
+    risk, low, high = (np.append(0, steps[c]) for c in ("risk", "risk_low", "risk_high"))
+    return (1 - risk, 1 - high, 1 - low) if falling else (risk, low, high)
+
+
 def _add_points(
     figure: go.Figure, at: int, name: str, steps: pd.DataFrame, falling: bool, bands: bool
 ) -> None:
-    risk, low, high = (np.append(0, steps[c]) for c in ("risk", "risk_low", "risk_high"))
-    if falling:
-        risk, low, high = 1 - risk, 1 - high, 1 - low
-    bars = {"array": high - risk, "arrayminus": risk - low, "thickness": 1, "width": 0}
+    risk, low, high = _heights(steps, falling)
+    bars = theme.error_bars(risk, low, high, thickness=1)
     figure.add_scatter(
         x=np.append(0, steps["time"]),
         y=risk,
@@ -147,9 +151,7 @@ def _add_curve(
     figure: go.Figure, at: int, name: str, steps: pd.DataFrame, falling: bool, bands: bool
 ) -> None:
     time = np.append(0, steps["time"])
-    risk, low, high = (np.append(0, steps[c]) for c in ("risk", "risk_low", "risk_high"))
-    if falling:
-        risk, low, high = 1 - risk, 1 - high, 1 - low
+    risk, low, high = _heights(steps, falling)
     shared = {"x": time, "mode": "lines"}
     if bands:
         edge = {**shared, "line": {"width": 0, "shape": "hv"}, "hoverinfo": "skip"}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from ceda_core import text
 from ceda_core.analysis.perspectives.effects import Effects
 from ceda_core.plots import theme
-from ceda_core.plots.forest import forest, interval_trace, ratio_forest
+from ceda_core.plots.forest import effects_around, ratio_forest
 from ceda_core.responses.effects import Effect
 
 
@@ -20,11 +19,8 @@ def effect_forest(
     """Rows of an effect and its interval: ratios on a logarithmic axis, differences about 0."""
     if effect.is_ratio:
         return ratio_forest(figures, names, notes, title)
-    value, low, high = figures.astype(float).T
     axis = {"title": {"text": theme.wrap(title, 70, 2)}, "rangemode": "tozero"}
-    directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
-    hovers = [theme.hover(row) for row in zip(names, notes, strict=True)]
-    return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
+    return effects_around(0, figures, names, notes, axis)
 
 
 def terms_forest(terms: pd.DataFrame, effect: Effect) -> go.Figure:

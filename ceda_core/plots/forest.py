@@ -42,18 +42,8 @@ def interval_trace(
         x=value.tolist(),
         y=list(range(len(value))),
         mode="markers",
-        marker={
-            "size": 12,
-            "symbol": [theme.DIRECTION_SYMBOLS[d] for d in directions],
-            "color": [theme.DIRECTION_COLOURS[d] for d in directions],
-        },
-        error_x={
-            "array": (high - value).tolist(),
-            "arrayminus": (value - low).tolist(),
-            "color": theme.NEUTRAL,
-            "thickness": 1.5,
-            "width": 0,
-        },
+        marker=theme.markers(directions),
+        error_x=theme.error_bars(value, low, high, color=theme.NEUTRAL, thickness=1.5),
         hovertext=list(hovers),
         hoverinfo="text",
     )
@@ -88,11 +78,21 @@ def forest(
     return figure.add_shape(theme.rule(x=reference))
 
 
+def effects_around(
+    none: float, figures: NDArray, names: Sequence[str], notes: Sequence[str], axis: dict[str, Any]
+) -> go.Figure:
+    """Rows of an effect and its interval, marked where they lie clear of `none`."""
+    value, low, high = figures.astype(float).T
+    directions = np.select([low > none, high < none], ["+", "-"], "mix").tolist()
+    hovers = [theme.hover(row) for row in zip(names, notes, strict=True)]
+    return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, none)
+
+
 def ratio_forest(
     ratios: NDArray, names: Sequence[str], notes: Sequence[str], title: str
 ) -> go.Figure:
     """Rows of a ratio and its interval, on a logarithmic axis that ends at 0.01 and 100."""
-    ratio, low, high = np.clip(ratios.astype(float), 0.01, 100).T
+    _, low, high = (ratios := np.clip(ratios.astype(float), 0.01, 100)).T
     ends = np.log10([np.nanmin([*low, 0.7]), np.nanmax([*high, 1.6])])
     ticks = _TICKS if ends[1] - ends[0] < 1.5 else (0.01, 0.1, 1, 10, 100)
     axis = {
@@ -102,9 +102,7 @@ def ratio_forest(
         "ticktext": [f"{tick:g}" for tick in ticks],
         "title": {"text": theme.wrap(title, 70, 2)},
     }
-    directions = np.select([low > 1, high < 1], ["+", "-"], "mix").tolist()
-    hovers = [theme.hover(row) for row in zip(names, notes, strict=True)]
-    return forest(interval_trace(ratio, low, high, directions, hovers), names, notes, axis, 1)
+    return effects_around(1, ratios, names, notes, axis)
 
 
 def levels_forest(rows: pd.DataFrame, overall: float, measure: Measure) -> go.Figure:
@@ -128,11 +126,15 @@ def measure_axis(measure: Measure, title: str, values: Sequence[float]) -> dict[
     return {"title": {"text": title}, "tickformat": measure.tickformat, "range": span}
 
 
+def upright_axis(measure: Measure, width: int = 36) -> dict[str, Any]:
+    """An upright axis of risks or means, whose title wraps at `width`."""
+    title = {"text": theme.wrap(measure.title, width, 2)}
+    return {"title": title, "tickformat": measure.tickformat, "rangemode": measure.rangemode}
+
+
 def _with_overall(figure: go.Figure, overall: float, measure: Measure) -> go.Figure:
     label = f"All these patients: {theme.escape(measure.value(overall))}"
-    return figure.add_annotation(
-        x=overall, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
-    )
+    return figure.add_annotation(theme.above(overall, label))
 
 
 def groups_forest(groups: pd.DataFrame, overall: float, measure: Measure) -> go.Figure:

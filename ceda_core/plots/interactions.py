@@ -11,8 +11,7 @@ from ceda_core.analysis.perspectives.panels import Interactions
 from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
-from ceda_core.plots.forest import signs
-from ceda_core.plots.perspectives import upright_axis
+from ceda_core.plots.forest import signs, upright_axis
 from ceda_core.stats.counting.entropy import Floats
 
 PANELS_ACROSS = 4
@@ -62,12 +61,9 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
             mode="lines+markers" if len(blocks) <= 8 else "markers",
             line={"color": colour, "width": 1.5},
             marker={"size": 9, "symbol": SYMBOLS[index % len(SYMBOLS)]},
-            error_y={
-                "array": (rows["risk_high"] - rows["risk"]).tolist(),
-                "arrayminus": (rows["risk"] - rows["risk_low"]).tolist(),
-                "thickness": 1.2,
-                "width": 0,
-            },
+            error_y=theme.error_bars(
+                rows["risk"], rows["risk_low"], rows["risk_high"], thickness=1.2
+            ),
             hovertext=[
                 theme.hover([row["subcollection"], *named, _figures(result, row)])
                 for row in rows.to_dict("records")
@@ -152,8 +148,7 @@ def _captions(
         for label, level in zip(result.labels, row["levels"], strict=True)
     ]
     if row["n"]:
-        mark = "" if direction == "mix" else f"{theme.DIRECTION_MARKS[direction]} "
-        lines.append(mark + theme.escape(_figures(result, row)))
+        lines.append(theme.mark(direction) + theme.escape(_figures(result, row)))
     said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 6, 2)
     said = f"<b>{said}</b>" if row["extra"] else said
     return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.79, said, "bottom right")]

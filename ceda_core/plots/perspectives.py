@@ -8,22 +8,12 @@ import plotly.graph_objects as go
 
 from ceda_core import text
 from ceda_core.analysis.perspectives.subcollections import SubcollectionRankings
-from ceda_core.measures import Measure
 from ceda_core.plots import theme
-from ceda_core.plots.forest import signs
+from ceda_core.plots.forest import signs, upright_axis
 
 MAX_FEATURES = 30
 RANKS = 10
 """Lower places are drawn as one."""
-
-
-def upright_axis(measure: Measure) -> dict[str, Any]:
-    """An upright axis of risks or means."""
-    return {
-        "title": {"text": theme.wrap(measure.title, 36, 2)},
-        "tickformat": measure.tickformat,
-        "rangemode": measure.rangemode,
-    }
 
 
 def risks_figure(result: SubcollectionRankings) -> go.Figure:
@@ -37,7 +27,8 @@ def risks_figure(result: SubcollectionRankings) -> go.Figure:
         xaxis=columns,
         yaxis=upright_axis(result.measure),
     )
-    risk, directions = table["risk"].to_numpy(), signs(table, result.overall)
+    risk, low, high = table[["risk", "risk_low", "risk_high"]].to_numpy().T
+    directions = signs(table, result.overall)
     hovers = [
         theme.hover(
             [
@@ -51,18 +42,8 @@ def risks_figure(result: SubcollectionRankings) -> go.Figure:
     figure.add_scatter(
         y=risk.tolist(),
         mode="markers",
-        marker={
-            "size": 12,
-            "symbol": [theme.DIRECTION_SYMBOLS[d] for d in directions],
-            "color": [theme.DIRECTION_COLOURS[d] for d in directions],
-        },
-        error_y={
-            "array": (table["risk_high"] - risk).tolist(),
-            "arrayminus": (risk - table["risk_low"]).tolist(),
-            "color": theme.NEUTRAL,
-            "thickness": 1.5,
-            "width": 0,
-        },
+        marker=theme.markers(directions),
+        error_y=theme.error_bars(risk, low, high, color=theme.NEUTRAL, thickness=1.5),
         hovertext=hovers,
         hoverinfo="text",
         cliponaxis=False,
@@ -139,13 +120,10 @@ def drops_heatmap(result: SubcollectionRankings, shares: bool = False) -> go.Fig
             "outlinewidth": 0,
         },
         text=[list(map(shown, row)) for row in cells],
-        texttemplate="%{text}",
-        textfont={"size": 12, "color": theme.INK},
         hovertext=[[_hover(result, cell) if cell else "" for cell in row] for row in cells],
         hoverinfo="text",
         hoverongaps=False,
-        xgap=2,
-        ygap=2,
+        **theme.cells(12, showscale=True),
     )
     for place, row in enumerate(table.to_dict("records")):
         if row["note"] or not row["done"]:

@@ -8,6 +8,7 @@ from ceda_core.analysis.factors import Ranking, RiskCurve
 from ceda_core.analysis.searching import ALPHA
 from ceda_core.errors import CedaError
 from ceda_core.plots import theme
+from ceda_core.plots.forest import upright_axis
 
 MOST_DOTS, MOST_NAMED = 3_000, 4
 """How many features a volcano draws, and how many it names on each side."""
@@ -101,11 +102,7 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
         margin={"t": 56},
         legend={"y": 1.07},
         xaxis={"title": {"text": theme.wrap(curve.label + held, 110, 2)}, "showgrid": False},
-        yaxis={
-            "title": {"text": theme.wrap(measure.title, 40, 2)},
-            "tickformat": measure.tickformat,
-            "rangemode": measure.rangemode,
-        },
+        yaxis=upright_axis(measure, 40),
     )
     x, sizes = table["value"].tolist(), 3 + 8 * np.sqrt(steps["n"] / steps["n"].max())
     figure.add_scatter(
@@ -156,8 +153,5 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
                 **ends, yaxis="y2", name=name, mode="lines", line=line, hoverinfo="x"
             )
     for cut in best:
-        label = text.number_text(cut)
-        figure.add_annotation(
-            x=cut, y=1, yref="paper", yanchor="bottom", text=label, showarrow=False
-        )
+        figure.add_annotation(theme.above(cut, text.number_text(cut)))
     return figure

@@ -56,7 +56,4 @@ def _histograms(series: Mapping[str, tuple[Floats, str]], observed: float, title
             hovertemplate="%{y} simulations near %{x:.4f}",
         )
     figure.add_shape(theme.rule(x=observed))
-    figure.add_annotation(
-        x=observed, y=1, yref="paper", yanchor="bottom", text="Observed", showarrow=False
-    )
-    return figure
+    return figure.add_annotation(theme.above(observed, "Observed"))

@@ -45,16 +45,12 @@ def odds_figure(result: Synthesis) -> go.Figure:
     return figure.add_heatmap(
         z=shade.reshape(shape),
         text=np.reshape(texts, shape),
-        texttemplate="%{text}",
-        textfont={"color": theme.INK, "size": 13},
         # The scale stops short of the full colours, so that dark text stays readable.
         zmin=-1.7 * _FULL_COLOUR,
         zmax=1.7 * _FULL_COLOUR,
         colorscale=theme.RISK_SCALE,
-        showscale=False,
         hoverinfo="skip",
-        xgap=3,
-        ygap=3,
+        **theme.cells(xgap=3, ygap=3),
     )
 
 

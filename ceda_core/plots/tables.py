@@ -129,11 +129,7 @@ def _shading(distance: np.ndarray, scale: Any = theme.RISK_SCALE) -> dict[str, A
         "zmin": -reach if scale is theme.RISK_SCALE else 0,
         "zmax": reach,
         "colorscale": scale,
-        "texttemplate": "%{text}",
-        "textfont": {"size": 13, "color": theme.INK},
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
+        **theme.cells(),
     }
 
 
@@ -155,7 +151,7 @@ def crossed_figure(result: Contingency) -> go.Figure | None:
         # A few patients are drawn towards everyone, or they would take all the colour.
         shrunk = (row.n * row.risk + 10 * overall) / (row.n + 10)
         distance[at] = measure.scaled(shrunk) - measure.scaled(overall)
-        mark = {"+": "▲ ", "-": "▼ "}.get(sign, "")
+        mark = theme.mark(sign)
         texts[at] = f"{mark}{_estimate(measure, row)}<br>{text.counted(row.n, 'patient')}"
     held = f", adjusted for {result.adjusted_for}" * bool(result.adjusted_for)
     names = [{"text": theme.wrap(label, 40, 2)} for label in result.labels]

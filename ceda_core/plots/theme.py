@@ -131,3 +131,36 @@ def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> 
     if x is not None:
         ends = {"x0": x, "x1": x, "xref": axis, "y0": 0, "y1": 1, "yref": "paper"}
     return {"type": "line", **ends, "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
+
+
+def above(x: float, label: str) -> dict[str, Any]:
+    """An annotation over the plot, for the top of an upright `rule`."""
+    return {"x": x, "y": 1, "yref": "paper", "yanchor": "bottom", "text": label, "showarrow": False}
+
+
+def mark(direction: str) -> str:
+    """What stands before a figure that is higher or lower: "▲ "."""
+    return "" if direction == "mix" else f"{DIRECTION_MARKS[direction]} "
+
+
+def markers(directions: Iterable[str], size: float = 12) -> dict[str, Any]:
+    """Markers whose shape and colour both give each one's direction."""
+    signs = list(directions)
+    symbols, colours = [DIRECTION_SYMBOLS[s] for s in signs], [DIRECTION_COLOURS[s] for s in signs]
+    return {"size": size, "symbol": symbols, "color": colours}
+
+
+def error_bars(value: Any, low: Any, high: Any, **look: Any) -> dict[str, Any]:
+    """The intervals around some arrays of values, without caps."""
+    return {
+        "array": (high - value).tolist(),
+        "arrayminus": (value - low).tolist(),
+        "width": 0,
+        **look,
+    }
+
+
+def cells(font_size: int = 13, **look: Any) -> dict[str, Any]:
+    """How a heatmap looks whose cells show their `text`."""
+    written = {"texttemplate": "%{text}", "textfont": {"size": font_size, "color": INK}}
+    return {**written, "showscale": False, "xgap": 2, "ygap": 2, **look}

@@ -67,12 +67,8 @@ def tried_figure(result: GroupsTried, leading: pd.DataFrame | None = None) -> go
             y=rows[value].tolist(),
             mode="markers",
             name=theme.wrap(name, 40, 1),
-            marker={
-                "size": size,
-                "symbol": [theme.DIRECTION_SYMBOLS[sign] for sign in rows["direction"]],
-                "color": [theme.DIRECTION_COLOURS[sign] for sign in rows["direction"]],
-                "line": {"color": theme.INK, "width": 1.5 * (name == "Leading")},
-            },
+            marker=theme.markers(rows["direction"], size),
+            marker_line={"color": theme.INK, "width": 1.5 * (name == "Leading")},
             hovertext=[
                 theme.hover([*row["conditions"], f"Observed {measure.observed(row)}"])
                 for row in rows.to_dict("records")

@@ -184,7 +184,7 @@ def _figures(result: SubcollectionRankings, row: dict) -> list[Component]:
     risk: list[Any] = [f"{measure.heading} {text.UNDEFINED}"]
     if text.defined(row["risk"]):
         [sign] = signs(pd.DataFrame([row]), result.overall)
-        mark = "" if sign == "mix" else f"{theme.DIRECTION_MARKS[sign]} "
+        mark = theme.mark(sign)
         tone = {"+": "higher", "-": "lower"}.get(sign, "")
         risk = [
             html.B(mark + measure.value(row["risk"], at_least=row["at_least"]), className=tone),

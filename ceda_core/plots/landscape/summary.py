@@ -43,10 +43,7 @@ def landscape_summary(
         zmin=-1.6,
         zmax=1.6,
         colorscale=theme.RISK_SCALE,
-        showscale=False,
         text=np.where(low > 0, texts, "").tolist(),
-        texttemplate="%{text}",
-        textfont={"size": 10, "color": theme.INK},
         hovertext=[
             [
                 theme.hover([name, f"{text}% of cluster {lines[0]}"])
@@ -55,6 +52,5 @@ def landscape_summary(
             for name, row in zip(names, texts, strict=True)
         ],
         hoverinfo="text",
-        xgap=2,
-        ygap=1,
+        **theme.cells(10, ygap=1),
     )

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from ceda_core import text
 from ceda_core.analysis.treatment.overall import Terms
 from ceda_core.plots import theme
-from ceda_core.plots.forest import forest, interval_trace, ratio_forest
+from ceda_core.plots.forest import effects_around, ratio_forest
 
 MOST_FEATURES = 40
 """A forest plot shows the first so many."""
@@ -133,13 +133,10 @@ def _forest(
         if np.ptp(figure.layout.xaxis.range) > 1.2:
             figure.update_xaxes(tickvals=_TICKS, ticktext=[f"{tick:g}" for tick in _TICKS])
         return figure
-    value, low, high = values.T
-    directions = np.select([low > 0, high < 0], ["+", "-"], "mix").tolist()
-    hovers = list(map(theme.hover, zip(names, notes, strict=True)))
+    _, low, high = values.T
     ends = np.array([np.nanmin([*low, 0]), np.nanmax([*high, 0])])
     ends += np.array([-0.05, 0.05]) * (np.ptp(ends) or 1)
-    axis = {"tickformat": tickformat, "range": ends}
-    return forest(interval_trace(value, low, high, directions, hovers), names, notes, axis, 0)
+    return effects_around(0, values, names, notes, {"tickformat": tickformat, "range": ends})
 
 
 def _columns(figure: go.Figure, columns: Sequence[tuple[str, list[str]]], edge: int) -> int:
