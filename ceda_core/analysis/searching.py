@@ -1,6 +1,6 @@
 """What every search does first: check its input, and lay the cohort out for counting."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import ceil, comb
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ceda_core.cohort.adjustment import coefficients, held_equal
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import too_few_events
+from ceda_core.columns.feature import Feature
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.settings import settings
 from ceda_core.stats.counting.sample import Sample
@@ -79,29 +80,30 @@ def require_absolute(cohort: Cohort, what: str) -> None:
         )
 
 
-def positions(cohort: Cohort, features: Sequence[str]) -> Indices:
-    """The numbers of some features, by name."""
+def chosen(cohort: Cohort, features: Sequence[str]) -> list[Feature]:
+    """Some features, by name."""
     names = [features] if isinstance(features, str) else list(features)
     if not names or len(set(names)) < len(names):
         raise CedaError("Name one or more different features, each of them once.")
-    return np.array([cohort.names.index(cohort.feature(name).name) for name in names], np.int64)
+    return list(map(cohort.feature, names))
 
 
-def _arrays(cohort: Cohort) -> tuple[np.ndarray, Indices]:
-    codes = np.stack([f.codes for f in cohort.features]).astype(np.uint8, copy=False)
-    return codes, np.array([len(f.levels) for f in cohort.features], np.int64)
+def arrays_of(features: Collection[Feature]) -> tuple[np.ndarray, Indices]:
+    """Features × patients codes, and each feature's number of levels."""
+    codes = np.stack([f.codes for f in features]).astype(np.uint8, copy=False)
+    return codes, np.array([len(f.levels) for f in features], np.int64)
 
 
 def sample_of(cohort: Cohort) -> Sample:
     """The cohort as arrays."""
-    return cohort.response.sample(*_arrays(cohort))
+    return cohort.response.sample(*arrays_of(cohort.features))
 
 
 def evidence_of(cohort: Cohort) -> Evidence:
     """The cohort as arrays, with the tests that suit its response and its study."""
     response, covariates = cohort.response, cohort.study.covariates
     if not covariates and not response.sampling:
-        return response.evidence(*_arrays(cohort))
+        return response.evidence(*arrays_of(cohort.features))
     matrix, (first, *later) = held_equal(covariates, response), response.stages()
     # A stage with too few events for the covariates could add nothing but noise.
     size = coefficients(covariates, 1) or 1

@@ -51,6 +51,11 @@ class Cohort(Result):
         return tuple(feature.name for feature in self.features)
 
     @property
+    def labels(self) -> dict[str, str]:
+        """Each feature's label, by its name."""
+        return {feature.name: feature.label for feature in self.features}
+
+    @property
     def title(self) -> str:
         """Who these patients are."""
         return "; ".join(self.conditions) or "All patients"

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from ceda_core.measures import Mean
 from ceda_core.recipe import ResponseChoice
@@ -20,6 +20,7 @@ from ceda_core.stats.design.estimates import mean_of
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.number_evidence import NumberEvidence, NumberSample
 from ceda_core.stats.inference.risk import Risks
+from ceda_core.stats.inference.trends import rank_scores
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fitter, fit
 from ceda_core.stats.models.likelihoods import Likelihood
 from ceda_core.stats.models.linear import LinearMeans, Normal
@@ -109,8 +110,7 @@ class NumberResponse(CategoryResponse):
     @cached_property
     def _normal_scores(self) -> Floats:
         """The values' ranks on a normal scale, on which a few extreme patients decide no test."""
-        _, which, ties = np.unique(self.values, return_inverse=True, return_counts=True)
-        return ndtri((np.cumsum(ties) - ties / 2) / len(which))[which]
+        return rank_scores(self.values)
 
     def sample(self, codes: NDArray[np.uint8], levels: Indices) -> NumberSample:
         return NumberSample(codes, levels, self.codes, len(self.names))

@@ -111,12 +111,7 @@ def _smooth(cohort: Cohort, feature: Feature) -> pd.DataFrame:
 
     first, last = np.nanquantile(numbers(feature), SPAN)
     grid = np.linspace(first, last, POINTS)
-    figures = []
-    for row in term.code(replace(feature, values=grid, codes=np.zeros(POINTS, np.uint8))):
-        predictors = rest + (effects @ row)[:, None]
-        slopes = model.slopes(predictors) * shares
-        gradient = some.sums(slopes)
-        gradient[span] = slopes.sum() * row
-        figures.append((model.at(predictors) @ shares, model.variance(gradient, slopes.sum())))
+    rows = term.code(replace(feature, values=grid, codes=np.zeros(POINTS, np.uint8)))
+    figures = [model.averaged(some, shares, rest, span, row) for row in np.asarray(rows)]
     risk, low, high = model.with_interval(*np.transpose(figures))
     return pd.DataFrame({"value": grid, "risk": risk, "risk_low": low, "risk_high": high})

@@ -64,7 +64,7 @@ def beyond(cohort: Cohort, given: Sequence[str] = (), seed: int = 0) -> Incremen
     searching.require_testable_rows(cohort)
     held = cohort
     if given or not cohort.study.covariates:
-        held = cohort.adjusted_for(cohort.names[at] for at in searching.positions(cohort, given))
+        held = cohort.adjusted_for(each.name for each in searching.chosen(cohort, given))
     names = tuple(covariate.name for covariate in held.study.covariates)
     if all(feature.derived or feature.name in names for feature in held.features):
         raise CedaError("Every feature is among the given ones, so none is left to add.")
@@ -79,9 +79,8 @@ def beyond(cohort: Cohort, given: Sequence[str] = (), seed: int = 0) -> Incremen
     table = table.assign(adds=ranking.table["role"] == "major").join(
         pd.DataFrame(sizes, columns=_SIZES)
     )
-    labels = {feature.name: feature.label for feature in cohort.features}
     whole = searching.sample_of(held).entropy
-    return Increments(table, names, ranking.entropy, whole, labels)
+    return Increments(table, names, ranking.entropy, whole, cohort.labels)
 
 
 def _size(cohort: Cohort, covariates: ModelMatrix, feature: Feature) -> tuple:

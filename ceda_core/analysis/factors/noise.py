@@ -58,7 +58,7 @@ def noise_check(cohort: Cohort, features: Sequence[str], seed: int = 0) -> Noise
     """
     searching.require_patients(cohort)
     searching.require_testable_rows(cohort)
-    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    chosen = searching.chosen(cohort, features)
     if len(chosen) > 3:
         raise CedaError(f"A ranked set has up to 3 features, not {len(chosen)}.")
     *fixed, last = chosen

@@ -68,9 +68,8 @@ class CrossTable(Plotted):
 
 
 def _measured(features: Sequence[Feature]) -> tuple[Floats, Floats]:
-    codes, levels = np.stack([f.codes for f in features]), [len(f.levels) for f in features]
     blank = [f.levels[-1] == MISSING for f in features]
-    return mutual_conditional_entropies(codes, np.array(levels), np.array(blank))
+    return mutual_conditional_entropies(*searching.arrays_of(features), np.array(blank))
 
 
 def related(features: Sequence[Feature]) -> set[frozenset[str]]:
@@ -105,8 +104,7 @@ def associations(cohort: Cohort) -> Associations:
 
     mce, p_value = _measured(features)
     if sampling := cohort.response.sampling:
-        levels = np.array([len(f.levels) for f in features])
-        mce = weighted_mces(np.stack([f.codes for f in features]), levels, sampling.weights)
+        mce = weighted_mces(*searching.arrays_of(features), sampling.weights)
         p_value[:] = np.nan
     names = np.array([f.name for f in features], object)
     table = pd.DataFrame(
@@ -118,7 +116,7 @@ def associations(cohort: Cohort) -> Associations:
     ).sort_values("mce", kind="stable", ignore_index=True)
     order, square = cluster_order(mce)
     matrix = pd.DataFrame(square, list(names[order]), list(names[order]))
-    return Associations(table, matrix, {f.name: f.label for f in cohort.features}, constant)
+    return Associations(table, matrix, cohort.labels, constant)
 
 
 def cross_table(cohort: Cohort, features: Sequence[str]) -> CrossTable:
@@ -136,7 +134,7 @@ def cross_table(cohort: Cohort, features: Sequence[str]) -> CrossTable:
         >>> cross_table(adults(), ["Sex", "BMI"]).table.shape
         (2, 4)
     """
-    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    chosen = searching.chosen(cohort, features)
     if len(chosen) != 2:
         raise CedaError(f"Name two features, not {len(chosen)}.")
     first, second = chosen

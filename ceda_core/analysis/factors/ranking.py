@@ -213,7 +213,7 @@ def rank(
         entropy=evidence.entropy,
         max_order=len(orders),
         permutations=permutations,
-        labels={feature.name: feature.label for feature in cohort.features},
+        labels=cohort.labels,
         note=cohort.study.untestable or _too_little(cohort.n, permutations, level),
         adjusted_for=cohort.study.adjusted_for,
         design=cohort.study.sentences,

@@ -56,8 +56,7 @@ def categorise(
     """Each patient's category, and the levels of each occupied category in level order."""
     category = np.zeros(cohort.n, np.intp)
     levels: list[tuple[str, ...]] = [()]
-    for position in searching.positions(cohort, features):
-        feature = cohort.features[position]
+    for feature in searching.chosen(cohort, features):
         size = len(feature.levels)
         finer = category * size + feature.codes
         occupied = np.bincount(finer) > 0
@@ -83,7 +82,7 @@ def contingency(cohort: Cohort, features: Sequence[str]) -> Contingency:
     """
     if cohort.n == 0:
         raise CedaError(str(cohort.problem()))
-    chosen = [cohort.features[position] for position in searching.positions(cohort, features)]
+    chosen = searching.chosen(cohort, features)
     names, response = tuple(f.name for f in chosen), cohort.response
     category, levels = categorise(cohort, names)
     counts = response.tabulate(category, len(levels))

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import logit
 
 from ceda_core import work
 from ceda_core.analysis.factors.tables import categorise
@@ -15,6 +15,7 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import is_measure, numbers, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.stats.counting.tables import Indices
+from ceda_core.stats.inference.trends import rank_scores
 from ceda_core.stats.models.fitting import FAINT_RIDGE, MANY, SOME, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags, Likelihood
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
@@ -71,14 +72,13 @@ def held_finely(cohort: Cohort, features: Sequence[Feature], *, stiff: bool = Fa
 
 def trend(feature: Feature) -> Floats:
     """An ordered feature's normal scores, which no outlier can sway; 0 where it has no place."""
+    values = numbers(feature) if is_measure(feature) else feature.codes
     if is_measure(feature):
-        known = ~np.isnan(values := numbers(feature))
-        places = np.unique(values[known], return_inverse=True)[1]
+        known = ~np.isnan(values)
     else:
         known = feature.codes < feature.ordering.steps if feature.ordering else ~blanks(feature)
-        places = feature.codes[known].astype(np.intp)
-    ties, scores = np.bincount(places), np.zeros(len(known))
-    scores[known] = ndtri((np.cumsum(ties) - ties / 2) / max(len(places), 1))[places]
+    scores = np.zeros(len(known))
+    scores[known] = rank_scores(values[known])
     return scores
 
 

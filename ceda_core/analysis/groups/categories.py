@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups.conditions import levels_as_conditions
-from ceda_core.analysis.groups.excess import trends
+from ceda_core.analysis.groups.excess import trend_scores
 from ceda_core.analysis.groups.expectation import EXPECTED, expectation
 from ceda_core.analysis.groups.patients import each_members, each_set
 from ceda_core.analysis.groups.rules import GroupRules
@@ -70,11 +70,6 @@ class Groups(Plotted):
     bars: tuple[float, ...] = ()
     """For each order, the `g` that chance seldom reaches. The published rules have none."""
 
-    @property
-    def risk_label(self) -> str:
-        """The outcome inside a sentence."""
-        return self.measure.label
-
     def members(self, table: pd.DataFrame) -> pd.DataFrame:
         """Which rows of any table are in which group.
 
@@ -131,7 +126,7 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     orders = len(searching.orders_to_search(searched, search.max_order))
     if rule == "adjusted":
         found = search_groups(
-            searched, searching.evidence_of, orders, seed, alpha, trends(searched)
+            searched, searching.evidence_of, orders, seed, alpha, trend_scores(searched)
         )
         table, counts, tried = found.table, found.counts, found.tried
         least_p = found.least_p

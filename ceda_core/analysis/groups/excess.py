@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from ceda_core.cohort.adjustment import held_equal
 from ceda_core.cohort.model import Cohort
+from ceda_core.stats.design.sampling import as_normal
 from ceda_core.stats.inference.adjusted import LEAST_FREE
+from ceda_core.stats.inference.trends import rank_scores
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.survival import Floats
 
@@ -77,8 +78,7 @@ class Excess:
         if df < 1:
             return 1e300
         square = (scores.sum() if total is None else total) ** 2 / max(variance, 1e-300) + 1e-9
-        normal = df * np.log1p(square / df) * ((8 * df + 1) / (8 * df + 3)) ** 2
-        return float(variance * (1 + 1 / df) * square / normal)
+        return float(variance * (1 + 1 / df) * square / as_normal(square / df, df))
 
 
 def normal_scores(sums: Floats) -> Floats:
@@ -91,7 +91,7 @@ def normal_scores(sums: Floats) -> Floats:
     return score / np.sqrt(variance * np.maximum(1 + score * third / (3 * variance**2), 0.5))
 
 
-def trends(cohort: Cohort) -> Floats:
+def trend_scores(cohort: Cohort) -> Floats:
     """Each feature's normal score for a trend in its ranks; NaN if it has no order."""
     scores = np.full(len(cohort.features), np.nan)
     excess = Excess(cohort) if any(f.ordering for f in cohort.features) else None
@@ -99,8 +99,7 @@ def trends(cohort: Cohort) -> Floats:
         if excess and feature.ordering and (known := feature.codes < feature.ordering.steps).any():
             free = feature.ordering.free and feature.values is not None
             values = np.asarray(feature.values if free else feature.codes)[known]
-            _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-            spread = ndtri((np.cumsum(counts) - counts / 2) / len(values)).clip(-2, 2)[place]
+            spread = rank_scores(values).clip(-2, 2)
             # Patients without a value stand at the mean, so that their own risk tilts nothing.
             degree = np.full(cohort.n, np.average(spread, weights=excess.weights[known] + 1e-12))
             degree[known] = spread

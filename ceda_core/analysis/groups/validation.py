@@ -19,9 +19,10 @@ from ceda_core.display import Plotted
 from ceda_core.errors import CedaError
 from ceda_core.measures import Measure
 from ceda_core.stats.counting.bitsets import Words, packed, patients_in
+from ceda_core.stats.inference.contrasts import Estimates, difference
 from ceda_core.stats.inference.risk import Z95, Risks
 
-REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = VERDICTS = (
+REPLICATED, SAME_WAY, OTHER_WAY, UNCHECKED = (
     "Replicated",
     "Same direction",
     "Did not hold",
@@ -72,18 +73,16 @@ class Validation(Plotted):
     @property
     def distances(self) -> tuple[float, float]:
         """Their mean distance from the overall risk, in their direction: as found, and when new."""
-        groups = self.checked
-        sign = np.where(groups["direction"] == "+", 1, -1)
-        found = sign * (groups["risk"] - self.overall.risk[0])
-        new = sign * (groups["new_risk"] - self.new_overall.risk[0])
-        return float(found.mean()), float(new.mean())
+        return self._distance("risk", self.overall), self._distance("new_risk", self.new_overall)
 
     @property
     def expected_distance(self) -> float:
         """The same for the risks that were expected."""
-        groups = self.checked
-        sign = np.where(groups["direction"] == "+", 1, -1)
-        return float((sign * (groups["expected"] - self.overall.risk[0])).mean())
+        return self._distance("expected", self.overall)
+
+    def _distance(self, column: str, overall: Risks) -> float:
+        sign = np.where(self.checked["direction"] == "+", 1, -1)
+        return float((sign * (self.checked[column] - overall.risk[0])).mean())
 
 
 @with_search_keywords
@@ -175,16 +174,11 @@ def _adjusted_verdicts(cohort: Cohort, sets: Words, sign: NDArray) -> dict[str, 
 
 def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:
     """By Newcombe's interval for a difference, which needs only the two risks' own intervals."""
-    gap = sign * (inside.risk - outside.risk)
-    margin = np.where(
-        sign > 0,
-        np.hypot(inside.risk - inside.low, outside.high - outside.risk),
-        np.hypot(inside.high - inside.risk, outside.risk - outside.low),
-    )
+    gap = difference(*(Estimates(each.risk, each.low, each.high) for each in (inside, outside)))
+    clear = np.where(sign > 0, gap.low > 0, gap.high < 0)
     # A lower bound that lies below the other risk says nothing about which is the higher.
-    unknown = np.isnan(gap) | np.where(
+    unknown = np.isnan(gap.value) | np.where(
         inside.risk > outside.risk, outside.at_least, inside.at_least
     )
-    return np.select(
-        [gap > margin, unknown, gap > 1e-12], [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY
-    )
+    cases = [clear, unknown, sign * gap.value > 1e-12]
+    return np.select(cases, [REPLICATED, UNCHECKED, SAME_WAY], OTHER_WAY)

@@ -101,8 +101,7 @@ def _interacting(
         <= _MOST_COUNTED * (10 if order == 2 else 1)
     ):
         return []
-    levels = np.array([len(f.levels) for f in features.values()], np.int64)
-    codes = np.stack([f.codes for f in features.values()]).astype(np.uint8, copy=False)
+    codes, levels = searching.arrays_of(features.values())
     sets = all_sets(len(names), order)
     if not len(sets := sets[levels[sets].prod(axis=1) <= _MOST_CELLS]):
         return []

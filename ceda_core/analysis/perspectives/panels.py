@@ -91,7 +91,7 @@ def interactions(
     searching.require_unadjusted(cohort, "The panels of two features together")
     searching.require_plain_sample(cohort, "The panels of two features together")
     cohort.response.require_risk()
-    pair = [cohort.features[position] for position in searching.positions(cohort, features)]
+    pair = searching.chosen(cohort, features)
     names = tuple(f.name for f in pair)
     require_testable(cohort, names)
     divided = divide(cohort, perspective, within)

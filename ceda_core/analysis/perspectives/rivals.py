@@ -50,9 +50,7 @@ def compare_perspectives(
         [True, True]
     """
     searching.require_patients(cohort)
-    names = [
-        tuple(cohort.names[f] for f in searching.positions(cohort, p)) for p in (first, second)
-    ]
+    names = [tuple(f.name for f in searching.chosen(cohort, p)) for p in (first, second)]
     if set(names[0]) == set(names[1]):
         raise CedaError("These two perspectives are the same. Choose other features for one.")
     require_testable(cohort, names[0] + names[1])

@@ -83,7 +83,7 @@ def rank_subcollections(
         [('Female',), ('Male',)]
     """
     searching.require_patients(cohort)
-    names = tuple(cohort.names[position] for position in searching.positions(cohort, perspective))
+    names = tuple(each.name for each in searching.chosen(cohort, perspective))
     divided, response = divide(cohort, names), cohort.response
     parts = [select(cohort, names, part.levels) for part in divided.parts]
     notes = [_obstacle(part) for part in parts]
@@ -110,9 +110,8 @@ def rank_subcollections(
             factors=pd.Series([factors.get(i, ()) for i in range(len(parts))], dtype=object),
             done=[i in factors or bool(note) for i, note in enumerate(notes)],
         )
-        labels = {feature.name: feature.label for feature in cohort.features}
         found = pd.DataFrame(drops, columns=DROP_COLUMNS)
-        return SubcollectionRankings(table, found, names, labels, response.measure, overall)
+        return SubcollectionRankings(table, found, names, cohort.labels, response.measure, overall)
 
     if searched and max_order is None:
         max_order = min(2, searching.default_order(divided.cohort))

@@ -92,7 +92,6 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
         raise CedaError(f"max_order must be 1 or 2, not {max_order!r}.")
     found = work.reuse(modifiers, cohort)
     ranking = work.reuse(rank, cohort, max_order=max_order, seed=seed)
-    labels = {feature.name: feature.label for feature in cohort.features}
     changes: dict[str, list[_Change]] = {name: [] for name in cohort.names}
     for row in found.table.to_dict("records"):
         for pair, reason in zip(
@@ -123,7 +122,8 @@ def perspectives(cohort: Cohort, max_order: int | None = None, seed: int = 0) ->
     )
     merit = table["adjusted_drop"] + table["modification"]
     table = table.iloc[np.lexsort((-merit, -table["tier"]))].drop(columns="tier")
-    return Perspectives(table.reset_index(drop=True), found, cohort.response.effect(), labels)
+    effect = cohort.response.effect()
+    return Perspectives(table.reset_index(drop=True), found, effect, cohort.labels)
 
 
 def _reason(changes: list[_Change], modified: int, role: str, *, tested: bool) -> str:

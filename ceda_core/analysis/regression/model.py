@@ -190,11 +190,10 @@ def _result(
     ).join(found.of_terms)
     for prefix, other in (beside or {}).items():
         table = table.join(other.of_terms[["ratio", "low", "high"]].add_prefix(f"{prefix}_"))
-    labels = [feature.label for feature in cohort.features]
-    features = pd.DataFrame({"feature": cohort.names, "label": labels}).join(found.of_features)
+    features = pd.DataFrame(cohort.labels.items(), columns=["feature", "label"])
     return Regression(
         table=table,
-        features=features,
+        features=features.join(found.of_features),
         model=cohort.response.model_name,
         effect=fitting.effect,
         has_time=cohort.response.has_time,

@@ -42,7 +42,7 @@ class ArmModel:
     @property
     def unit(self) -> float:
         """What a coefficient of 1 is: a log ratio of 1, or a number's standard deviation."""
-        return getattr(self.fit.likelihood, "unit", 1.0)
+        return self.fit.likelihood.unit
 
     def over_all_follow_up(self, cohort: Cohort) -> Fit:
         """The same main effects, with the treatment's fitted to the events after a horizon too."""

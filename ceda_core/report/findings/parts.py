@@ -59,12 +59,6 @@ class Finding:
         return "\n".join([*lines, *self.notes])
 
 
-def exact_risk(measure: Measure, row: Any) -> str:
-    """A row's estimate, with its interval and what it rests on."""
-    estimate = measure.estimate(row.risk, row.risk_low, row.risk_high, row.at_least)
-    return f"{estimate}, from {measure.basis(row.events, row.n, in_full=True)}"
-
-
 def picture(
     measure: Measure,
     who: Sequence[str],

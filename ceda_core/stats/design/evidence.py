@@ -19,7 +19,7 @@ from scipy.special import chdtrc
 from ceda_core.stats.counting.sample import Sample, WeightSample
 from ceda_core.stats.counting.tables import Counter, Indices, Tables, WeightCounter
 from ceda_core.stats.counting.weights import sum_weights
-from ceda_core.stats.design.sampling import Floats, Sampling, rao_scott
+from ceda_core.stats.design.sampling import Floats, Sampling, as_normal, rao_scott
 from ceda_core.stats.inference.adjusted import LEAST_FREE, AdjustedEvidence
 from ceda_core.stats.inference.evidence import Contrast, Evidence
 from ceda_core.stats.inference.null_models import BASIS, DUE, SEEN, WEIGHT, NullModel
@@ -194,7 +194,7 @@ class DesignEvidence(AdjustedEvidence):
         variance *= (count - 1) ** 2 / (count * np.maximum(count - 1 - lost, 1))
         # Wallace's (1959) normal deviate of a t.
         t_square = score**2 / np.maximum(variance * df, 1e-12)
-        normal = df * np.log1p(t_square) * ((8 * df + 1) / (8 * df + 3)) ** 2
+        normal = as_normal(t_square, df)
 
         share = _ratio(rows[:, WEIGHT], wholes[:, WEIGHT])
         alone, weight = (

@@ -21,6 +21,14 @@ def critical(df: NDArray | float) -> Floats:
     return stdtrit(np.maximum(df, 1), 0.975)
 
 
+def as_normal(t_square: Floats | float, df: Floats | float) -> Floats:
+    """The squared normal deviate with the tail of a squared t, by Wallace's approximation.
+
+    The squared t is given over its degrees of freedom.
+    """
+    return df * np.log1p(t_square) * ((8 * df + 1) / (8 * df + 3)) ** 2
+
+
 @dataclass(frozen=True, eq=False)
 class Sampling:
     """Each patient's weight and cluster. Without clusters, every patient is one."""

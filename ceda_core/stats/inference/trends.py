@@ -110,6 +110,12 @@ class _Contrasts:
         return (best - self._starts + 1) * (self._tried[:, 0] > 0), own[best]
 
 
+def rank_scores(values: NDArray) -> Floats:
+    """Each value's rank on a normal scale. Tied values share their middle one."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((np.cumsum(ties) - ties / 2) / max(len(place), 1))[place]
+
+
 def pooled_share(observed: Floats, null: Floats) -> Floats:
     """The p-value of each small figure among all null figures, which are on one scale."""
     as_small = np.searchsorted(np.sort(null, axis=None), observed + 1e-9 * abs(observed), "right")

@@ -121,13 +121,22 @@ class RiskModel(ABC):
         events = np.bincount(codes[self.fit.likelihood.events], minlength=size)
         risk, variance = np.full((2, size), np.nan)
         for level in np.flatnonzero(n):
-            predictors = rest + effects[:, [level]]
-            slopes = self.slopes(predictors) * shares
-            gradient = matrix.sums(slopes)
-            gradient[span] = slopes.sum() * (np.arange(size) == level)
-            risk[level] = self.at(predictors) @ shares
-            variance[level] = self.variance(gradient, slopes.sum())
+            row = (np.arange(size) == level).astype(float)
+            risk[level], variance[level] = self.averaged(matrix, shares, rest, span, row)
         return self._estimates(n, events, risk, variance)
+
+    def averaged(
+        self, matrix: ModelMatrix, shares: Floats, rest: Floats, span: slice, row: Floats
+    ) -> tuple[float, float]:
+        """The mean risk of some patients if all had `row` in one term, and its variance.
+
+        `rest` has their predictors without that term, whose columns are `span`.
+        """
+        predictors = rest + np.array([[each.coefficients[span] @ row] for each in self.fits])
+        slopes = self.slopes(predictors) * shares
+        gradient = matrix.sums(slopes)
+        gradient[span] = slopes.sum() * row
+        return float(self.at(predictors) @ shares), self.variance(gradient, slopes.sum())
 
     def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
         # Where nobody had the event, or everybody, a model knows no more than the counts do.

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import ceda_core as ceda
 from ceda_core.analysis.groups.cross_fitting import fold_numbers
-from ceda_core.analysis.groups.excess import trends
+from ceda_core.analysis.groups.excess import trend_scores
 from tests.clinic import plain_matrix
 from tests.cohorts import allowed
 from tests.planted import planted, prepared
@@ -87,7 +87,7 @@ def test_folds_keep_clusters_whole_and_what_cannot_follow_them_says_so():
 
 @pytest.mark.slow
 def test_a_trend_between_clusters_alone_is_no_trend():
-    assert sum(abs(trends(hospitals(seed))[0]) > 1.96 for seed in range(150)) <= allowed(150)
+    assert sum(abs(trend_scores(hospitals(seed))[0]) > 1.96 for seed in range(150)) <= allowed(150)
 
 
 @pytest.mark.slow
