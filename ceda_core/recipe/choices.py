@@ -1,7 +1,7 @@
 """Every choice that leads from a file to a result, as one validated JSON value."""
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -369,6 +369,11 @@ class Recipe(Choice):
     def column(self, name: str) -> ColumnChoice:
         """What the user said about a column, which may be nothing."""
         return self.columns.get(name, _NO_CHOICE)
+
+    def with_column(self, name: str, /, **fields: object) -> Self:
+        """A validated copy, with some fields of one column's choice replaced."""
+        choice = ColumnChoice.model_validate({**dict(self.column(name)), **fields})
+        return self.model_validate({**dict(self), "columns": {**self.columns, name: choice}})
 
     def outcome_values(self, name: str) -> tuple[Level, ...]:
         """The values of a column that the user gave a meaning in the response."""

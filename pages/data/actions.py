@@ -13,7 +13,7 @@ from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.service.workspace import workspace
 from components.kit.blocks import attributes
-from components.kit.live.edits import acted, changed, edit
+from components.kit.live.edits import acted, edit
 from components.kit.live.view import View
 
 PANEL = "data-panel"
@@ -54,12 +54,6 @@ def open_panel(
     return _button(label, look, hint, "data-open", [panel, column, hint or label])
 
 
-def with_column(recipe: Recipe, name: str, /, **fields: Any) -> Recipe:
-    """The recipe with some fields of one column's choice replaced."""
-    choice = changed(recipe.column(name), **fields)
-    return changed(recipe, columns={**recipe.columns, name: choice})
-
-
 def reviewed(view: View, recipe: Recipe) -> Review:
     """The open data under another recipe."""
     return workspace().review(view.source.id, recipe)
@@ -94,7 +88,7 @@ def register(app: Dash) -> None:
     @edit(app, Input({"type": "data-set", "payload": ALL}, "n_clicks"))
     def set_fields(view: View, _clicks: list[int | None]) -> Recipe:
         name, fields, _ = _pressed()
-        return with_column(view.recipe, name, **fields)
+        return view.recipe.with_column(name, **fields)
 
     @app.callback(
         Output(SUBJECT, "data"),

@@ -15,6 +15,7 @@ from components.kit.blocks import attributes, card
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.kit.selects import segments
 from pages.data.actions import is_open, open_panel, set_column
 from pages.data.histogram import histogram
 
@@ -35,12 +36,7 @@ def layout() -> list[Component]:
         size="xs",
         **attributes(aria_label="Find a column"),
     )
-    shown = dmc.SegmentedControl(
-        id="data-shown",
-        data=[{"value": value, "label": label} for value, label in _SHOWN.items()],
-        value="all",
-        size="xs",
-    )
+    shown = segments("data-shown", _SHOWN)
     return [
         card(
             "Columns",

@@ -12,7 +12,8 @@ from ceda_core.recipe import ColumnChoice, Recipe
 from ceda_core.text import count, number_text
 from components.kit.blocks import attributes, button, toolbar
 from components.kit.live.view import View
-from pages.data.actions import set_column, with_column
+from components.kit.selects import entries
+from pages.data.actions import set_column
 from pages.data.columns import KINDS, role_badge, use_button
 from pages.data.form import Form, on_change
 from pages.data.histogram import histogram
@@ -28,10 +29,6 @@ _BINNINGS = {
 }
 _MOVABLE = 30
 """With more levels than this, moving one a step at a time is of no use."""
-
-
-def _options(labels: dict[str, str]) -> list[dict[str, str]]:
-    return [{"value": value, "label": label} for value, label in labels.items()]
 
 
 def _pair(*controls: Any) -> Component:
@@ -64,7 +61,7 @@ def panel(view: View, name: str) -> list[Any]:
 
 def _values(column: ColumnReview, choice: ColumnChoice, form: Form, label: Any) -> list[Any]:
     kind = dmc.Select(
-        label="Type", data=_options(KINDS), allowDeselect=False, **form.field("kind", column.kind)
+        label="Type", data=entries(KINDS), allowDeselect=False, **form.field("kind", column.kind)
     )
     codes = column.missing_codes if choice.missing is None else choice.missing
     missing = dmc.TagsInput(
@@ -77,7 +74,7 @@ def _values(column: ColumnReview, choice: ColumnChoice, form: Form, label: Any) 
     if column.day_first is not None:
         order = dmc.Select(
             label="Order in dates",
-            data=_options({"day": "Day first", "month": "Month first"}),
+            data=entries({"day": "Day first", "month": "Month first"}),
             allowDeselect=False,
             **form.field("day_first", "day" if column.day_first else "month"),
         )
@@ -94,7 +91,7 @@ def _bins(column: ColumnReview, choice: ColumnChoice, form: Form) -> list[Any]:
         _pair(
             dmc.Select(
                 label="Method",
-                data=_options(offered),
+                data=entries(offered),
                 allowDeselect=False,
                 **form.field("binning", method),
             ),
@@ -184,7 +181,7 @@ def _change(view: View, name: str, touched: dict[str, Any]) -> Recipe:
             labels[text] = value.strip() or text
         else:
             fields |= _fields(view, name, field, value)
-    return with_column(view.recipe, name, level_labels=labels, **fields)
+    return view.recipe.with_column(name, level_labels=labels, **fields)
 
 
 def register(app: Dash) -> None:

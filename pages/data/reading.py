@@ -10,6 +10,7 @@ from ceda_core.recipe import Reading, Recipe
 from components.kit.live.earlier import EARLIER, earlier_tables
 from components.kit.live.edits import changed
 from components.kit.live.view import View
+from components.kit.selects import select
 from pages.data.actions import reviewed
 from pages.data.form import Form, on_change
 
@@ -55,13 +56,7 @@ def controls(view: View) -> Component | None:
         "row_names": {},
     }
     fields: list[Component] = [
-        dmc.Select(
-            label=CHOICES[field][0],
-            data=[{"value": v, "label": text} for v, text in ({value: value} | options).items()],
-            allowDeselect=False,
-            size="xs",
-            **form.field(field, value),
-        )
+        select(label=CHOICES[field][0], labels={value: value} | options, **form.field(field, value))
         for field, options in offered.items()
         if options and (value := found.get(field))
     ]
@@ -78,9 +73,8 @@ def controls(view: View) -> Component | None:
         )
     if (named := found.get("row_names")) is not None:
         label, options = CHOICES["row_names"]
-        data = [{"value": value, "label": text} for value, text in options.items()]
         drawn = form.field("row_names", str(named).lower())
-        fields.append(dmc.Select(label=label, data=data, allowDeselect=False, size="xs", **drawn))
+        fields.append(select(label=label, labels=options, **drawn))
     return html.Div([*fields, form.memory()], className="data-reading") if fields else None
 
 

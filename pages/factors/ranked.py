@@ -17,6 +17,7 @@ from components.kit.features import offer_features
 from components.kit.grid import GridColumn, grid, selected_key
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.kit.selects import segments
 
 GRID = "factors-grid"
 MOST_ROWS = 1500
@@ -82,11 +83,8 @@ _PUBLISHED = [
 
 def layout() -> Component:
     """The card."""
-    orders = [{"value": str(order), "label": name} for order, name in ORDERS.items()]
     controls = toolbar(
-        dmc.SegmentedControl(
-            id="factors-order", data=[*orders, {"value": "0", "label": "All"}], value="1", size="xs"
-        ),
+        segments("factors-order", {**ORDERS, 0: "All"}),
         dmc.Select(
             id="factors-member",
             value=None,

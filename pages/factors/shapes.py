@@ -14,7 +14,7 @@ from components.kit.blocks import button, card
 from components.kit.graph import graph
 from components.kit.grid import selected_key, selection
 from components.kit.live.area import live, live_area
-from components.kit.live.edits import changed, edit
+from components.kit.live.edits import edit
 from components.kit.live.view import View
 from pages.factors.ranked import GRID, current_ranking
 
@@ -62,8 +62,7 @@ def register(app: Dash) -> None:
     def adopt(view: View, _clicks: Any) -> Recipe:
         name, cut = (bytes.fromhex(ctx.triggered_id[key]).decode() for key in ("factors-cut", "at"))
         bins = {"cuts": (float(cut),), "binning": None, "bins": None}
-        choice = changed(view.recipe.column(name), **bins, level_labels={}, order=())
-        return changed(view.recipe, columns={**view.recipe.columns, name: choice})
+        return view.recipe.with_column(name, **bins, level_labels={}, order=())
 
     @live(app, "factors-volcano")
     def show_volcano(view: View) -> Component | None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
@@ -26,6 +25,7 @@ from components.kit.grid import GridColumn, grid, selected_key, selection
 from components.kit.live.area import live, live_area
 from components.kit.live.later import added_later
 from components.kit.live.view import View
+from components.kit.selects import segments
 
 GRID = "groups-grid"
 KEY = ["features", "levels"]
@@ -43,15 +43,7 @@ def layout() -> list[Component]:
     """The cards."""
     orders = {"0": "All", "1": "1 condition", "2": "2 conditions", "3": "3 conditions"}
     signs = {"any": "Any direction", **_SIGNS}
-    filters = [
-        dmc.SegmentedControl(
-            id=id,
-            data=[{"value": k, "label": v} for k, v in options.items()],
-            value=next(iter(options)),
-            size="xs",
-        )
-        for id, options in (("groups-order", orders), ("groups-sign", signs))
-    ]
+    filters = segments("groups-order", orders), segments("groups-sign", signs)
     return [
         card(
             "The leading groups",

@@ -14,10 +14,11 @@ from components.kit.feedback import notice
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.kit.selects import select
 from pages.landscape import settings as shared
 from pages.landscape.focus import PATIENT_GRIDS
 from pages.landscape.lists import MOST_PATIENTS, PATIENT, first_of
-from pages.landscape.settings import Controls, select
+from pages.landscape.settings import Controls
 
 _LIST = [
     *(column for column in PATIENT if column.name != "cluster"),

@@ -36,9 +36,9 @@ from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from components.kit.second_file import SecondFile, second_file, second_file_control, second_file_key
+from components.kit.selects import select
 from pages.landscape import matching
 from pages.landscape.lists import DIRECTION, first_of, named
-from pages.landscape.settings import select
 
 _SECOND, _SOURCE = "landscape-second", "landscape-source"
 _SOURCES = {"0.3": "A held-out 30%", "0.5": "A held-out half", "file": "A second file"}

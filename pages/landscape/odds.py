@@ -26,8 +26,9 @@ from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
+from components.kit.selects import select
 from pages.landscape import settings as shared
-from pages.landscape.settings import Controls, select
+from pages.landscape.settings import Controls
 
 _SIDES = {"higher": ("+", "▲ Higher"), "lower": ("-", "▼ Lower")}
 _IDS = [f"landscape-{side}{part}" for part in ("", "-cuts") for side in _SIDES] + ["landscape-fit"]

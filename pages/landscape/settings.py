@@ -14,6 +14,7 @@ from components.kit.analyses.search import group_options
 from components.kit.blocks import toolbar
 from components.kit.features import offer_features
 from components.kit.live.view import View
+from components.kit.selects import select
 
 _CHOICES = {
     "order": ("Groups", {"0": "All", "1": "1 condition", "2": "2 conditions", "3": "3 conditions"}),
@@ -51,14 +52,6 @@ class Controls:
     def key(self) -> str:
         """Changes whenever positions in the landscape stop meaning what they did."""
         return digest(self.view.cohort.fingerprint, self.all)
-
-
-def select(id: str, label: str, options: dict[str, str], value: str, **props: Any) -> Component:
-    """A small choice of one option."""
-    data = [{"value": key, "label": name} for key, name in options.items()]
-    return dmc.Select(
-        id=id, label=label, data=data, value=value, allowDeselect=False, size="xs", **props
-    )
 
 
 def controls() -> Component:

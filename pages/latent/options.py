@@ -19,6 +19,7 @@ from components.kit.blocks import toolbar
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import changed
 from components.kit.live.view import View
+from components.kit.selects import segments
 
 _CONTROLS = (("latent-profile", "value"), ("latent-ranks", "checked"), ("latent-expected", "value"))
 INPUTS = tuple(Input(*control, allow_optional=True) for control in _CONTROLS)
@@ -27,12 +28,9 @@ STATES = tuple(State(*control, allow_optional=True) for control in _CONTROLS)
 
 def layout() -> Component:
     """The controls."""
-    profiles = [
-        {"value": "guarded", "label": "Short formulas (guarded)"},
-        {"value": "published", "label": "Any length (as published)"},
-    ]
+    profiles = {"guarded": "Short formulas (guarded)", "published": "Any length (as published)"}
     return toolbar(
-        dmc.SegmentedControl(id="latent-profile", data=profiles, value="guarded", size="xs"),
+        segments("latent-profile", profiles),
         dmc.Switch(id="latent-ranks", label="Use ranks", checked=False, mb=6),
         live_area("latent-classes"),
     )
@@ -110,8 +108,7 @@ def _searched(recipe: Recipe, expected: str | None) -> Recipe:
     Derived features are dropped where they can be, so that adding one repeats no validation.
     """
     if expected is not None:
-        choice = changed(recipe.column(expected), use=True)
-        recipe = changed(recipe, columns=recipe.columns | {expected: choice})
+        recipe = recipe.with_column(expected, use=True)
     splitting = recipe.perspective if recipe.subcollection else ()
     derived = [spec for spec in recipe.derived if spec.name in splitting]
     return changed(recipe, derived=derived, perspective=splitting)

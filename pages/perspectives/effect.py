@@ -15,7 +15,6 @@ from components.kit.analyses.perspective_controls import chosen, kept
 from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card
 from components.kit.download import Content, download, download_button, summary
-from components.kit.features import feature_options
 from components.kit.feedback import notice
 from components.kit.graph import graph
 from components.kit.live.area import live, live_area
@@ -42,8 +41,8 @@ def register(app: Dash) -> None:
 
     @live(app, "perspectives-features", kept(FEATURE))
     def picker(view: View, name: str | None) -> Component:
-        entries = feature_options(perspective_controls.other_features(view))
-        return perspective_controls.select(
+        entries = {f.name: f.label for f in perspective_controls.other_features(view)}
+        return perspective_controls.wide_select(
             FEATURE, "Feature", entries, *perspective_controls.usable(view, name)
         )
 

@@ -16,7 +16,7 @@ from ceda_core.analysis.sites import (
 from ceda_core.errors import CedaError
 from ceda_core.plots.sites import following_forest, funnel_figure
 from ceda_core.report.disclosure import noted
-from components.kit.analyses.perspective_controls import chosen, kept, select
+from components.kit.analyses.perspective_controls import chosen, kept, wide_select
 from components.kit.analyses.pins import pin_button
 from components.kit.analyses.search import group_options
 from components.kit.blocks import card
@@ -66,8 +66,9 @@ def register(app: Dash) -> None:
 
     @live(app, "sites-picker", kept(BY))
     def picker(view: View, by: str | None) -> Component | None:
-        entries = [{"value": key, "label": name} for key, name in site_columns(view.whole).items()]
-        return select(BY, "Compare by", entries, _by(view, by) or "") if len(entries) > 1 else None
+        if len(columns := site_columns(view.whole)) < 2:
+            return None
+        return wide_select(BY, "Compare by", columns, _by(view, by) or "")
 
     @live(app, "sites-funnel", chosen(BY))
     def funnel(view: View, by: str | None) -> list[Any]:

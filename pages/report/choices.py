@@ -13,6 +13,7 @@ from components.kit.blocks import attributes, card, toolbar
 from components.kit.live.area import live, live_area
 from components.kit.live.edits import edit
 from components.kit.live.view import View
+from components.kit.selects import entries, select
 from pages.report.contents import report_of, shared
 
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
@@ -61,7 +62,7 @@ def register(app: Dash) -> None:
             placeholder=None
             if view.recipe.sharing.features
             else "All, or the leading ones of many",
-            data=[{"value": each.name, "label": each.label} for each in view.cohort.features],
+            data=entries(view.cohort.labels),
             value=_features(view),
             searchable=True,
             limit=100,
@@ -116,15 +117,8 @@ def _value(view: View, field: str) -> Any:
 
 def _select(view: View, field: str) -> Component:
     label, names = _CHOICES[field]
-    return dmc.Select(
-        id=f"report-{field}",
-        label=label,
-        data=[{"value": str(key), "label": names[key]} for key in _offered(view, field)],
-        value=str(_value(view, field)),
-        allowDeselect=False,
-        size="xs",
-        w=150,
-    )
+    offered = {key: names[key] for key in _offered(view, field)}
+    return select(f"report-{field}", label, offered, str(_value(view, field)), w=150)
 
 
 def _item(key: str, title: str, label: str | None) -> Component:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
@@ -31,6 +30,7 @@ from components.kit.graph import graph
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.kit.selects import segments
 
 MOST_ROWS = 200
 RESPONSES = {
@@ -75,11 +75,11 @@ def robustness_layout() -> Component:
 
 def ranking_layout() -> Component:
     """Rankings with censoring as the response."""
-    data = [{"value": key, "label": label} for key, (label, *_) in RESPONSES.items()]
+    labels = {key: label for key, (label, *_) in RESPONSES.items()}
     return card(
         "Who is lost to follow-up?",
         "The same search as on the Factors page, with censoring as the response.",
-        toolbar(dmc.SegmentedControl(id="survival-lost-by", data=data, value="loss", size="xs")),
+        toolbar(segments("survival-lost-by", labels)),
         live_area("survival-lost"),
         actions=[download_button("survival-lost-csv")],
     )

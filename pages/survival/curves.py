@@ -21,6 +21,7 @@ from components.kit.graph import graph
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from components.kit.selects import segments, select
 
 BY = {"parts": "By sub-collection", "feature": "By feature", "group": "By confirmed group"}
 MOST_GROUPS = 300
@@ -28,9 +29,8 @@ MOST_GROUPS = 300
 
 def layout() -> Component:
     """The card."""
-    by = [{"value": value, "label": label} for value, label in BY.items()]
     controls = toolbar(
-        dmc.SegmentedControl(id="survival-by", data=by, value="parts", size="xs"),
+        segments("survival-by", BY),
         live_area("survival-picker"),
         dmc.Switch(id="survival-rising", label="Show as risk", checked=False, mb=6, size="xs"),
         dmc.Switch(id="survival-bands", label="95% bands", checked=True, mb=6, size="xs"),
@@ -82,16 +82,8 @@ def register(app: Dash) -> None:
     def show_picker(view: View, by: str, value: str | None) -> Component | None:
         if not (options := _options(view, by)):
             return None
-        return dmc.Select(
-            id="survival-pick",
-            data=[{"value": key, "label": label} for key, label in options.items()],
-            value=_picked(options, value),
-            allowDeselect=False,
-            searchable=True,
-            size="xs",
-            w=300,
-            **attributes(aria_label=BY[by]),
-        )
+        look = {"searchable": True, "w": 300, **attributes(aria_label=BY[by])}
+        return select("survival-pick", None, options, _picked(options, value), **look)
 
     @live(
         app,

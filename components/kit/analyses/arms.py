@@ -10,6 +10,7 @@ from ceda_core.recipe import Recipe, Treatment
 from components.kit.blocks import toolbar
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
+from components.kit.selects import select
 
 MOST_ARMS = 6
 """A column with more levels is not offered."""
@@ -18,9 +19,7 @@ _ALLOCATION = {"randomised": "Randomised", "observed": "Not randomised"}
 
 
 def _select(id: str, label: str, options: dict[str, str], value: Any, width: int) -> Component:
-    data = [{"value": key, "label": words} for key, words in options.items()]
-    look: dict[str, Any] = {"size": "xs", "w": width, "allowDeselect": False, "searchable": True}
-    return dmc.Select(id=id, label=label, data=data, value=value, placeholder="Choose", **look)
+    return select(id, label, options, value, w=width, searchable=True, placeholder="Choose")
 
 
 def controls(view: View, id: str) -> Component:

@@ -16,7 +16,6 @@ from components.kit.analyses.pins import pin_across
 from components.kit.blocks import card, toolbar
 from components.kit.choices import about
 from components.kit.download import Content, download, download_button, summary
-from components.kit.features import feature_options
 from components.kit.graph import graph
 from components.kit.grid import GridColumn, grid
 from components.kit.live.area import live, live_area
@@ -67,12 +66,12 @@ def register_panels(app: Dash, name: str) -> None:
 
     @live(app, f"{name}-pair", Input(GROUP, "data", allow_optional=True))
     def pickers(view: View, group: list[str] | None) -> Component:
-        entries = feature_options(perspective_controls.other_features(view))
-        offered = [each for each in group or () if any(e["value"] == each for e in entries)]
+        entries = {f.name: f.label for f in perspective_controls.other_features(view)}
+        offered = [each for each in group or () if each in entries]
         pair = perspective_controls.usable(view, *[*offered, None, None][:2])
         return toolbar(
             *(
-                perspective_controls.select(id, label, entries, value, **about(group))
+                perspective_controls.wide_select(id, label, entries, value, **about(group))
                 for id, label, value in zip(ids, PICKERS.values(), pair, strict=True)
             )
         )

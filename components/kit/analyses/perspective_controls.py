@@ -1,11 +1,9 @@
 """Controls that several views of a perspective share. Live views draw them, from the cohort."""
 
 import json
-from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-import dash_mantine_components as dmc
 from dash import Dash, Input, State
 from dash.development.base_component import Component
 
@@ -15,6 +13,7 @@ from ceda_core.errors import CedaError
 from components.kit.choices import about
 from components.kit.live.area import live
 from components.kit.live.view import View
+from components.kit.selects import select
 
 EVERY = "{}"
 """The row that fixes no feature, and so holds every sub-collection."""
@@ -30,21 +29,9 @@ def kept(id: str) -> State:
     return State(id, "value", allow_optional=True)
 
 
-def select(
-    id: str, label: str, entries: Sequence[dict[str, str]], value: str, **props: Any
-) -> Component:
-    """A searchable choice of one entry."""
-    return dmc.Select(
-        id=id,
-        label=label,
-        data=list(entries),
-        value=value,
-        allowDeselect=False,
-        searchable=len(entries) > 12,
-        size="xs",
-        w=300,
-        **props,
-    )
+def wide_select(id: str, label: str, labels: dict[str, str], value: str, **props: Any) -> Component:
+    """A choice of one entry, which can be searched if there are many."""
+    return select(id, label, labels, value, searchable=len(labels) > 12, w=300, **props)
 
 
 def other_features(view: View) -> list[Feature]:
@@ -105,9 +92,9 @@ def register_row_picker(app: Dash, name: str, *, own: bool = False) -> None:
 
     @live(app, f"{name}-rows")
     def show(view: View) -> Component | None:
-        entries = [{"value": key, "label": title} for key, title in rows(view, own=own).items()]
+        entries = rows(view, own=own)
         if len(entries) == 1:
             return None
         value = _own(view) if own else json.dumps(within(view, None))
         header = about(view.recipe.perspective, view.recipe.subcollection)
-        return select(f"{name}-row", "Follow", entries, value, **header)
+        return wide_select(f"{name}-row", "Follow", entries, value, **header)

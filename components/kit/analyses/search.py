@@ -15,6 +15,7 @@ from components.kit.feedback import notice
 from components.kit.live.area import live
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
+from components.kit.selects import select
 
 ORDERS = {1: "Single features", 2: "Pairs", 3: "Triples"}
 RULES = {
@@ -56,7 +57,7 @@ def register(app: Dash, id: str, *, rules: bool) -> None:
         orders = {"auto": "Automatic"} | {str(order): name for order, name in ORDERS.items()}
         number = {"size": "xs", "hideControls": True, "debounce": True, "allowNegative": False}
         controls = [
-            _select(f"{id}-order", "Search up to", orders, str(search.max_order or "auto"), 130),
+            select(f"{id}-order", "Search up to", orders, str(search.max_order or "auto"), w=130),
             dmc.NumberInput(
                 id=f"{id}-seed", label="Seed", value=search.seed, allowDecimal=False, w=64, **number
             ),
@@ -67,7 +68,7 @@ def register(app: Dash, id: str, *, rules: bool) -> None:
                 0, dmc.NumberInput(id=f"{id}-overlap", label=label, value=value, w=96, **number)
             )
         if rules:
-            controls.insert(0, _select(f"{id}-rule", "Rule", RULES, search.rule, 240))
+            controls.insert(0, select(f"{id}-rule", "Rule", RULES, search.rule, w=240))
         return toolbar(*controls)
 
     def bind(control: str, field: str) -> None:
@@ -85,10 +86,3 @@ def register(app: Dash, id: str, *, rules: bool) -> None:
     if rules:
         bind("rule", "rule")
         bind("overlap", "max_overlap")
-
-
-def _select(id: str, label: str, options: dict[str, str], value: str, width: int) -> Component:
-    data = [{"value": key, "label": name} for key, name in options.items()]
-    return dmc.Select(
-        id=id, label=label, data=data, value=value, allowDeselect=False, size="xs", w=width
-    )

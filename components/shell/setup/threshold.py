@@ -10,7 +10,6 @@ from ceda_core.columns import parse_cuts
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.text import number_text
-from components.kit.live.edits import changed
 from components.kit.live.view import View
 from components.shell.setup.panel import QuestionPanel, field
 
@@ -37,8 +36,7 @@ def _accept(view: View, question: Question, recipe: Recipe, given: dict[str, Any
     cuts = parse_cuts(typed, view.table.attrs.get("decimal", ".")) if typed else None
     if cuts and len(cuts) > 1:
         raise CedaError(f"Give one number as the threshold, not “{typed}”.")
-    choice = changed(recipe.column(name), cuts=cuts)
-    return changed(recipe, columns=recipe.columns | {name: choice})
+    return recipe.with_column(name, cuts=cuts)
 
 
 PANEL = QuestionPanel(_layout, _accept)

@@ -1,0 +1,26 @@
+"""Controls that offer a list."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash.development.base_component import Component
+
+
+def entries(labels: Mapping[Any, str]) -> list[dict[str, str]]:
+    """Each value's label, as the `data` of a Mantine control."""
+    return [{"value": str(value), "label": label} for value, label in labels.items()]
+
+
+def select(
+    id: Any, label: str | None, labels: Mapping[Any, str], value: str | None, **props: Any
+) -> Component:
+    """A small list, of which one entry stays chosen."""
+    props = {"size": "xs", "allowDeselect": False, **props}
+    return dmc.Select(id=id, label=label, data=entries(labels), value=value, **props)
+
+
+def segments(id: str, labels: Mapping[Any, str], value: str | None = None) -> Component:
+    """A few entries side by side. By default the first is chosen."""
+    data = entries(labels)
+    return dmc.SegmentedControl(id=id, data=data, value=value or data[0]["value"], size="xs")
