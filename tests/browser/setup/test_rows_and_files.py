@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_data import pick
+from tests.browser.setup.test_data import pick
 from tests.cohort.test_other_tables import FIRST, RECODED, SECOND
 from tests.cohort.test_rows import counted_table, events, people, visits
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.browser.setup.test_setup import opened
 from tests.browser.test_every_page import later_sections
-from tests.browser.test_setup import opened
 from tests.confounded import confounded
 
 
