@@ -86,7 +86,8 @@ def network_figure(result: Associations, links: pd.DataFrame) -> go.Figure:
     radius = int(np.clip(3.4 * len(nodes), 170, 320))
     room = 150 if crowded else 45
     reach = 1 + room / radius
-    hidden = {"visible": False, "fixedrange": True, "range": [-reach, reach]}
+    # Left to itself, Plotly keeps the ring round by widening a range, and never narrows it again.
+    hidden = {"visible": False, "fixedrange": True, "range": [-reach, reach], "constrain": "domain"}
     figure = theme.figure(
         2 * (radius + room),
         showlegend=False,

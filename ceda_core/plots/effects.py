@@ -32,9 +32,15 @@ def terms_forest(terms: pd.DataFrame, effect: Effect) -> go.Figure:
 
 
 def effects_forest(result: Effects) -> go.Figure:
-    """Ratios against the reference level, with their 95% intervals, one level after another."""
-    levels = list(result.table["level"].unique())
-    table = result.table.sort_values("level", key=lambda c: c.map(levels.index), kind="stable")
+    """Ratios against the reference level, with their 95% intervals, one level after another.
+
+    A level that is estimable nowhere is left out.
+    """
+    table = result.table
+    if (estimable := table.groupby("level")["ratio"].transform("count") > 0).any():
+        table = table[estimable]
+    levels = list(table["level"].unique())
+    table = table.sort_values("level", key=lambda c: c.map(levels.index), kind="stable")
     rows = table.to_dict("records")
     names = [
         f"{row['level']} in {row['subcollection']}" if len(levels) > 1 else row["subcollection"]

@@ -65,9 +65,9 @@ def forest(
     left = [theme.wrap(name, 62 if lines == 1 else 52, lines) for name in names]
     right = ["<br>".join(theme.wrap(x, 64, 1) for x in note.split("\n")) for note in notes]
     figure = theme.figure(
-        84 + max(18 + 10 * lines, 19 * lines) * len(names),
+        88 + max(18 + 10 * lines, 19 * lines) * len(names),
         showlegend=False,
-        margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 50},
+        margin={"t": 24, "l": theme.room(left), "r": theme.room(right), "b": 54},
         xaxis=axis,
         yaxis=theme.named_axis(left, downwards=True, ticklabelstandoff=10),
         yaxis2=theme.named_axis(right, downwards=True, side="right", overlaying="y"),

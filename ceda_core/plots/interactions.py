@@ -48,7 +48,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
         yaxis=upright_axis(result.measure),
     )
     # The intervals of a few patients would fill the plot, so those lines start switched off.
-    least = MIN_GROUP if table["n"].max() >= MIN_GROUP else 0
+    large = _large_somewhere(table)
     for index, levels in enumerate(categories):
         rows = table.iloc[index :: len(categories)]
         named, colour = conditions(result, levels), theme.SERIES[index % len(theme.SERIES)]
@@ -57,7 +57,7 @@ def joint_risks_figure(result: Interactions) -> go.Figure:
             x=(np.arange(len(blocks)) + shift).tolist(),
             y=rows["risk"].tolist(),
             name=theme.escape(" · ".join(levels)),
-            visible=True if rows["n"].max() >= least else "legendonly",
+            visible=True if large[index] else "legendonly",
             mode="lines+markers" if len(blocks) <= 8 else "markers",
             line={"color": colour, "width": 1.5},
             marker={"size": 9, "symbol": SYMBOLS[index % len(SYMBOLS)]},
@@ -82,9 +82,12 @@ def panels_figure(result: Interactions) -> go.Figure:
     """A block for each sub-collection, with a panel for each joint category.
 
     All panels are drawn on one pair of axes, a unit square each, because a hundred subplots take
-    seconds to draw. The panels of a block share their scale of entropy.
+    seconds to draw. The panels of a block share their scale of entropy. A category that is too
+    small to test in every sub-collection has none.
     """
-    table = result.table
+    drawn = np.flatnonzero(_large_somewhere(result.table))
+    table, all_overlaps = result.table.iloc[drawn], [result.overlaps[at] for at in drawn]
+    totals = result.table.groupby("subcollection")["n"].sum()
     size = table["levels"].nunique()
     across = size if size <= PANELS_ACROSS else 3 if size in (6, 9) else PANELS_ACROSS
     depth = ceil(size / across) + HEADING + GAP
@@ -99,10 +102,10 @@ def panels_figure(result: Interactions) -> go.Figure:
     curves: dict[str, list[Floats]] = {key: [] for key in ("null", "+", "-", "mix")}
     texts: list[tuple[float, float, str, str]] = []
     for block, start in enumerate(range(0, len(table), size)):
-        rows, overlaps = table.iloc[start : start + size], result.overlaps[start : start + size]
+        rows, overlaps = table.iloc[start : start + size], all_overlaps[start : start + size]
         draws = np.concatenate([[], *(d for o in overlaps if o for d in (o.null, o.alternative))])
         span = (draws.min(), draws.max() + 1e-3) if len(draws) else (0, 1)
-        texts.append((0, block * depth, _heading(result, rows), "bottom right"))
+        texts.append((0, block * depth, _heading(result, rows.iloc[0], totals), "bottom right"))
         directions = signs(rows, rows["baseline"].iloc[0])
         for index, row in enumerate(rows.to_dict("records")):
             x, y = index % across + 0.01, block * depth + HEADING + index // across
@@ -112,7 +115,7 @@ def panels_figure(result: Interactions) -> go.Figure:
                 curves[directions[index]].append(_outline(overlap.alternative, span, x, y))
                 texts.append((x, y + 0.69, f"{span[0]:.2f}", "bottom right"))
                 texts.append((x + 0.9, y + 0.69, f"{span[1]:.2f}", "bottom left"))
-                note = f"CE; overlap {text.number(row['overlap'], 2)}"
+                note = f"overlap {text.number(row['overlap'], 2)}"
                 texts.append((x + 0.45, y + 0.69, note, "bottom center"))
 
     _add_curves(figure, curves, result.measure)
@@ -130,9 +133,14 @@ def panels_figure(result: Interactions) -> go.Figure:
     return figure
 
 
-def _heading(result: Interactions, rows: pd.DataFrame) -> str:
-    title = "; ".join(filter(None, [result.fixed, rows["subcollection"].iloc[0]]))
-    n, risk = rows["n"].sum(), result.measure.value(rows["baseline"].iloc[0])
+def _large_somewhere(table: pd.DataFrame) -> np.ndarray:
+    largest = table.groupby("levels")["n"].transform("max").to_numpy()
+    return largest >= (MIN_GROUP if largest.max() >= MIN_GROUP else 0)
+
+
+def _heading(result: Interactions, row: pd.Series, totals: pd.Series) -> str:
+    title = "; ".join(filter(None, [result.fixed, row["subcollection"]]))
+    n, risk = totals[row["subcollection"]], result.measure.value(row["baseline"])
     size = f"{text.counted(n, 'patient')}, {result.measure.noun} {risk}" if n else "no patients"
     heading = f"<b>{theme.wrap(title, 90, 1)}</b>  ({theme.escape(size)})"
     return f'<span style="font-size:13px">{heading}</span>'
@@ -142,9 +150,8 @@ def _captions(
     result: Interactions, row: dict, direction: str, x: float, y: float, width: int
 ) -> list[tuple[float, float, str, str]]:
     lines = [
-        # The level comes first, so that a long label is what gets cut short.
-        f"<b>{theme.wrap(level, width - 10, 1)}</b> · "
-        + theme.wrap(label, max(width + 4 - len(level), 10), 1)
+        f"{theme.wrap(label, max(width + 4 - len(level), 10), 1)}: "
+        f"<b>{theme.wrap(level, width - 10, 1)}</b>"
         for label, level in zip(result.labels, row["levels"], strict=True)
     ]
     if row["n"]:

@@ -97,7 +97,9 @@ def drops_heatmap(result: SubcollectionRankings, shares: bool = False) -> go.Fig
     def shown(cell: dict | None) -> str:
         if cell is None:
             return ""
-        value = text.number(100 * cell[key], 1) + "%" if shares else text.number(cell[key], 4)
+        value = (
+            text.number(100 * max(cell[key], 0), 1) + "%" if shares else text.number(cell[key], 4)
+        )
         return " ".join(filter(None, [value * few, "●" * cell["major"]]))
 
     figure = theme.figure(
@@ -114,7 +116,7 @@ def drops_heatmap(result: SubcollectionRankings, shares: bool = False) -> go.Fig
         # The darkest shade stays light enough for dark text.
         colorscale=[theme.AMOUNT_SCALE[0], (1, "#5FB0AA")],
         colorbar={
-            "title": {"text": "Share of H" if shares else "Adjusted<br>drop"},
+            "title": {"text": "Share<br>explained" if shares else "Adjusted<br>drop"},
             "tickformat": ".0%" if shares and top > 0.05 else ".1%" if shares else "",
             "thickness": 12,
             "outlinewidth": 0,

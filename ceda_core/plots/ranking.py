@@ -130,7 +130,7 @@ def curve_figure(curve: RiskCurve) -> go.Figure:
     figure.add_scatter(
         x=steps["value"].tolist(),
         y=steps["risk"].tolist(),
-        name="Each step of patients",
+        name="Observed",
         mode="markers",
         marker={"color": theme.INK, "symbol": "circle-open", "size": sizes.tolist()},
         cliponaxis=False,

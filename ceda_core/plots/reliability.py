@@ -44,7 +44,7 @@ def _histograms(series: Mapping[str, tuple[Floats, str]], observed: float, title
         barmode="overlay",
         bargap=0.05,
         legend={"y": 1.1},
-        xaxis={"title": {"text": title}, "ticklabelstandoff": 5},
+        xaxis={"title": {"text": title}},
         yaxis={"title": {"text": "Simulations"}},
     )
     for name, (values, colour) in series.items():

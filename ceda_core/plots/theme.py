@@ -54,7 +54,7 @@ _TEMPLATE = go.layout.Template(
         },
         "hovermode": "closest",
         "hoverlabel": {"align": "left", "namelength": 0},
-        "xaxis": _AXIS,
+        "xaxis": _AXIS | {"ticklabelstandoff": 4},
         "yaxis": _AXIS,
     }
 )

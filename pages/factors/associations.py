@@ -52,7 +52,7 @@ def layout() -> Component:
     network = card(
         "Which features go together?",
         "Linked features share information, so one may partly stand in for the other. "
-        "Thicker links are closer. Click a link for the pair's table.",
+        "Thicker links are closer (MCE 0 is closest, 1 unrelated). Click one for its table.",
         live_area("associations-network"),
         actions=[slider],
     )

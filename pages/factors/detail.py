@@ -40,9 +40,8 @@ def layout() -> list[Component]:
     return [
         card(
             "Who has which outcome (contingency table)",
-            "Each row is one category of patients. ▲ is above and ▼ below all of them. A cell "
-            "takes the colour of the side that it pushes its row to, the more the further it is "
-            "from expectation.",
+            "Orange and ▲ mean more events or higher values than among all patients, and blue and "
+            "▼ the reverse. Colour is stronger where a count is further from expectation.",
             live_area("factors-table"),
             actions=[cells, download_button("factors-table-csv")],
         ),
@@ -55,7 +54,7 @@ def layout() -> list[Component]:
         ),
         card(
             "Could it be chance?",
-            "A real factor leaves less uncertainty than noise: its line is left of both heaps.",
+            "The heaps are what chance gives. A real factor's dashed line lies left of both.",
             live_area("factors-noise"),
         ),
     ]

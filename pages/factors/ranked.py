@@ -3,6 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 import pandas as pd
 from dash import Dash, Input, State
 from dash.development.base_component import Component
@@ -21,7 +22,7 @@ from components.kit.selects import segments
 
 GRID = "factors-grid"
 MOST_ROWS = 1500
-_DIRECTION = "By its trend or threshold, with nothing but the covariates held equal."
+_DIRECTION = "By its trend, threshold or highest level, with only the covariates held equal."
 
 
 def entropy_text(value: float) -> str:
@@ -33,13 +34,13 @@ def _ratio(value: float) -> str:
     return text.number(value, 1) if text.defined(value) else "–"
 
 
-_SET = GridColumn("name", "Features", width=280)
+_SET = GridColumn("name", "Features", width=230)
 _ADJUSTED = GridColumn(
     "adjusted_drop",
     "Beyond chance (adjusted drop)",
     entropy_text,
     help="The CE-drop minus its mean under shuffled responses. The table is sorted by it.",
-    width=120,
+    width=140,
 )
 _SHARE = GridColumn(
     "share",
@@ -47,7 +48,7 @@ _SHARE = GridColumn(
     lambda share: text.percent(share) if text.defined(share) else "–",
     help="Of the uncertainty, beyond chance. The grey end of a bar is what chance would explain.",
     bar=("bar", "whole_bar"),
-    width=125,
+    width=150,
 )
 _RAW = [
     GridColumn(
@@ -106,7 +107,8 @@ def layout() -> Component:
     )
     return card(
         "Ranking",
-        "The top rows say most about the response. Choose a row to see its table and plots below.",
+        "Each row is judged alone, so a major one may repeat a stronger one. Choose a row to see "
+        "its table and plots below.",
         controls,
         live_area("factors-ranked"),
         actions=[download_button("factors-csv", "Download all sets")],
@@ -173,11 +175,18 @@ def _direction(view: View, ranking: Ranking, row: Any) -> str:
         return ""
     [name] = row.features
     if name not in ranking.trends.index or (trend := ranking.trends.loc[name])["own_p"] > 0.01:
-        return "Some levels"
+        return "Some levels" if ranking.adjusted_for else _highest(view, name)
     feature = view.cohort.feature(name)
     if feature.ordering and feature.values is not None and feature.ordering.edges:
         return "Higher values" if trend["rises"] else "Lower values"
     return feature.levels[(feature.ordering.steps - 1 if feature.ordering else 1) * trend["rises"]]
+
+
+def _highest(view: View, name: str) -> str:
+    """By the lower end of its interval, so that a few patients do not decide."""
+    feature = view.cohort.feature(name)
+    risks = view.cohort.response.risks(feature.codes, len(feature.levels))
+    return feature.levels[np.nan_to_num(risks.low, nan=-np.inf).argmax()]
 
 
 def _shown(view: View, ranking: Ranking, table: pd.DataFrame) -> pd.DataFrame:

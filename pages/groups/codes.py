@@ -25,7 +25,7 @@ LISTED = 60
 COLUMNS = [
     GridColumn("code", "Code-ID", width=135),
     GROUP,
-    GridColumn("outcome", "Nearly all have", width=130),
+    GridColumn("outcome", "Outcome of nearly all", width=130),
 ]
 
 

@@ -31,7 +31,7 @@ GRID = "groups-grid"
 KEY = ["features", "levels"]
 MOST_ROWS = 1500
 
-_DIRECTION = GridColumn("sign", "Direction", tone="direction", width=110)
+_DIRECTION = GridColumn("sign", "Direction", tone="direction", width=125)
 _OVERLAP = GridColumn(
     "overlap", "Overlap", text.number, help="Of the two distributions below.", width=75
 )
@@ -47,8 +47,8 @@ def layout() -> list[Component]:
     return [
         card(
             "The leading groups",
-            "What to expect in new patients of a few groups, of which each adds to the others. "
-            "“Returns” is how often four fifths of the patients would confirm a group again.",
+            "What to expect in new patients. “Returns” is how often a search of four fifths of "
+            "the patients would find the group again.",
             live_area("groups-top"),
             actions=[live_area("groups-search")],
         ),
@@ -133,7 +133,8 @@ def register(app: Dash) -> None:
         )
         keys = list(zip(rows["features"], rows["levels"], strict=True))
         selected = selected_key(chosen) if selected_key(chosen) in keys else next(iter(keys), None)
-        overlap = [_OVERLAP] if groups.table["overlap"].notna().any() else []
+        # Only the published rules go by the overlap.
+        overlap = [_OVERLAP] if groups.rule != "adjusted" and table["overlap"].count() else []
         columns = [
             GROUP,
             _DIRECTION,

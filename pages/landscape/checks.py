@@ -63,8 +63,8 @@ _NEW_RATIO = GridColumn(
 _SHOWN = [
     GROUP,
     DIRECTION,
-    GridColumn("found", f"Found in {1 - HELD_OUT:.0%}", text.roughly, width=120),
-    GridColumn("held", "And clear in the rest", text.roughly, width=120),
+    GridColumn("found", "Splits that found it", text.roughly, width=120),
+    GridColumn("held", "Splits in which it also held", text.roughly, width=120),
     GridColumn("verdict", "Verdict", width=110),
 ]
 
@@ -72,15 +72,15 @@ _SHOWN = [
 def held_layout() -> list[Component]:
     """The check of the leading groups, and that of a whole search."""
     reading = (
-        f"The groups of the Findings page, in {SPLITS} splits of the patients. A group held if, in "
-        "half of them or more, it stood out in one part and then clearly differed in the other."
+        f"The patients were split {SPLITS} times. A group held if, in half of the splits or more, "
+        f"it stood out in {1 - HELD_OUT:.0%} of the patients and then clearly differed in the rest."
     )
     return [card("Do the leading groups hold?", reading, live_area("landscape-shown")), _new_card()]
 
 
 def _new_card() -> Component:
     return card(
-        "Does it hold?",
+        "Does the whole search hold in new patients?",
         "Bins and groups are frozen, then tried on patients who had no part in finding them. "
         "Holding a share out needs a new search, whose groups may differ from those above.",
         html.Div(
@@ -165,10 +165,10 @@ def register(app: Dash) -> None:
             GROUP,
             DIRECTION,
             SIZE,
-            _times("resampled", "Other samples", result.samples),
+            _times("resampled", "Came back in other samples", result.samples),
         ]
         if counts := result.bin_counts:
-            title = f"With {', '.join(map(str, counts))} bins"
+            title = f"Came back with {text.listing(map(str, counts), last=' or ')} bins"
             columns.append(_times("rebinned", title, len(counts)))
         total = text.counted(len(result.table), "group")
         steady = int((result.table["resampled"] >= 0.8).sum())

@@ -55,9 +55,9 @@ _ODDS = [
 def layout() -> Component:
     """The card of the odds table."""
     return card(
-        "Odds table of two synthesised variables",
-        "Patients by how many groups of a ▲ and of a ▼ branch they are in. A cell is coloured if "
-        "its interval excludes the overall figure. Only the two whole sides can be held out.",
+        "Patients by how many groups they are in (odds table)",
+        "Rows count a patient's ▲ groups and columns their ▼ groups. A cell is coloured if it "
+        "clearly differs from all patients.",
         live_area("landscape-odds-controls"),
         live_area("landscape-odds"),
         actions=[download_button("landscape-odds-csv")],
@@ -76,8 +76,9 @@ def register(app: Dash) -> None:
         fields = []
         for side, (direction, title) in _SIDES.items():
             options = {
-                name: f"{branch.title}, {text.counted(len(branch.columns), 'group')}"
-                for name, branch in land.choices(direction).items()
+                name: f"{branch.title if at else f'All ({name})'}, "
+                f"{text.counted(len(branch.columns), 'group')}"
+                for at, (name, branch) in enumerate(land.choices(direction).items())
             }
             if options:
                 cuts = dmc.TextInput(
@@ -90,11 +91,11 @@ def register(app: Dash) -> None:
                 )
                 fields += [
                     select(
-                        f"landscape-{side}", f"{title} branch", options, next(iter(options)), w=300
+                        f"landscape-{side}", f"{title} branch", options, next(iter(options)), w=240
                     ),
                     cuts,
                 ]
-        return toolbar(*fields, select("landscape-fit", "Figures from", _FITS, "held-out", w=220))
+        return toolbar(*fields, select("landscape-fit", "Figures from", _FITS, "held-out", w=170))
 
     @live(app, "landscape-odds", *_INPUTS, *shared.INPUTS)
     def show(view: View, *values: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The heatmap, and the line above it that says what is chosen."""
+"""The heatmap, and the bar that says what is chosen."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Colour marks who is in each group: ▲\u00a0higher, ▼\u00a0lower.",
+        "Rows are patients, and columns are ▲\u00a0higher or ▼\u00a0lower groups.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -54,20 +54,29 @@ def register(app: Dash) -> None:
         )
         shape = {name: settings.all[name] for name in ("order", "clusters", "branches")}
         return [
-            _bar(view, land, focus),
+            _overview(land, focus),
             graph(figure, "Risk landscape", id=FIGURE, pin=pin_button(view, "landscape", **shape)),
+            html.Div(_bar(land, focus), id="landscape-chosen", role="status"),
             _footnote(land),
         ]
 
 
-def _bar(view: View, land: Landscape, focus: Focus) -> Component:
-    start, stop = focus.window or (0, view.cohort.n)
-    hint = "Click a block to describe it, or drag down the picture to zoom in to single patients."
+def _hint(land: Landscape, focus: Focus) -> str:
+    start, stop = focus.window or (0, len(land.order))
     if stop - start <= MAX_BANDS:
-        hint = "Each row is one patient. Click one to open them below."
+        return "Each row is one patient. Click one to open them below."
+    return "Click a block to describe it, or drag down the picture to zoom in to single patients."
+
+
+def _overview(land: Landscape, focus: Focus) -> Component:
+    """It stays while something is chosen, so that a click does not move the picture."""
+    lines = [html.Strong(wording.overview(land)), html.P(_hint(land, focus), className="muted")]
+    return html.Div(lines, id="landscape-overview")
+
+
+def _bar(land: Landscape, focus: Focus) -> Component | None:
     if focus.span is None:
-        lines = [html.Strong(wording.overview(land)), html.Span(hint, className="muted")]
-        return html.Div(html.Div(lines), id="landscape-bar", role="status")
+        return None
     if focus.stand_in:
         cluster = land.clusters["cluster"].iloc[land.cluster_at(focus.span[0])]
         lines = [
@@ -75,9 +84,9 @@ def _bar(view: View, land: Landscape, focus: Focus) -> Component:
             html.Span("The framed row is their nearest neighbour.", className="muted"),
         ]
         back = toolbar(button("Show all", ZOOM_OUT, kind="quiet"))
-        return html.Div([html.Div(lines), back], id="landscape-bar", role="status")
+        return html.Div([html.Div(lines), back], id="landscape-bar")
     chosen = land.block(focus.span[0], focus.span[1], focus.branch)
-    detail = wording.traits(chosen, 2) if focus.chosen else hint
+    detail = wording.traits(chosen, 2) if focus.chosen else None
     can_zoom = focus.chosen not in (None, focus.window) and focus.span[1] - focus.span[0] > 1
     actions = toolbar(
         button("Zoom in", ZOOM_IN) if can_zoom else None,
@@ -85,7 +94,7 @@ def _bar(view: View, land: Landscape, focus: Focus) -> Component:
         button("Show all" if focus.window else "Clear", ZOOM_OUT, kind="quiet"),
     )
     lines = [html.Strong(wording.headline(land, chosen)), html.Span(detail, className="muted")]
-    return html.Div([html.Div(lines), actions], id="landscape-bar", role="status")
+    return html.Div([html.Div(lines), actions], id="landscape-bar")
 
 
 def _footnote(land: Landscape) -> Component:
@@ -100,7 +109,7 @@ def _footnote(land: Landscape) -> Component:
         )
     counts = " and ".join(f"its {noun}" for noun in (*land.measure.tallied.values(), "size"))
     return html.P(
-        f"{rest}Dots below a column mark its group's conditions. A fainter band has fewer of its "
+        f"{rest}Marks below a column mark its group's conditions. A fainter band has fewer of its "
         "patients in the group. Beside each cluster is "
         f"the {land.measure.noun} to expect in new patients, with {counts}.",
         className="muted",

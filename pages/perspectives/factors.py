@@ -19,7 +19,7 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from pages.perspectives.overview import ROW, factor_names, searched
 
-UNITS = ["Adjusted drop", "Share of H"]
+UNITS = ["Share explained", "Adjusted drop"]
 COLUMNS = [
     GridColumn("title", "Sub-collection", width=220),
     GridColumn("n", "Patients", width=90),
@@ -32,9 +32,8 @@ def layout() -> Component:
     unit = dmc.SegmentedControl(id="perspectives-unit", data=UNITS, value=UNITS[0], size="xs")
     return card(
         "What explains the outcome in each?",
-        "Stronger colour explains more; ● marks a major factor. One found here but not there may "
-        "only have had more patients: “One feature's effect” tests the difference. Each is "
-        "judged alone, so Findings may leave out one that repeats another.",
+        "Stronger colour explains more, and ● marks a feature that, taken alone, beats chance. A "
+        "missing ● may only mean fewer patients: “One feature's effect” tests for a difference.",
         live_area("perspectives-factors"),
         actions=[unit, download_button("perspectives-drops-csv")],
     )
@@ -52,7 +51,7 @@ def register(app: Dash) -> None:
     def show(view: View, unit: str, row: str | None) -> Any:
         if (result := searched(view)) is None:
             return None
-        within, shares = perspective_controls.within(view, row), unit == UNITS[1]
+        within, shares = perspective_controls.within(view, row), unit == UNITS[0]
         # All sub-collections are searched together, and the row is picked afterwards.
         pins = [
             pin_across(view, "drops", {}, options=within, shares=shares),

@@ -76,11 +76,12 @@ FAULTS = """() => {
   };
   for (const table of all("#page :is(.grid, table)").filter((each) => box(each).width)) {
     const say = (what) => found.push(`${table.id || table.className}: ${what}`);
-    const isPreview = table.id === "data-rows"; // It has a file's every column, and scrolls.
+    // The preview of a file has its every column, and a report's table its printed shape.
+    const scrolls = table.matches("#data-rows, .report-table > table");
     const edge = Math.min(box(table).right, box(table.closest(".card") ?? table).right);
     for (const cell of all(".ag-cell, .ag-header-cell-text, th, td", table)) {
       const isCut = cell.scrollWidth > cell.clientWidth + 1;
-      const isOff = !isPreview && box(cell).right > edge + 2;
+      const isOff = !scrolls && box(cell).right > edge + 2;
       if (isCut || isOff) say(`“${cell.textContent}” is cut off`);
       if (brokenWord(cell)) say(`“${brokenWord(cell)}” is broken`);
     }

@@ -56,7 +56,7 @@ def test_the_tour_tells_the_results(ceda):
     assert all(condition in combined for condition in who.split(" + "))
     expect(text).to_contain_text(exact)
     turn(5)
-    expect(text).to_contain_text(page.locator("#landscape-bar strong").inner_text())
+    expect(text).to_contain_text(page.locator("#landscape-overview strong").inner_text())
     turn(6)
     expect(text).to_contain_text(page.locator(".spotlight .headline").inner_text())
 

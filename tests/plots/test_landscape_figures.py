@@ -37,8 +37,10 @@ def test_the_dots_below_a_column_are_its_group_s_conditions(cohort):
             if column is not None:
                 read.setdefault(column, set()).add(unescape(figure.layout.yaxis3.ticktext[row]))
     assert read == dict(enumerate(map(set, land.table["conditions"])))
+    key = figure.layout.annotations[0].text
     for branch in land.branches:
         assert set(branch.words) <= set().union(*map(read.get, branch.columns))
+        assert f"<b>{branch.name}</b> {branch.words[0][:20]}" in unescape(key)
 
 
 def test_a_files_text_stays_text(cohort):

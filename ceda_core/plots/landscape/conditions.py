@@ -10,6 +10,8 @@ from ceda_core.plots.landscape.trees import Trace
 
 ROW = 14
 """In pixels."""
+LONGEST = 44
+"""A label's characters."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,9 @@ class Conditions:
         """In pixels."""
         return ROW * len(self.rows)
 
-    def axis(self, longest: int, **options: Any) -> dict[str, Any]:
-        """Labels of up to `longest` characters, on the right."""
-        labels = [theme.escape(_shortened(condition, longest)) for condition in self.rows]
+    def axis(self, **options: Any) -> dict[str, Any]:
+        """With its labels on the right."""
+        labels = [theme.escape(_shortened(condition, LONGEST)) for condition in self.rows]
         looks = {
             "side": "right",
             "tickfont": {"size": 11},

@@ -3,6 +3,7 @@
 The first traces are the branches, in order, so a click's trace number names its branch.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,21 @@ from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.landscape.conditions import Conditions
-from ceda_core.plots.landscape.strips import strips
+from ceda_core.plots.landscape.strips import DrawnStrip, strips
 from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
 
 Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
 
-_BODY, _TREE, _LEGEND_LINE = 420, 62, 20
-"""Heights in pixels."""
+_BANDS, _PATIENTS, _TREE, _KEY_LINE = 270, 420, 48, 15
+"""Heights in pixels. Bands leave room for the first conditions on a laptop's screen."""
 _EMPTY = "#F7F8F9"
 _GAP = 0.008
 _MOST_NAMES = 32
+_ABOVE = {
+    **{"xref": "paper", "x": 0, "xanchor": "left", "yref": "paper", "y": 1, "yanchor": "bottom"},
+    **{"align": "left", "showarrow": False, "font": {"size": 11}},
+}
 
 
 def landscape_figure(
@@ -34,26 +39,24 @@ def landscape_figure(
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
     conditions = Conditions.of(land.table)
-    height = _TREE + _BODY + conditions.height + 6
-    body = [1 - (_TREE + _BODY) / height, 1 - _TREE / height]
+    height = _TREE + _body(view) + conditions.height + 6
+    body = [1 - (_TREE + _body(view)) / height, 1 - _TREE / height]
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
         "xaxis": _describing_axis(land, [left, edge]),
         "yaxis": _patient_axis(view, body, f"x{len(beside) + 2}", compact),
         "xaxis2": {"domain": [0, left], **hidden},
-        "yaxis2": {"domain": [body[1], 1], "range": [-0.5, 1.05], **hidden},
-        "yaxis3": conditions.axis(
-            26 if compact else 44, domain=[0, conditions.height / height], anchor="x"
-        ),
+        "yaxis2": {"domain": [body[1], 1], "range": [-0.7, 1.05], **hidden},
+        "yaxis3": conditions.axis(domain=[0, conditions.height / height], anchor="x"),
     }
-    traces, pixels = _branches(view), 260 if compact else 620
+    traces, pixels = _branches(view), 200 if compact else 620
     traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, pixels)]
     dots = conditions.traces(float(np.clip(pixels / len(land.table), 6, 10)))
     traces += [trace | {"yaxis": "y3"} for trace in dots]
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
-        # A strip is too narrow for its name, so a number ties it to its legend.
+        # A strip is too narrow for its name, so a number ties it to the key.
         layout[f"xaxis{at + 3}"] = theme.named_axis(
             [str(at + 1)],
             domain=[start, min(edge, 1)],
@@ -62,11 +65,9 @@ def landscape_figure(
             ticks="",
             fixedrange=True,
         )
-        above = 1 + (len(beside) - at - 1) * _LEGEND_LINE / height
-        layout[f"legend{at + 2}"] = _legend(f"{at + 1}. {strip.title}", above)
-        places = {"xaxis": f"x{at + 3}", "legend": f"legend{at + 2}"}
-        traces += [trace | places for trace in (strip.hovers, *strip.areas)]
-    top = _LEGEND_LINE * (len(beside) + 2 * compact + 1)
+        traces += [trace | {"xaxis": f"x{at + 3}"} for trace in (strip.hovers, *strip.areas)]
+    key = list(_key(land, beside, 480 if compact else 760))
+    top = _KEY_LINE * len(key) + 10
     # The conditions' labels start under the strips.
     right = max(
         theme.room(layout["yaxis"]["ticktext"], 13),
@@ -76,12 +77,18 @@ def landscape_figure(
         top + height + 10,
         margin={"l": 10, "r": right, "t": top, "b": 10},
         shapes=_rules(land, outline),
+        showlegend=False,
+        annotations=[{"text": "<br>".join(key), **_ABOVE}],
         dragmode=False if compact else "zoom",
         **layout,
     )
     # Either would have Plotly measure every label, which doubles the time of a first draw.
     figure.layout.template.layout.xaxis.update(automargin=False, title=None)
     return figure.add_traces(traces)
+
+
+def _body(view: Bands) -> int:
+    return _PATIENTS if view.names else _BANDS
 
 
 def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) -> dict[str, Any]:
@@ -92,7 +99,7 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
     else:
         for cluster in view.landscape.clusters.to_dict("records"):
             low, high = max(cluster["start"], start), min(cluster["stop"], stop)
-            room = ((low + high) / 2 - max(ticks, default=-np.inf)) * _BODY / (stop - start)
+            room = ((low + high) / 2 - max(ticks, default=-np.inf)) * _body(view) / (stop - start)
             if low < high and room >= 13:
                 ticks[(low + high) / 2] = _cluster_label(cluster, view.landscape.measure, compact)
     return {
@@ -160,18 +167,30 @@ def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
     return theme.named_axis(labels, domain=domain, showticklabels=False, ticks="", fixedrange=True)
 
 
-def _legend(title: str, y: float) -> dict[str, Any]:
-    return {
-        "title": {"text": f"<b>{theme.wrap(title, 40, 1)}</b>", "side": "left"},
-        "orientation": "h",
-        "font": {"size": 11},
-        "bgcolor": "rgba(0,0,0,0)",
-        "x": 0,
-        "y": y,
-        "yanchor": "bottom",
-        "itemclick": False,
-        "itemdoubleclick": False,
-    }
+def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str]:
+    """The branches in words, and the strips' colours. Plotly draws text faster than legends."""
+
+    def entry(colour: str, words: str) -> str:
+        return f"<span style='color:{colour}'>■</span> {words}"
+
+    branches = [
+        entry(colour, f"<b>{branch.name}</b> {theme.wrap('; '.join(branch.words), 72, 1)}")
+        for branch, colour in zip(land.branches, theme.SERIES, strict=False)
+    ]
+    levels = [
+        [
+            f"<b>{at + 1}. {theme.wrap(strip.title, 40, 1)}</b>",
+            *(entry(area["fillcolor"], area["name"]) for area in strip.areas if area["showlegend"]),
+        ]
+        for at, strip in enumerate(beside)
+    ]
+    for line, *entries in (branches, *levels):
+        for each in entries:
+            if theme.room([longer := f"{line}\u00a0\u00a0 {each}"], 11) > pixels:
+                yield line
+                longer = each
+            line = longer
+        yield line
 
 
 def _rules(land: Landscape, outline: Outline | None) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """The two dendrograms of the risk landscape."""
 
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,7 @@ def column_tree(land: Landscape, pixels: int) -> list[Trace]:
     """The groups' tree, about `pixels` wide, with a named bar of its colour under each branch."""
     links = land.column_tree.links() - [0.5, 0.5, 0, 0, 0]
     links[:, 2:] /= max(land.column_tree.heights[-1], 1)
-    trunk, traces = np.ones(len(links), bool), []
-    for branch, colour in zip(land.branches, cycle(theme.SERIES)):
-        inside = (links[:, 0] >= branch.columns[0]) & (links[:, 1] <= branch.columns[-1])
-        trunk &= ~inside
-        traces.append(_lines(links[inside], colour))
-    return [_lines(links[trunk], theme.NEUTRAL), *traces, _bars(land, pixels)]
+    return [_lines(links), _bars(land, pixels)]
 
 
 def row_tree(land: Landscape, start: int, stop: int) -> Trace:
@@ -33,12 +27,12 @@ def row_tree(land: Landscape, start: int, stop: int) -> Trace:
     links = links[np.argsort(-links[:, 4], kind="stable")[:_MOST_LINKS]]
     # A child whose own link is not drawn reaches down to the leaves.
     links[:, 2:4] *= np.isin(links[:, 2:4], links[:, 4])
-    trace = _lines(links, theme.NEUTRAL)
+    trace = _lines(links)
     # On a plain scale the last merges of many patients would leave no room for the others.
     return trace | {"x": -np.sqrt(trace["y"]), "y": trace["x"]}
 
 
-def _lines(links: NDArray[np.float64], colour: str) -> Trace:
+def _lines(links: NDArray[np.float64]) -> Trace:
     gap = np.full((len(links), 1), np.nan)
     x, y = (np.hstack([links[:, c], gap]).ravel() for c in ([0, 0, 1, 1], [2, 4, 4, 3]))
     return {
@@ -46,7 +40,7 @@ def _lines(links: NDArray[np.float64], colour: str) -> Trace:
         "x": x.astype(np.float32),
         "y": y.astype(np.float32),
         "mode": "lines",
-        "line": {"color": colour, "width": 1.2},
+        "line": {"color": theme.NEUTRAL, "width": 1.2},
         "hoverinfo": "skip",
         "showlegend": False,
     }
@@ -56,8 +50,7 @@ def _name(branch: Branch, pixels: float) -> str:
     """As much as fits."""
     marked = f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
     worded = (f"{marked} · {'; '.join(branch.words[:count])}" for count in (2, 1))
-    feature = f"{marked} · {branch.words[0].rpartition(': ')[0]}"
-    choices = (*worded, feature, marked, branch.name, "")
+    choices = (*worded, marked, branch.name, "")
     return theme.escape(next(text for text in choices if pixels > 6.2 * len(text)))
 
 
@@ -73,8 +66,8 @@ def _bars(land: Landscape, pixels: int) -> Trace:
     return {
         "type": "bar",
         "x": [(branch.columns[0] + branch.columns[-1]) / 2 for branch in branches],
-        "y": [0.42] * len(branches),
-        "base": -0.46,
+        "y": [0.6] * len(branches),
+        "base": -0.65,
         "width": [len(branch.columns) - 0.06 for branch in branches],
         "marker": {"color": theme.SERIES[: len(branches)]},
         "text": [_name(branch, column * len(branch.columns)) for branch in branches],

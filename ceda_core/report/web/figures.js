@@ -48,13 +48,16 @@
 
   // A figure of the dashboard is explained by its card, and by the choices in the header bar.
   function captionOf(figure) {
-    const own = figure.querySelector("figcaption");
-    if (own) return own.textContent;
+    const own = figure.querySelector("figcaption")?.textContent;
+    const design = [...document.querySelectorAll(".study-note")].map((note) => note.title);
+    const isOfReport = !figure.closest("#page") || figure.closest("#report-preview");
+    if (isOfReport) return own;
     const parts = [
       figure.getAttribute("aria-label"),
-      figure.closest(".card")?.querySelector(".card-head p")?.textContent,
+      own ?? figure.closest(".card")?.querySelector(".card-head p")?.textContent,
       document.getElementById("dataset")?.textContent,
       document.getElementById("who")?.textContent,
+      ...design,
       "Exact, as on screen: small counts are not hidden",
     ];
     return parts.filter(Boolean).map((part) => part.replace(/\.?$/, ".")).join(" ");

@@ -53,7 +53,7 @@ def risk_columns(table: pd.DataFrame, measure: Measure) -> list[GridColumn]:
             "Returns",
             text.roughly,
             help="About how often four fifths of the patients would confirm it again.",
-            width=90,
+            width=95,
         ),
     ]
     further = [c for c in optional if c.name in table and table[c.name].notna().any()]

@@ -138,7 +138,7 @@ def _pin(view: View, figure: str, result: Interactions, row: str | None) -> Comp
 
 
 def _panels(name: str, result: Interactions, pin: Component) -> list[Component]:
-    table, (first, second) = result.table, result.labels
+    table, (first, second) = result.table.query("n > 0"), result.labels
     shown = table.assign(
         category=["; ".join(conditions(result, levels)) for levels in table["levels"]],
         interval=result.measure.rows(table),
@@ -156,13 +156,14 @@ def _panels(name: str, result: Interactions, pin: Component) -> list[Component]:
     return [
         card(
             "Interaction panels",
-            "Each panel simulates a category's uncertainty (row CE), as observed and as if it were "
-            "like its sub-collection. The less the two overlap, the more reliable the difference.",
+            "The less two heaps overlap, the more surely those patients differ from their "
+            "sub-collection. The heaps are simulated uncertainties (row CE). Combinations with "
+            "very few patients are only in the table below.",
             graph(panels_figure(result), f"Interaction panels of {first} and {second}", pin=pin),
         ),
         card(
             "Which adds to which?",
             RULES[result.rule],
-            grid(f"{name}-panels-grid", shown, columns, page_size=16),
+            grid(f"{name}-panels-grid", shown, columns, page_size=12),
         ),
     ]

@@ -33,7 +33,7 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 
 IN_FOREST = 30
-RATIOS_IN_CELL = 3
+RATIOS_IN_CELL = 2
 
 
 def layout(id: str = "regression") -> list[Component]:
@@ -49,8 +49,8 @@ def layout(id: str = "regression") -> list[Component]:
         ),
         card(
             "The model's estimates",
-            "The drawn ones hold other features equal, and the table sets crude ones beside "
-            "them. These intervals stand alone: they do not allow for the number of terms.",
+            "The figure holds other features equal; the table also gives each feature alone "
+            "(crude). The intervals do not allow for the number of terms.",
             live_area(f"{id}-terms"),
             actions=[download_button(f"{id}-terms-csv")],
         ),
@@ -143,7 +143,7 @@ def _beside(id: str, result: Comparison) -> list[Any]:
         p_text=[text.shuffled_p(p, result.least_p) for p in table["ceda_p_value"]],
     )
     columns = [
-        GridColumn("label", "Feature", width=130),
+        GridColumn("label", "Feature", width=170),
         GridColumn("ce", "Uncertainty left (CE)", lambda ce: text.number(ce, 4), width=110),
         GridColumn("ceda_p_value", "p, CEDA", shown="p_text", width=90),
         GridColumn("ratios", f"{model.ratio_name} (95% interval)", width=270),
@@ -214,7 +214,7 @@ def _terms(id: str, model: Regression, pin: Component) -> list[Any]:
     size = f"{text.counted(model.n, 'patient')}{events}."
     cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
     lead = f"{model.ratio_name}s with 95% intervals, from {size}"
-    columns = [GridColumn("label", "Feature", width=140), GridColumn("term", "Term", width=150)]
+    columns = [GridColumn("label", "Feature", width=140), GridColumn("term", "Term", width=220)]
     for prefix, title in kinds.items():
         figures = (table[prefix + name] for name in ("ratio", "low", "high"))
         table = table.assign(**{f"{prefix}text": list(map(model.effect.text, *figures))})
@@ -222,7 +222,7 @@ def _terms(id: str, model: Regression, pin: Component) -> list[Any]:
     if not model.problem:
         columns.append(GridColumn("p_value", "p-value", text.p_value, width=85))
         if len(known) < len(table):
-            columns.append(GridColumn("reason", "Why not estimable", width=280))
+            columns.append(GridColumn("reason", "Why not estimable", width=190))
     return [
         html.P(" ".join([lead, *model.notes, cut]), className="muted"),
         graph(terms_forest(clearest, model.effect), f"{model.ratio_name}s", pin=pin)

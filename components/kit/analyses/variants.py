@@ -27,4 +27,5 @@ def folded_variants(found: Groups, top: pd.DataFrame) -> Component | None:
         size = text.counted(len(row["variants"]), "variant")
         count = html.Span(f"({side}; {size})", className="muted")
         folds.append(html.Details([html.Summary([name, count]), html.Ul([*map(html.Li, lines)])]))
-    return html.Div([html.H3("Variants of the leading groups"), *folds]) if folds else None
+    title = html.Summary("Variants of the leading groups")
+    return html.Details([title, *folds], className="variants") if folds else None

@@ -58,7 +58,7 @@ def picker(view: View, whole: Cohort | None) -> Component:
             for levels in product(*map(_choices, columns))
         ]
         value = None if whole.response.adverse is None else json.dumps(_current(columns))
-    placeholder = "Choose" if columns else "No event by then" if whole else ""
+    placeholder = "Choose" if columns else "No event" if whole else ""
     unanswered = bool(options) and value is None
     control = pick_one(
         "reference",

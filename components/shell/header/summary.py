@@ -27,7 +27,9 @@ def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
     shown = [figure(cohort.n, cohort.study.unit)]
     response = cohort.response
     design: list[Component] = [
-        html.Span([f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence)
+        html.Span(
+            [f"{part.kind}: ", html.Strong(part.brief)], title=part.sentence, className="study-note"
+        )
         for part in cohort.study.notes
     ]
     if arms := cohort.study.arms:

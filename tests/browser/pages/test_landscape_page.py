@@ -73,7 +73,7 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     page.locator("#landscape-cluster-list").get_by_text("C", exact=True).click()
     expect(bar).to_contain_text("patients of cluster C: expect")
     ceda.press("Clear")
-    expect(bar).to_contain_text("1,500 patients and")
+    expect(bar).to_have_count(0)
     page.locator("#landscape-cluster-list").get_by_text("C", exact=True).click()
     expect(bar).to_contain_text("patients of cluster C: expect")
 
@@ -86,8 +86,8 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     rows = TABLE.set_index("patient_id").loc[downloaded(ceda, "Download patient-level")["patient"]]
     assert (len(rows), round(100 * (rows["ill"] == "Yes").mean(), 1)) == (int(size), float(risk))
 
-    drag(ceda, 0.5, 0.57)
-    expect(bar).to_contain_text("Each row is one patient")
+    drag(ceda, 0.5, 0.585)
+    expect(page.locator("#landscape-overview")).to_contain_text("Each row is one patient")
     click(ceda, 0.5, 0.5)
     expect(bar).to_contain_text("Outcome")
     name = re.match(r"P0-\d+", bar.inner_text())[0]
@@ -115,7 +115,7 @@ def test_from_a_click_on_the_heatmap_to_a_patient_and_the_download(ceda, saved):
     expect(bar).to_contain_text("The new patient would lie here")
     expect(bar).not_to_contain_text("P0-")
     ceda.press("Show all")
-    expect(bar).to_contain_text("1,500 patients and")
+    expect(bar).to_have_count(0)
 
 
 def test_a_synthesised_variable_becomes_a_perspective_without_tests_and_is_removed(ceda, saved):
@@ -132,7 +132,7 @@ def test_a_synthesised_variable_becomes_a_perspective_without_tests_and_is_remov
     ceda.press("Remove")
     recipe = ceda.state["recipe"]
     assert (recipe["derived"], recipe["perspective"]) == ([], [])
-    expect(page.locator("#landscape-bar")).to_contain_text("1,500 patients and")
+    expect(page.locator("#landscape-overview")).to_contain_text("1,500 patients and")
 
 
 def test_a_second_file_is_checked_while_the_first_stays_open(ceda, saved):
