@@ -13,7 +13,7 @@ from ceda_core.cohort.review import Review, review_of
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Origin
 from ceda_core.report import column_choices
-from ceda_core.report.compose import chosen, make_report
+from ceda_core.report.compose import chosen, report_on
 from ceda_core.report.exports import csv_text
 from ceda_core.text import STYLES, counted, listing
 
@@ -92,14 +92,14 @@ def _report(args: argparse.Namespace) -> None:
         if path.exists() and args.file.exists() and path.samefile(args.file):
             raise CedaError(f"{path} is the data itself. Choose another name for the output.")
     assessed, said = opened(args)
-    table, recipe, reviewed = assessed.table, assessed.recipe, review_of(assessed)
+    recipe, reviewed = assessed.recipe, review_of(assessed)
     sharing = recipe.sharing.model_copy(update=given(args, *_SHARING))
     if args.by and args.by not in (
         offered := column_choices(chosen(cohort_of(assessed), recipe), recipe)
     ):
         raise CedaError(f"Table 1 has no {args.by} to go by. Use {listing(offered, last=' or ')}.")
-    report = make_report(
-        table, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
+    report = report_on(
+        assessed, recipe.model_copy(update={"sharing": sharing}), Origin.of(args.file)
     )
     for path, _ in files:
         report.save(path)

@@ -55,6 +55,10 @@ class Cohort(Result):
         """Each feature's label, by its name."""
         return {feature.name: feature.label for feature in self.features}
 
+    @cached_property
+    def _by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in reversed(self.features)}
+
     @property
     def title(self) -> str:
         """Who these patients are."""
@@ -62,9 +66,8 @@ class Cohort(Result):
 
     def feature(self, name: str) -> Feature:
         """The feature called `name`."""
-        for feature in self.features:
-            if feature.name == name:
-                return feature
+        if name in self._by_name:
+            return self._by_name[name]
         shown = ", ".join(self.names[:12]) + (", …" if len(self.features) > 12 else "")
         raise CedaError(f"{name!r} is not a feature of this cohort. Its features are: {shown}.")
 

@@ -1,6 +1,9 @@
 """Everything that a report says, gathered from a table and a recipe."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -24,7 +27,7 @@ from ceda_core.report.checklist import Checklist
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import hiding
 from ceda_core.report.document import Report, style_of
-from ceda_core.report.figures import draw
+from ceda_core.report.figures import KINDS, draw
 from ceda_core.report.flow import flow
 from ceda_core.report.parts import Overview, Part, Table
 from ceda_core.report.tables import arms, follow_up, ratios, results
@@ -34,7 +37,6 @@ from ceda_core.report.tables.sites import sites
 _FACTOR_FIGURES, _MOST_TESTS, _FOREST_ROWS, _LANDSCAPE_ROWS = 2, 6, 36, 20
 
 
-@work.remembering()
 def make_report(
     table: pd.DataFrame, recipe: Recipe | TimeToEvent | str, origin: Origin | None = None
 ) -> Report:
@@ -55,15 +57,32 @@ def make_report(
         >>> make_report(table, "Stroke").title
         'Stroke: All patients'
     """
-    if not isinstance(recipe, Recipe):
-        response = Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe
-        assessed, _ = with_evident(Assessment(table, Recipe(response=response)))
-        require_answers(assessed)
-        recipe = assessed.recipe
-    assessed = Assessment(table, recipe)
+    if isinstance(recipe, Recipe):
+        return report_on(Assessment(table, recipe), recipe, origin)
+    response = Categories(columns=(recipe,)) if isinstance(recipe, str) else recipe
+    assessed, _ = with_evident(Assessment(table, Recipe(response=response)))
+    require_answers(assessed)
+    return report_on(assessed, assessed.recipe, origin)
+
+
+@work.remembering()
+def report_on(assessed: Assessment, recipe: Recipe, origin: Origin | None) -> Report:
+    """The same for a table that was assessed under this recipe, whatever its `sharing`."""
     whole, reviewed = cohort_of(assessed), review_of(assessed)
     with text.styled(style_of(recipe.sharing)):
         return _composed(whole, reviewed, recipe, origin)
+
+
+def _meanwhile(job: Callable[[], Table], analyses: Sequence[Callable[[], object]]) -> Table:
+    """Make a table, while any other core runs analyses that are reused later."""
+
+    def run(each: Callable[[], Any]) -> Any:
+        if each is job:
+            return job()
+        with suppress(CedaError):  # Whoever needs the result says what became of it.
+            return each()
+
+    return list(work.in_threads(run, [*analyses, job]))[-1]
 
 
 def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | None) -> Report:
@@ -85,13 +104,21 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
 
     work.report("Drawing the report", 0.9)
     # Counts enter the ledger in this order, and of two that conflict the earlier is shown.
-    everyone = Release.of(whole, limit)
+    everyone = Release.of(whole, limit, [*recipe.perspective, *(n for (n,) in stated.singles)])
     release = everyone.within(cohort)
     release.total("size")
     overall = findings.overall(cohort, reviewed.flow, release)
     steps, diagram = flow(reviewed, recipe, everyone, cohort)
     about_arms = findings.about_arms(cohort, SearchOptions.of(search), release)
-    tables: list[Table | None] = [baseline(release, recipe, features, why)]
+    usual = _main_pins(cohort, recipe, stated, groups)
+    needs = {KINDS[pin.figure].needs: pin for pin in usual}
+    slow = [
+        *(partial(need, cohort, recipe, pin) for need, pin in needs.items() if need),
+        partial(ratios.regression, cohort, features, search.seed),
+    ]
+    tables: list[Table | None] = [
+        _meanwhile(partial(baseline, release, recipe, features, why), slow)
+    ]
     of_arms: list[Table | None] = []
     supplement: list[Table | None] = [steps]
     if effects := arms.compared(cohort):
@@ -109,13 +136,12 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         tables.append(results.levels(release, sets, stated))
         top = findings.admitted_top(release, SearchOptions.of(search))
         about_groups = findings.groups(groups, top, stated, limit)
-        checked = findings.check_shown(cohort, groups, top)
+        checked = findings.check_shown(cohort, top, SearchOptions.of(search))
     factors = findings.factors(cohort, stated, release)
     if effects:
         supplement.append(arms.subgroups(release, effects))
     pins = list({pin.model_dump_json(): pin for pin in recipe.sharing.pins}.values())
     pinned = [draw(everyone, recipe, pin) for pin in pins]
-    usual = _main_pins(cohort, recipe, stated, groups)
     if by_site := sites(release):
         supplement.append(by_site.table)
         usual.append(Pin(figure="funnel", within=within(recipe), options={"by": by_site.by}))

@@ -1,31 +1,16 @@
-"""Weighted summaries of a column, and how far two groups lie apart in it."""
-
-from typing import NamedTuple
+"""Weighted summaries of a column, and how far some groups lie apart in it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-class Moments(NamedTuple):
-    """Of a number, or of the indicators of some levels."""
-
-    mean: NDArray
-    covariance: NDArray
-
-
-def moments(values: NDArray, weights: NDArray) -> Moments:
-    """The mean and variance, as R's `svymean` and `svyvar` give them. NaN for too few values."""
+def mean_and_sd(values: NDArray, weights: NDArray) -> NDArray:
+    """From R's `svymean` and `svyvar`. NaN for too few values."""
     if (n := len(values)) < 2:
-        return Moments(np.append(values, np.nan)[:1], np.full((1, 1), np.nan))
-    mean = np.average(values, weights=weights)
-    variance = np.average((values - mean) ** 2, weights=weights) * n / (n - 1)
-    return Moments(np.array([mean]), np.array([[variance]]))
-
-
-def level_moments(codes: NDArray, weights: NDArray, size: int) -> Moments:
-    """Each level's share, with the multinomial covariance."""
-    shares = np.bincount(codes, weights, size) / weights.sum()
-    return Moments(shares, np.diag(shares) - np.outer(shares, shares))
+        return np.append(values, [np.nan, np.nan])[:2]
+    shares = weights / weights.sum()
+    mean = shares @ values
+    return np.array([mean, np.sqrt(shares @ (values - mean) ** 2 * n / (n - 1))])
 
 
 def quartiles(values: NDArray, weights: NDArray) -> NDArray:
@@ -35,13 +20,27 @@ def quartiles(values: NDArray, weights: NDArray) -> NDArray:
     return np.quantile(values, [0.25, 0.5, 0.75], weights=weights, method="inverted_cdf")
 
 
-def standardised(first: Moments, second: Moments) -> float:
-    """The absolute standardised difference; for levels that of Yang and Dalton (2012).
+@np.errstate(divide="ignore", invalid="ignore")
+def between_means(means: NDArray, sds: NDArray) -> NDArray:
+    """The absolute standardised difference of each pair of groups.
 
-    It is infinite where the groups differ in something that varies within neither.
+    It is infinite where they differ in something that varies within neither.
     """
-    gap, pooled = first.mean - second.mean, (first.covariance + second.covariance) / 2
-    if not np.isfinite(pooled).all():
-        return np.nan
-    solved = np.linalg.pinv(pooled, 1e-10, hermitian=True) @ gap
-    return float(np.sqrt(abs(gap @ solved))) if np.allclose(pooled @ solved, gap) else np.inf
+    first, second = np.triu_indices(len(means), 1)
+    pooled = np.sqrt((sds[first] ** 2 + sds[second] ** 2) / 2)
+    equal = np.isclose(means[first], means[second], 1e-12, 0) & np.isfinite(pooled)
+    return np.where(equal, 0, np.abs(means[first] - means[second]) / pooled)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def between_shares(shares: NDArray) -> NDArray:
+    """The same for groups × levels, as Yang and Dalton (2012) define it.
+
+    With gaps g between two groups' shares, their mean covariance is that of their mean shares less
+    gg'/4. So the Sherman-Morrison formula gives the distance, and no matrix has to be inverted.
+    """
+    first, second = (shares[each] for each in np.triu_indices(len(shares), 1))
+    plain = (2 * (first - second) ** 2 / np.maximum(first + second, 1e-300)).sum(axis=1)
+    return np.where(
+        ((first > 0) & (second > 0)).any(axis=1), np.sqrt(plain / (1 - plain / 4)), np.inf
+    )

@@ -95,12 +95,17 @@ def baseline_bands(
         return None
     fold, coding = cohort.response.places(seed) % FOLDS, coding_of(cohort, "curves")
     matrix = coding.matrix([*cohort.features, *cohort.study.covariates], cohort.n)[0]
-    risk = np.empty(cohort.n)
-    for at in range(FOLDS):
-        work.report("Estimating each patient's baseline", at / FOLDS)
+
+    def predicted(at: int) -> Floats | None:
         others = cohort.take(np.flatnonzero(fold != at))
         if others.response.problem():
             return None
-        risk[fold == at] = shrunk_model(others, coding).risks(matrix.take(fold == at))
+        return shrunk_model(others, coding).risks(matrix.take(fold == at))
+
+    risk, stage = np.empty(cohort.n), "Estimating each patient's baseline"
+    for at, own in enumerate(work.in_threads(predicted, range(FOLDS), stage)):
+        if own is None:
+            return None
+        risk[fold == at] = own
     size = int(np.clip(cohort.response.likelihood().informative // _EVENTS_A_BAND, 2, 4))
     return risk, np.searchsorted(np.quantile(risk, np.arange(1, size) / size), risk), _BANDS[size]

@@ -26,7 +26,7 @@ from ceda_core.plots.printing.sheet import Sheet, colour
 FULL_WIDTH, PAGE_HEIGHT = 176, 235
 """In millimetres."""
 _POINTS = 72 / 25.4
-_SETTINGS: Any = {"svg.fonttype": "none"}
+_SETTINGS: Any = {"svg.fonttype": "none", "text.hinting": "no_hinting"}
 _LOCK = threading.Lock()
 """matplotlib's settings and fonts are shared by all threads."""
 # It reports each font that has no bold face.
@@ -69,9 +69,9 @@ class Printed:
         """In pixels."""
         with self._figure() as figure:
             figure.set_dpi(dpi)
-            pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+            (canvas := FigureCanvasAgg(figure)).draw()
             FigureCanvasBase(figure)  # Lets go of the pixels.
-        image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         image.save(file := BytesIO(), "png", dpi=(dpi, dpi), compress_level=1)
         return file.getvalue()
 

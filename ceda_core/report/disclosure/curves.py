@@ -29,7 +29,7 @@ def coarse_curves(
     """
     cohort, response = release.cohort, timed(release.cohort.response)
     group, names = _groups(release, features, levels)
-    if release.hidden_rows(group, "risk", features).any():
+    if not release.admit_all(group, "risk", features):
         return None
     risks = response.risks(group, len(names))
     kept = np.sort(np.argsort(-risks.n, kind="stable")[:MAX_CURVES])
@@ -39,9 +39,9 @@ def coarse_curves(
     # Every curve's round times and numbers at risk come before any curve's finer steps.
     steps = {at: _points(release, group == at, ticks[1:]) for at in kept}
     at_risk = [_at_risk(release, group == at, ticks, steps[at]) for at in kept]
-    rows = []
+    rows, by_time = [], np.argsort(response.time)  # Each estimate then has little to sort.
     for at in kept:
-        own = response.take(np.flatnonzero(group == at))
+        own = response.take(by_time[group[by_time] == at])
         for time in sorted([*steps[at], *_points(release, group == at, between)]):
             so_far = risk_columns(replace(own, cuts=(time,)).risk_of())
             rows.append(pd.DataFrame({"name": names[at], "time": time, **so_far}))

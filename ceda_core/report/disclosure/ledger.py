@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.report.disclosure.span import Span
-from ceda_core.stats.counting.bitsets import Words, packed
+from ceda_core.stats.counting.bitsets import Words, packed, set_sizes
 
 Mask = NDArray[np.bool_]
 DUST = 1e-9
@@ -33,25 +33,27 @@ class Ledger:
         self._span = Span(n)
         self._aside: dict[str, Words] = {}
 
-    def admit(self, sets: Iterable[Mask], features: Sequence[str] = ()) -> bool:
+    def admit(
+        self, sets: Iterable[Mask], features: Sequence[str] = (), sides: Words | None = None
+    ) -> bool:
         """Enter the counts of all these sets of patients, or of none if a small one would follow.
 
-        `features` are those that define the sets.
+        `features` are those that define the sets. Given `sides`, each set is counted in each.
         """
         if not self.limit:
             return True
         work.check()
-        rank = self._span.rank
+        rank, parts = self._span.rank, map(packed, sets)
+        counted = parts if sides is None else (own for each in parts for own in each & sides)
         earlier = (words for name in features for words in self._aside.get(name, ()))
         if all(self._span.add(words, self.limit) for words in earlier) and all(
-            not small(np.count_nonzero(each), self.limit)
-            and self._span.add(packed(each), self.limit)
-            for each in sets
+            not 0 < set_sizes(words) <= self.limit and self._span.add(words, self.limit)
+            for words in counted
         ):
             for name in features:
                 self._aside.pop(name, None)
             return True
-        self._span.rank = rank
+        self._span.forget(rank)
         self.guarded.add(frozenset(features))
         return False
 
@@ -65,7 +67,8 @@ class Ledger:
         """Forget afterwards what was admitted meanwhile."""
         rank, aside = self._span.rank, dict(self._aside)
         yield
-        self._span.rank, self._aside = rank, aside
+        self._span.forget(rank)
+        self._aside = aside
 
     @contextmanager
     def introducing(self, feature: str) -> Iterator[None]:
@@ -79,17 +82,22 @@ class Ledger:
         if rank > min(self.n // _PATIENTS_A_COUNT, _MOST_JOINT):
             sets = self._span.since(rank)
             self._aside[feature] = np.vstack([self._aside.get(feature, sets[:0]), sets])
-            self._span.rank = rank
+            self._span.forget(rank)
 
 
 def hidden_cells(
     ledger: Ledger, cell: NDArray, counts: NDArray, features: Sequence[str] = ()
 ) -> Mask:
     """Admit a table's `counts`, given each patient's flat position in it. The largest go first."""
-    hidden = np.zeros(counts.size, bool)
-    for at in np.argsort(-counts.ravel(), kind="stable")[: np.count_nonzero(counts)]:
+    hidden, cell = np.zeros(counts.size, bool), narrowed(cell)
+    for at in np.argsort(-counts.ravel(), kind="stable")[: np.count_nonzero(counts)].tolist():
         hidden[at] = not ledger.admit([cell == at], features)
     return hidden.reshape(counts.shape)
+
+
+def narrowed(codes: NDArray) -> NDArray:
+    """In as few bytes as hold them and −1, since they are compared many times over."""
+    return codes.astype(np.min_scalar_type(-1 - int(codes.max(initial=0))))
 
 
 def stand_ins(counts: NDArray) -> NDArray[np.intp]:

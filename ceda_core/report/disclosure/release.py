@@ -1,6 +1,6 @@
 """A cohort's rows, groups and tables, as far as a ledger admits them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -13,14 +13,15 @@ from ceda_core.analysis.factors.tables import Contingency, categorise, contingen
 from ceda_core.analysis.groups.memberships import definitions
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
-from ceda_core.report.disclosure.ledger import Ledger, Mask, small
+from ceda_core.report.disclosure.ledger import Ledger, Mask, narrowed, small
+from ceda_core.stats.counting.bitsets import Words, packed
 
 Detail = Literal["size", "risk", "outcomes"]
 """What is told of some patients: their number, also their events, or also every outcome."""
 MOST_GROUPS = 1000
 """How many groups of one table can have exact figures. Each takes longer to admit than the last."""
 MOST_NAMED = 3
-_MANY_PATIENTS = 40_000
+_MANY_PATIENTS, _MOST_KEYS = 40_000, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,16 @@ class Release:
     """The leading groups that were told, by cohort, so that text and figure name the same."""
 
     @classmethod
-    def of(cls, cohort: Cohort, limit: int = 0) -> Self:
-        """Start a file in which nothing has been told. A limit of 0 admits everything."""
+    def of(cls, cohort: Cohort, limit: int = 0, common: Sequence[str] = ()) -> Self:
+        """Start a file in which nothing has been told. A limit of 0 admits everything.
+
+        `common` are the features that many counts will name, which affects only the speed.
+        """
         places, order = np.zeros(cohort.rows.max(initial=0) + 1, np.intp), cohort.rows
-        if limit and cohort.response.adverse is not None:
-            # Most sets then lie on one side, and only that side has to be compared.
-            order = order[np.argsort(cohort.response.events, kind="stable")]
+        keys = [*cohort.response.halves[:1], *(cohort.feature(name).codes for name in common)]
+        if limit and keys:
+            # Most sets then lie in a few stretches, and only those have to be compared.
+            order = order[np.lexsort(keys[_MOST_KEYS::-1])]
         places[order] = np.arange(cohort.n)
         return cls(cohort, Ledger(cohort.n, limit), places)
 
@@ -70,32 +75,68 @@ class Release:
 
     def placed(self, values: NDArray, outside: int = 0) -> NDArray:
         """A value for each of the cohort's patients, in the ledger's order."""
-        return np.append(values, values.dtype.type(outside))[self._sources]
+        return np.append(values, values.dtype.type(outside)).take(self._sources)
 
     @cached_property
     def _splits(self) -> dict[str, list[Mask]]:
         response, everyone = self.cohort.response, np.ones(self.cohort.n, bool)
-        risk = list(response.halves) or [everyone]
-        seen = response.observed.codes
-        outcomes = [*risk, *(seen == at for at in range(len(response.categories))), everyone]
-        splits = {"size": [everyone], "risk": risk, "outcomes": outcomes}
-        return {detail: list(map(self.placed, sets)) for detail, sets in splits.items()}
+        risk, seen = list(response.halves) or [everyone], response.observed.codes
+        each = (seen == at for at in range(len(response.categories)))
+        finer = [own for own in each if not any(np.array_equal(own, side) for side in risk)]
+        return {"size": [everyone], "risk": risk, "outcomes": [*risk, *finer]}
+
+    @cached_property
+    def _sides(self) -> dict[str, Words]:
+        splits = self._splits.items()
+        return {name: np.array([packed(self.placed(each)) for each in own]) for name, own in splits}
+
+    def _thin(self, category: NDArray, size: int, detail: Detail) -> Mask:
+        """The rows with a small weight in some outcome, which need not be a count of patients."""
+        if detail != "outcomes":
+            return np.zeros(size, bool)
+        weights = self.cohort.response.unweighted.tabulate(category.astype(np.intp), size)
+        return small(weights, self.limit).any(axis=1)
+
+    def _enter(self, placed: Iterable[Mask], detail: Detail, features: Sequence[str]) -> bool:
+        return self.ledger.admit(placed, (*self._chosen_by, *features), self._sides[detail])
+
+    def refused(self, features: Sequence[str]) -> bool:
+        """Whether a count about exactly these features was refused."""
+        return frozenset((*self._chosen_by, *features)) in self.ledger.guarded
 
     def admit(self, members: Mask, detail: Detail, features: Sequence[str] = ()) -> bool:
         """Whether this `detail` of some patients may be told. If so, it now counts as told."""
+        return not self.limit or (
+            not self._thin(members, 2, detail)[1]
+            and self._enter([self.placed(members)], detail, features)
+        )
+
+    def admit_all(self, category: NDArray, detail: Detail, features: Sequence[str] = ()) -> bool:
+        """Admit the total, and then every row or none. A patient of category −1 is in no row."""
         if not self.limit:
             return True
-        if detail == "outcomes":
-            weights = self.cohort.response.unweighted.tabulate(members.astype(np.intp), 2)[1]
-            if small(weights, self.limit).any():
-                return False
-        placed = self.placed(members)
-        sets = (placed & each for each in self._splits[detail])
-        return self.ledger.admit(sets, (*self._chosen_by, *features))
+        size, placed = int(category.max()) + 1, self.placed(narrowed(category), -1)
+        if not self.total(detail) or self._thin(category + 1, size + 1, detail)[1:].any():
+            self.ledger.guarded.add(frozenset((*self._chosen_by, *features)))
+            return False
+        return self._enter((placed == at for at in range(size)), detail, features)
+
+    def admit_table(self, features: Sequence[str], detail: Detail) -> bool:
+        """Admit every category of some features, or none."""
+        return self.admit_all(categorise(self.cohort, features)[0], detail, features)
+
+    @cached_property
+    def _everyone(self) -> tuple[Mask, bool]:
+        """These patients' places, and whether they have a small weight in some outcome."""
+        zeros = np.zeros(self.cohort.n, np.intp)
+        return self.placed(zeros == 0), bool(self._thin(zeros, 1, "outcomes")[0])
 
     def total(self, detail: Detail) -> bool:
         """Admit the figures of all these patients."""
-        return self.admit(np.ones(self.cohort.n, bool), detail)
+        if not self.limit:
+            return True
+        placed, thin = self._everyone
+        return not (thin and detail == "outcomes") and self._enter([placed], detail, ())
 
     def hidden_rows(
         self, category: NDArray, detail: Detail, features: Sequence[str] = (), last: Sequence = ()
@@ -107,8 +148,9 @@ class Release:
         n = np.bincount(category, minlength=len(last))
         hidden = np.full(len(n), self.limit > 0)
         if self.limit and self.total(detail):
+            thin, placed = self._thin(category, len(n), detail), self.placed(narrowed(category), -1)
             for at in admissible(n, self.limit, hidden, last):
-                hidden[at] = not self.admit(category == at, detail, features)
+                hidden[at] = thin[at] or not self._enter([placed == at], detail, features)
         return hidden
 
     def hidden_groups(self, groups: pd.DataFrame) -> Mask:
@@ -130,10 +172,10 @@ class Release:
         joins the largest, which it alters least.
         """
         category, levels = categorise(self.cohort, features)
-        n, placed = np.bincount(category), self.placed(category, len(levels))
+        n = np.bincount(category)
         few = np.zeros(len(n), bool)
         for each in self._splits[detail] if self.limit else ():
-            few |= small(np.bincount(placed[each], minlength=len(n)), self.limit)
+            few |= small(np.bincount(category, each), self.limit)
         anchors = np.flatnonzero(few & [MISSING not in each for each in levels])
         last = n
         if 0 < len(anchors) <= MOST_NAMED:
@@ -148,7 +190,7 @@ class Release:
         kept, codes = np.unique(target, return_inverse=True)
         own = list(map(self.cohort.feature, features))
         label, derived = " · ".join(f.label for f in own), any(f.derived for f in own)
-        merged: NDArray = codes[category].astype(np.uint8 if len(kept) <= 256 else np.intp)
+        merged: NDArray = codes.astype(np.uint8 if len(kept) <= 256 else np.intp)[category]
         return Feature("merged", label, tuple(names[at] for at in kept), merged, derived=derived)
 
     def merged(self, features: Sequence[str], detail: Detail) -> Contingency | None:
@@ -168,7 +210,7 @@ def admissible(n: NDArray, limit: int, hidden: Mask, last: Sequence = ()) -> Ite
     add up to 11 would all be known.
     """
     patients, rows = n[hidden].sum(), np.count_nonzero(n[hidden])
-    for at in np.argsort(last if len(last) else -n, kind="stable"):
+    for at in np.argsort(last if len(last) else -n, kind="stable").tolist():
         if not small(n[at], limit) and not 0 < patients - n[at] < limit + rows - 1:
             yield at
             if n[at] and not hidden[at]:

@@ -5,6 +5,7 @@ is a linear combination of theirs. Working with patients, not with a table's cel
 reader who knows which combinations of levels nobody has.
 """
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.linalg.blas import dtpsv
 
 from ceda_core.stats.compiled import kernel
-from ceda_core.stats.counting.bitsets import Words, set_sizes
+from ceda_core.stats.counting.bitsets import Words
 from ceda_core.stats.counting.kernels import popcount
 
 _NOTHING = 1e-4
@@ -27,23 +28,42 @@ class Span:
 
     def __init__(self, n: int) -> None:
         self.rank = 0
-        """How many sets there are. Lowering it forgets the latest."""
+        """How many sets there are."""
         self._sets = np.zeros((16, -(-n // 64)), np.uint64)
+        self._occupied = np.zeros(16, np.uint64)
+        """For each set, in which of 64 blocks of the patients it has any."""
         self._factor = np.zeros(16 * 17 // 2)
+        self._follow: dict[bytes, int] = {}
+        """The hash of each set that was added, and how many sets it is known to follow from."""
+
+    def forget(self, rank: int) -> None:
+        """Keep only the first `rank` sets."""
+        self.rank = rank
+        while self._follow and next(reversed(self._follow.values())) > rank:
+            self._follow.popitem()
 
     def add(self, patients: Words, limit: int) -> bool:
         """Add a set, unless that might let the count of `limit` patients or fewer follow."""
+        key = sha256(patients.data).digest()
+        if key not in self._follow and self._extended(patients, limit):
+            self._follow[key] = self.rank
+        return key in self._follow
+
+    def _extended(self, patients: Words, limit: int) -> bool:
         rank = self.rank
-        row = self._solve(_shared(self._sets[:rank], patients), transposed=True)
-        unexplained = set_sizes(patients) - row @ row
-        if unexplained < _NOTHING:
-            return True
         if rank == len(self._sets):
             self._sets = np.resize(self._sets, (2 * rank, len(patients)))
+            self._occupied = np.resize(self._occupied, 2 * rank)
             self._factor = np.resize(self._factor, rank * (2 * rank + 1))
-        start = rank * (rank + 1) // 2
-        self._factor[start : start + rank + 1] = np.append(row, np.sqrt(unexplained))
         self._sets[rank] = patients
+        shared = _shared(self._sets[: rank + 1], self._occupied)
+        row = self._solve(shared[:-1], transposed=True)
+        unexplained = shared[-1] - row @ row
+        if unexplained < _NOTHING:
+            return True
+        start = rank * (rank + 1) // 2
+        self._factor[start : start + rank] = row
+        self._factor[start + rank] = np.sqrt(unexplained)
         self.rank += 1
         # The weights of `_harmless` have a squared length of 1 / unexplained. If that is under
         # 1 / limit, they pass by the Cauchy-Schwarz inequality, and need not be found.
@@ -87,27 +107,38 @@ class Span:
 
 
 @kernel
-def _shared(sets: NDArray, patients: NDArray) -> NDArray:
-    """How many of the patients are in each set."""
-    counts, occupied = np.zeros(len(sets)), np.flatnonzero(patients)
-    if len(occupied):
-        own = patients[occupied[0] : occupied[-1] + 1]
-        for at in range(len(sets)):
-            other, total = sets[at, occupied[0] : occupied[-1] + 1], 0
+def _shared(sets: NDArray, occupied: NDArray) -> NDArray:
+    """How many patients of the last set are in each set. It notes the blocks that they occupy."""
+    last, width, one = len(sets) - 1, -(-sets.shape[1] // 64), np.uint64(1)
+    counts, occupied[last] = np.zeros(len(sets)), 0
+    for w in range(sets.shape[1]):
+        if sets[last, w]:
+            occupied[last] |= one << np.uint64(w // width)
+    for at in range(len(sets)):
+        both, total = occupied[at] & occupied[last], 0
+        while both:
+            start = width * np.int64(_trailing_zeros(both))
+            own, other = sets[last, start : start + width], sets[at, start : start + width]
             for w in range(len(own)):
                 total += popcount(own[w] & other[w])
-            counts[at] = total
+            both &= both - one
+        counts[at] = total
     return counts
 
 
 @kernel
 def _combined(sets: NDArray, coefficients: NDArray) -> NDArray:
     """For each patient, the sum of the coefficients of the sets that they are in."""
-    sums = np.zeros(64 * sets.shape[1])
-    for at in np.flatnonzero(np.abs(coefficients) > 1e-12):
-        for w in range(sets.shape[1]):
-            word = sets[at, w]
+    sums, whole = np.zeros(64 * sets.shape[1]), np.zeros(sets.shape[1])
+    for at in range(len(sets)):
+        for w in range(sets.shape[1] if abs(coefficients[at]) > 1e-12 else 0):
+            word, step = sets[at, w], coefficients[at]
+            if popcount(word) > 32:  # It is quicker to add to all, and take from the others.
+                whole[w] += step
+                word, step = ~word, -step
             while word:
-                sums[64 * w + np.int64(_trailing_zeros(word))] += coefficients[at]
+                sums[64 * w + np.int64(_trailing_zeros(word))] += step
                 word &= word - np.uint64(1)
+    for patient in range(len(sums)):
+        sums[patient] += whole[patient // 64]
     return sums

@@ -31,11 +31,8 @@ def hidden_effects(release: Release, table: pd.DataFrame, seed: int = 0) -> Mask
     def admitted(row: dict[Any, Any]) -> bool:
         pair = pairs[row["arm"]]
         members, features = _patients(pair, row, seed)
-        sides = members & ~pair.treated, members & pair.treated
         # A side that is admitted without the other is never shown, and would block later counts.
-        with release.ledger.trial():
-            both = all(within[pair.arm].admit(side, "risk", features) for side in sides)
-        return both and all(within[pair.arm].admit(side, "risk", features) for side in sides)
+        return within[pair.arm].admit_all(np.where(members, pair.treated, -1), "risk", features)
 
     release.total("risk")
     totals = {arm: admitted({"arm": arm}) for arm in pairs}

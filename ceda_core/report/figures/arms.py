@@ -14,13 +14,14 @@ from ceda_core.analysis.treatment import (
     risk_bands,
     subgroup_effects,
 )
+from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import is_measure
 from ceda_core.errors import CedaError
 from ceda_core.plots import treatment
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.treatment import hidden_effects
-from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch, admits_all
+from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch
 
 _MOST_GROUPS = 12
 _Draw = Callable[[Release, Recipe, Pin, ArmEffects, Any], Sketch]
@@ -39,7 +40,7 @@ def _of_arm(title: str, draw: _Draw, *, exact: bool = False) -> Kind:
         versus = f"{terms.name(row['arm'])} against {terms.name(terms.control)}"
         return drawn and (drawn[0], f"{versus}. {drawn[1]}")
 
-    return Kind(title, sketch, exact)
+    return Kind(title, sketch, exact=exact)
 
 
 def _own(table: pd.DataFrame | None, pin: Pin) -> pd.DataFrame:
@@ -57,8 +58,16 @@ def _admitted(release: Release, recipe: Recipe, rows: pd.DataFrame) -> tuple[pd.
     return rows[~hidden], LEFT_OUT * bool(hidden.any())
 
 
+def _by_level(cohort: Cohort, _recipe: Recipe, _pin: Pin) -> pd.DataFrame:
+    return work.reuse(subgroup_effects, cohort)
+
+
+def _banded(cohort: Cohort, recipe: Recipe, _pin: Pin) -> pd.DataFrame:
+    return work.reuse(risk_bands, cohort, seed=recipe.search.seed)
+
+
 def _subgroups(release: Release, recipe: Recipe, pin: Pin, overall: ArmEffects, row: Any) -> Sketch:
-    levels = _own(work.reuse(subgroup_effects, release.cohort), pin)
+    levels = _own(_by_level(release.cohort, recipe, pin), pin)
     caption = "Compare each 95% interval with the dotted line of the overall effect."
     if most := int(pin.options.get("rows", 0)):
         place = levels.groupby("feature", sort=False).ngroup()
@@ -75,7 +84,7 @@ def _subgroups(release: Release, recipe: Recipe, pin: Pin, overall: ArmEffects, 
 
 
 def _bands(release: Release, recipe: Recipe, pin: Pin, overall: ArmEffects, row: Any) -> Sketch:
-    bands = _own(work.reuse(risk_bands, release.cohort, seed=recipe.search.seed), pin)
+    bands = _own(_banded(release.cohort, recipe, pin), pin)
     bands, omitted = _admitted(release, recipe, bands)
     caption = f"Patients are banded by a model that knows neither their arm nor outcome.{omitted}"
     return (treatment.bands_forest(overall.terms, row, bands), caption) if len(bands) else None
@@ -98,7 +107,7 @@ def _balance(release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, _
     arm = [cohort.study.arms.feature.name] if cohort.study.arms else []
     # A difference in a category is one more equation about its cells.
     shown = [
-        is_measure(cohort.feature(name)) or admits_all(release, [*arm, name], "size")
+        is_measure(cohort.feature(name)) or release.admit_table([*arm, name], "size")
         for name in rows["feature"]
     ]
     caption = "Weights should bring every dot left of the line." + LEFT_OUT * (not all(shown))
@@ -113,8 +122,8 @@ def _overlap(
 
 
 KINDS = {
-    "subgroups": _of_arm("The effect in each subgroup", _subgroups),
-    "bands": _of_arm("The effect by baseline", _bands),
+    "subgroups": _of_arm("The effect in each subgroup", _subgroups)._replace(needs=_by_level),
+    "bands": _of_arm("The effect by baseline", _bands)._replace(needs=_banded),
     "treatment-groups": _of_arm("Groups in which the effect differs", _found),
     "chance": _of_arm("All groups against chance", _found, exact=True),
     "balance": _of_arm("Balance of the arms", _balance),

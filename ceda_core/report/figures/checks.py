@@ -21,13 +21,13 @@ from ceda_core.plots.tried import tried_figure
 from ceda_core.plots.validation import validation_figure
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.release import Release
-from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch, admits_all
+from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch
 from ceda_core.report.findings import top_groups
 from ceda_core.report.tables.follow_up import admitted_sensitivity
 
 
 def _noise(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
-    if not admits_all(release, pin.features, "outcomes"):
+    if not release.admit_table(pin.features, "outcomes"):
         return None
     check = work.reuse(noise_check, release.cohort, features=pin.features, seed=recipe.search.seed)
     return noise_figure(check), "The uncertainty left, against what chance alone would leave."

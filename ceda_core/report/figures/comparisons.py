@@ -19,7 +19,7 @@ from ceda_core.plots.sites import following_forest, funnel_figure
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN
-from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch, admits_all
+from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch
 from ceda_core.report.tables.ratios import admitted_model
 from ceda_core.report.tables.sites import admitted_sites
 
@@ -58,7 +58,7 @@ def _associations(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 
 
 def _cross(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
-    if not admits_all(release, pin.features, "size"):
+    if not release.admit_table(pin.features, "size"):
         return None
     figure = cross_heatmap(cross_table(release.cohort, pin.features))
     return figure, "Each cell gives patients, and their share of the row."
@@ -67,7 +67,7 @@ def _cross(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 def _effects(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     if len(pin.features) != 1:
         raise CedaError("An effect is of one feature.")
-    if not admits_all(release, [*pin.across, *pin.features], "risk"):
+    if not release.admit_table([*pin.across, *pin.features], "risk"):
         return None
     result = work.reuse(
         effect_across, release.cohort, feature=pin.features[0], perspective=pin.across
@@ -80,7 +80,7 @@ def _effects(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 
 def _interactions(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     joint = pin.figure == "joint"
-    if not admits_all(release, [*pin.across, *pin.features], "risk" if joint else "outcomes"):
+    if not release.admit_table([*pin.across, *pin.features], "risk" if joint else "outcomes"):
         return None
     options = recipe.search.model_dump(exclude={"max_order"})
     options |= {"features": pin.features, "perspective": pin.across}
@@ -104,7 +104,7 @@ def _drops(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     if pin.figure == "ranks":
         return ranks_figure(result), "A hollow marker is a rank that chance could have given."
     # A drop over its share is the sub-collection's entropy, which may rest on a small count.
-    if pin.shares and not admits_all(release, pin.across, "outcomes"):
+    if pin.shares and not release.admit_table(pin.across, "outcomes"):
         return None
     caption = "How much uncertainty each feature removes beyond chance. A dot marks a major factor."
     return drops_heatmap(result, pin.shares), caption

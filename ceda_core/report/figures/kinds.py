@@ -1,13 +1,13 @@
 """What a report needs to know about a kind of figure."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from ceda_core.analysis.factors.tables import categorise
+from ceda_core.cohort.model import Cohort
 from ceda_core.recipe import Pin, Recipe
-from ceda_core.report.disclosure.release import Detail, Release
+from ceda_core.report.disclosure.release import Release
 
 Sketch = tuple[go.Figure, str] | None
 """A figure with how to read it, or None if nothing of it is safe."""
@@ -19,13 +19,7 @@ class Kind(NamedTuple):
 
     title: str
     sketch: Callable[[Release, Recipe, Pin], Sketch]
+    needs: Callable[[Cohort, Recipe, Pin], object] | None = None
+    """Runs a slow analysis that it reuses, and asks no ledger."""
     exact: bool = False
     """Whether it shows single patients, or counts that no ledger can follow."""
-
-
-def admits_all(release: Release, features: Sequence[str], detail: Detail) -> bool:
-    """Admit every category of some features, or none."""
-    category = categorise(release.cohort, features)[0]
-    with release.ledger.trial():
-        refused = release.hidden_rows(category, detail, features).any()
-    return not (refused or release.hidden_rows(category, detail, features).any())

@@ -13,10 +13,12 @@ from ceda_core.analysis.groups.categories import (
     confirmed_groups,
     group_reliability,
 )
-from ceda_core.analysis.landscape.clustering import landscape
+from ceda_core.analysis.groups.memberships import unpacked
+from ceda_core.analysis.landscape.clustering import Landscape, landscape
 from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.analysis.survival.curves import survival_curves
+from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
@@ -148,13 +150,18 @@ def _reliability(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     return overlap_figure(test), caption
 
 
-def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+def clustered(cohort: Cohort, recipe: Recipe, pin: Pin) -> Landscape:
+    """The landscape that a pin names."""
     options = pin.model_dump(include={"order", "clusters", "branches"})
-    land = work.reuse(landscape, release.cohort, **options, search=SearchOptions.of(recipe.search))
+    return work.reuse(landscape, cohort, **options, search=SearchOptions.of(recipe.search))
+
+
+def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
+    land = clustered(release.cohort, recipe, pin)
     n, limit = land.clusters["n"].to_numpy(), release.limit
     cluster = np.repeat(np.arange(len(n)), n)[land.positions]
     features = list(dict.fromkeys(name for names in land.table["features"] for name in names))
-    counts = np.add.reduceat(land.matrix[land.order], land.clusters["start"], dtype=np.intp).T
+    counts = np.transpose([_in_groups(land, land.patterns[cluster == at]) for at in range(len(n))])
     low, high = share_ranges(counts, n, limit)
     kept = ~release.hidden_rows(cluster, "size", features) & (high - low < 1).all(axis=0)
     hidden = release.hidden_rows(cluster, "risk", features)
@@ -184,6 +191,11 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     caption += f" The {most} strongest groups are drawn." * (most < len(land.table))
     cells = np.ix_(drawn, kept)
     return landscape_summary(land.table.iloc[drawn], headings, low[cells], high[cells]), caption
+
+
+def _in_groups(land: Landscape, patterns: np.ndarray) -> np.ndarray:
+    distinct, counts = np.unique(patterns, return_counts=True)
+    return counts @ unpacked(distinct, len(land.table))
 
 
 def share_ranges(counts: np.ndarray, n: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -235,6 +247,6 @@ KINDS = {
     "risks": Kind("{measure}", _risks),
     "groups": Kind("Leading groups", _groups),
     "reliability": Kind("Reliability", _reliability),
-    "landscape": Kind("Landscape of groups", _landscape),
+    "landscape": Kind("Landscape of groups", _landscape, clustered),
     "curves": Kind("Survival curves", _curves),
 }

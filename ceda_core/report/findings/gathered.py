@@ -83,7 +83,7 @@ def findings(cohort: Cohort, *, search: SearchOptions = DEFAULT_SEARCH) -> Findi
         about_factors.factors(cohort, stated),
         about_top,
         about_factors.differences(cohort, suggested),
-        about_groups.held_out(check_held_out(cohort, search)),
+        about_groups.held_out(work.reuse(check_held_out, cohort, search=search)),
         about_cohort.cautions(cohort),
     )
     return Findings(stated.table, cards, groups, top)

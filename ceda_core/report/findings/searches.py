@@ -5,7 +5,7 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis.factors.stated import stated_factors
-from ceda_core.analysis.groups.categories import Groups, confirmed_groups
+from ceda_core.analysis.groups.categories import confirmed_groups
 from ceda_core.analysis.groups.extremes import highlights, with_variants
 from ceda_core.analysis.groups.holding import Holding, hold_out
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
@@ -71,10 +71,16 @@ def check_held_out(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> Ho
     """The held-out check of the `top_groups`, or None if there are none."""
     if obstacle(cohort):
         return None
-    found = work.reuse(confirmed_groups, cohort, search=search)
-    return check_shown(cohort, found, work.reuse(top_groups, cohort, search=search))
+    return _held_out(cohort, work.reuse(top_groups, cohort, search=search), search)
 
 
-def check_shown(cohort: Cohort, found: Groups, top: pd.DataFrame) -> Holding | None:
+def check_shown(cohort: Cohort, top: pd.DataFrame, search: SearchOptions) -> Holding | None:
     """The same for whichever of the groups are shown."""
+    if top.index.equals(work.reuse(top_groups, cohort, search=search).index):
+        return work.reuse(check_held_out, cohort, search=search)
+    return _held_out(cohort, top, search)
+
+
+def _held_out(cohort: Cohort, top: pd.DataFrame, search: SearchOptions) -> Holding | None:
+    found = work.reuse(confirmed_groups, cohort, search=search)
     return hold_out(cohort, top, found.max_order) if len(top) else None

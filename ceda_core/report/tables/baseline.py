@@ -1,7 +1,6 @@
 """Table 1: who the patients are."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from ceda_core.report.disclosure.ledger import hidden_cells, small
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN
 from ceda_core.report.parts import Table
-from ceda_core.stats.describing import Moments, level_moments, moments, quartiles, standardised
+from ceda_core.stats.describing import between_means, between_shares, mean_and_sd, quartiles
 
 MOST_COLUMNS = 60
 DIFFERENCE, UNKNOWN = "Standardised difference", "Unknown"
@@ -73,16 +72,17 @@ def baseline(release: Release, recipe: Recipe, features: Sequence[str], chosen: 
     """Some features among all these patients, and by arm, perspective or outcome."""
     cohort, by = release.cohort, _columns(release, recipe)
     weights, divided = cohort.response.counts, len(by.names) > 1
-    parts = [np.ones(cohort.n, bool), *(by.part == at for at in range(len(by.names) * divided))]
+    parts: list[NDArray | slice] = [slice(None)]
+    parts += [np.flatnonzero(by.part == at) for at in range(len(by.names) * divided)]
     titles = zip([cohort.title, *by.names], parts, strict=False)
-    headings = [f"{title} (n = {text.count(part.sum())})" for title, part in titles]
+    headings = [f"{title} (n = {text.count(len(weights[part]))})" for title, part in titles]
     rows = []
     for feature in (cohort.feature(name) for name in features if name not in by.features):
         with release.ledger.introducing(feature.name):
             if is_measure(feature):
                 own = _number(release, feature, by, parts, weights, recipe.sharing.numbers)
             else:
-                own = _levels(release, feature, by, parts, weights)
+                own = _levels(release, feature, by, weights)
             rows += [[feature.label, *row][: 2 + len(parts) + divided] for row in own]
     frame = pd.DataFrame(rows, columns=["Feature", "Level", *headings, *[DIFFERENCE] * divided])
     note = "Categories are patients, with their share of the column. Numbers are of known values."
@@ -98,35 +98,41 @@ def baseline(release: Release, recipe: Recipe, features: Sequence[str], chosen: 
     return Table.of("Baseline", caption, f"{note} {chosen}", frame, nested=True)
 
 
-def _counts(release: Release, name: str, codes: NDArray, by: _Columns) -> NDArray:
-    """Levels × all patients and each column, with -1 for a count that is refused."""
+def _tabulated(codes: NDArray, by: _Columns, weights: NDArray | None = None) -> NDArray:
+    """Levels × all patients and each column."""
     width, size = len(by.names), int(codes.max()) + 1
-    cell = codes.astype(np.intp) * width + by.part
-    counts = np.bincount(cell, minlength=size * width).reshape(size, width)
-    hidden = hidden_cells(release.ledger, release.placed(cell, -1), counts, [name, *by.features])
-    return np.column_stack([counts.sum(axis=1), np.where(hidden, -1, counts)])
+    sums = np.bincount(codes.astype(np.intp) * width + by.part, weights, size * width)
+    return np.column_stack([sums.reshape(size, width).sum(axis=1), sums.reshape(size, width)])
 
 
-def _difference(columns: Sequence[Moments]) -> str:
-    gaps = [standardised(*pair) for pair in combinations(columns, 2)]
-    return text.number(float(np.mean(gaps)), 2) if gaps else ""
+def _cells(
+    release: Release, name: str, codes: NDArray, by: _Columns, weights: NDArray
+) -> tuple[list[list[str]], str]:
+    """Each level's count and share in every column, and their standardised difference."""
+    counts, shares = _tabulated(codes, by), _tabulated(codes, by, weights)
+    shares /= shares.sum(axis=0)
+    cell = release.placed(codes.astype(np.intp) * len(by.names) + by.part, -1)
+    hidden = hidden_cells(release.ledger, cell, counts[:, 1:], [name, *by.features])
+    rows = [
+        [HIDDEN if n < 0 else f"{text.count(n)} ({text.percent(share)})" for n, share in row]
+        for row in np.dstack([np.where(np.insert(hidden, 0, False, 1), -1, counts), shares])
+    ]
+    return rows, HIDDEN if hidden.any() else _mean(between_shares(shares.T[1:]))
+
+
+def _mean(differences: NDArray) -> str:
+    return text.number(float(differences.mean()), 2) if len(differences) else ""
 
 
 def _levels(
-    release: Release, feature: Feature, by: _Columns, parts: list[NDArray], weights: NDArray
+    release: Release, feature: Feature, by: _Columns, weights: NDArray
 ) -> Iterator[list[str]]:
     merged = release.merged_feature([feature.name], "size")
     if by.is_outcome:
         # Table 2 merges these rows, and may then not find its neighbours told already.
         release.merged_feature([feature.name], "risk")
-    counts = _counts(release, feature.name, merged.codes, by)
-    shares = [level_moments(merged.codes[p], weights[p], len(counts)) for p in parts]
-    difference = HIDDEN if (counts < 0).any() else _difference(shares[1:])
-    for at, level in enumerate(merged.levels):
-        cells = [
-            HIDDEN if n < 0 else f"{text.count(n)} ({text.percent(own.mean[at])})"
-            for n, own in zip(counts[at], shares, strict=False)
-        ]
+    rows, difference = _cells(release, feature.name, merged.codes, by, weights)
+    for at, (level, cells) in enumerate(zip(merged.levels, rows, strict=True)):
         yield [UNKNOWN if level == MISSING else level, *cells, "" if at else difference]
 
 
@@ -134,46 +140,31 @@ def _number(
     release: Release,
     feature: Feature,
     by: _Columns,
-    parts: list[NDArray],
+    parts: list[NDArray | slice],
     weights: NDArray,
     summary: str,
 ) -> Iterator[list[str]]:
     values = numbers(feature)
     unknown = np.isnan(values)
-    known = [part & ~unknown for part in parts]
+    known = [(values[part][~unknown[part]], weights[part][~unknown[part]]) for part in parts]
     # With one column hidden, the others and the total would still give its mean.
-    few = small([part.sum() for part in known], release.limit)
+    few = small([len(own) for own, _ in known], release.limit)
     few[1:] = few.any()
-    figures = [_summary(values[part], weights[part], summary) for part in known]
-    decimals = _decimals(values[~unknown], np.concatenate(figures))
+    summarise = quartiles if summary == "median" else mean_and_sd
+    figures = [summarise(*each) if len(each[0]) else np.zeros(0) for each in known]
+    decimals = _decimals(known[0][0], np.concatenate(figures))
     cells = [
         HIDDEN if secret else _written(own, decimals)
         for own, secret in zip(figures, few, strict=True)
     ]
-    each = [moments(values[part], weights[part]) for part in known[1:]]
+    means, sds = np.reshape([mean_and_sd(*each) for each in known[1:]], (-1, 2)).T
     name = "mean (SD)" if summary == "mean" else "median (quartiles)"
-    yield [name, *cells, HIDDEN if few.any() else _difference(each)]
+    yield [name, *cells, HIDDEN if few.any() else _mean(between_means(means, sds))]
     if unknown.any():
-        counts = np.full(len(parts), -1)
-        if not release.hidden_rows(unknown.astype(np.intp), "size", [feature.name]).any():
-            counts = _counts(release, feature.name, unknown, by)[1]
-        cells = [
-            HIDDEN
-            if n < 0
-            else f"{text.count(n)} ({text.percent(np.average(unknown[p], weights=weights[p]))})"
-            for n, p in zip(counts, parts, strict=False)
-        ]
+        cells = [HIDDEN] * len(parts)
+        if release.admit_all(unknown.astype(np.intp), "size", [feature.name]):
+            cells = _cells(release, feature.name, unknown, by, weights)[0][1]
         yield [UNKNOWN, *cells, ""]
-
-
-def _summary(values: NDArray, weights: NDArray, summary: str) -> NDArray:
-    """The mean and standard deviation, or the quartiles."""
-    if not len(values):
-        return np.zeros(0)
-    if summary == "median":
-        return quartiles(values, weights)
-    mean, variance = moments(values, weights)
-    return np.append(mean, np.sqrt(variance))
 
 
 def _decimals(known: NDArray, figures: NDArray) -> int:

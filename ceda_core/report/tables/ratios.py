@@ -82,12 +82,32 @@ class Model(NamedTuple):
         return [lead, *notes[1:]]
 
 
+def _modelled(cohort: Cohort, features: Sequence[str]) -> list[Feature]:
+    if cohort.response.adverse is None or cohort.study.untestable:
+        return []
+    held = cohort.study.unsearched
+    return [f for f in map(cohort.feature, features) if f.name not in held and not f.derived]
+
+
+def _fit(cohort: Cohort, chosen: Iterable[Feature], seed: int) -> Regression:
+    by_name, held = {each.name: each for each in chosen}, cohort.study.unsearched
+    kept = (by_name.get(f.name, f) for f in cohort.features if f.name in by_name or f.name in held)
+    features = tuple(kept)
+    # A cohort keeps its fingerprint, which takes a while to find for a long table.
+    own = cohort if features == cohort.features else replace(cohort, features=features)
+    return work.reuse(regress, own, seed=seed)
+
+
+def regression(cohort: Cohort, features: Sequence[str], seed: int) -> Regression | None:
+    """The dashboard's regression on some features, if there is any to fit."""
+    return _fit(cohort, own, seed) if (own := _modelled(cohort, features)) else None
+
+
 def admitted_model(release: Release, features: Sequence[str], seed: int) -> Model | None:
     """The regression on some features. A crude ratio and its interval would give their counts."""
-    cohort, held = release.cohort, release.cohort.study.unsearched
-    if cohort.response.adverse is None or cohort.study.untestable or not release.total("risk"):
+    cohort = release.cohort
+    if not ((own := _modelled(cohort, features)) and release.total("risk")):
         return None
-    own = [f for f in map(cohort.feature, features) if f.name not in held and not f.derived]
     refused, absorbed = {}, {}
     for feature in own:
         with release.ledger.introducing(feature.name):
@@ -95,15 +115,10 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
         if merged:
             absorbed[feature.name] = merged
 
-    def fit(chosen: Iterable[Feature]) -> Regression:
-        by_name = {each.name: each for each in chosen}
-        kept = (by_name.get(f.name, f) for f in cohort.features if f.name in (*by_name, *held))
-        return work.reuse(regress, replace(cohort, features=tuple(kept)), seed=seed)
-
-    if not own or (fitted := fit(own)).table.empty:
+    if (fitted := _fit(cohort, own, seed)).table.empty:
         return None
     terms = _by_feature(fitted)
-    coarser = _by_feature(fit(absorbed.values())) if absorbed else {}
+    coarser = _by_feature(_fit(cohort, absorbed.values(), seed)) if absorbed else {}
     lines: list[Line] = []
     for feature in (each for each in own if each.name in terms):
         rows = list(_lines(feature, terms[feature.name], refused[feature.name]))
@@ -116,17 +131,24 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
 
 
 def _by_feature(fitted: Regression) -> dict[Any, list[dict]]:
-    return {name: rows.to_dict("records") for name, rows in fitted.table.groupby("feature")}
+    terms: dict[Any, list[dict]] = {}
+    for term in fitted.table.to_dict("records"):
+        terms.setdefault(term["feature"], []).append(term)
+    return terms
+
+
+def _present(feature: Feature) -> list[int]:
+    return np.flatnonzero(np.bincount(feature.codes)).tolist()
 
 
 def _refused(release: Release, feature: Feature) -> tuple[set[str], Feature | None]:
     """The levels whose counts are refused or, if it is enough, the feature with Missing merged."""
     if is_measure(feature):
         unknown = np.isnan(numbers(feature)).astype(np.intp)
-        few = unknown.any() and release.hidden_rows(unknown, "risk", [feature.name]).any()
+        few = unknown.any() and not release.admit_all(unknown, "risk", [feature.name])
         return {MISSING} if few else set(), None
     merged = release.merged_feature([feature.name], "risk")
-    refused = {feature.levels[code] for code in np.unique(feature.codes)} - set(merged.levels)
+    refused = {feature.levels[code] for code in _present(feature)} - set(merged.levels)
     if len(refused) == 2 and MISSING in refused and len(merged.levels) > 1:
         return set(), replace(merged, name=feature.name)
     return refused, None
@@ -142,7 +164,7 @@ def _lines(feature: Feature, terms: list[dict], refused: set[str]) -> Iterator[L
                 yield Line(feature, f"{UNKNOWN}, against known", members, _unless(refused, term))
         return
     by_level = {term["level"]: term for term in terms}
-    levels = {feature.levels[code]: code for code in np.unique(feature.codes)}
+    levels = {feature.levels[code]: code for code in _present(feature)}
     # The name of a level that few patients have could point to them.
     unnamed = refused if len(refused) > MOST_NAMED else set()
     for level in (each for each in levels if each not in unnamed):
@@ -213,9 +235,9 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         for prefix, title in kinds.items()
         for end, suffix in (("ratio", ""), ("low", ", 95% from"), ("high", ", 95% to"))
     } | ({} if fitted.problem else {"p_value": text.p_heading()})
-    rows, (heading, counted) = [], count_headings(measure)
+    rows, (heading, counted), count = [], count_headings(measure), np.count_nonzero
     for feature, name, members, term in model.lines:
-        told = {} if members is None else {"events": (members & events).sum(), "n": members.sum()}
+        told = {} if members is None else {"events": count(members & events), "n": count(members)}
         own = [term[c] if term else REFERENCE * c.endswith("ratio") for c in titles]
         rows.append([feature.label, name, *(told.get(c, HIDDEN) for c in counted), *own])
     frame = pd.DataFrame(rows, columns=["Feature", "Level", *counted.values(), *titles.values()])

@@ -10,7 +10,6 @@ import pandas as pd
 from ceda_core import text
 from ceda_core.analysis.factors.ranking import Ranking
 from ceda_core.analysis.factors.stated import Stated
-from ceda_core.analysis.factors.tables import categorise
 from ceda_core.analysis.groups.categories import Groups
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review
@@ -33,7 +32,7 @@ class Figures:
 
     def add(self, heading: str, write: Any, **columns: str) -> None:
         """A printed column, from columns of the result with their headings in the workbook."""
-        self._exact |= {title: list(self.table[name]) for name, title in columns.items()}
+        self._exact |= {title: self.table[name].tolist() for name, title in columns.items()}
         self._printed[heading] = write, *columns.values()
 
     def counts(self) -> None:
@@ -48,13 +47,11 @@ class Figures:
         write: Any = measure.estimate if interval else measure.value
         self.add(title + " (95% CI)" * interval, write, **columns)
         self._percents |= set(columns.values()) if measure.tickformat.endswith("%") else set()
-        for at, row in enumerate(self.table.to_dict("records")):
-            if (
-                name.endswith("risk")
-                and row[name.replace("risk", "at_least")] is True
-                and not isinstance(row[name], str)
-            ):
-                self._exact[title][at] = write(*(row[c] for c in columns), at_least=True)
+        if name.endswith("risk"):
+            for at, bound in enumerate(self.table[name.replace("risk", "at_least")]):
+                if bound is True and not isinstance(self._exact[title][at], str):
+                    figures = (self._exact[each][at] for each in columns.values())
+                    self._exact[title][at] = write(*figures, at_least=True)
 
     def made(self, title: str, caption: str, note: str, **options: Any) -> Table:
         """The table."""
@@ -111,7 +108,7 @@ def ranking(release: Release, ranked: Ranking, stated: Stated) -> Table:
     others = ranked.table.drop(chosen).sort_values("order", kind="stable", key=lambda o: o > 1)
     table = pd.concat([ranked.table.loc[chosen], others.head(MOST_SETS)])
     rare = not Release.of(release.cohort, release.limit).total("outcomes")
-    secret = [rare or solves_a_cell(release, names) for names in table["features"]]
+    secret = [rare or _solves_a_cell(release, names) for names in table["features"]]
     frame = pd.DataFrame(
         {
             "Features": [ranked.name(features) for features in table["features"]],
@@ -136,13 +133,12 @@ def ranking(release: Release, ranked: Ranking, stated: Stated) -> Table:
     return Table.of("Ranking", caption, note, frame, columns, labels=2, most=15)
 
 
-def solves_a_cell(release: Release, features: Sequence[str]) -> bool:
+def _solves_a_cell(release: Release, features: Sequence[str]) -> bool:
     """An entropy is one more equation about a table, which could give a cell that is hidden."""
     if len(features) > 1 or not release.limit:
-        return frozenset(features) in release.ledger.guarded
+        return release.refused(features)
     with release.ledger.trial():
-        category = categorise(release.cohort, features)[0]
-        return bool(release.hidden_rows(category, "outcomes", features).any())
+        return not release.admit_table(features, "outcomes")
 
 
 def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:

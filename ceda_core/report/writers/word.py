@@ -1,5 +1,6 @@
 """Word, with real styles, tables and caption numbers, so that the authors can edit it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
@@ -11,12 +12,14 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
+from ceda_core import work
 from ceda_core.plots.printing import FULL_WIDTH, printed
 from ceda_core.report.document import Report
 from ceda_core.report.parts import Drawn, Grid, Table
 from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST, _DPI = 215, 300
+_W = qn("w:")
 _SHORT = 12
 """A table of so few rows is not split between pages."""
 _STYLES = {
@@ -36,6 +39,8 @@ _STYLES = {
 def write(report: Report) -> bytes:
     """The document."""
     document, file = _blank(report.title), BytesIO()
+    figures = [drawn for drawn in report.figures if drawn.figure]
+    pictures = dict(zip(figures, work.in_threads(_pictures, figures), strict=True))
     for block in blocks(report):
         if isinstance(block, Text):
             paragraph = document.add_paragraph(style=block.style)
@@ -45,13 +50,13 @@ def write(report: Report) -> bytes:
         elif isinstance(block, Table):
             _table(document, block)
         else:
-            _figure(document, block)
+            _figure(document, block, pictures.get(block, ()))
     document.save(file)
     return file.getvalue()
 
 
 def _add(parent: Any, tag: str, **attributes: str) -> Any:
-    element = OxmlElement(f"w:{tag}", {qn(f"w:{name}"): v for name, v in attributes.items()})
+    element = parent.makeelement(_W + tag, {_W + name: v for name, v in attributes.items()})
     parent.append(element)
     return element
 
@@ -127,31 +132,53 @@ def _grid(document: Any, grid: Grid) -> None:
     for column, share in zip(table.columns, grid.shares, strict=True):
         column.width = Mm(FULL_WIDTH * share)
     lines = [(grid.header, False), *grid.rows]
+    widths = [column.width.twips for column in table.columns]
+    # As XML, since python-docx takes ten times as long over a cell.
     for number, (texts, indented) in enumerate(lines):
-        row, heads = table.add_row(), len(texts) < len(grid.header)
-        _add(row._tr.get_or_add_trPr(), "cantSplit")
-        if not number:
-            _add(row._tr.trPr, "tblHeader")
-        cells = [row.cells[0].merge(row.cells[-1])] if heads else row.cells
+        row, heads = _add(table._tbl, "tr"), len(texts) < len(grid.header)
+        about = _add(row, "trPr")
+        for tag in ["cantSplit", "tblHeader"][: 1 if number else 2]:
+            _add(about, tag)
         rules = ["top"] * (not number) + ["bottom"] * (number in (0, len(lines) - 1))
-        for at, (cell, words) in enumerate(zip(cells, texts, strict=True)):
-            paragraph = cell.paragraphs[0]
-            # By its id, since looking a style up by name takes longer than all the rest.
-            look = "Number" if at >= grid.labels else "Level" if indented and not at else "Text"
-            paragraph._p.style = f"Table{look}"
-            paragraph.add_run((printable if number else heading)(words)).bold = not number or None
-            if heads or not number or number >= len(lines) - 2 or len(lines) <= _SHORT:
-                paragraph.paragraph_format.keep_with_next = True
-            borders = _add(cell._tc.get_or_add_tcPr(), "tcBorders") if rules else None
+        keep = heads or not number or number >= len(lines) - 2 or len(lines) <= _SHORT
+        for at, words in enumerate(texts):
+            about = _add(cell := _add(row, "tc"), "tcPr")
+            _add(about, "tcW", type="dxa", w=str(sum(widths) if heads else widths[at]))
+            if heads:
+                _add(about, "gridSpan", val=str(len(widths)))
+            borders = _add(about, "tcBorders") if rules else None
             for side in rules:
                 _add(borders, side, val="single", sz="6", color="000000")
+            if not number:
+                _add(about, "vAlign", val="bottom")
+            look = "Number" if at >= grid.labels else "Level" if indented and not at else "Text"
+            _fill(cell, words, f"Table{look}", keep=keep, header=not number)
 
 
-def _figure(document: Any, drawn: Drawn) -> None:
-    for image in printed(drawn.figure).pages(_TALLEST) if drawn.figure else ():
+def _fill(cell: Any, words: str, style: str, *, keep: bool, header: bool) -> None:
+    about = _add(paragraph := _add(cell, "p"), "pPr")
+    _add(about, "pStyle", val=style)
+    if keep:
+        _add(about, "keepNext")
+    run = _add(paragraph, "r")
+    if header:
+        _add(_add(run, "rPr"), "b")
+    for at, line in enumerate((heading if header else printable)(words).split("\n")):
+        if at:
+            _add(run, "br")
+        _add(run, "t").text = line
+
+
+def _pictures(drawn: Drawn) -> list[bytes]:
+    """A figure as a PNG for each page that it takes."""
+    return [image.png(_DPI) for image in printed(drawn.figure).pages(_TALLEST)]
+
+
+def _figure(document: Any, drawn: Drawn, pictures: Sequence[bytes]) -> None:
+    for png in pictures:
         paragraph = document.add_paragraph()
-        paragraph.paragraph_format.keep_with_next = not image.bottom
-        picture = paragraph.add_run().add_picture(BytesIO(image.png(_DPI)), Mm(image.width))
+        paragraph.paragraph_format.keep_with_next = png is pictures[-1]
+        picture = paragraph.add_run().add_picture(BytesIO(png), Mm(FULL_WIDTH))
         picture._inline.attrib.update(dict.fromkeys(("distL", "distR"), "0"))
         picture._inline.docPr.set("descr", printable(drawn.title))
     caption = _caption(document, drawn, drawn.title, drawn.caption).paragraph_format

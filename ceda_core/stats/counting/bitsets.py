@@ -123,7 +123,9 @@ def _draw(rows: NDArray, n: int, sizes: NDArray, shuffles: int, rng: np.random.G
 
 def packed(members: NDArray[np.bool_]) -> Words:
     """A set of patients, one bit each."""
-    return np.packbits(np.pad(members, (0, -len(members) % 64))).view(np.uint64)
+    words = np.zeros(-(-len(members) // 64), np.uint64)
+    words.view(np.uint8)[: -(-len(members) // 8)] = np.packbits(members)
+    return words
 
 
 def set_sizes(sets: Words) -> NDArray[np.int64]:
