@@ -75,7 +75,7 @@ def folder(clinic, tmp_path_factory):
 @pytest.mark.parametrize("code", list(examples()))
 def test_an_example_runs(code, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    # The page on perspectives takes a cohort for granted.
+    # The released page on perspectives takes a cohort for granted.
     given = {"cohort": ceda.prepare(ceda.read_table("cohort.csv"), "died")}
     names = dict(given)
     exec(code, names)
