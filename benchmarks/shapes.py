@@ -16,6 +16,7 @@ STUDIES: dict[str, dict[str, Any]] = {
     "survey": {"design": ceda.Design(weights="weight", cluster="unit")},
     "trial": {"treatment": ceda.Treatment("arm", control="0")},
 }
+OUTCOMES = STUDIES | {"12 categories": {"response": "kind", "reference": "A"}}
 
 
 def simulated(
@@ -39,11 +40,12 @@ def simulated(
         "weight": rng.lognormal(0, 0.5, n),
         "unit": rng.integers(0, 60, n),
         "arm": rng.integers(0, 2, n),
+        "kind": np.array([*"ABCDEFGHIJKL"])[(12 * expit(score + rng.logistic(size=n))).astype(int)],
     }
     return pd.DataFrame(features | study)
 
 
 def prepared(table: pd.DataFrame, study: str = "yes/no") -> ceda.Cohort:
-    """The table under one of `STUDIES`."""
+    """The table under one of `OUTCOMES`."""
     features = [name for name in table if str(name).startswith("x")]
-    return ceda.prepare(table, **{"response": "ill", "features": features, **STUDIES[study]})
+    return ceda.prepare(table, **{"response": "ill", "features": features, **OUTCOMES[study]})

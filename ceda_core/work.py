@@ -129,7 +129,9 @@ def _resolved(resolver: Callable[[Any], object], cohort: Any) -> object:
     return known[resolver]
 
 
-class _Remembering(Watcher):
+class Remembering(Watcher):
+    """Keeps every result that is reused."""
+
     def __init__(self) -> None:
         self._results: dict[object, Any] = {}
 
@@ -143,7 +145,7 @@ class _Remembering(Watcher):
 @contextmanager
 def remembering() -> Iterator[None]:
     """Let `reuse` share results within the enclosed computation, even if nobody runs a cache."""
-    with watched(_Remembering() if _watcher.get() is _NOBODY else _watcher.get()):
+    with watched(Remembering() if _watcher.get() is _NOBODY else _watcher.get()):
         yield
 
 
