@@ -59,8 +59,8 @@ def effect_between(cohort: Cohort, model: Fit, lower: int, higher: int) -> NDArr
     """The effect of one level of a model's last term against another, with its interval."""
     term, effect = len(model.matrix.widths) - 1, cohort.response.effect(model.likelihood)
     codes, events = model.matrix.codes(term), model.likelihood.events
-    own = [events[codes == level] for level in (lower, higher)]
-    if lower == higher or not own[0].any() or (own[1].all() and model.likelihood.binomial):
+    below, above = (events[codes == level] for level in (lower, higher))
+    if lower == higher or not below.any() or model.likelihood.only_events(above.sum(), len(above)):
         return np.full(3, np.nan)
     contrast = np.zeros(model.matrix.size)
     contrast[model.matrix.starts[term] + np.array([lower, higher])] = -1, 1

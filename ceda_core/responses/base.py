@@ -293,6 +293,11 @@ class Response(Designed, ABC):
         """What a model over all follow-up explains."""
         return [f"The outcome is {self.risk_label}, against the reference."]
 
+    @property
+    def error_notes(self) -> list[str]:
+        """Where that model's standard errors and tests are not the usual ones."""
+        return ["It follows the design, with linearised standard errors."] if self.sampling else []
+
     # Each patient's own outcome.
 
     def outcomes(self) -> tuple[Floats, Floats]:

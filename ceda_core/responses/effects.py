@@ -23,6 +23,8 @@ class Effect:
     none: ClassVar[int] = 1
     """The value that means no effect."""
     noun: ClassVar[str] = "ratio"
+    remarks: ClassVar[tuple[str, ...]] = ()
+    """What a reader of such a table must be told."""
 
     @property
     def name(self) -> str:
@@ -58,6 +60,7 @@ class MeanDifference(Effect):
     """A difference of means."""
 
     is_ratio, none, noun = False, 0, "difference"
+    remarks = ("Each `ratio` is a difference of means.",)
 
     @property
     def name(self) -> str:

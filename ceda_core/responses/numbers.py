@@ -175,6 +175,11 @@ class NumberResponse(CategoryResponse):
         return [f"The outcome is {self.measure.label}, in its own units."]
 
     @property
+    def error_notes(self) -> list[str]:
+        larger = "Each standard error is the larger of the classical one and the robust one."
+        return super().error_notes or [larger]
+
+    @property
     def tallies(self) -> list[Tally]:
         return [Tally("Median ", self.measure.value(self.risk_of().further["median"][0]))]
 

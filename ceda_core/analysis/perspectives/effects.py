@@ -57,8 +57,7 @@ class Effects(Plotted):
         return self.effect.scale
 
     def _remarks(self) -> tuple[str, ...]:
-        means = None if self.effect.is_ratio else "Each `ratio` is a difference of means."
-        return tuple(filter(None, [means, self.note]))
+        return tuple(filter(None, [*self.effect.remarks, self.note]))
 
 
 def effect_across(
@@ -170,7 +169,7 @@ def effects_in(
     own, base = part * shape[1] + level, part * shape[1] + reference
     risks = patients.response.risks(cell, shape[0] * shape[1])
     reasons = np.select(
-        [risks.n == 0, risks.events == 0, (risks.events == risks.n) & likelihood.binomial],
+        [risks.n == 0, risks.events == 0, likelihood.only_events(risks.events, risks.n)],
         ["no patients", "no events", "only events"],
         "",
     )

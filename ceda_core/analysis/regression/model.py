@@ -82,8 +82,7 @@ class Regression(Plotted):
     def _remarks(self) -> tuple[str, ...]:
         if self.problem:
             return (f"The model is not estimable. {self.problem}",)
-        means = () if self.effect.is_ratio else ("Each `ratio` is a difference of means.",)
-        return (*means, *self.notes[: self.held is not None])
+        return (*self.effect.remarks, *self.notes[: self.held is not None])
 
 
 def regress(cohort: Cohort, seed: int = 0) -> Regression:
@@ -218,11 +217,7 @@ def _notes(cohort: Cohort, fitting: Fitting) -> list[str]:
             "Nobody is left out for a missing value: it has a term of its own, and a missing "
             f"number stands at the mean. This can bias {fitting.effect.noun}s when much is missing."
         )
-    if cohort.response.sampling:
-        notes.append("It follows the design, with linearised standard errors.")
-        notes += ["Proportional hazards are not tested under a design."] * cohort.response.has_time
-    elif not fitting.effect.is_ratio:
-        notes.append("Each standard error is the larger of the classical one and the robust one.")
+    notes += cohort.response.error_notes
     if (fitted := len(fitting.rows)) < cohort.n:
         notes.append(f"To bound the time, it is fitted to a random {fitted:,} of {cohort.n:,}.")
     return notes

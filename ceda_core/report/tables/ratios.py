@@ -202,7 +202,7 @@ def _events(release: Release, model: Model) -> tuple[Mask, bool]:
     """The model's events if every row's are admitted, or else those up to the horizon."""
     response = release.cohort.response
     events = response.likelihood(all_follow_up=True).events
-    if not response.has_time or (events == response.events).all():
+    if (events == response.likelihood().events).all():
         return response.events, True
 
     def admitted() -> bool:

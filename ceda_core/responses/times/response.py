@@ -191,6 +191,11 @@ class TimeResponse(Response):
             notes.append("A competing event ends the time at risk: ratios are cause-specific.")
         return notes
 
+    @property
+    def error_notes(self) -> list[str]:
+        untested = "Proportional hazards are not tested under a design."
+        return [*super().error_notes, untested] if self.sampling else []
+
     def outcomes(self) -> tuple[Floats, Floats]:
         staying = survival.curve(*survival.reverse(self.time, self.status), self.counts)
         just_before = np.nextafter(np.minimum(self.time, self.horizon), -np.inf)

@@ -70,6 +70,10 @@ class Likelihood(ABC):
         """The smaller side in each of some groups, which limits how steady its effect is."""
         return np.minimum(events, n - events)
 
+    def only_events(self, events: NDArray, n: NDArray | int) -> Flags:
+        """Which groups have so many events that their effect has no upper bound."""
+        return (events == n) & self.binomial
+
     def shape(self, fitted: Floats) -> tuple[Floats | float, Floats | float]:
         """How fast an outcome's variance grows with the predictor, and how that growth bends."""
         return 1.0, 0.0

@@ -140,7 +140,7 @@ class RiskModel(ABC):
 
     def _estimates(self, n: NDArray, events: NDArray, risk: Floats, variance: Floats) -> Risks:
         # Where nobody had the event, or everybody, a model knows no more than the counts do.
-        flat = (events == 0) | ((events == n) & self.fit.likelihood.binomial)
+        flat = (events == 0) | self.fit.likelihood.only_events(events, n)
         with np.errstate(invalid="ignore"):
             risk = np.where(flat, events / n, risk)
         low, high = wilson(risk, np.where(flat, n, _effective_size(risk, variance)))

@@ -210,8 +210,8 @@ def _terms(id: str, model: Regression, pin: Component) -> list[Any]:
         return [html.P("The model is not estimable, so it has no figures.", className="muted")]
     known = table[table["ratio"].notna()]
     clearest = known.nsmallest(IN_FOREST, "p_value").sort_index()
-    events = f" and {text.counted(model.events, 'event')}" * model.effect.is_ratio
-    size = f"{text.counted(model.n, 'patient')}{events}."
+    counts = [text.counted(model.n, "patient"), *model.effect.measure.events(model.events)]
+    size = f"{' and '.join(counts)}."
     cut = f"The {IN_FOREST} clearest of {len(known)} terms are drawn." * (len(known) > IN_FOREST)
     lead = f"{model.ratio_name}s with 95% intervals, from {size}"
     columns = [GridColumn("label", "Feature", width=140), GridColumn("term", "Term", width=220)]
