@@ -47,11 +47,9 @@ def category_model(
     return cohort.response.risk_model(matrix.plus([Indicators(category, size)]))
 
 
-def standardised(
-    cohort: Cohort, category: NDArray[np.integer], size: int, given: Sequence[Feature] = ()
-) -> Risks:
-    """Each category's risk if its patients had everyone's covariates, and everyone's `given`."""
-    model = category_model(cohort, category, size, given)
+def standardised(cohort: Cohort, category: NDArray[np.integer], size: int) -> Risks:
+    """Each category's risk if its patients had everyone's covariates."""
+    model = category_model(cohort, category, size)
     return model.standardised(len(model.fit.matrix.widths) - 1)
 
 

@@ -11,7 +11,7 @@ from ceda_core.columns.rows import Patients
 from ceda_core.columns.vocabulary import fold
 from ceda_core.errors import CedaError
 from ceda_core.recipe.derivations import LatentFeature
-from ceda_core.recipe.formula import Formula, Measure, Nominal
+from ceda_core.recipe.formula import Formula, Measurement, Nominal
 
 
 def source_values(formula: Formula, patients: Patients) -> dict[str, NDArray]:
@@ -19,7 +19,7 @@ def source_values(formula: Formula, patients: Patients) -> dict[str, NDArray]:
     values: dict[str, NDArray] = {}
     for source in formula.sources:
         column = patients.column(source.column)
-        if isinstance(source, Measure):
+        if isinstance(source, Measurement):
             if column.kind != "number" or (column.strays and not column.filled):
                 raise CedaError(f"The formula needs {column.label} as numbers, which it is not.")
             values[source.column] = column.numbers()

@@ -25,7 +25,7 @@ from ceda_core.recipe.choices import (
     Visits,
 )
 from ceda_core.recipe.derivations import GroupCount, LatentFeature
-from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Nominal
+from ceda_core.recipe.formula import CategoryScore, Formula, Measurement, Nominal
 from ceda_core.recipe.saved import (
     Origin,
     SavedRecipe,
@@ -49,7 +49,7 @@ __all__ = [
     "LatentFeature",
     "Level",
     "Meanings",
-    "Measure",
+    "Measurement",
     "Nominal",
     "Onset",
     "Origin",

@@ -27,7 +27,7 @@ class Ranks(Constants):
         return self
 
 
-class Measure(Constants):
+class Measurement(Constants):
     """An input that is one numeric column."""
 
     kind: Literal["measure"] = "measure"
@@ -77,7 +77,7 @@ class CategoryScore(Constants):
         return np.sum([part.evaluate(values) for part in self.parts], axis=0)
 
 
-Input = Annotated[Measure | CategoryScore, Field(discriminator="kind")]
+Input = Annotated[Measurement | CategoryScore, Field(discriminator="kind")]
 
 
 class Formula(Constants):
@@ -101,7 +101,7 @@ class Formula(Constants):
         return self
 
     @property
-    def sources(self) -> tuple[Measure | Nominal, ...]:
+    def sources(self) -> tuple[Measurement | Nominal, ...]:
         """The columns that it reads."""
         return tuple(
             source

@@ -25,7 +25,7 @@ class Row(NamedTuple):
     indented: bool = False
 
 
-class Grid(NamedTuple):
+class PrintedTable(NamedTuple):
     """A table in words, or as much of one as fits across a page."""
 
     header: tuple[str, ...]
@@ -57,7 +57,7 @@ class Table:
     caption: str
     note: str
     frame: pd.DataFrame
-    grids: tuple[Grid, ...]
+    grids: tuple[PrintedTable, ...]
     percents: frozenset[str] = frozenset()
     """The frame's columns that hold shares."""
     section: str = "Tables"
@@ -117,7 +117,7 @@ def _nested(lines: Sequence[tuple[str, ...]]) -> Iterator[Row]:
             yield from (Row(line, indented=True) for line in own)
 
 
-def _grids(header: tuple[str, ...], rows: list[Row], labels: int) -> Iterator[Grid]:
+def _grids(header: tuple[str, ...], rows: list[Row], labels: int) -> Iterator[PrintedTable]:
     def cut(cells: tuple[str, ...], start: int) -> tuple[str, ...]:
         return cells[:labels] + cells[labels + start :][:size]
 
@@ -125,7 +125,7 @@ def _grids(header: tuple[str, ...], rows: list[Row], labels: int) -> Iterator[Gr
     size = -(-figures // -(-figures // _MOST_COLUMNS)) if figures else 1
     for start in range(0, figures or 1, size):
         own = (row._replace(cells=cut(row.cells, start)) for row in rows)
-        yield Grid(cut(header, start), tuple(own), labels)
+        yield PrintedTable(cut(header, start), tuple(own), labels)
 
 
 @dataclass(frozen=True, eq=False)

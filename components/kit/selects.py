@@ -20,7 +20,7 @@ def select(
     return dmc.Select(id=id, label=label, data=entries(labels), value=value, **props)
 
 
-def segments(id: str, labels: Mapping[Any, str], value: str | None = None) -> Component:
-    """A few entries side by side. By default the first is chosen."""
+def segments(id: str, labels: Mapping[Any, str]) -> Component:
+    """A few entries side by side, of which the first is chosen."""
     data = entries(labels)
-    return dmc.SegmentedControl(id=id, data=data, value=value or data[0]["value"], size="xs")
+    return dmc.SegmentedControl(id=id, data=data, value=data[0]["value"], size="xs")

@@ -19,7 +19,7 @@ from ceda_core.analysis.latent import (
 )
 from ceda_core.cohort import select
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Formula, Measure, Nominal
+from ceda_core.recipe import Formula, Measurement, Nominal
 from ceda_core.report import latent as wording
 from ceda_core.report.disclosure import PatientLevel
 from ceda_core.text import listing, number_text
@@ -132,7 +132,7 @@ def _entered(values: list[Any], ids: list[dict[str, str]]) -> dict[str, Any]:
     return dict(zip(columns, values, strict=True))
 
 
-def _field(source: Measure | Nominal, value: Any) -> Component:
+def _field(source: Measurement | Nominal, value: Any) -> Component:
     shared = {"id": {"latent-field": _field_key(source.column)}, "label": source.label}
     if isinstance(source, Nominal):
         chosen = value if value in source.points else None
@@ -147,7 +147,7 @@ def _field(source: Measure | Nominal, value: Any) -> Component:
     )
 
 
-def _given(source: Measure | Nominal, value: Any) -> float | str | None:
+def _given(source: Measurement | Nominal, value: Any) -> float | str | None:
     """A field's value. A number field gives text for "12." and "0.10", and for a lone sign."""
     if isinstance(source, Nominal):
         return value or None

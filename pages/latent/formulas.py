@@ -17,7 +17,7 @@ from ceda_core.analysis.latent import (
 )
 from ceda_core.errors import CedaError
 from ceda_core.plots import latent as plots
-from ceda_core.recipe import CategoryScore, Formula, LatentFeature, Measure, Recipe
+from ceda_core.recipe import CategoryScore, Formula, LatentFeature, Measurement, Recipe
 from ceda_core.report import latent as wording
 from ceda_core.text import number_text
 from components.kit.blocks import button, card, columns, toolbar
@@ -154,7 +154,7 @@ def _worked(formula: Formula) -> Component:
 def _inputs(formula: Formula) -> list[Component]:
     """What the names in brackets stand for, where that is more than a column."""
     parts: list[Component] = []
-    if any(isinstance(given, Measure) and given.ranks for given in formula.inputs):
+    if any(isinstance(given, Measurement) and given.ranks for given in formula.inputs):
         sentence = (
             "A rank is the share of training patients with a lower value, counting ties as half."
         )

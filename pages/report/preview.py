@@ -6,7 +6,7 @@ from typing import Any
 from dash import Dash, html
 from dash.development.base_component import Component
 
-from ceda_core.report import Drawn, Grid, Overview, Part, Prose, Table
+from ceda_core.report import Drawn, Overview, Part, PrintedTable, Prose, Table
 from components.kit.analyses.pins import toggle
 from components.kit.blocks import attributes, card
 from components.kit.feedback import notice
@@ -48,7 +48,7 @@ def _part(view: View, part: Part) -> Iterator[Component]:
         yield _figure(view, part)
 
 
-def printed_table(grid: Grid) -> Component:
+def printed_table(grid: PrintedTable) -> Component:
     """A table as every format has it."""
 
     def look(at: int) -> str | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ceda_core.analysis.latent.selection import Selection
 from ceda_core.columns.feature import Feature
 from ceda_core.columns.levels import OTHER
-from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measure, Nominal, Ranks
+from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measurement, Nominal, Ranks
 from ceda_core.stats.latent.chain import Floats
 from ceda_core.stats.latent.grouping import Group, contributions, group_columns
 
@@ -109,7 +109,7 @@ def _input(fitted: FormulaFit, at: int) -> Input:
         ranks = Ranks(
             values=tuple(preparation.ranks[at][0]), shares=tuple(preparation.ranks[at][1])
         )
-    return Measure(
+    return Measurement(
         column=feature.name,
         label=feature.label,
         median=preparation.medians[at],

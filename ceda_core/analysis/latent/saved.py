@@ -12,7 +12,7 @@ from ceda_core.cohort.formulas import source_values
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
 from ceda_core.recipe import ColumnChoice, Recipe
-from ceda_core.recipe.formula import CategoryScore, Formula, Measure, Values
+from ceda_core.recipe.formula import CategoryScore, Formula, Measurement, Values
 from ceda_core.recipe.formula_file import FormulaFile
 from ceda_core.text import listing, number_text
 
@@ -24,7 +24,7 @@ class SavedFormula(FormulaFile):
         """Each patient's `row` (from 1), `id`, `value`, `side` and any `flags`."""
         choices = {
             source.column: ColumnChoice(
-                kind="number" if isinstance(source, Measure) else "category",
+                kind="number" if isinstance(source, Measurement) else "category",
                 missing=self.missing.get(source.column),
             )
             for source in self.formula.sources
@@ -68,8 +68,8 @@ def save_formula(formula: Formula, recipe: Recipe | None = None) -> SavedFormula
     if recipe is None:
         return SavedFormula(formula=formula)
 
-    def with_names(given: Measure | CategoryScore) -> Measure | CategoryScore:
-        if isinstance(given, Measure):
+    def with_names(given: Measurement | CategoryScore) -> Measurement | CategoryScore:
+        if isinstance(given, Measurement):
             return given
         parts = []
         for part in given.parts:
@@ -126,7 +126,7 @@ def score_patient(formula: Formula, patient: Mapping[str, float | str]) -> pd.Se
 def _doubts(formula: Formula, values: Values) -> Iterator[tuple[NDArray[np.bool_], str]]:
     for source in formula.sources:
         x, label = values[source.column], source.label
-        if isinstance(source, Measure):
+        if isinstance(source, Measurement):
             yield np.isnan(x), f"{label} is missing, so the training median was used."
             span = f"{number_text(source.low)} to {number_text(source.high)}"
             outside = (x < source.low) | (x > source.high)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ceda_core.cohort.formulas import spelled_levels
 from ceda_core.columns.feature import MISSING
 from ceda_core.errors import CedaError
-from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measure, Nominal
+from ceda_core.recipe.formula import CategoryScore, Formula, Input, Measurement, Nominal
 from ceda_core.stats.latent.chain import Cut
 
 Show = Callable[[float], str]
@@ -40,7 +40,7 @@ def steps(formula: Formula, rounded: bool = False) -> list[FormulaStep]:
 
     chain, lines = formula.chain, []
     for at, (given, cut) in enumerate(zip(formula.inputs, chain.cuts, strict=True), start=1):
-        ranked = isinstance(given, Measure) and given.ranks is not None
+        ranked = isinstance(given, Measurement) and given.ranks is not None
         term = f"rank([{given.label}])" if ranked else f"[{given.label}]"
         name = f"u{at}" if chain.joins else formula.name
         lines.append(FormulaStep(name, scaled(term, cut), f"{given.label}, rescaled"))
@@ -73,7 +73,7 @@ def cells(formula: Formula) -> dict[str, str]:
 
 def spreadsheet_formula(formula: Formula, decimal_comma: bool = False) -> str:
     """The formula's value in one cell. With `decimal_comma`, arguments are parted by semicolons."""
-    if any(isinstance(given, Measure) and given.ranks for given in formula.inputs):
+    if any(isinstance(given, Measurement) and given.ranks for given in formula.inputs):
         raise CedaError("A formula of ranks needs a look-up table, so it does not fit in a cell.")
     sheet, chain = _Sheet(cells(formula), decimal_comma), formula.chain
     number = sheet.number

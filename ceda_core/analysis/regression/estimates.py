@@ -97,7 +97,7 @@ class _Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class FeatureEstimates:
     """Of every feature, in the cohort's order."""
 
     each: list[_Estimate]
@@ -144,12 +144,14 @@ class Fitting:
         """With covariates in every model."""
         return replace(self, covariates=covariates, spent=spent)
 
-    def together(self, names: Sequence[str]) -> Estimates:
+    def together(self, names: Sequence[str]) -> FeatureEstimates:
         """One model of all the features."""
         found, drift = self._model(names, names, checked=True)
-        return Estimates([found[name] for name in self.terms], drift)
+        return FeatureEstimates([found[name] for name in self.terms], drift)
 
-    def each_beside(self, held: Sequence[str], stage: str, *, checked: bool = True) -> Estimates:
+    def each_beside(
+        self, held: Sequence[str], stage: str, *, checked: bool = True
+    ) -> FeatureEstimates:
         """One model of the `held` features, and one for each other feature beside them."""
         owns = [held] * bool(held) + [[name] for name in self.terms if name not in held]
 
@@ -159,9 +161,9 @@ class Fitting:
         found = {
             name: e for each in work.in_threads(model, owns, stage) for name, e in each.items()
         }
-        return Estimates([found[name] for name in self.terms])
+        return FeatureEstimates([found[name] for name in self.terms])
 
-    def each_alone(self, kind: str) -> Estimates:
+    def each_alone(self, kind: str) -> FeatureEstimates:
         """A model for each feature, without any other."""
         return self.each_beside((), f"Fitting the {kind} {self.effect.noun}s", checked=False)
 

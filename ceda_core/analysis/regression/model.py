@@ -11,7 +11,7 @@ from ceda_core.analysis import searching
 from ceda_core.analysis.leading import as_many_as, leading
 from ceda_core.analysis.regression.estimates import (
     Coefficient,
-    Estimates,
+    FeatureEstimates,
     Fitting,
     coefficients_of,
 )
@@ -110,7 +110,7 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     size = sum(map(len, terms.values()))
     if refusal := cohort.study.untestable or (not size and "No feature varies here."):
         fitting = Fitting(terms, np.arange(cohort.n), likelihood, response.effect())
-        return _result(cohort, fitting, Estimates.none(terms, refusal), problem=refusal)
+        return _result(cohort, fitting, FeatureEstimates.none(terms, refusal), problem=refusal)
 
     spent = coefficients(covariates, 1)
     fitting = _sampled(cohort, terms, size, seed)
@@ -173,8 +173,8 @@ def _smaller(cohort: Cohort, held: Sequence[str], size: int, lack: str | None) -
 def _result(
     cohort: Cohort,
     fitting: Fitting,
-    found: Estimates,
-    beside: dict[str, Estimates] | None = None,
+    found: FeatureEstimates,
+    beside: dict[str, FeatureEstimates] | None = None,
     notes: tuple[str, ...] = (),
     problem: str | None = None,
     held: tuple[str, ...] | None = None,

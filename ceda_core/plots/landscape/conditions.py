@@ -15,7 +15,7 @@ LONGEST = 44
 
 
 @dataclass(frozen=True)
-class Conditions:
+class ConditionRows:
     """The distinct conditions of some groups, with those of one feature together."""
 
     groups: pd.DataFrame

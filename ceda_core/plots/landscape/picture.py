@@ -13,7 +13,7 @@ from ceda_core.analysis.landscape.bands import Bands
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
-from ceda_core.plots.landscape.conditions import Conditions
+from ceda_core.plots.landscape.conditions import ConditionRows
 from ceda_core.plots.landscape.strips import DrawnStrip, strips
 from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
 
@@ -38,7 +38,7 @@ def landscape_figure(
     land, beside = view.landscape, strips(view)
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
-    conditions = Conditions.of(land.table)
+    conditions = ConditionRows.of(land.table)
     height = _TREE + _body(view) + conditions.height + 6
     body = [1 - (_TREE + _body(view)) / height, 1 - _TREE / height]
     hidden = {"visible": False, "fixedrange": True}

@@ -18,14 +18,14 @@ _BUNDLED = "DejaVu Sans"
 _SAMPLE = re.compile(r"\s*<span style='color:(#\w+)'>(.)+?</span>")
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """One line of a label."""
 
     text: str
     bold: bool = False
 
 
-Label = list[Line]
+Label = list[TextLine]
 
 
 def parsed(markup: object) -> Label:
@@ -36,7 +36,7 @@ def parsed(markup: object) -> Label:
         plain = "".join(
             " " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in plain
         ).strip(" ")
-        lines.append(Line(plain, bold > 0 or bool(re.match("(<span[^>]*>)?<b>", line))))
+        lines.append(TextLine(plain, bold > 0 or bool(re.match("(<span[^>]*>)?<b>", line))))
         bold += line.count("<b>") - line.count("</b>")
     return [line for line in lines if line.text]
 
@@ -78,7 +78,7 @@ def _letter(letter: str, bold: bool) -> tuple[str, float]:
     return _BUNDLED, 1.2 * SIZE
 
 
-def families(line: Line) -> list[str]:
+def families(line: TextLine) -> list[str]:
     """The fonts that a line needs."""
     needed = {_installed()[0], *(_letter(letter, line.bold)[0] for letter in line.text)}
     return sorted(needed, key=_installed().index)
@@ -95,12 +95,12 @@ def width(label: Label) -> float:
 
 def narrowest(label: Label) -> float:
     """The width of its longest word."""
-    return width([Line(word, line.bold) for line in label for word in line.text.split()])
+    return width([TextLine(word, line.bold) for line in label for word in line.text.split()])
 
 
 def joined(label: Label) -> Label:
     """On one line."""
-    return [Line(" ".join(line.text for line in label), label[0].bold)] if label else []
+    return [TextLine(" ".join(line.text for line in label), label[0].bold)] if label else []
 
 
 def wrapped(label: Label, most: float) -> Label:
@@ -111,8 +111,8 @@ def wrapped(label: Label, most: float) -> Label:
         for word in re.findall(r"\s*[^\s–]*–|\s*[^\s–]+", text):
             for piece in [word] if _length(word.strip(), bold) <= most + 0.01 else word:
                 if line and _length(line + piece, bold) > most + 0.01:
-                    lines.append(Line(line.strip(), bold))
+                    lines.append(TextLine(line.strip(), bold))
                     line = ""
                 line = (line + piece).lstrip()
-        lines.append(Line(line, bold))
+        lines.append(TextLine(line, bold))
     return lines

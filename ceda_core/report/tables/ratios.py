@@ -42,7 +42,7 @@ def tabled_features(cohort: Cohort, recipe: Recipe) -> tuple[list[str], bool]:
     return [name for name in cohort.names if name in wanted], picked
 
 
-class Line(NamedTuple):
+class TermLine(NamedTuple):
     """A row of the table."""
 
     feature: Feature
@@ -57,7 +57,7 @@ class Model(NamedTuple):
     """The dashboard's regression, and its rows as far as they are admitted."""
 
     fitted: Regression
-    lines: list[Line]
+    lines: list[TermLine]
     absorbs: bool
     """Whether some unknown values are counted with another level."""
 
@@ -119,7 +119,7 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
         return None
     terms = _by_feature(fitted)
     coarser = _by_feature(_fit(cohort, absorbed.values(), seed)) if absorbed else {}
-    lines: list[Line] = []
+    lines: list[TermLine] = []
     for feature in (each for each in own if each.name in terms):
         rows = list(_lines(feature, terms[feature.name], refused[feature.name]))
         if merged := absorbed.get(feature.name):
@@ -154,14 +154,16 @@ def _refused(release: Release, feature: Feature) -> tuple[set[str], Feature | No
     return refused, None
 
 
-def _lines(feature: Feature, terms: list[dict], refused: set[str]) -> Iterator[Line]:
+def _lines(feature: Feature, terms: list[dict], refused: set[str]) -> Iterator[TermLine]:
     if is_measure(feature):
         for term in terms:
             if not term["marks_missing"]:
-                yield Line(feature, term["term"], np.ones(len(feature.codes), bool), term)
+                yield TermLine(feature, term["term"], np.ones(len(feature.codes), bool), term)
             else:
                 members = None if refused else np.isnan(numbers(feature))
-                yield Line(feature, f"{UNKNOWN}, against known", members, _unless(refused, term))
+                yield TermLine(
+                    feature, f"{UNKNOWN}, against known", members, _unless(refused, term)
+                )
         return
     by_level = {term["level"]: term for term in terms}
     levels = {feature.levels[code]: code for code in _present(feature)}
@@ -170,14 +172,14 @@ def _lines(feature: Feature, terms: list[dict], refused: set[str]) -> Iterator[L
     for level in (each for each in levels if each not in unnamed):
         own, members = by_level.get(level), feature.codes == levels[level]
         own = own and _unless(refused & {level, own["reference"]}, own)
-        yield Line(
+        yield TermLine(
             feature,
             UNKNOWN if level == MISSING else level,
             None if level in refused else members,
             own,
         )
     if unnamed:
-        yield Line(feature, together(sorted(unnamed)), None, _unless(True, terms[0]))
+        yield TermLine(feature, together(sorted(unnamed)), None, _unless(True, terms[0]))
 
 
 def _unless(refused: object, term: dict) -> dict:
@@ -185,8 +187,8 @@ def _unless(refused: object, term: dict) -> dict:
 
 
 def _absorbing(
-    lines: list[Line], merged: Feature, coarser: list[dict], alone: bool
-) -> Iterator[Line]:
+    lines: list[TermLine], merged: Feature, coarser: list[dict], alone: bool
+) -> Iterator[TermLine]:
     """The known levels, with the counts and crude ratios of the merged ones."""
     by_level, known = {term["level"]: term for term in coarser}, lines[:-1]
     reference = next((at for at, line in enumerate(known) if line.term is None), None)
@@ -195,7 +197,7 @@ def _absorbing(
         own = by_level.get(level, {}) if alike else {}
         crude = {name: own.get(name, HIDDEN) for name in _CRUDE}
         term = line.term and line.term | crude | dict.fromkeys(_OWN * alone, HIDDEN)
-        yield Line(line.feature, level, merged.codes == at, term)
+        yield TermLine(line.feature, level, merged.codes == at, term)
 
 
 def _events(release: Release, model: Model) -> tuple[Mask, bool]:

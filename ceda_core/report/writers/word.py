@@ -15,7 +15,7 @@ from docx.shared import Mm, Pt, RGBColor
 from ceda_core import work
 from ceda_core.plots.printing import FULL_WIDTH, printed
 from ceda_core.report.document import Report
-from ceda_core.report.parts import Drawn, Grid, Table
+from ceda_core.report.parts import Drawn, PrintedTable, Table
 from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST, _DPI = 215, 300
@@ -122,7 +122,7 @@ def _table(document: Any, table: Table) -> None:
     document.add_paragraph(printable(table.note), "Note")
 
 
-def _grid(document: Any, grid: Grid) -> None:
+def _grid(document: Any, grid: PrintedTable) -> None:
     table = document.add_table(0, len(grid.header))
     table.autofit = False
     margins = OxmlElement("w:tblCellMar")
