@@ -129,6 +129,16 @@ class Study:
         return tuple(note.sentence for note in self.notes)
 
     @property
+    def is_weighted(self) -> bool:
+        """Whether the design makes some patients count for more than others."""
+        return bool(self.sampling and np.ptp(self.sampling.weights))
+
+    @property
+    def ignores_weights(self) -> bool:
+        """Whether it seems to be a survey, whose weights are not used."""
+        return any(note.brief == "unweighted" for note in self.notes)
+
+    @property
     def unit(self) -> str:
         """What to call a row."""
         return "row" if self.repeated else "patient"

@@ -30,6 +30,7 @@ def times_histogram(result: FollowUp) -> go.Figure:
         xaxis={"title": {"text": time_title(response.unit)}},
     )
     spans = [f"{a:,.10g} to {b:,.10g}" for a, b in zip(table["start"], table["end"], strict=True)]
+    unweighted = ", unweighted" * bool(np.ptp(response.counts))
     for at, end in enumerate(reversed(ends)):
         name, colour = _ENDS[end]
         axis = str(at + 1) if at else ""
@@ -41,7 +42,7 @@ def times_histogram(result: FollowUp) -> go.Figure:
             hovertemplate=f"<b>{name}</b><br>%{{y:,}} patients, %{{customdata}}",
             yaxis=f"y{axis}",
         )
-        title = f"{name}<br>({text.count(table[end].sum())})"
+        title = f"{name}<br>({text.count(table[end].sum())}{unweighted})"
         domain = [at / len(ends), (at + 0.9) / len(ends)]
         figure.update_layout({f"yaxis{axis}": {"domain": domain, "title": {"text": title}}})
     for cut in response.cuts:

@@ -43,6 +43,7 @@ def flow(review: Review, recipe: Recipe, whole: Release, cohort: Cohort) -> tupl
         for own in ([first], left_out, [last], arms)
     ]
     caption = f"{cohort.title}, from the rows of the file to the analysis."
+    caption += " Counts are unweighted." * cohort.study.is_weighted
     return table, Drawn("flow", "Patient flow", caption, flow_figure(*boxes))
 
 

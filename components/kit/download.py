@@ -75,5 +75,5 @@ def _file(view: View, name: str, content: Content) -> tuple[str, bytes]:
             f"The file hides counts up to {view.recipe.sharing.hide_up_to}, and whatever would "
             "give them away. The Report page has the setting."
         )
-    unweighted = any(note.brief == "unweighted" for note in view.whole.study.notes)
+    unweighted = view.whole.study.ignores_weights
     return name.replace(".csv", "-unweighted" * unweighted + ".csv"), csv_bytes(content.table)

@@ -20,6 +20,8 @@ import ceda_core as ceda
 from ceda_core.analysis.landscape.clustering import landscape
 from ceda_core.analysis.treatment.pairs import arm_pairs
 from ceda_core.analysis.treatment.subgroups import baseline_bands
+from ceda_core.columns.steps import steps_of
+from ceda_core.responses.times.censoring import loss_response
 from ceda_core.responses.times.response import TimeResponse
 
 
@@ -62,7 +64,7 @@ def _values(data):
 
 
 SPAN = r"runs from [^(]*\((.*)\) to [^(]*(?:of 100|per 1,000) \((.*?)\)\.(?:\d|at| [A-Z])"
-UNCOUNTED = ("network", "associations", "drops", "ranks", "volcano", "latent-stability")
+UNCOUNTED = ("network", "associations", "drops", "ranks", "volcano", "latent-stability", "chance")
 GROUP_COUNTS = ["Patients with", "Patients", "Events"]
 EVENTS_IN = r"([\d,]+) events? in ([\d,]+)"
 
@@ -330,3 +332,81 @@ class Attacker:
                 self.learn(row & self.events & (time <= until))
             for since, count in zip(_values(at_risk["x"]), at_risk["text"], strict=True):
                 self.learn(row & (time >= since), "hidden" if count == "–" else count)
+
+    def bars(self, members, values, trace, *, shares=False, right=False):
+        """A histogram tells how many lie below each edge at which its height changes."""
+        middles, heights = (np.array(_values(trace[letter])) for letter in "xy")
+        below = np.cumsum(np.abs(heights)) * (members.sum() if shares else 1)
+        bar = np.digitize(values, (middles[1:] + middles[:-1]) / 2, right)
+        assert not {"customdata", "hovertext"} & set(trace)
+        for at in np.flatnonzero(np.diff(heights, append=np.inf)):
+            self.learn(members & (bar <= at), round(below[at]))
+
+    def _times(self, _pin, plot):
+        response = self.whole.response
+        for trace in plot["data"]:
+            title = plot["layout"][trace["yaxis"].replace("y", "yaxis")]["title"]["text"]
+            status = ["Censored", "Event", "Competing event"].index(_lines(title)[0])
+            self.bars(self.here & (response.status == status), response.time, trace, right=True)
+
+    def _overlap(self, _pin, plot):
+        [pair] = arm_pairs(self.whole).pairs
+        chance, compared = np.zeros(self.whole.n), np.isin(self.whole.rows, pair.cohort.rows)
+        chance[compared] = pair.propensity
+        treated = np.isin(self.whole.rows, pair.cohort.rows[pair.treated])
+        for trace, side in zip(plot["data"], (treated, compared & ~treated), strict=True):
+            self.bars(side, chance, trace, shares=True)
+
+    def _weights(self, _pin, plot):
+        for name in plot["layout"]["yaxis"]["ticktext"]:
+            self.learn(self.here & self.events & (self.whole.response.time <= _number(name)))
+
+    def _censoring(self, _pin, plot):
+        event = self.whole.response
+        for axis, response in ("xaxis", event), ("yaxis", loss_response(event)):
+            for name in plot["layout"][axis]["ticktext"]:
+                at = response.categories.index(" ".join(_lines(name)[:-1]))
+                self.learn(self.here & (response.observed.codes == at))
+
+    def _censoring_entropies(self, _pin, plot):
+        responses = {"Event": self.whole.response, "Censoring": loss_response(self.whole.response)}
+        for kind, name in (each.split(": ") for each in plot["layout"]["yaxis"]["ticktext"]):
+            own = responses[kind]
+            self.learn(self.here & (own.observed.codes == own.categories.index(name)))
+
+    def _curve(self, pin, plot):
+        finer = steps_of(self.whole.feature(pin.features[0])).feature
+        for level, _, n in map(_lines, plot["data"][2]["hovertext"]):
+            self.learn(self.here & (finer.codes == finer.levels.index(level)), n, risk=True)
+
+    def _tried(self, _pin, plot):
+        assert np.diff(_values(plot["data"][0]["x"])).min() > 10
+        for trace in plot["data"]:
+            for *conditions, observed in map(_lines, trace.get("hovertext", ())):
+                self.learn(self.group(conditions), observed, risk=True)
+
+    def _validation(self, _pin, plot):
+        result = ceda.validate(self.whole, **self.recipe.search.model_dump())
+        new, dots = np.isin(self.whole.rows, result.new.rows), 0
+        self.learn(new, risk=True)
+        for trace in plot["data"]:
+            for dot in zip(trace["x"], trace["y"], strict=True):
+                places = result.table[["expected", "new_risk"]].to_numpy()
+                [conditions, *_] = result.table["conditions"][(places == dot).all(axis=1)]
+                self.learn(new & self.group(conditions), risk=True)
+                dots += 1
+        assert dots
+
+    def _odds(self, _pin, plot):
+        cells = ceda.synthesise(self.whole, **self.recipe.search.model_dump()).cells
+        for at, words in enumerate(np.ravel(plot["data"][0]["text"])):
+            if words not in ("hidden", "no patients"):
+                self.learn(cells == at, _lines(words)[2], risk=True)
+
+    def _sites(self, pin, plot):
+        result = ceda.follow_findings(self.whole, pin.options["by"])
+        _, _, *sides = result.compared[result.table["finding"][0]]
+        for name in plot["layout"]["yaxis"]["ticktext"]:
+            site = self.here if name == "All together" else self.group([html.unescape(name)])
+            for side in sides:
+                self.learn(site & side, risk=True)

@@ -19,6 +19,7 @@ from ceda_core.plots.printing import printed
 from ceda_core.recipe import Pin, Sharing
 from ceda_core.recipe.choices import FigureName
 from ceda_core.report import latent
+from ceda_core.report.disclosure.pictures import pooled_bars
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.figures import KINDS, draw
 from tests.report.attacker import Attacker, small_set
@@ -54,8 +55,7 @@ def test_every_figure_prints_at_8_points_without_texts_that_collide():
 @pytest.mark.slow
 def test_no_small_count_follows_from_a_treatments_tables_and_every_figure():
     table, recipe, report = pinned(10)
-    assert all(not drawn.figure for drawn in report.figures[1:] if KINDS[drawn.pin.figure].exact)
-    assert sum(drawn.figure is not None for drawn in report.figures) > 20
+    assert all(drawn.figure for drawn in report.figures)
     assert small_set(Attacker(table, recipe, report).sets) is None
 
 
@@ -63,9 +63,12 @@ def test_no_small_count_follows_from_a_treatments_tables_and_every_figure():
 def test_a_formulas_figures_can_be_pinned_and_it_downloads_inside_a_workbook():
     table = DEMOS["breast-cancer"].table().iloc[::3, [0, 1, 4, -1]]
     recipe = DEMOS["breast-cancer"].recipe.model_copy(update={"columns": {}, "perspective": ()})
-    release = Release.of(ceda.build(table, recipe))
     with ceda.work.remembering():
-        assert all(printed(draw(release, recipe, pin).figure).svg() for pin in LATENT_PINS)
+        for release in (Release.of(ceda.build(table, recipe), limit) for limit in (0, 10)):
+            plane, bars, _ = figures = [draw(release, recipe, pin).figure for pin in LATENT_PINS]
+            assert all(printed(figure).svg() for figure in figures)
+    # Too few are misplaced for a histogram to have a shape.
+    assert [(len(t.x), t.customdata) for t in (*plane.data, *bars.data)] == [(1, None)] * 4
     formula = ceda.latent_features(table, "Diagnosis", validate=False).formulas[0]
     content = latent.workbook(formula)
     sheet = zipfile.ZipFile(BytesIO(content)).read("xl/worksheets/sheet1.xml").decode()
@@ -86,6 +89,30 @@ def test_a_protected_curve_is_points_and_says_so_and_each_figure_names_its_patie
     assert "at the marked times only" in curves.caption and "Log-rank test" in curves.caption
     assert curves.title.endswith("(All patients, n = 897)")
     assert all("sex: F" in drawn.title + drawn.caption for drawn in others)
+
+
+def test_a_figure_of_a_survey_says_what_is_unweighted():
+    table = ward("timed").assign(w=lambda table: 1 + table.index % 4)
+    recipe = RECIPES["timed"].model_copy(update={"design": ceda.Design(weights="w")})
+    release = Release.of(ceda.build(table, recipe), 10)
+    times, risks = (
+        draw(release, recipe, pin)
+        for pin in (Pin(figure="times"), Pin(figure="risks", features=["kind"]))
+    )
+    assert times.caption.endswith("The figure is unweighted.")
+    assert "unweighted" in times.figure.layout.yaxis.title.text
+    assert "Counts are unweighted" in risks.caption
+
+
+@pytest.mark.parametrize(
+    ("counts", "heights"),
+    [([0, 40, 3, 9, 20, 2], [0, 40, 6, 6, 11, 11]), ([0, 90, 0, 4], [0] * 4), ([0, 30], [0, 30])],
+)
+def test_small_bars_are_pooled_but_never_into_one_flat_stretch(counts, heights):
+    release = Release.of(ceda.build(ward(), RECIPES["binary"]), 10)
+    bar = np.resize(np.repeat(range(len(counts)), counts), release.cohort.n)
+    members = np.arange(len(bar)) < sum(counts)
+    assert list(pooled_bars(release, members, bar, len(counts))) == heights
 
 
 def test_a_curve_is_pinned_as_it_was_shown():

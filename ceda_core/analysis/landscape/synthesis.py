@@ -65,6 +65,8 @@ class Synthesis(Plotted):
     overall: Risks
     measure: Measure
     note: str | None
+    cells: NDArray[np.int16]
+    """Each patient's row of `table`, or −1 if no fold placed them."""
 
 
 @with_search_keywords
@@ -127,7 +129,8 @@ def synthesise(
     # Patients whom no fold placed make a category of their own.
     adjusted = adjusted_columns(cohort, cell + 1, len(table) + 1)
     table = table.assign(**{name: figures[1:] for name, figures in adjusted.items()})
-    return Synthesis(table, *variables, cross_fit, land.overall, land.measure, _note(held or ()))
+    note, cells = _note(held or ()), cell.astype(np.int16)
+    return Synthesis(table, *variables, cross_fit, land.overall, land.measure, note, cells)
 
 
 def _variable(

@@ -55,6 +55,10 @@ class FollowedFindings(Plotted):
     by_site: pd.DataFrame
     label: str
     effect: Effect
+    sites: Feature
+    """Each patient's `site`."""
+    compared: dict[str, "Comparison"]
+    """The two sides of each `finding`."""
 
     @property
     def headline(self) -> str:
@@ -80,7 +84,9 @@ class FollowedFindings(Plotted):
         return (self.headline,)
 
 
-class _Finding(NamedTuple):
+class Comparison(NamedTuple):
+    """The patients of a finding, and those whom it sets them against."""
+
     title: str
     features: tuple[str, ...]
     inside: NDArray[np.bool_]
@@ -115,7 +121,7 @@ def follow_findings(
     found = [f for at, f in enumerate(found) if not any(_same(f, g) for g in found[:at])]
     leading = [name for (name,) in stated.singles if name != places.name]
 
-    def followed(finding: _Finding, *varying: Feature) -> tuple[tuple, pd.DataFrame]:
+    def followed(finding: Comparison, *varying: Feature) -> tuple[tuple, pd.DataFrame]:
         held = [name for name in leading if name not in finding.features][:MOST_HELD]
         return _followed(cohort, places, finding, held, varying)
 
@@ -132,24 +138,27 @@ def follow_findings(
     table = table.assign(p_value=np.minimum(p_value, 1), differs=p_value <= searching.ALPHA)
     by_site = pd.concat(parts or [pd.DataFrame(columns=["finding"])], ignore_index=True)
     by_site = by_site.rename(columns={"subcollection": "site"})
-    return FollowedFindings(table, by_site, places.label, cohort.response.effect())
+    effect, compared = cohort.response.effect(), {each.title: each for each in found}
+    return FollowedFindings(table, by_site, places.label, effect, _sites(places), compared)
 
 
-def _findings(cohort: Cohort, stated: Stated, search: SearchOptions) -> Iterator[_Finding]:
+def _findings(cohort: Cohort, stated: Stated, search: SearchOptions) -> Iterator[Comparison]:
     for factor in [each for each in stated.factors if each.lower][:MOST_FACTORS]:
         names = factor.features
         higher = "; ".join(cohort.describe(names, factor.higher))
         sides = (cohort.members(names, levels) for levels in (factor.higher, factor.lower))
-        yield _Finding(f"{higher}, against {' and '.join(factor.lower)}", names, *sides)
+        yield Comparison(f"{higher}, against {' and '.join(factor.lower)}", names, *sides)
     groups = work.reuse(confirmed_groups, cohort, search=search).table
     for row in highlights(cohort, groups[~stated.misleading(groups)], GROUPS_EACH_WAY).to_dict(
         "records"
     ):
         names, inside = row["features"], cohort.members(row["features"], row["levels"])
-        yield _Finding(f"{'; '.join(row['conditions'])}, against the rest", names, inside, ~inside)
+        yield Comparison(
+            f"{'; '.join(row['conditions'])}, against the rest", names, inside, ~inside
+        )
 
 
-def _same(first: _Finding, second: _Finding) -> bool:
+def _same(first: Comparison, second: Comparison) -> bool:
     """Whether they compare nearly the same patients, either way round."""
     one, other = (each.inside.astype(np.int8) - each.against for each in (first, second))
     alike = max((one == other).mean(), (one == -other).mean())
@@ -168,14 +177,14 @@ def _sites(places: Places) -> Feature:
     return Feature("", "", names, codes.astype(np.uint8))
 
 
-def _in_each(finding: _Finding, sites: Feature) -> Feature:
+def _in_each(finding: Comparison, sites: Feature) -> Feature:
     """The sides of a finding in each site."""
     side = finding.inside + 2 * finding.against.astype(np.uint8)
     return Feature("", "", tuple(map(str, range(3 * len(sites.levels)))), 3 * sites.codes + side)
 
 
 def _followed(
-    cohort: Cohort, places: Places, finding: _Finding, held: list[str], varying: Sequence[Feature]
+    cohort: Cohort, places: Places, finding: Comparison, held: list[str], varying: Sequence[Feature]
 ) -> tuple[tuple, pd.DataFrame]:
     rows = np.flatnonzero(finding.inside | finding.against)
     patients, sites = places.within.take(rows), _sites(places).take(rows)

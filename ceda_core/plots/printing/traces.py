@@ -243,7 +243,9 @@ def key(sheet: Sheet, trace: Spec, x: float, y: float) -> None:
     if "lines" in mode:
         sheet.pen.plot([x, end], [y, y], **_line(sheet, trace))
     if "markers" in mode:
-        marker = trace.get("marker", {}) | {"size": 10, "color": _ink(trace)}
+        inks = set(array(trace.get("marker", {}).get("color", ()), object).flat)
+        ink = inks.pop() if len(inks) == 1 else theme.NEUTRAL if inks else _ink(trace)
+        marker = trace.get("marker", {}) | {"size": 10, "color": ink}
         if not isinstance(symbols := marker.get("symbol", ""), str):
             marker["symbol"] = symbols[:1] if len(set(symbols)) == 1 else ["circle"]
         _markers(sheet, trace | {"marker": marker}, array([(x + end) / 2]), array([y]))

@@ -75,6 +75,13 @@ def curves_test(
     return curves.test, curves.p_value
 
 
+def admitted_times(release: Release) -> list[float]:
+    """Round times before the horizon at which all these patients' curve may be told."""
+    horizon = timed(release.cohort.response).horizon
+    ticks = round_times(horizon, _TICKS)[1:]
+    return _points(release, np.ones(release.cohort.n, bool), ticks[ticks < horizon])
+
+
 def _groups(
     release: Release, features: Sequence[str], levels: Sequence[str] | None
 ) -> tuple[np.ndarray, list[str]]:

@@ -8,12 +8,12 @@ from ceda_core.cohort.split import select
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Pin, Recipe
 from ceda_core.report.disclosure.release import Release
-from ceda_core.report.figures import arms, checks, comparisons, results
+from ceda_core.report.figures import arms, checks, comparisons, results, times
+from ceda_core.report.figures.kinds import Kind
 from ceda_core.report.parts import Drawn
 
-KINDS = results.KINDS | comparisons.KINDS | checks.KINDS | arms.KINDS
+KINDS = results.KINDS | comparisons.KINDS | checks.KINDS | times.KINDS | arms.KINDS
 _SMALL = "This figure cannot be drawn without revealing a small count."
-_EXACT = "Small counts cannot be kept out of this figure, so it is drawn only if none are hidden."
 _STALE = "This figure cannot be drawn with the present response, features and search."
 
 
@@ -27,13 +27,17 @@ def draw(release: Release, recipe: Recipe, pin: Pin) -> Drawn:
         own = release.within(cohort)
         size = f", n = {text.count(cohort.n)}" * own.total("size")
         title += f"{_subject(cohort, pin)} ({cohort.title}{size})"
-        if kind.exact and release.limit:
-            return Drawn(key, title, _EXACT, pin=pin)
         figure, caption = kind.sketch(own, recipe, pin) or (None, _SMALL)
     except CedaError:
         # An error's own text may hold a count.
         return Drawn(key, title, _STALE, pin=pin)
-    return Drawn(key, title, caption, figure, pin)
+    return Drawn(key, title, caption + _weighting(cohort, kind) * bool(figure), figure, pin)
+
+
+def _weighting(cohort: Cohort, kind: Kind) -> str:
+    if cohort.study.ignores_weights or (kind.raw and cohort.study.is_weighted):
+        return " The figure is unweighted."
+    return " Counts are unweighted, and estimates follow the design." * cohort.study.is_weighted
 
 
 def _subject(cohort: Cohort, pin: Pin) -> str:

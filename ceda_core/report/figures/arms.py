@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ceda_core import work
@@ -14,20 +15,22 @@ from ceda_core.analysis.treatment import (
     risk_bands,
     subgroup_effects,
 )
+from ceda_core.analysis.treatment.pairs import arm_pairs
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.terms import is_measure
 from ceda_core.errors import CedaError
 from ceda_core.plots import treatment
 from ceda_core.recipe import Pin, Recipe
+from ceda_core.report.disclosure.pictures import coarse_effects, pooled_bars
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.treatment import hidden_effects
-from ceda_core.report.figures.kinds import LEFT_OUT, Kind, Sketch
+from ceda_core.report.figures.kinds import LEFT_OUT, POOLED, Kind, Sketch, redraw_bars
 
 _MOST_GROUPS = 12
 _Draw = Callable[[Release, Recipe, Pin, ArmEffects, Any], Sketch]
 
 
-def _of_arm(title: str, draw: _Draw, *, exact: bool = False) -> Kind:
+def _of_arm(title: str, draw: _Draw, **more: Any) -> Kind:
     """`draw` is also given the overall effects, and the row of the pin's arm."""
 
     def sketch(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
@@ -40,7 +43,7 @@ def _of_arm(title: str, draw: _Draw, *, exact: bool = False) -> Kind:
         versus = f"{terms.name(row['arm'])} against {terms.name(terms.control)}"
         return drawn and (drawn[0], f"{versus}. {drawn[1]}")
 
-    return Kind(title, sketch, exact=exact)
+    return Kind(title, sketch, **more)
 
 
 def _own(table: pd.DataFrame | None, pin: Pin) -> pd.DataFrame:
@@ -94,7 +97,12 @@ def _found(release: Release, recipe: Recipe, pin: Pin, overall: ArmEffects, row:
     found = work.reuse(effect_differences, release.cohort, search=SearchOptions.of(recipe.search))
     if pin.figure == "chance":
         caption = "With one effect for all, every group stays inside its band in 19 studies of 20."
-        return treatment.chance_figure(overall.terms, _own(found.tried, pin)), caption
+        tried = _own(found.tried, pin)
+        if release.limit:
+            step = min(np.ceil(100 * (release.limit + 1) / row["n"]) / 100, 0.5)
+            tried = coarse_effects(tried, step)
+            caption += " The marks are rounded, so that none gives a count."
+        return treatment.chance_figure(overall.terms, tried), caption
     groups, omitted = _admitted(release, recipe, _own(found.table, pin).head(_MOST_GROUPS))
     caption = (
         f"Found post hoc. The marker is the effect to expect, and the ring as observed.{omitted}"
@@ -114,18 +122,26 @@ def _balance(release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, _
     return (treatment.balance_figure(rows[shown]), caption) if any(shown) else None
 
 
-def _overlap(
-    _release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, _row: Any
-) -> Sketch:
-    figure = treatment.overlap_figure(overall.terms, _own(overall.overlap, pin))
-    return figure, "Patients can be compared only where both arms have some."
+def _overlap(release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, row: Any) -> Sketch:
+    bars = _own(overall.overlap, pin)
+    figure = treatment.overlap_figure(overall.terms, bars)
+    caption = "Patients can be compared only where both arms have some."
+    if not release.limit:
+        return figure, caption
+    [pair] = (p for p in work.reuse(arm_pairs, release.cohort).pairs if p.arm == row["arm"])
+    bar, own = np.digitize(pair.propensity, bars["low"].iloc[1:]), release.within(pair.cohort)
+    for trace, side, sign in zip(figure.data, (pair.treated, ~pair.treated), (1, -1), strict=True):
+        redraw_bars(trace, sign * pooled_bars(own, side, bar, len(bars)) / side.sum())
+        if not any(trace.y):
+            return None
+    return figure, f"{caption} Those who were compared are drawn.{POOLED}"
 
 
 KINDS = {
-    "subgroups": _of_arm("The effect in each subgroup", _subgroups)._replace(needs=_by_level),
-    "bands": _of_arm("The effect by baseline", _bands)._replace(needs=_banded),
+    "subgroups": _of_arm("The effect in each subgroup", _subgroups, needs=_by_level),
+    "bands": _of_arm("The effect by baseline", _bands, needs=_banded),
     "treatment-groups": _of_arm("Groups in which the effect differs", _found),
-    "chance": _of_arm("All groups against chance", _found, exact=True),
+    "chance": _of_arm("All groups against chance", _found),
     "balance": _of_arm("Balance of the arms", _balance),
-    "overlap": _of_arm("Overlap of the arms", _overlap, exact=True),
+    "overlap": _of_arm("Overlap of the arms", _overlap, raw=True),
 }

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ceda_core import text, work
@@ -128,20 +129,34 @@ def _funnel(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
 def _following(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     search, finding = SearchOptions.of(recipe.search), str(pin.options.get("finding", ""))
     result = work.reuse(follow_findings, release.cohort, by=_by(pin), search=search)
-    figure = following_forest(result, finding or None)
-    return figure, f"The effect in each {result.label} and in all together, with 95% intervals."
+    if (finding := finding or next(iter(result.compared), "")) not in result.compared:
+        raise CedaError("There is no such finding.")
+    (_, features, inside, against), sites = result.compared[finding], result.sites
+    side, names = np.select([against, inside], [0, 1], -1), [*features, _by(pin) or ""]
+    rows = result.by_site[result.by_site["finding"] == finding]
+    if not release.admit_all(side, "risk", features):
+        return None
+    told = [
+        release.admit_all(
+            np.where(sites.codes == sites.levels.index(site), side, -1), "risk", names
+        )
+        for site in rows["site"]
+    ]
+    caption = f"The effect in each {result.label} and in all together, with 95% intervals."
+    figure = following_forest(replace(result, by_site=rows[told]), finding)
+    return figure, caption + LEFT_OUT * (not all(told))
 
 
 KINDS = {
     "ratios": Kind("Regression on all features", _ratios),
     "network": Kind("Network of associated features", _associations),
     "associations": Kind("Associations between features", _associations),
-    "cross": Kind("Patients", _cross),
+    "cross": Kind("Patients", _cross, raw=True),
     "effects": Kind("Effect", _effects),
     "joint": Kind("{measure}", _interactions),
     "panels": Kind("Interaction panels", _interactions),
     "drops": Kind("Adjusted drops", _drops),
     "ranks": Kind("Ranks of the features", _drops),
     "funnel": Kind("Funnel plot", _funnel),
-    "sites": Kind("A finding from site to site", _following, exact=True),
+    "sites": Kind("A finding from site to site", _following),
 }

@@ -19,6 +19,7 @@ from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.standardising import standardised_rows
 from ceda_core.analysis.survival.curves import survival_curves
 from ceda_core.cohort.model import Cohort
+from ceda_core.columns.steps import steps_of
 from ceda_core.errors import CedaError
 from ceda_core.plots.curves import curves_figure
 from ceda_core.plots.expansion import expansion_figure
@@ -97,7 +98,15 @@ def _volcano(release: Release, recipe: Recipe, _pin: Pin) -> Sketch:
 
 def _curve(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
     curve = work.reuse(risk_curve, release.cohort, feature="".join(pin.features))
-    return curve_figure(curve), "The curve follows the raw values; the tables use the bins."
+    if not release.total("risk"):
+        return None
+    steps, feature = curve.steps, release.cohort.feature(pin.features[0])
+    finer = own.feature if (own := steps_of(feature)) else feature
+    hidden = np.flatnonzero(release.hidden_rows(finer.codes, "risk", pin.features))
+    shown = steps[~steps["levels"].isin([(finer.levels[code],) for code in hidden])]
+    caption = "The curve follows the raw values; the tables use the bins."
+    caption += " Marks that would reveal a small count are left out." * (len(shown) < len(steps))
+    return curve_figure(replace(curve, steps=shown)), caption
 
 
 def _expansion(release: Release, _recipe: Recipe, pin: Pin) -> Sketch:
@@ -184,6 +193,7 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
         f"{measure.side(True)} (▲) or {measure.side(False)} (▼)"
     )
     caption += ", as a range; the lowest is left blank." if limit else "."
+    caption += " The percentages are unweighted." * release.cohort.study.is_weighted
     if not kept.all():
         caption += " The smallest clusters are left out."
     most = int(pin.options.get("rows", len(land.table)))
@@ -242,7 +252,7 @@ KINDS = {
     "table": Kind("Contingency table", _table),
     "crossed": Kind("{measure}", _crossed),
     "volcano": Kind("Volcano plot", _volcano),
-    "curve": Kind("{measure}", _curve, exact=True),
+    "curve": Kind("{measure}", _curve),
     "expansion": Kind("CE-expansion", _expansion),
     "risks": Kind("{measure}", _risks),
     "groups": Kind("Leading groups", _groups),

@@ -86,8 +86,8 @@ def baseline(release: Release, recipe: Recipe, features: Sequence[str], chosen: 
             rows += [[feature.label, *row][: 2 + len(parts) + divided] for row in own]
     frame = pd.DataFrame(rows, columns=["Feature", "Level", *headings, *[DIFFERENCE] * divided])
     note = "Categories are patients, with their share of the column. Numbers are of known values."
-    if np.ptp(weights):
-        note += " Counts are of people, and all other figures are weighted by the design."
+    if cohort.study.is_weighted:
+        note += " Counts are unweighted, and all other figures are weighted by the design."
     if len(by.names) > 2:
         note += " A standardised difference is the mean over all pairs of columns."
     if not divided and recipe.sharing.by != "none":
