@@ -76,7 +76,7 @@ def test_a_stand_in_that_outranks_the_real_factor_gives_way():
     assert set(points) == {"a", "b"}
     assert card.notes == (
         "Each is given with the factors above it held equal.",
-        "Linked too, but mostly repeating a stronger factor: sum.",
+        "Linked too, but mostly repeating a confirmed factor: sum.",
     )
 
 

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups.categories import with_expected, with_risks
+from ceda_core.analysis.groups.categories import confirmed_groups, with_expected, with_risks
 from ceda_core.analysis.groups.conditions import levels_as_conditions
+from ceda_core.analysis.groups.expectation import EXPECTED
 from ceda_core.analysis.groups.screening import screen
+from ceda_core.analysis.options import SearchOptions
 from ceda_core.cohort.model import Cohort
 from ceda_core.display import Result
 from ceda_core.stats.counting.entropy import entropy
@@ -78,7 +81,12 @@ def code_ids(cohort: Cohort, max_order: int | None = None, seed: int = 0) -> Cod
             )
         )
     table = pd.concat(parts).sort_values("n", ascending=False, kind="stable", ignore_index=True)
-    return CodeIds(with_expected(cohort, table, tried))
+    table = with_expected(cohort, table, tried)
+    if len(table) and searched.response.adverse is not None:
+        # A category that is also a confirmed group has one expected risk on every page.
+        groups = work.reuse(confirmed_groups, cohort, search=SearchOptions(max_order, seed=seed))
+        table.update(table[["conditions"]].merge(groups.table[["conditions", *EXPECTED]], "left"))
+    return CodeIds(table)
 
 
 def _tag(conditions: tuple[str, ...], length: int) -> str:

@@ -117,7 +117,7 @@ def modifiers(cohort: Cohort) -> Modifiers:
         kept = _leading(cohort, features[len(cohort.features) :], likelihood)
         if len(kept) < 2:
             return _untested(why, "Use coarser bins")
-        names = text.listing((each.label for each in kept), 12, last=" and ")
+        names = text.listing((each.label for each in kept), 5, last=" and ")
         narrowed = (
             f"Differences in effect were tested among {len(kept)} of the {len(features):,} "
             f"features, those that say most: {names}. {text.capitalised(why)}."

@@ -80,7 +80,7 @@ def factors(cohort: Cohort, stated: Stated, release: Release | None = None) -> F
 def unstated(stated: Stated) -> list[str]:
     """Why the rest of what beats chance in the ranking is not among the factors."""
     lines = {
-        "repeats": "Linked too, but mostly repeating a stronger factor: {}.",
+        "repeats": "Linked too, but mostly repeating a confirmed factor: {}.",
         "unclear": "Linked too, but not clearly once the other factors are held equal: {}.",
         "competing": "Linked through the competing event, and not clearly to the event itself: "
         "{}. A competing event leaves less time for it, which can look like protection.",
@@ -109,7 +109,8 @@ def remarks(measure: Measure, factor: Factor, span: RiskSpan | None, overall: fl
             f"because these patients also differ in {_listed(span.held)}."
         )
     elif span and span.disagrees and measure.is_absolute:
-        lines.append(f"As observed: {_as_observed(measure, span, overall)}.")
+        equal = f"That holds {_listed(span.held)} equal. " * bool(span.held)
+        lines.append(f"{equal}As observed: {_as_observed(measure, span, overall)}.")
     if factor.by_spread:
         lines.append("The outcome's spread differs between its levels, but not clearly its mean.")
     if factor.by_competing:

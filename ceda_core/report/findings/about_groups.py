@@ -99,6 +99,9 @@ def groups(found: Groups, top: pd.DataFrame, stated: Stated, limit: int = 0) -> 
             )
         if directed.any() and stated.misleading(found.table)[directed].all():
             headline = "Groups are confirmed, but none of them rests on a confirmed factor alone."
+            if not limit:
+                strongest = " + ".join(found.table["conditions"][directed].iloc[0])
+                notes.append(f"The clearest of them is {strongest}.")
     return Finding(title, headline, _GROUPS, tuple(pictures), notes=tuple(notes))
 
 
@@ -113,9 +116,8 @@ def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str
         )
     if aside := int(stated.misleading(found.table).sum()):
         lines.append(
-            f"Set aside: {text.counted(aside, 'confirmed group')} with a missing value, a stand-in "
-            "for another factor or for a competing event, or a level that points the other way "
-            "once the other factors are held equal."
+            f"Set aside, and listed on the Groups page: {text.counted(aside, 'confirmed group')} "
+            "resting on a missing value, a stand-in or a level that itself points the other way."
         )
     return lines
 
@@ -138,8 +140,8 @@ def _reading(found: Groups) -> str:
     ]
     if found.rule == "adjusted":
         sentences.append(
-            "A group returns if a sample of four fifths of the patients would confirm it again, "
-            "and those that mostly do come first."
+            "A group returns if four fifths of the patients would confirm all its conditions "
+            "again, and the headline is about those that mostly do."
         )
     if found.adjusted_for:
         sentences.append(
@@ -166,12 +168,22 @@ def held_out(checked: Holding | None) -> Finding:
         for direction, conditions in zip(held["direction"], held["conditions"], strict=True)
     )
     alike = f", given their {checked.adjusted_for}" if checked.adjusted_for else ""
-    notes = (
+    notes = [
         f"The patients were split {SPLITS} times. To pass, a group had to stand out from the whole "
         f"search in {1 - HELD_OUT:.0%} of them and then differ clearly in the other "
-        f"{HELD_OUT:.0%}{alike}, in at least half of the splits.",
-        f"{rest} unconfirmed: there were too few patients both to find and to test "
-        f"{'it' if points else 'them'}.",
-    )
+        f"{HELD_OUT:.0%}{alike}, in at least half of the splits."
+    ]
+    if len(held) < len(checked.table):
+        notes.append(
+            f"{rest} unconfirmed: there were too few patients both to find and to test "
+            f"{'it' if points else 'them'}."
+        )
+    else:
+        headline = "Every group above held in patients who were left out."
+    if (held["returns"] < STEADY).any():
+        notes.append(
+            "A group that holds but seldom returns does stand out, though one of its conditions "
+            "may add little."
+        )
     evidence = EvidenceLink("The held-out check", "/landscape", "Does it hold?")
-    return Finding(title, headline, evidence, points=points, notes=notes)
+    return Finding(title, headline, evidence, points=points, notes=tuple(notes))

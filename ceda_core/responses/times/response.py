@@ -281,7 +281,9 @@ class TimeResponse(Response):
         )
 
     def basis(self, events: int) -> str:
-        return f"from {counted(events, 'event')} by then. It allows for follow-up that ended early."
+        early = ((self.status == survival.CENSORED) & (self.time < self.horizon)).any()
+        allowing = " It allows for follow-up that ended early." if early else ""
+        return f"from {counted(events, 'event')} by then.{allowing}"
 
     @property
     def cautions(self) -> dict[str, str]:

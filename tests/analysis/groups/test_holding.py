@@ -59,4 +59,4 @@ def test_a_group_holds_against_its_crude_risk_under_adjustment():
     treated = told.top.set_index("direction").loc["-"]
     assert treated["expected"] > ill.mean() > treated["adjusted"]
     assert "Adjusted" in told.cards[2].pictures[1].detail and "alike in age" in told.cards[2].text
-    assert told.cards[4].headline.startswith("2 groups above held")
+    assert told.cards[4].headline.startswith("Every group above held")

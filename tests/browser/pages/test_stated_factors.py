@@ -30,7 +30,7 @@ def test_steroids_protect_on_every_page(ceda, tmp_path, timed):
         ceda.go(title)
         expect(page.locator(area)).to_contain_text("also differ in Severity")
         expect(page.locator(area)).to_contain_text("the other way round")
-        expect(page.locator(area)).to_contain_text("repeating a stronger factor: Pulse.")
+        expect(page.locator(area)).to_contain_text("repeating a confirmed factor: Pulse.")
         page.locator(area).scroll_into_view_if_needed()
         page.screenshot(path=tmp_path / f"{title}.png")
     assert ("time" in ceda.state["recipe"]["response"]) == timed
