@@ -5,17 +5,15 @@ each table's total and its slowest analysis, and `python -m benchmarks.grid [TAB
 """
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import ceda_core as ceda
-from benchmarks.harness import Row, in_new_process
+from benchmarks.harness import Row, Stopwatch, in_new_process
 from benchmarks.shapes import OUTCOMES, prepared, simulated
 from ceda_core import work
 from ceda_core.analysis.warm import warm_up
@@ -74,30 +72,11 @@ ANALYSES: dict[str, tuple] = {
 """Each with what it takes after the cohort."""
 
 
-class Stopwatch(work.Remembering):
-    """Notes when Cancel could have taken effect."""
-
-    def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
-        super().__init__()
-        self._clock, self._times = clock, [clock()]
-
-    def check(self) -> None:
-        self._times.append(self._clock())
-
-    def timed(self, run: Callable[[], object]) -> tuple[float, float]:
-        """The seconds that something takes, and the longest of them without a check."""
-        self._times = [self._clock()]
-        with work.watched(self):
-            run()
-        steps = np.diff([*sorted(self._times), self._clock()])
-        return float(steps.sum()), float(steps.max())
-
-
-def times_of(name: str, clock: str = "perf_counter") -> dict[str, tuple[float, float]]:
+def times_of(name: str) -> dict[str, tuple[float, float]]:
     """What `Stopwatch.timed` gives for each analysis that the table's study allows."""
     warm_up()
     study, shape = TABLES[name]
-    cohort, watch, found = prepared(simulated(**shape), study), Stopwatch(getattr(time, clock)), {}
+    cohort, watch, found = prepared(simulated(**shape), study), Stopwatch(), {}
     for analysis, arguments in ANALYSES.items():
         function = getattr(ceda, analysis)
         run = partial(function, cohort, *arguments)

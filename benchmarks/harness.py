@@ -13,9 +13,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import ceda_core as ceda
+from ceda_core import work
 from ceda_core.demos import known_recipe
 
 ROOT = Path(__file__).parents[1]
@@ -47,6 +49,21 @@ def seconds(run: Callable[[], object], repeats: int = 3) -> float:
         run()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+class Stopwatch(work.Remembering):
+    """Notes when Cancel could have taken effect."""
+
+    def check(self) -> None:
+        self._times.append(time.perf_counter())
+
+    def timed(self, run: Callable[[], object]) -> tuple[float, float]:
+        """The seconds that something takes, and the longest of them without a check."""
+        self._times = [time.perf_counter()]
+        with work.watched(self):
+            run()
+        steps = np.diff([*sorted(self._times), time.perf_counter()])
+        return float(steps.sum()), float(steps.max())
 
 
 def peak_megabytes() -> float:

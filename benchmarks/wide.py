@@ -5,7 +5,6 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 import ceda_core as ceda
-from benchmarks.harness import ROOT, Row, in_new_process, peak_megabytes, seconds
+from benchmarks.harness import ROOT, Row, Stopwatch, in_new_process, peak_megabytes, seconds
 from benchmarks.shapes import prepared, simulated
-from ceda_core import work
 
 _COMMAND = [sys.executable, "-c", "import sys; from ceda_core.cli import main; sys.exit(main())"]
 
@@ -35,22 +33,6 @@ def from_file(path: str, analysis: str) -> tuple[float, float]:
     return time.perf_counter() - start, peak_megabytes()
 
 
-class _Stopwatch(work.Watcher):
-    """Notes when Cancel could have taken effect."""
-
-    def __init__(self) -> None:
-        self.times = [time.perf_counter()]
-
-    def check(self) -> None:
-        self.times.append(time.perf_counter())
-
-
-def _longest_deaf(analysis: Callable[[ceda.Cohort], object], cohort: ceda.Cohort) -> float:
-    with work.watched(watch := _Stopwatch()):
-        analysis(cohort)
-    return float(np.diff([*sorted(watch.times), time.perf_counter()]).max())
-
-
 def _cpu_seconds(*words: str, **variables: str) -> float:
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     env = os.environ | variables
@@ -66,7 +48,7 @@ def measure() -> list[Row]:
         small = "rank", _written(folder, 12), "--response", "ill"
         first = _cpu_seconds(*small, NUMBA_CACHE_DIR=folder)
     dense = prepared(simulated(50_000, 60, effects=30, shared=0.5))
-    deaf = max(_longest_deaf(analysis, dense) for analysis in (ceda.rank, ceda.major_categories))
+    _, deaf = Stopwatch().timed(lambda: (ceda.rank(dense), ceda.major_categories(dense)))
     return [
         Row("Cancel, at its slowest in the ranking and groups of 50,000 × 60", deaf, at_most=1),
         Row("Single features of 200 × 20,000, from the file", singles, at_most=10),

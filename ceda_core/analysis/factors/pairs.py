@@ -7,6 +7,7 @@ from itertools import combinations, compress
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import MISSING, Feature
@@ -107,6 +108,7 @@ def associations(cohort: Cohort) -> Associations:
         mce = weighted_mces(*searching.arrays_of(features), sampling.weights)
         p_value[:] = np.nan
     names = np.array([f.name for f in features], object)
+    work.check()
     table = pd.DataFrame(
         {
             "features": list(zip(*names[all_sets(len(names), 2).T], strict=True)),
@@ -114,6 +116,7 @@ def associations(cohort: Cohort) -> Associations:
             "p_value": np.nan if cohort.study.untestable else np.minimum(p_value * len(mce), 1),
         }
     ).sort_values("mce", kind="stable", ignore_index=True)
+    work.check()
     order, square = cluster_order(mce)
     matrix = pd.DataFrame(square, list(names[order]), list(names[order]))
     return Associations(table, matrix, cohort.labels, constant)

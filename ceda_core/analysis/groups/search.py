@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups.conditions import BAND, conditions_of
 from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
@@ -93,10 +94,12 @@ def confirm(
     tables, counts = [], []
     for order, own in enumerate(screened, 1):
         groups, figures = _needed(own, adverse, levels)
+        work.check()
         if order == 1 and trends is not None and share:
             groups, figures = _with_halves(own, groups, figures, trends, share, alpha, adverse)
         kept = _stories(own, groups, figures, adverse, searching.ALPHA / comb(levels, order))
         groups, figures = groups.take(kept), figures[kept].reset_index(drop=True)
+        work.check()
         tables.append(own.conditions.describe(groups).join(figures).assign(p_value=groups.p_value))
         counts.append(groups.counts)
     if len(screened) > 1 and len(screened[1].found.sets) and not any(map(len, tables)):
@@ -164,6 +167,7 @@ def _needed(own: Screening, adverse: Flags, levels: int) -> tuple[Candidates, pd
     best = _leaders(story, np.ones(len(g), bool), g)[story] == np.arange(len(g))
     alpha = searching.ALPHA * np.where(best, 1, _OTHER_THRESHOLDS)
     left = _beyond_best_parent(own, adverse, alpha / levels)
+    work.check()
     groups, g, alpha = groups.take(left), g[left], alpha[left]
     keeps = [list(keep) for size in range(order) for keep in combinations(range(order), size)]
     whole, *parents = evidence.against_parents(groups, keeps, adverse)

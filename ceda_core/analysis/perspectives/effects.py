@@ -154,6 +154,7 @@ def effects_in(
     main = MainEffects.of(patients, [parts, chosen, *others, *finer, *behind], likelihood)
     test = main.tests(likelihood).of(0, 1, level=1)
 
+    work.check()
     cell = parts.codes.astype(np.intp) * shape[1] + chosen.codes
     # The chosen feature's own values are left out, so that its levels carry all of its effect.
     own_values = [1, *range(len(main.features) - len(behind), len(main.features))]

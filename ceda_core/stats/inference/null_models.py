@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ceda_core import work
 from ceda_core.stats.compiled import inner, kernel
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import (
@@ -177,17 +178,17 @@ class EventModel(NullModel):
     ) -> tuple[Counter, Floats]:
         """Under hazards a patient may have the event twice."""
         due = np.maximum(self.fit.likelihood.events - self.fit.at.residuals, 0)
-        if self.binomial:
-            chances = due.astype(np.float32)
-            each = [
-                np.flatnonzero(rng.random(len(due), np.float32) < chances) for _ in range(draws)
-            ]
-        else:
-            edges, counts = np.cumsum(due), rng.poisson(due.sum(), draws)
-            each = [np.searchsorted(edges, np.sort(rng.random(k)) * edges[-1]) for k in counts]
+        chances, edges, each = due.astype(np.float32), np.cumsum(due), []
+        for count in range(draws) if self.binomial else rng.poisson(due.sum(), draws):
+            work.check()
+            if self.binomial:
+                each.append(np.flatnonzero(rng.random(len(due), np.float32) < chances))
+            else:
+                each.append(np.searchsorted(edges, np.sort(rng.random(count)) * edges[-1]))
         rows, starts = self.rows[np.concatenate(each)], starts_of([*map(len, each)])
         events = csr_array((np.ones(len(rows)), rows, starts), (draws, self.n))
         steps = events @ self.basis - due @ self.basis[self.rows]
+        work.check()
         return PatientCounter(PatientBits(codes, levels), rows, np.diff(starts)), steps.T
 
     def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:

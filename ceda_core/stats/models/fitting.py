@@ -197,6 +197,7 @@ def fit(
         beta, at, height = beta + step, tried, reached
         if converged:
             break
+    work.check()
     model = Fit(matrix, likelihood, beta, covariance, at, ~kept, converged, covariance)
     if design := model.clusters(matrix.size):
         # What the data leave open keeps the variance of its prior.
