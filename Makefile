@@ -2,19 +2,26 @@
 # passed on, as in `make run ARGS="--port 9000"` or `make test ARGS=tests/intake`.
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # A file's tests stay in one process, so that they share its servers and fitted results. The
 # processes fill the cores, so threads for linear algebra would only compete with them.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+QUICK := -m "not slow" --ignore tests/browser --ignore tests/cluster
 
-.PHONY: run check test lint bench browser servers pins
+.PHONY: run check lowest test lint bench browser servers pins
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
 
 # The quick tier: no browser, no cluster and no long simulation.
 check: lint
-	$(PYTEST) -m "not slow" --ignore tests/browser --ignore tests/cluster $(ARGS)
+	$(PYTEST) $(QUICK) $(ARGS)
+
+# The quick tier at the lowest versions that pyproject.toml allows, in an environment of its own.
+lowest: BIN = .venv-lowest/bin
+lowest: export NUMBA_CACHE_DIR = $(CURDIR)/.venv-lowest/kernels
+lowest: .venv-lowest/.ready
+	$(PYTEST) $(QUICK) $(ARGS)
 
 # A browser test keeps Chromium and a server busy, so those run one at a time.
 test: browser servers
@@ -89,6 +96,14 @@ $(BIN)/pip:
 
 .venv/.dev: requirements-dev.txt .venv/.run
 	$(PIP) -r requirements-dev.txt
+	@touch $@
+
+.venv-lowest/.ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(PIP) uv
+	$(BIN)/uv pip compile --quiet --upgrade --resolution lowest-direct --python $(BIN)/python \
+		pyproject.toml --extra cluster -o $(@D)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r $(@D)/lowest.txt --group dev --editable .
 	@touch $@
 
 .venv-peers/.ready .venv-forest/.ready: .venv-%/.ready: benchmarks/requirements-%.txt

@@ -4,6 +4,7 @@ Analyses call the functions here and know nothing of who runs them. In a script 
 watching, and the calls do the plain thing. The dashboard runs each job under a `Watcher`.
 """
 
+import gc
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -147,6 +148,19 @@ def remembering() -> Iterator[None]:
     """Let `reuse` share results within the enclosed computation, even if nobody runs a cache."""
     with watched(Remembering() if _watcher.get() is _NOBODY else _watcher.get()):
         yield
+
+
+@contextmanager
+def collecting_later() -> Iterator[None]:
+    """Put off the search for garbage, which would visit a wide table's objects again and again."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def check() -> None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import ValidationError
 
+from ceda_core import work
 from ceda_core.cohort.adjustment import require_usable
 from ceda_core.cohort.assessment import Assessment
 from ceda_core.cohort.derived import derived_features
@@ -55,6 +56,7 @@ def cohort_of(assessed: Assessment) -> Cohort:
     return _cohort(assessed, assessed.used)
 
 
+@work.collecting_later()
 def prepare(
     table: pd.DataFrame,
     response: str | Sequence[str] | TimeToEvent,

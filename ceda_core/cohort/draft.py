@@ -25,7 +25,7 @@ from ceda_core.columns.pressures import with_pressures
 from ceda_core.columns.recoding import recoded
 from ceda_core.columns.roles import Verdict
 from ceda_core.columns.rows import Patients
-from ceda_core.columns.values import read_column
+from ceda_core.columns.values import cells_of, read_column
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Recipe
 from ceda_core.responses.base import Response
@@ -109,17 +109,28 @@ def read_all(
     bare.attrs = {}
     shown = [(recipe.column(n).label or "").strip() or labels.get(n) or n for n in names]
     uses = Counter(shown)
-    columns, listed = {}, named_choices(names, recipe)
-    for name, label, key in zip(names, shown, bare.columns.tolist(), strict=True):
-        label = label if uses[label] == 1 or label == name else f"{label} ({name})"
-        plain = name not in mentioned and name not in listed
-        if plain and name in known and known[name].label == label:
-            columns[name] = known[name]
-            continue
-        cells = recoded(bare[key], recipe.column(name).recode, decimal)
-        columns[name] = read_column(cells, name, label, recipe, decimal, lists=name in listed)
-        if plain:
+    labelled = [
+        label if uses[label] == 1 or label == name else f"{label} ({name})"
+        for name, label in zip(names, shown, strict=True)
+    ]
+    listed = named_choices(names, recipe)
+    mentioned.update(listed)
+    columns = {
+        name: known[name]
+        for name, label in zip(names, labelled, strict=True)
+        if name in known and name not in mentioned and known[name].label == label
+    }
+    unread = [at for at, name in enumerate(names) if name not in columns]
+    for at, cells in zip(unread, cells_of(bare, unread), strict=True):
+        name = names[at]
+        if recode := recipe.column(name).recode:
+            cells = recoded(bare.iloc[:, at], recode, decimal)
+        columns[name] = read_column(
+            cells, name, labelled[at], recipe, decimal, lists=name in listed
+        )
+        if name not in mentioned:
             known[name] = columns[name]
+    columns = {name: columns[name] for name in names}
     columns = with_questions(with_choices(columns, recipe), recipe)
     return Patients(with_pressures(columns, recipe), np.arange(len(table)))
 

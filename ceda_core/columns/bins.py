@@ -26,15 +26,15 @@ def roundest(low: float, high: float) -> float:
     low, high = float(low), float(high)
     if low < 0 <= high:
         return 0.0
-    coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))
-    for digits in range(coarsest, coarsest + 16):
-        # Rounding is slow, and a multiple can be ruled out without it.
-        scale = 10.0 ** min(digits, 300)
-        if low * scale - 0.01 > math.floor(high * scale + 0.01) and digits < coarsest + 12:
-            continue
-        for near in ((low + high) / 2, high):
-            if low < (candidate := round(near, digits)) <= high:
-                return candidate
+    if high <= low:
+        return high
+    # A step wider than the range has at most one multiple in it, so coarser ones find no other.
+    coarsest = -math.ceil(math.log10(min((high - low) * 1.001, 1e308)))
+    for digits in range(coarsest, coarsest + 3):
+        if low < (candidate := round((low + high) / 2, digits)) <= high:
+            return candidate
+        if low < (candidate := round(high, digits)) <= high:
+            return candidate
     return high
 
 
@@ -44,7 +44,7 @@ def _cuts_before(values: Floats, starts: Sequence[int] | NDArray) -> tuple[float
 
 def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
     # A view, whose items are plain numbers: a wide table comes here for each of its columns.
-    sums = counts.cumsum().data
+    sums = np.add.accumulate(counts).data
     below, total, cuts = sums[:-1], sums[-1], []
     for part in range(1, bins) if len(below) else ():
         # Half a percent of the patients may change bins for the sake of a rounder cut point.
@@ -59,7 +59,8 @@ def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
 
 def quantiles(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
     """Bins of equal size. A value that would overfill a bin gets one to itself."""
-    heavy = (counts > counts.sum() / bins).nonzero()[0]
+    most = int(np.add.reduce(counts)) // bins
+    heavy = (counts > most).nonzero()[0]
     if len(values) and not len(heavy):
         return tuple(sorted(set(_equal_shares(values, counts, bins))))
     edges = sorted({0, len(values), *heavy, *(heavy + 1)})

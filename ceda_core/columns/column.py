@@ -1,8 +1,9 @@
 """A column as its distinct values, so that the work on values does not grow with the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from ceda_core.text import number_text
 Floats = NDArray[np.float64]
 _SAS_ZERO = 16.0**-65
 """What some programs make of a zero in a SAS transport file: 5.4e-79."""
-_NONE = np.array([-1])
+_NONE, _NAN = np.array([-1]), np.array([np.nan])
 Ask = Literal[
     "day_first",
     "swap_dates",
@@ -105,7 +106,7 @@ class Column:
     @cached_property
     def filled(self) -> int:
         """The number of rows that are not missing."""
-        return int(self.counts.sum())
+        return int(np.count_nonzero(self.index >= 0))
 
     @cached_property
     def whole(self) -> bool:
@@ -116,7 +117,7 @@ class Column:
 
     def numbers(self) -> Floats:
         """Each row's number, NaN where it is missing."""
-        return np.concatenate([self.values, [np.nan]])[self.index]
+        return np.concatenate((self.values, _NAN)).take(self.index)
 
     def text(self, value: float | str) -> str:
         """One value as people read it."""
@@ -180,26 +181,30 @@ def recode(index: NDArray[np.integer], position: NDArray[np.integer]) -> NDArray
     return np.concatenate([position, _NONE], dtype=np.int32, casting="unsafe")[index]
 
 
+def ranked(numbers: Floats) -> Iterator[tuple[NDArray[np.int32], Floats]]:
+    """The index and values of each of some columns, which are the rows of `numbers`."""
+    numbers = np.where(np.isfinite(numbers), numbers + 0.0, np.inf)
+    numbers[np.abs(numbers - _SAS_ZERO) < _SAS_ZERO / 100] = 0
+    order = numbers.argsort(axis=1)
+    ordered = np.take_along_axis(numbers, order, 1)
+    known = ordered < np.inf
+    new = known.copy()
+    new[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
+    index = np.empty(numbers.shape, np.int32)
+    np.put_along_axis(index, order, new.cumsum(axis=1, dtype=np.int32) * known - 1, 1)
+    values, ends = ordered[new], [0, *new.sum(axis=1).cumsum().tolist()]
+    return zip(index, (values[start:end] for start, end in pairwise(ends)), strict=True)
+
+
 def sorted_numbers(index: NDArray[np.integer], numbers: Floats) -> tuple[NDArray[np.int32], Floats]:
     """Index and values of a column, from one number (or NaN) for each of its old values."""
-    numbers = np.where(np.abs(numbers - _SAS_ZERO) < _SAS_ZERO / 100, 0, numbers)
-    known = np.isfinite(numbers)
-    position = np.full(len(numbers), -1)
-    values, position[known] = np.unique(numbers[known] + 0.0, return_inverse=True)
+    position, values = next(ranked(numbers[None]))
     return recode(index, position), values
 
 
 def from_numbers(name: str, label: str, numbers: Floats, aside: str | None = None) -> Column:
     """A column of one number for each row."""
-    ordered = np.sort(numbers) + 0.0 if len(numbers) <= 1000 else numbers[:0]
-    # A short column without gaps or SAS's zeros, of which a table may have thousands.
-    start, end = ordered.searchsorted((_SAS_ZERO / 2, _SAS_ZERO * 2))
-    if len(ordered) and start == end and -np.inf < ordered[0] <= ordered[-1] < np.inf:
-        values = ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
-        index = values.searchsorted(numbers).astype(np.int32)
-    else:
-        index, values = sorted_numbers(*pd.factorize(numbers))
-    return Column(name, label, "number", index, values, aside=aside)
+    return Column(name, label, "number", *sorted_numbers(*pd.factorize(numbers)), aside=aside)
 
 
 def spellings(value: Level) -> tuple[str, ...]:

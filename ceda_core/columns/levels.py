@@ -59,9 +59,11 @@ class Levels:
     @cached_property
     def counts(self) -> NDArray[np.intp]:
         """The rows in each level, then the missing rows."""
-        counts = np.bincount(self.of_value, self.column.counts, len(self.names) + 1).astype(np.intp)
-        counts[-1] += len(self.column.index) - self.column.filled
-        return counts
+        counts = dict.fromkeys((*self.names, MISSING), 0)
+        counts[MISSING] = len(self.column.index) - self.column.filled
+        for part in self.parts:
+            counts[part.level] += part.count
+        return np.array([*counts.values()], np.intp)
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -70,9 +72,9 @@ class Levels:
 
     def codes(self) -> NDArray[np.uint8]:
         """Each row's level."""
-        return np.concatenate([self.of_value, [len(self.names)]]).astype(np.uint8)[
-            self.column.index
-        ]
+        of_value = np.empty(len(self.of_value) + 1, np.uint8)
+        of_value[:-1], of_value[-1] = self.of_value, len(self.names)
+        return of_value.take(self.column.index)
 
     def rule(self) -> LevelRule:
         """What was decided here, in a form that applies to any cells."""
@@ -153,8 +155,7 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
     if cuts is not None:
         part_of = bin_of(column.values, cuts)
         texts = _bin_texts(column, cuts, part_of, typed=choice.cuts is not None)
-        apart = _apart(column, cuts, texts)
-        if apart:
+        if column.edges and (apart := _apart(column, cuts, texts)):
             part_of[np.searchsorted(column.values, apart)] = len(texts) + np.arange(len(apart))
             texts += map(column.text, apart)
     elif column.numeric or len(column.values) <= FEW:
@@ -182,7 +183,7 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
             "Give it fewer cut points, or merge levels."
         )
     position = {name: at for at, name in enumerate((*names, MISSING))}
-    counts = np.bincount(part_of, column.counts, len(texts))
+    counts = np.bincount(part_of, column.counts, len(texts)).tolist()
     parts = tuple(Part(texts[at], int(counts[at]), labels[at]) for at in order)
     of_part = np.array([position[label] for label in labels], np.intp)
     return Levels(
@@ -225,8 +226,9 @@ def _bin_texts(
         texts[0] = "0"
     if not typed:
         # The bin of a heavy value is named by that value.
-        for part in (np.bincount(part_of) == 1).nonzero()[0]:
-            texts[part] = column.text(column.values[np.searchsorted(part_of, part)])
+        for part, size in enumerate(np.bincount(part_of).tolist()):
+            if size == 1:
+                texts[part] = column.text(column.values[np.searchsorted(part_of, part)])
     return texts
 
 

@@ -85,13 +85,13 @@ def is_missing_code(number: float) -> bool:
 
 def sentinels(values: Floats, counts: NDArray[np.intp]) -> Sentinels:
     """Find codes such as 999 and -9 at the ends of a column's ascending values."""
-    certain, possible = np.zeros((2, len(values)), bool)
+    certain, possible = np.zeros(len(values), bool), np.zeros(len(values), bool)
     low, high = 0, len(values) - 1
     while low < high and values[low] < 0 and values[low] in _CODES:
         low += 1
     while high > low and values[high] > 0 and values[high] in _CODES:
         high -= 1
-    if high <= low:
+    if high <= low or (high - low == len(values) - 1 and values[-1] < 99):
         return Sentinels(certain, possible)
 
     # Work outwards, because a real 99 widens the range that 999 is compared with.

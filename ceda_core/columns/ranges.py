@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -106,6 +106,13 @@ def _names(levels: tuple[str, ...]) -> dict[Range, str]:
     return named
 
 
+@lru_cache(256)
+def _windows(size: int, shares: tuple[float, ...]) -> NDArray[np.intp]:
+    """Among so many ascending values, the last that each threshold must exceed, and may reach."""
+    slack = np.array([min(0.02, min(s, 1 - s) / 5, 0.5 / len(shares)) for s in shares])
+    return (np.arange(1, size) / size).searchsorted([shares - slack, shares + slack])
+
+
 def thresholds(
     values: Floats, shares: Sequence[float], preferred: Sequence[float] = ()
 ) -> tuple[float, ...]:
@@ -113,24 +120,25 @@ def thresholds(
 
     Up to two patients in a hundred may change sides, for a `preferred` or a rounder number.
     """
-    ordered = np.sort(nudged(values[~np.isnan(values)]))
-    starts = (ordered[1:] != ordered[:-1]).nonzero()[0] + 1
-    below = starts / max(len(ordered), 1)
-    # Views, whose items are plain floats: a wide table comes here for each of its columns.
-    distinct, shares_below = np.concatenate([ordered[:1], ordered[starts]]).data, below.data
-    found: dict[int, float] = {}
-    for share in shares if len(below) else ():
-        slack = min(0.02, min(share, 1 - share) / 5, 0.5 / len(shares))
-        first = bisect_left(shares_below, share - slack)
-        if (end := bisect_left(shares_below, share + slack, first)) == first:
-            first = int(np.abs(below - share).argmin())
-            end = first + 1
-        low, high = distinct[first], distinct[end]
+    ordered = nudged(values)
+    ordered.sort()
+    size = int(ordered.searchsorted(np.nan))
+    if not size or ordered[0] == ordered[size - 1]:
+        return ()
+    # A view, whose items are plain floats: a wide table comes here for each of its columns.
+    known, cuts = ordered[:size].data, []
+    lows, highs = ordered[_windows(size, tuple(shares))].tolist()
+    for share, low, high in zip(shares, lows, highs, strict=True):
+        if low == high:
+            start, end = bisect_left(known, low), bisect_right(known, low)
+            nearer = abs(start / size - share) <= abs(end / size - share)
+            at = start if start and (nearer or end == size) else end
+            low, high = known[at - 1], known[at]
         for cut in preferred:
             if low < cut <= high:
                 break
         else:
             cut = roundest(low, high)
-        cut = float(number_text(cut))
-        found.setdefault(bisect_left(distinct, cut), cut)
-    return tuple(cut for at, cut in sorted(found.items()) if 0 < at < len(distinct))
+        cuts.append(cut if cut % 1 == 0 else float(f"{cut:.12g}"))
+    found = dict(zip(ordered.searchsorted(cuts).tolist()[::-1], cuts[::-1], strict=True))
+    return tuple(float(found[at]) for at in sorted(found) if 0 < at < size)

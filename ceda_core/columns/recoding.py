@@ -11,8 +11,6 @@ from ceda_core.recipe import ColumnChoice, Recipe
 
 def recoded(cells: pd.Series, recode: Mapping[str, str], decimal: str) -> pd.Series:
     """The cells with each named value replaced, all at once. "" makes a value missing."""
-    if not recode:
-        return cells
     name = str(cells.name)
     plain = Recipe(columns={name: ColumnChoice(missing=())})
     column = read_column(cells, name, name, plain, decimal)

@@ -54,7 +54,8 @@ def steps_of(feature: Feature, shares: Sequence[float] | None = DECILES) -> Step
     work.check()
     if (order := feature.ordering) is None:
         return None
-    codes = step = feature.codes.astype(np.intp)
+    codes = feature.codes
+    step: np.ndarray = codes
     edges = order.edges or tuple(range(1, order.steps))
     if shares and order.free and feature.values is not None:
         edges = thresholds(feature.values, shares, edges)
@@ -65,6 +66,7 @@ def steps_of(feature: Feature, shares: Sequence[float] | None = DECILES) -> Step
         edges, step = tuple(edges[at] for at in kept), np.searchsorted(kept, codes)
     if not edges:
         return None
-    codes = np.where(codes < order.steps, step, codes - order.steps + len(edges) + 1)
+    if len(feature.levels) > order.steps:
+        step = np.where(codes < order.steps, step, codes + np.intp(len(edges) + 1 - order.steps))
     low, high = (-np.inf, np.inf) if order.edges else (0, order.steps)
-    return Steps(feature, (low, *edges, high), codes.astype(np.uint8))
+    return Steps(feature, (low, *edges, high), step.astype(np.uint8))

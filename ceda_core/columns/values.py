@@ -1,7 +1,9 @@
 """Decide what a column holds (numbers, dates or categories) and which values are missing."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cells import EMPTY_NUMBERS, INVISIBLE, MISSING_WORDS, are_code_lists, is_no_number
 from ceda_core.columns import dates, names, numbers
-from ceda_core.columns.column import Column, Note, from_numbers, recode, sorted_numbers
+from ceda_core.columns.column import Column, Note, ranked, recode, sorted_numbers
 from ceda_core.columns.evidence import limits, padding, ranges
 from ceda_core.columns.evidence.durations import with_durations
 from ceda_core.columns.evidence.implausible import implausible
@@ -25,10 +27,31 @@ _SORTED = 5000
 """More distinct texts than this are identifiers or prose, and get a plain alphabetical order."""
 _NUMBER_START = re.compile(r"[<>≤≥=$€£ ]*[-+−]?[.,]?\d")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
+_BATCH_CELLS, _SHORT = 100_000, 2_000
+
+Cells = pd.Series | tuple[NDArray[np.int32], NDArray[np.float64]]
+"""A column of a table, or the index and values of its numbers."""
+
+
+def cells_of(table: pd.DataFrame, places: Sequence[int]) -> Iterator[Cells]:
+    """Some of a table's columns. Short ones of numbers are sorted many at a time."""
+    plain = [dtype in (np.float64, np.int64) and len(table) <= _SHORT for dtype in table.dtypes]
+    for is_plain, run in groupby(places, plain.__getitem__):
+        own, step = list(run), _BATCH_CELLS // len(table) if is_plain else 1
+        for start in range(0, len(own), step):
+            if not is_plain:
+                yield table.iloc[:, own[start]]
+                continue
+            some = own[start : start + step]
+            numbers = table.iloc[:, some].to_numpy(float).T
+            # Long identifiers would be rounded.
+            inexact = (np.abs(numbers) >= 2**53).any(axis=1)
+            for place, large, cells in zip(some, inexact, ranked(numbers), strict=True):
+                yield table.iloc[:, place] if large else cells
 
 
 def read_column(
-    series: pd.Series, name: str, label: str, recipe: Recipe, decimal: str, *, lists: bool = False
+    series: Cells, name: str, label: str, recipe: Recipe, decimal: str, *, lists: bool = False
 ) -> Column:
     """Understand one column of a table. `lists` says that its cells list ticked answers."""
     choice = recipe.column(name)
@@ -79,10 +102,9 @@ def holds_codes(name: str) -> bool:
     return _is_identifier(name) or name in names.CODE
 
 
-def _typed(series: pd.Series, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
-    if series.dtype == np.float64:
-        # The commonest case in a wide table, at half the cost of the general one.
-        return _retyped(from_numbers(name, label, series.to_numpy()), choice)
+def _typed(series: Cells, name: str, label: str, choice: ColumnChoice, decimal: str) -> Column:
+    if isinstance(series, tuple):
+        return _retyped(Column(name, label, "number", *series, decimal=decimal), choice)
     try:
         index, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except TypeError:
@@ -297,8 +319,8 @@ def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
     if not (genotypes or _is_identifier(raw.name)):
         group, groups = pd.factorize(np.array([fold(text) for text in spellings], object))
         if len(groups) < len(spellings):
-            ranked = np.lexsort((spellings, -rows, group))
-            shown = spellings[ranked[np.searchsorted(group[ranked], np.arange(len(groups)))]]
+            commonest = np.lexsort((spellings, -rows, group))
+            shown = spellings[commonest[np.searchsorted(group[commonest], np.arange(len(groups)))]]
             merged = listing(shown[np.bincount(group) > 1], 5)
             raw = raw.noting(f"Spellings of the same word are one level: {merged}.")
     order = list(range(len(shown)))
@@ -312,9 +334,11 @@ def _as_categories(raw: Column, texts: NDArray, coded: bool) -> Column:
 
 def _without_sentinels(column: Column, meant: tuple[Level, ...]) -> Column:
     found = numbers.sentinels(column.values, column.counts)
-    free = ~column.matches(meant)
-    certain, possible = found.certain & free, found.possible & free
-    if certain.any():
+    certain, possible = found.certain, found.possible
+    if meant:
+        free = ~column.matches(meant)
+        certain, possible = certain & free, possible & free
+    if np.count_nonzero(certain):
         rows = counted(column.counts[certain].sum(), "row")
         column, possible = column.without(certain), possible[~certain]
         column = column.noting(
@@ -322,8 +346,9 @@ def _without_sentinels(column: Column, meant: tuple[Level, ...]) -> Column:
             f"from {column.text(column.values[0])} to {column.text(column.values[-1])}."
         )
     odd = implausible(column)
-    odd &= ~column.matches(meant) if odd.any() else False
-    if not (doubted := odd | possible).any():
+    if meant:
+        odd &= ~column.matches(meant)
+    if not np.count_nonzero(doubted := odd | possible):
         return column
     codes = tuple(column.text(value) for value in column.values[doubted])
     rows, rest = counted(column.counts[doubted].sum(), "row"), column.values[~doubted]

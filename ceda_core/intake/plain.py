@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ceda_core import work
 from ceda_core.intake.columns import TextColumn
 from ceda_core.intake.layout.grid import select
 
@@ -34,9 +35,10 @@ class PlainColumn:
 
 def plain_columns(columns: list[pa.ChunkedArray], body: np.ndarray) -> dict[int, PlainColumn]:
     """By position, the later columns that are plain in these rows. A long table gains nothing."""
-    rows, found = len(body), {}
+    rows = len(body)
     step = _BATCH_CELLS // rows if 0 < rows <= _BATCH_CELLS // 100 else 0
-    for start in range(FIRST_COLUMNS, len(columns), step) if step else ():
+
+    def among(start: int) -> dict[int, PlainColumn]:
         batch = [select(column, body) for column in columns[start : start + step]]
         cells = pa.concat_arrays([chunk for column in batch for chunk in column.chunks])
         number = pc.match_substring_regex(cells, _PLAIN)
@@ -51,7 +53,12 @@ def plain_columns(columns: list[pa.ChunkedArray], body: np.ndarray) -> dict[int,
             for each in (values, *marks)
         )
         plain, whole = (known | blank).all(axis=1) & known.any(axis=1), digits.all(axis=1)
-        for at in np.flatnonzero(plain).tolist():
-            typed = numbers[at].astype(np.int64) if whole[at] else numbers[at]
-            found[start + at] = PlainColumn(batch[at], typed)
-    return found
+        return {
+            start + at: PlainColumn(
+                batch[at], numbers[at].astype(np.int64) if whole[at] else numbers[at]
+            )
+            for at in np.flatnonzero(plain).tolist()
+        }
+
+    found = work.in_threads(among, range(FIRST_COLUMNS, len(columns), step) if step else ())
+    return {at: column for part in found for at, column in part.items()}

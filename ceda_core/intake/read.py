@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.errors import CedaError, LimitError
 from ceda_core.intake.formats.archives import unpack
 from ceda_core.intake.formats.delimited import read_delimited
@@ -58,6 +59,7 @@ def read_table(
         ) from None
 
 
+@work.collecting_later()
 def _read(file: Path, reading: Reading) -> pd.DataFrame:
     content = unpack(_load(file), reading.sheet)
     if content.members:

@@ -149,8 +149,8 @@ class Categories(Choice):
 
     def named_values(self, column: str) -> tuple[Level, ...]:
         """The values of a column that are given a meaning."""
-        said = self.meanings.get(column, Meanings())
-        return (*said.event, *said.no_event, *said.unknown)
+        said = self.meanings.get(column)
+        return () if said is None else (*said.event, *said.no_event, *said.unknown)
 
     def reference_of(self, column: str) -> Level:
         """The level that is named as a column's reference, or ""."""

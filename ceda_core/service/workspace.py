@@ -28,6 +28,7 @@ from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.folders import OwnFolder, SharedFolder
 from ceda_core.service.storage.keys import analysis_name, digest, result_key
 from ceda_core.service.storage.uploads import Upload, Uploads
+from ceda_core.service.turns import turn
 from ceda_core.settings import Settings
 
 DEMO = "demo:"
@@ -157,7 +158,8 @@ class Workspace:
                 return DEMOS[source.removeprefix(DEMO)].table()
             if (upload := self.uploads.get(source)) is None:
                 raise DataGone
-            return read_table(upload.path, reading, name=upload.name)
+            with turn(source):
+                return read_table(upload.path, reading, name=upload.name)
 
         # Stored while the memory is still held, so that the next in the queue can make room.
         with self._loading(source):
@@ -167,11 +169,12 @@ class Workspace:
         """What each column is taken to be. Asked for first, it leaves `whole` ready too."""
         choices = _cohort_choices(recipe)
 
+        @work.collecting_later()
         def review() -> Review:
             table, cohort = self.table(source, recipe.reading), None
             shared = digest("groundwork", recipe.reading)
             groundwork = self._tables.get(source, shared)
-            with self._loading(source, working_bytes(table)):
+            with self._loading(source, working_bytes(table)), turn(source):
                 # The assessment is about twice the cohort's size, so it is used now and not kept.
                 assessed = Assessment(table, recipe, groundwork=groundwork)
                 # A recipe without a cohort still has a review; `whole` raises for whoever asks.
@@ -191,7 +194,7 @@ class Workspace:
 
         def whole() -> Cohort:
             table = self.table(source, recipe.reading)
-            with self._loading(source, working_bytes(table)):
+            with self._loading(source, working_bytes(table)), turn(source):
                 return build(table, recipe)
 
         return self._cohorts.once(source, digest("whole", _cohort_choices(recipe)), whole)

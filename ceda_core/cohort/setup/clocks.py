@@ -128,7 +128,7 @@ class Clock:
 
 def is_named(column: Column) -> bool:
     """Whether a column is called what follow-up times are called."""
-    return any(name in names.FOLLOW_UP or name in _TIME for name in (column.name, column.label))
+    return any(name in names.FOLLOW_UP or name in _TIME for name in {column.name, column.label})
 
 
 def is_status(column: Column) -> bool:
@@ -142,11 +142,11 @@ def is_status(column: Column) -> bool:
 
 def shares_name(time: Column, status: Column) -> bool:
     """Whether they are named as a pair: os_months and os_status, agedem and dem."""
-    for pair in ((time.name, status.name), (time.label, status.label)):
+    for pair in {(time.name, status.name), (time.label, status.label)}:
         own, other = (_FILLER.sub("", names.spaced(name)).replace(" ", "") for name in pair)
-        timed = is_named(time) or names.TIME_WORDS.search(names.spaced(pair[0]))
         initial = len(own) == 1 and other[:1] == own and is_status(status)
-        if timed and own and (own == other or initial):
+        alike = own and (own == other or initial)
+        if alike and (is_named(time) or names.TIME_WORDS.search(names.spaced(pair[0]))):
             return True
     return False
 

@@ -47,7 +47,7 @@ def design_notes(assessed: Assessment) -> tuple[StudyNote, ...]:
 
 
 def _called(column: Column, pattern: names.Pattern) -> bool:
-    return column.name in pattern or column.label in pattern
+    return column.name in pattern or (column.label != column.name and column.label in pattern)
 
 
 def _columns(assessed: Assessment) -> Iterator[Column]:

@@ -39,8 +39,10 @@ def _far_cluster(column: Column) -> int:
     """Where a tight group of values starts that lies far above the rest, as ages of 300 do."""
     values, counts = column.values, column.counts
     at = int((values[1:] - values[:-1]).argmax()) + 1
-    gap, rows = values[at] - values[at - 1], counts[at:].sum()
-    if at < _MEASURED - 1 or gap < (values[at - 1] - values[0]) / 2 or rows > counts.sum() / 3:
+    gap = values[at] - values[at - 1]
+    if at < _MEASURED - 1 or gap < (values[at - 1] - values[0]) / 2:
+        return len(values)
+    if (rows := counts[at:].sum()) > counts.sum() / 3:
         return len(values)
     if column.name in names.AGE and 60 <= values[at - 1] <= _OLDEST < values[at]:
         return at

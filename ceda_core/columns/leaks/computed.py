@@ -28,9 +28,10 @@ def predictions(columns: list[Column], events: Marks) -> dict[str, Sign]:
         return {}
     rows = spread_rows(np.arange(len(events)), _ROWS)
     outcome = _standard(events[rows].astype(float))
-    standard = {c.name: _standard(_numbers(c, rows)) for c in shaped}
-    ties = {name: abs(float(values @ outcome)) for name, values in standard.items()}
-    related = [c for c in shaped if ties[c.name] * np.sqrt(len(rows)) > 2]
+    numbers = _standard(np.array([_numbers(column, rows) for column in shaped]))
+    standard = {column.name: own for column, own in zip(shaped, numbers, strict=True)}
+    ties = dict(zip(standard, np.abs(numbers @ outcome) * np.sqrt(len(rows)), strict=True))
+    related = [c for c in shaped if ties[c.name] > 2]
     found = {c.name: Sign(_REASON, "suspect") for c in related if called(c, names.PREDICTED)}
     # Shares come before percentages, which any measurement under 100 resembles.
     related.sort(key=lambda column: (column.values[-1] > 1, -ties[column.name]))
@@ -42,9 +43,9 @@ def predictions(columns: list[Column], events: Marks) -> dict[str, Sign]:
     if not terms:
         return found
     owners = np.array([name for name, _ in terms], object)
-    matrix = np.array([term for _, term in terms]).T
+    matrix = np.array([term for _, term in terms])
     for column in related[:_TRIED]:
-        left = _unexplained(column, rows, matrix[:, owners != column.name])
+        left = _unexplained(column, rows, matrix, owners != column.name)
         if left is not None:
             counts = f"The other columns explain {percent(1 - left)} of its variation."
             found[column.name] = Sign(_REASON, "suspect", counts)
@@ -59,13 +60,17 @@ def _could_be_risk(column: Column) -> bool:
 
 def _numbers(column: Column, rows: NDArray[np.intp]) -> Floats:
     """A column's numbers, with the median of its values for a blank."""
-    index = column.index[rows]
-    return column.values[np.where(index < 0, len(column.values) // 2, index)]
+    index = column.index.take(rows)
+    if column.filled < len(column.index):
+        index[index < 0] = len(column.values) // 2
+    return column.values.take(index)
 
 
 def _standard(values: Floats) -> Floats:
-    centred = values - values.sum() / len(values)
-    return centred / (np.sqrt(centred @ centred) or 1)
+    """With mean 0 and length 1 along the last axis."""
+    centred = values - values.mean(axis=-1, keepdims=True)
+    length = np.sqrt(np.vecdot(centred, centred))[..., None]
+    return centred / np.where(length, length, 1)
 
 
 def _terms(column: Column, rows: NDArray[np.intp]) -> Iterator[Floats]:
@@ -76,24 +81,29 @@ def _terms(column: Column, rows: NDArray[np.intp]) -> Iterator[Floats]:
         yield _standard(_numbers(column, rows))
 
 
-def _unexplained(column: Column, rows: NDArray[np.intp], matrix: Floats) -> float | None:
+def _unexplained(
+    column: Column, rows: NDArray[np.intp], terms: Floats, others: Marks
+) -> float | None:
     """The share of a prediction's variance that other columns leave, or None if it is none."""
     risk = _numbers(column, rows) / (1 if column.values[-1] <= 1 else 100)
     inner = (column.index[rows] >= 0) & (risk > 0.002) & (risk < 0.998)
     if inner.sum() < 30:
         return None
-    risk, matrix = risk[inner], matrix[inner]
-    matrix = matrix - matrix.mean(axis=0)
+    risk = risk[inner]
     # Plain and logged values stand for measurements; the rest are logistic and survival models.
     links = risk, np.log(risk), np.log(risk / (1 - risk)), np.log(-np.log1p(-risk))
     targets = np.column_stack([_standard(link) for link in (*links, np.log(-np.log(risk)))])
-    ties = np.abs(targets[:, 2] @ matrix)
+    # The targets are centred, so the terms need not be.
+    spread = np.zeros((len(rows), 2))
+    spread[inner] = targets[:, [0, 2]]
+    plain_ties, ties = np.abs(terms @ spread).T
     # Another output of the same model would explain the plain values too.
-    ties[(np.abs(targets[:, 0] @ matrix) > 0.95) & (np.abs(targets[:, 0] @ matrix) > ties)] = -1
+    ties[~others | ((plain_ties > 0.95) & (plain_ties > ties))] = -1
     best = np.argsort(-ties)[: min(_TERMS, len(risk) // 4, int((ties >= 0).sum()))]
     if not len(best):
         return None
-    chosen = matrix[:, best]
+    chosen = terms[best][:, inner].T
+    chosen = chosen - chosen.mean(axis=0)
     gram = chosen.T @ chosen + 1e-9 * np.eye(len(best))
     errors = targets - chosen @ np.linalg.solve(gram, chosen.T @ targets)
     left = (errors**2).sum(axis=0) * len(risk) / (len(risk) - len(best) - 1)

@@ -63,6 +63,7 @@ class FixingCheck:
     ) -> None:
         self._events, self._directed, self._time = events, directed, time
         self._rows = np.flatnonzero(events)
+        self._few = self._rows[:12], np.flatnonzero(~events)[:12]
         # The more columns there are, the more of them agree with the outcome by chance.
         self._chance = min(LOG_CHANCE, math.log(0.01 / max(len(columns), 1)))
         self._sparse_chance = math.log(0.01 / max(sum(map(is_sparse, columns)), 1))
@@ -73,6 +74,10 @@ class FixingCheck:
         `akin` says that its name or label repeats the outcome's.
         """
         if _is_spread(column) and column.filled == len(column.index):
+            # A few patients mostly show that no threshold parts those with the event from the rest.
+            had, rest = (column.index.take(rows).tolist() for rows in self._few)
+            if had and rest and max(had) >= min(rest) and max(rest) >= min(had):
+                return None
             had, rest = column.index[self._rows], column.index[~self._events]
             if len(had) and len(rest) and had.max() >= rest.min() and rest.max() >= had.min():
                 return None

@@ -20,7 +20,7 @@ def titles(column: Column) -> tuple[str, ...]:
 
 def called(column: Column, family: names.Pattern) -> bool:
     """Whether a column's name or its label is of a family."""
-    return any(title in family for title in titles(column))
+    return any(map(family.__contains__, titles(column)))
 
 
 def timed_by(time: Column) -> Sign:

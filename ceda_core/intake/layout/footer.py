@@ -43,11 +43,13 @@ def _footer_length(grid: Grid, tail: np.ndarray, width: int) -> int:
     """How many of these last rows are not patients."""
     rows = grid.rows(tail)
     sparse = [filled(row) <= max(1, min(2, width // 3)) for row in rows]
+    if not rows or not (sparse[-1] or _SUMMARY.fullmatch(_first(rows[-1])[1].rstrip(": "))):
+        return 0
     numeric = numeric_columns([row for row, thin in zip(rows, sparse, strict=True) if not thin])
     length = 0
     for index in range(len(rows) - 1, 0, -1):
         row = rows[index]
-        place, cell = next((j, cell) for j, cell in enumerate(row) if cell)
+        place, cell = _first(row)
         if _SUMMARY.fullmatch(cell.rstrip(": ")) and _is_summary(grid, row, place, numeric):
             length = len(rows) - index
             continue
@@ -62,6 +64,10 @@ def _footer_length(grid: Grid, tail: np.ndarray, width: int) -> int:
         if marked or sentence or heading:
             length = len(rows) - index
     return length
+
+
+def _first(row: list[str]) -> tuple[int, str]:
+    return next((j, cell) for j, cell in enumerate(row) if cell)
 
 
 def _is_summary(grid: Grid, row: list[str], place: int, numeric: set[int]) -> bool:

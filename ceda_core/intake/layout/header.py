@@ -158,10 +158,12 @@ def _could_name(row: Row, below: list[Row]) -> bool:
 
 def _is_data(row: Row, below: list[Row]) -> bool:
     """Whether a row is like the rows below it. Years and item numbers can be names."""
-    numeric = numeric_columns(below)
-    if not numeric:
-        others = [other for other in below if other != row]
-        return len(row) > 1 and all(any(o[j] == cell for o in others) for j, cell in enumerate(row))
+    others = [other for other in below if other != row]
+    alike = len(row) > 1 and all(any(o[j] == cell for o in others) for j, cell in enumerate(row))
+    if not (alike or any(map(is_value, row))):
+        return False
+    if not (numeric := numeric_columns(below)):
+        return alike
     cells = [row[j] for j in sorted(numeric) if row[j].lower() not in MISSING_MARKS]
     if not cells or not all(map(is_value, cells)):
         return False
@@ -176,9 +178,11 @@ def _is_data(row: Row, below: list[Row]) -> bool:
 
 
 def _is_units(row: Row, below: list[Row]) -> bool:
+    if any(map(is_value, row)):
+        return False
     numeric = [row[j] for j in numeric_columns(below) if row[j]]
     units = [cell for cell in numeric if _UNIT.fullmatch(cell) and cell.lower() != "n/a"]
-    if not units or any(map(is_value, row)) or len(units) < len(numeric) / 2:
+    if not units or len(units) < len(numeric) / 2:
         return False
     if _repeats_below(row, below):
         return False
@@ -229,5 +233,5 @@ def _labels(names: Row, row: Row, below: list[Row]) -> Row | None:
         units = [cell.strip("()[]") if re.search(r"[\w%]", cell) else "" for cell in row]
         return [unit and f"{name} ({unit})" for name, unit in zip(names, units, strict=True)]
     cells = [cell for cell in row if cell]
-    described = len(set(cells)) == len(cells) >= filled(names) and len(numeric_columns(below)) > 2
-    return row if described and _could_name(row, below) else None
+    described = len(set(cells)) == len(cells) >= filled(names) and _could_name(row, below)
+    return row if described and len(numeric_columns(below)) > 2 else None

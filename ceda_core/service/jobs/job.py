@@ -15,6 +15,7 @@ from ceda_core.service.faults import Fault, explain, log
 from ceda_core.service.memory import WAITING, Memory, working_bytes
 from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.keys import result_key
+from ceda_core.service.turns import turn
 
 Result = TypeVar("Result")
 Scope = Literal["sub", "whole", "table"]
@@ -113,8 +114,9 @@ class Run(work.Watcher):
             self.report(WAITING, 0.0)
 
         def compute() -> object:
-            self.check()
-            return pkgutil.resolve_name(job.analysis)(subject, **job.options)
+            with turn(job.source):
+                self.check()
+                return pkgutil.resolve_name(job.analysis)(subject, **job.options)
 
         # Claimed before the key is, so that no job waits for the result of one that is queued.
         with memory.claim(job.source) as claim:

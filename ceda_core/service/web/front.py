@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import waitress
@@ -19,8 +20,8 @@ from waitress.server import BaseWSGIServer
 from ceda_core.errors import CedaError
 from ceda_core.settings import settings
 
-THREADS = 64
-"""Requests handled at once. Most of them only wait briefly for a job."""
+THREADS = 192
+"""Requests handled at once. Most only wait, as six of a browser do while its file is reviewed."""
 CONNECTIONS = 500
 """Open at once. Each turn of waitress's loop visits them all, and Windows can watch only 512."""
 IDLE_SECONDS = 0.25
@@ -68,6 +69,18 @@ class _Connection(HTTPChannel):
     """Gives up its place on a crowded server. A browser keeps six, and opens another at need."""
 
     parser_class = _Parser
+    _sending = False
+
+    def _flush_some(self, do_close: bool = True) -> bool:
+        self._sending = True
+        try:
+            return super()._flush_some(do_close)
+        finally:
+            self._sending = False
+
+    def writable(self) -> bool:
+        # While a request's thread sends, the loop could only spin here, and keep it waiting.
+        return not self._sending and super().writable()
 
     def _crowded(self) -> bool:
         return len(self._map) >= 0.8 * self.adj.connection_limit
@@ -80,10 +93,11 @@ class _Connection(HTTPChannel):
     def readable(self) -> bool:
         if not super().readable():
             return False
+        if self.request is not None or not self._crowded():
+            return True
         # A browser sends a request again only if the connection that failed had served before.
         patience = IDLE_SECONDS * (8 if self.last_activity == self.creation_time else 1)
-        idle = self.request is None and time.time() - self.last_activity > patience
-        if idle and self._crowded() and not self._spoken_to():
+        if time.time() - self.last_activity > patience and not self._spoken_to():
             self.handle_close()
             return False
         return True
@@ -93,6 +107,13 @@ class _Connection(HTTPChannel):
             return bool(self.socket.recv(1, socket.MSG_PEEK))
         except OSError:
             return False
+
+
+def _accept_all(listener: BaseWSGIServer) -> None:
+    """Waitress takes one connection in each turn of its loop, which is too few for a full hall."""
+    before = -1
+    while before < (before := len(listener._map)) < listener.adj.connection_limit:
+        BaseWSGIServer.handle_accept(listener)
 
 
 def _connection_limit() -> int:
@@ -153,6 +174,7 @@ def serve(server: Flask, host: str, port: int, listening: Callable[[int], None])
     for listener in watched.values():
         if isinstance(listener, BaseWSGIServer):
             listener.channel_class = _Connection
+            listener.handle_accept = partial(_accept_all, listener)
     # The setting takes whole seconds only.
     front.adj.asyncore_loop_timeout = IDLE_SECONDS
     listening(sockets[0].getsockname()[1])

@@ -99,11 +99,10 @@ class RangedSample(Sample):
 
 def products(values: NDArray, order: int) -> float:
     """The sum, over all sets of `order` values, of their product."""
-    sums = np.zeros(order + 1)
-    sums[0] = 1
-    for value in values:
-        sums[1:] += value * sums[:-1]
-    return float(sums[order])
+    sums = np.ones(len(values) + 1)
+    for _ in range(order):
+        sums = np.append(0, np.cumsum(values * sums[:-1]))
+    return float(sums[-1])
 
 
 class CategorySample(Sample):

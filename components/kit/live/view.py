@@ -3,11 +3,13 @@
 import secrets
 import time
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import pandas as pd
 from pydantic import ValidationError
+
+# That of Python 3.11 has one lock for all views, so one visitor's review would hold up everyone's.
+from werkzeug.utils import cached_property
 
 from ceda_core.cohort import Cohort, Review
 from ceda_core.errors import CedaError
