@@ -11,7 +11,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from benchmarks.harness import ROOT, Row
-from ceda_core.analysis.treatment import arm_effects, effect_differences
+from ceda_core import Cohort, work
+from ceda_core.analysis.options import DEFAULT_SEARCH
+from ceda_core.analysis.treatment import Differences, arm_effects, effect_differences
+from ceda_core.report.findings import about_arms
+from ceda_core.report.findings import effect as overall_finding
 from tests import trials
 
 PEERS = ROOT / ".venv-forest/bin/python"
@@ -22,11 +26,22 @@ ONE_EFFECT: dict[str, tuple[str, dict[str, Any]]] = {
     "One hazard ratio, 7:3, uneven censoring": ("timed", {"share": 0.7, "lost": (0.1, 1.0)}),
     "One difference of means, 7:3, uneven spread": ("number", {"share": 0.7}),
     "One odds ratio, not randomised": ("yes/no", {"confounding": 1}),
+    "One hazard ratio, not randomised": ("timed", {"confounding": 1, "lost": (0.1, 0.6)}),
+    "One odds ratio, weighted, within 30 sites": ("yes/no", {"sites": 30}),
+    "One hazard ratio, weighted, 30 sites randomised": ("timed", {"sites": 30, "whole": True}),
+    "One mean difference, weighted, 12 sites randomised": ("number", {"sites": 12, "whole": True}),
 }
 
 
 def _trials(runs: int, **truth: Any) -> Iterator[pd.DataFrame]:
-    return (trials.trial(np.random.default_rng([1, run]), **truth) for run in range(runs))
+    return (trials.trial(np.random.default_rng([2, run]), **truth) for run in range(runs))
+
+
+@work.remembering()
+def _searched(cohort: Cohort) -> tuple[str, Differences]:
+    """The headline that a user reads under "For whom?", and the search behind it."""
+    found = work.reuse(effect_differences, cohort, search=DEFAULT_SEARCH)
+    return about_arms(cohort)[1].headline, found
 
 
 def _recovers(members: Any, truth: Any) -> bool:
@@ -66,7 +81,7 @@ def false_alarms(runs: int = RUNS) -> Iterator[Row]:
         claims, plotted = [], []
         for table in _trials(runs, **truth):
             cohort = trials.prepared(table, kind, randomised="confounding" not in truth)
-            claims.append(effect_differences(cohort).p_value <= 0.05)
+            claims.append("differs between patients" in _searched(cohort)[0])
             plotted.append(_forest_plot(table))
         yield _share(f"{name}: CEDA claims a difference", claims, at_most=8)
         if kind == "yes/no":
@@ -85,7 +100,7 @@ def planted(runs: int = RUNS) -> Iterator[Row]:
         risks = [trials.risks(new, effect * who(new) * arm) for arm in (0, 1)]
         outcomes = []
         for table in _trials(runs, effect=effect, who=who):
-            groups, plotted = effect_differences(trials.prepared(table)), _forest_plot(table)[1]
+            headline, groups = _searched(trials.prepared(table))
             top, right = groups.table.head(1), False
             if len(top):
                 right = _recovers(groups.rules.members(top, table)[0], who(table))
@@ -94,7 +109,8 @@ def planted(runs: int = RUNS) -> Iterator[Row]:
                     top.loc[0, ["ratio", *trials.EXPECTED]].to_numpy(float) * control / arm
                 )
                 errors.append(logs * (1 if top.loc[0, "direction"] == "+" else -1))
-            outcomes.append((len(top) > 0, right, plotted))
+            told = "differs between patients. With" in headline
+            outcomes.append((told, right, _forest_plot(table)[1]))
         ours, right, plotted = np.transpose(outcomes)
         found, recovered = [*found, *ours], [*recovered, *right]
         yield _share(f"Benefit {name}: CEDA finds a group", ours)
@@ -125,7 +141,7 @@ def confounded(runs: int = RUNS) -> Iterator[Row]:
     for kind in trials.RESPONSES:
         tables = _trials(runs, effect=0, confounding=1)
         cohorts = (trials.prepared(table, kind, randomised=False) for table in tables)
-        claims = [arm_effects(cohort).table["p_value"][0] <= 0.05 for cohort in cohorts]
+        claims = ["no clear" not in overall_finding(arm_effects(c)).headline for c in cohorts]
         yield _share(f"A confounded exposure with no effect ({kind}) shows one", claims, at_most=9)
 
 

@@ -50,12 +50,24 @@ def trial(
     share: float = 0.5,
     confounding: float = 0,
     lost: tuple[float, float] = (0.2, 0.2),
+    sites: int = 0,
+    whole: bool = False,
 ) -> pd.DataFrame:
-    """Every kind of outcome at once. `lost` are the rates of censoring in the two arms."""
+    """Every kind of outcome at once. `lost` are the rates of censoring in the two arms.
+
+    `sites` differ in risk, in two idle features and, by chance, in their effect. They are sampled
+    with unequal weights, and may be randomised `whole`.
+    """
     table = baseline(rng, n)
     risk = prognosis(table)
     sicker = 0.8 * table["x1"] + 0.5 * table["x2"] + 0.4 * table["x3"] + 0.6 * table["b1"] - 0.3
     treated = rng.random(n) < expit(np.log(share / (1 - share)) + confounding * sicker.to_numpy())
+    if sites:
+        site, weight = np.arange(n) % sites, rng.lognormal(0.3 * table["x1"], 0.4)
+        own, slope, shift = rng.normal(size=(3, sites))[:, site]
+        table = table.assign(x4=(table["x4"] + shift).round(2), b3=site // 2 % 2)
+        table, treated = table.assign(site=site, weight=weight), site % 2 == 1 if whole else treated
+        risk = risk + 0.5 * own + 0.3 * slope * (treated - 0.5)
     risk = risk + effect * treated * (1 if who is None else who(table).to_numpy())
     event = rng.exponential(size=n) / np.exp(risk - 0.3)
     left = np.minimum(rng.exponential(size=n) / np.array(lost)[treated.astype(int)], 1.2)
@@ -73,5 +85,7 @@ def prepared(table: pd.DataFrame, kind: str = "yes/no", adjust=None, **said) -> 
     response = RESPONSES[kind]
     own = [response] if isinstance(response, str) else ["time", "status"]
     treatment = ceda.Treatment("arm", **said)
-    table = table[[*FEATURES, "arm", *own]]
-    return ceda.prepare(table, response, FEATURES, adjust=adjust, treatment=treatment)
+    design = ceda.Design(weights="weight", cluster="site") if "site" in table else None
+    table = table.filter([*FEATURES, "arm", *own, "site", "weight"])
+    study = {"adjust": adjust, "treatment": treatment, "design": design}
+    return ceda.prepare(table, response, FEATURES, **study)

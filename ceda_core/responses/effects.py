@@ -99,6 +99,11 @@ class Scale(NamedTuple):
         """Its value where the treatment does nothing."""
         return float(self.multiplies)
 
+    @property
+    def tested(self) -> str:
+        """The column that tests of a difference in effect compare. No risk ratio can serve all."""
+        return "odds_ratio" if self.multiplies and not self.modelled else "ratio"
+
     def additive(self, ratio: Any) -> Any:
         """On the scale on which effects add up."""
         with np.errstate(divide="ignore"):

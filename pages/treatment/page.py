@@ -16,7 +16,7 @@ SECTIONS = Sections(
     {
         "Overall": overall.layout,
         "Forest plot": subgroups.forest_layout,
-        "By baseline": subgroups.bands_layout,
+        "By prognosis": subgroups.bands_layout,
         "For whom": search.layout,
     },
 )

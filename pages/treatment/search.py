@@ -68,7 +68,7 @@ def _modifiers(overall: ArmEffects, found: Differences) -> Component:
     columns = [
         GridColumn("conditions", "Best division of the feature", width=320),
         *([GridColumn("arm", "Arm")] * (len(overall.table) > 1)),
-        GridColumn("g", "Strength (χ²)", partial(text.number, decimals=1)),
+        GridColumn("g", "Strength of evidence (χ²)", partial(text.number, decimals=1)),
         GridColumn("p_value", "p-value", partial(text.shuffled_p, least=least)),
     ]
     return card(

@@ -25,6 +25,11 @@ from components.kit.live.area import live, live_area
 from components.kit.live.view import View
 from pages.treatment.shared import for_each_arm
 
+_ODDS = (
+    "The plot shows odds ratios, since risk ratios come nearer to 1 wherever the risk is high. "
+    "The download has both."
+)
+
 
 def forest_layout() -> Component:
     """The card."""
@@ -43,9 +48,9 @@ def forest_layout() -> Component:
 def bands_layout() -> Component:
     """The card."""
     return card(
-        "The effect by baseline",
-        "Patients are banded by the outcome that their features predict (in brackets), from a "
-        "model that knows neither their arm nor their own outcome.",
+        "The effect by prognosis",
+        "Patients are banded by the baseline risk or mean that their features predict (in "
+        "brackets), from a model that knows neither their arm nor their own outcome.",
         live_area("treatment-bands"),
         actions=[download_button("treatment-bands-csv")],
     )
@@ -58,6 +63,8 @@ def _reading(view: View, overall: ArmEffects, levels: pd.DataFrame) -> str:
         "feature's levels, and allows for the number of features (Holm)."
     )
     unplanned = levels[(levels["p_adjusted"] <= ALPHA) & ~levels["prespecified"].astype(bool)]
+    if unplanned.empty:
+        return words
     found = view.result(effect_differences, **group_options(view.recipe)).table
     confirmed = {name for features in found["features"] for name in features}
     if len(alone := unplanned["label"][~unplanned["feature"].isin(confirmed)].unique()):
@@ -82,7 +89,9 @@ def register(app: Dash) -> None:
             lambda row: subgroups_forest(overall.terms, row, levels, p_values=tests),
             tests=bool(tests),
         )
-        return [html.P(_reading(view, overall, levels)) if tests else None, *figures]
+        lines = [_ODDS] * (overall.terms.scale.tested != "ratio")
+        lines += [_reading(view, overall, levels)] if tests else []
+        return [html.P(" ".join(lines)), *figures]
 
     @download(app, "treatment-forest-csv")
     def save_forest(view: View) -> tuple[str, Content]:
@@ -97,7 +106,7 @@ def register(app: Dash) -> None:
             return empty_state("No baseline can be estimated", why, icon="treatment")
         reading = "Under one ratio for all, patients at higher risk usually gain or lose more."
         figures = for_each_arm(
-            view, overall, "bands", "By baseline", lambda row: bands_forest(terms, row, bands)
+            view, overall, "bands", "By prognosis", lambda row: bands_forest(terms, row, bands)
         )
         return [html.P(reading) if terms.scale.multiplies else None, *figures]
 

@@ -39,11 +39,6 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
     gap = Estimates(*np.where(known, apart, np.nan))
     ratio = contrasts.ratio(arm, control, correlation) if scale.multiplies else gap
     p_value = contrasts.against_zero(apart)
-    if scale.modelled:
-        each = [_modelled(pair, np.flatnonzero(group == at)) for at in range(size)]
-        *limits, wald = np.reshape(each, (-1, 4)).T
-        # An arm without events gives a model no ratio, but its risk can still be compared.
-        ratio, p_value = Estimates(*limits), np.where(np.isnan(wald), p_value, wald)
     table: dict[str, Any] = {"arm": pair.arm, "n": seen.n[::2] + seen.n[1::2]}
     for side, (counts, name, own) in enumerate(
         (("control", "control_", control), ("arm", "", arm))
@@ -53,6 +48,12 @@ def effects(pair: ArmPair, group: NDArray[np.integer], size: int) -> pd.DataFram
     with np.errstate(divide="ignore"):
         needed = 1 / np.abs(gap.value) if scale.multiplies else np.nan
     table |= {**columns_of("difference", gap), "nnt": needed, **columns_of("ratio", ratio)}
+    if scale.multiplies:
+        each = [_modelled(pair, np.flatnonzero(group == at)) for at in range(size)]
+        *limits, wald = np.reshape(each, (-1, 4)).T
+        table |= columns_of(scale.tested, Estimates(*limits))
+        # An arm without events gives a model no ratio, but its risk can still be compared.
+        p_value = np.where(scale.modelled & np.isfinite(wald), wald, p_value)
     return pd.DataFrame({**table, "p_value": p_value})
 
 
@@ -69,9 +70,7 @@ def _doubly_robust(pair: ArmPair, cell: NDArray[np.intp], size: int) -> tuple[Fl
     outcome, weights = np.empty((2, len(cell)))
     for rows in map(np.flatnonzero, (treated, ~treated)):
         outcome[rows], weights[rows] = response.take(rows).outcomes()
-    weights *= (counts := response.counts)
-    if pair.propensity is not None:
-        weights /= np.where(treated, pair.propensity, 1 - pair.propensity)
+    weights, counts = weights * pair.as_randomised.counts, response.counts
 
     def sums(values: Floats, cells: NDArray[np.intp] = cell) -> Floats:
         return np.bincount(cells + 2, values, 2 * size + 2)[2:].astype(float)
@@ -107,7 +106,7 @@ def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
     treated = pair.treated[rows]
     if treated.all() or not treated.any():
         return np.full(4, np.nan)
-    likelihood = pair.cohort.response.take(rows).likelihood(all_follow_up=True)
+    likelihood = pair.as_randomised.take(rows).likelihood(all_follow_up=True)
     if not (likelihood.events[treated].any() and likelihood.events[~treated].any()):
         return np.full(4, np.nan)
     intercept = Indicators(np.zeros(len(rows), np.uint8), 1)
@@ -116,7 +115,11 @@ def _modelled(pair: ArmPair, rows: NDArray[np.intp]) -> Floats:
     model = fit(matrix, likelihood, ridge=ridge)
     if not model.usable[-1]:
         return np.full(4, np.nan)
-    model = replace(model, covariance=model.covariance * pair.widening**2)
+    # Among few patients, a sandwich can be narrow by luck.
+    luck = (
+        1 if pair.propensity is None else max(model.inverse[-1, -1] / model.covariance[-1, -1], 1)
+    )
+    model = replace(model, covariance=model.covariance * luck * pair.widening**2)
     margin = model.critical * np.sqrt(model.covariance[-1, -1])
     limits = np.exp(model.coefficients[-1] + np.array([0, -margin, margin]))
     return np.append(limits, model.wald(np.array([matrix.size - 1])))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import chdtrc, logit
+from scipy.special import chdtrc
 
 from ceda_core import text
 from ceda_core.analysis import searching
@@ -16,6 +16,8 @@ from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.study import Arms
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.errors import CedaError
+from ceda_core.responses.base import Response
+from ceda_core.stats.design.sampling import Sampling
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Flags
 from ceda_core.stats.models.matrix import ModelMatrix
@@ -92,11 +94,25 @@ class ArmPair:
 
     @property
     def held(self) -> Floats:
-        """A few columns that stand for all that is held equal, even among few patients."""
-        columns = [] if self.model is None else [self.model.index]
-        if self.propensity is not None:
-            columns += [self.propensity, logit(self.propensity)]
-        return np.reshape(columns, (-1, len(self.treated))).T
+        """A column that stands for all that is held equal, even among few patients; or none."""
+        return np.empty((self.cohort.n, 0)) if self.model is None else self.model.index[:, None]
+
+    @cached_property
+    def as_randomised(self) -> Response:
+        """The response, weighted so that the arms of an exposure are as alike as a trial's.
+
+        A model of it that has `held` is doubly robust. If the propensity is right, it finds what it
+        would in that trial. If `held` is right, the weights do no harm.
+        """
+        response, treated = self.cohort.response, self.treated
+        if (chance := self.propensity) is None:
+            return response
+        share = np.average(treated, weights=response.counts)
+        weights = response.counts * np.where(treated, share / chance, (1 - share) / (1 - chance))
+        sampling = replace(
+            response.sampling or Sampling.of(weights), weights=weights / weights.mean()
+        )
+        return response.following(sampling, response.case_control)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ class TreatmentEffects(Plotted):
     - `risk` and `control_risk`, which for a number are means, and their `difference`.
     - `ratio`: of the risks; of hazards over all follow-up for a time; of odds in a case-control
       study. For a number it is the difference of means again. `terms.scale.name` says which.
+    - `odds_ratio`, where `ratio` is of risks: what the forest plot draws and its tests compare.
     - `nnt`: the number needed to treat, or to harm, for one event.
 
     Each estimate has a 95% interval in the columns that end in `_low` and `_high`.

@@ -16,7 +16,7 @@ from ceda_core.columns.feature import Feature
 from ceda_core.stats.inference.contrasts import holm
 from ceda_core.stats.models.fitting import FAINT_RIDGE, fit
 from ceda_core.stats.models.matrix import Indicators, ModelMatrix
-from ceda_core.stats.survival import Floats
+from ceda_core.stats.survival import Floats, chi_square
 
 _BANDS: dict[int, tuple[str, ...]] = {
     2: ("Lower half", "Higher half"),
@@ -58,13 +58,15 @@ def _interaction(pair: ArmPair, feature: Feature) -> float:
     size = len(feature.levels)
     products = np.eye(size)[feature.codes] * pair.treated[:, None]
     matrix = ModelMatrix.of([Indicators(feature.codes, size), pair.held, products])
-    model = fit(matrix, pair.cohort.response.likelihood(all_follow_up=True), ridge=FAINT_RIDGE)
+    likelihood = pair.as_randomised.likelihood(all_follow_up=True).robust()
+    model = fit(matrix, likelihood, ridge=FAINT_RIDGE)
     own = np.eye(matrix.size)[matrix.span(2)]
     steps = np.diff(own[np.diag(model.inverse)[matrix.span(2)] < _UNSETTLED], axis=0)
     covariance, inverse = (steps @ each @ steps.T for each in (model.covariance, model.inverse))
     gaps = steps @ model.coefficients
     contrasts = replace(model, coefficients=gaps, covariance=covariance, inverse=inverse)
-    return contrasts.wald(np.arange(len(steps)))
+    # A sandwich can be narrow by luck in a small level, so the model's own test must agree.
+    return max(contrasts.wald(np.arange(len(steps))), chi_square(gaps, inverse))
 
 
 def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
@@ -73,14 +75,12 @@ def risk_bands(cohort: Cohort, seed: int = 0) -> pd.DataFrame:
     for pair in work.reuse(arm_pairs, cohort).pairs:
         if (banded := work.reuse(baseline_bands, pair.cohort, seed=seed)) is None:
             continue
-        (risk, band, names), size = banded, len(banded[2])
-        rows = effects(pair, band, size)
-        counts = pair.cohort.response.counts
-        predicted = np.bincount(band, counts * risk, size) / np.bincount(band, counts, size).clip(
-            1e-9
-        )
+        (risk, band, names), counts = banded, pair.cohort.response.counts
+        rows = effects(pair, band, len(names))
         rows.insert(1, "band", names)
-        parts.append(rows.assign(predicted=predicted)[rows["n"] > 0])
+        rows = rows[rows["n"] > 0]
+        predicted = [np.average(risk, weights=counts * (band == at)) for at in rows.index]
+        parts.append(rows.assign(predicted=predicted))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["arm", "band"])
 
 

@@ -25,7 +25,7 @@ def chance_figure(terms: Terms, tried: pd.DataFrame) -> go.Figure:
         ticks = ticks if reach > 0.8 else [0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2]
         axis |= {"tickvals": np.log(ticks), "ticktext": [f"×{tick:g}" for tick in ticks]}
         axis["title"] = {"text": f"{text.capitalised(terms.model_scale)}, against the overall one"}
-    size = {"text": "Size of the group, as its share of the information"}
+    size = {"text": "Size of the group (its share of the evidence)"}
     figure = theme.figure(
         420,
         margin={"t": 48},
@@ -53,7 +53,7 @@ def chance_figure(terms: Terms, tried: pd.DataFrame) -> go.Figure:
                 x=own["size"][rows].round(4),
                 y=own["departure"][rows].round(3),
                 mode="markers",
-                marker={"size": 5, "symbol": symbol, "color": colour, "opacity": 1 - 0.55 * inside},
+                marker={"size": 5, "symbol": symbol, "color": colour, "opacity": 1 - 0.35 * inside},
                 name=f"A group of {words}",
                 showlegend=inside,
                 hoverinfo="skip",

@@ -34,7 +34,7 @@ def subgroups_forest(
     terms: Terms, overall: Any, levels: pd.DataFrame, *, p_values: bool = True
 ) -> go.Figure:
     """The forest plot of a trial's paper, from one row of `overall` and that arm's `forest`."""
-    levels = levels[levels["arm"] == overall["arm"]]
+    levels, tested = levels[levels["arm"] == overall["arm"]], terms.scale.tested
     features = [rows.to_dict("records") for _, rows in levels.groupby("feature", sort=False)]
     lines, kind = [Line("Overall", overall, bold=True)], None
     for rows in features[:MOST_FEATURES]:
@@ -47,10 +47,10 @@ def subgroups_forest(
     if len(features) > MOST_FEATURES:
         lines.append(Line(f"and {text.counted(len(features) - MOST_FEATURES, 'more feature')}"))
     last = f"Interaction\n{text.p_heading()} (Holm)" if p_values else None
-    figure = _table(terms, overall["arm"], lines, "ratio", last)
-    if text.defined(terms.scale.additive(overall["ratio"])):
+    figure = _table(terms, overall["arm"], lines, tested, text.capitalised(terms.model_scale), last)
+    if text.defined(terms.scale.additive(overall[tested])):
         dotted = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
-        figure.add_shape(theme.rule(x=overall["ratio"]), line=dotted)
+        figure.add_shape(theme.rule(x=overall[tested]), line=dotted)
     return figure
 
 
@@ -63,7 +63,9 @@ def bands_forest(terms: Terms, overall: Any, bands: pd.DataFrame) -> go.Figure:
     lines = [*lines, Line("Overall", overall, bold=True)]
     lines = [line._replace(last=terms.ratio(line.row)) for line in lines]
     last = f"{terms.scale.heading}\n(95% interval)" if terms.scale.multiplies else None
-    return _table(terms, overall["arm"], lines, "difference", last)
+    return _table(
+        terms, overall["arm"], lines, "difference", f"Difference in {terms.measure.noun}", last
+    )
 
 
 def found_forest(terms: Terms, overall: Any, groups: pd.DataFrame) -> go.Figure:
@@ -75,23 +77,24 @@ def found_forest(terms: Terms, overall: Any, groups: pd.DataFrame) -> go.Figure:
         first, *more = row["conditions"]
         lines += [Line(first, row, last=text.roughly(row["returns"]))]
         lines += [Line(f"and {condition}", inner=True) for condition in more]
-    figure = _table(terms, overall["arm"], lines, "expected_ratio", "Returns in\nsamples")
+    what = f"Expected {terms.scale.name}"
+    figure = _table(terms, overall["arm"], lines, "expected_ratio", what, "Returns in\nsamples")
     seen = [(at, line.row["ratio"]) for at, line in enumerate(lines) if line.row and at]
     places, ratios = zip(*seen, strict=True) if seen else ((), ())
     ring = {"size": 7, "symbol": "circle-open", "color": theme.NEUTRAL}
     return figure.add_scatter(x=ratios, y=places, mode="markers", marker=ring, hoverinfo="skip")
 
 
-def _table(terms: Terms, arm: str, lines: Sequence[Line], of: str, last: str | None) -> go.Figure:
-    """Names and counts stand left of the forest, and its figures right of it."""
+def _table(
+    terms: Terms, arm: str, lines: Sequence[Line], of: str, what: str, last: str | None
+) -> go.Figure:
+    """Names and counts stand left of the forest, and right of it the figures `of` one column."""
     ends = [f"{of}{end}" for end in ("", "_low", "_high")]
     values = np.array([[line.row[name] if line.row else np.nan for name in ends] for line in lines])
     multiplies = terms.scale.multiplies and of != "difference"
     write = text.ratio if multiplies else terms.gap
     names = [line.name for line in lines]
     notes = [write(*own) if line.row else "" for line, own in zip(lines, values, strict=True)]
-    what = terms.scale.heading if multiplies else f"Difference in {terms.measure.noun}"
-    what = f"Expected {what.lower()}" if of == "expected_ratio" else what
     figure = _forest(values, names, notes, multiplies, terms.measure.tickformat)
     side, (start, end) = terms.measure.side, figure.layout.xaxis.range
     below = {"x": start / (start - end), "y": 0, "xref": "paper", "yref": "paper", "yshift": -22}

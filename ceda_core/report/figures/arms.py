@@ -139,7 +139,7 @@ def _overlap(release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, r
 
 KINDS = {
     "subgroups": _of_arm("The effect in each subgroup", _subgroups, needs=_by_level),
-    "bands": _of_arm("The effect by baseline", _bands, needs=_banded),
+    "bands": _of_arm("The effect by prognosis", _bands, needs=_banded),
     "treatment-groups": _of_arm("Groups in which the effect differs", _found),
     "chance": _of_arm("All groups against chance", _found),
     "balance": _of_arm("Balance of the arms", _balance),

@@ -245,13 +245,13 @@ def _prespecified(terms: Terms, levels: pd.DataFrame, several: bool) -> tuple[Po
 
 
 def _missable(terms: Terms, found: Differences) -> tuple[str, ...]:
-    most, scale = found.tests["missable"].max(), terms.model_scale
-    size = f"{text.number(most, 1)} times that in the other"
+    most = found.tests["missable"].max()
+    size = f"a {text.number(most, 1)}-fold difference in the {terms.model_scale}"
     if not terms.scale.multiplies:
-        size = f"{terms.measure.value(most)} away from that in the other"
+        size = f"a difference in effect of {terms.measure.value(most)}"
     notes = [
-        f"As far as these data show, one {scale} serves for all. They could have missed one that "
-        f"in half of the patients is up to {size} half."
+        f"The data fit one effect for all. Between two halves of the patients, up to {size} could "
+        "have been missed."
     ]
     if terms.scale.multiplies and most > _VAST:
         notes = ["With so few events, even a very large difference could have been missed."]
@@ -279,11 +279,10 @@ def treatment_methods(cohort: Cohort) -> str:
         )
     elif terms.adjusted_for:
         lines.append(f"Estimates were standardised over {terms.adjusted_for}.")
-    if terms.scale.modelled:
-        held = ", given the prognostic and propensity scores" * (not terms.randomised)
-        lines.append(
-            f"Ratios came from {cohort.response.model_name} models{held}, with Wald tests."
-        )
+    if terms.scale.multiplies:
+        held = " of the arm and the prognostic score, with those weights" * (not terms.randomised)
+        whose = "Ratios" if terms.scale.modelled else "Odds ratios in subgroups"
+        lines.append(f"{whose} came from {cohort.response.model_name} models{held}.")
     if measure.is_absolute:
         lines.append(
             "Intervals of differences, and of ratios of risks, were derived from the arms' own "

@@ -50,10 +50,9 @@ def _effect(figures: Figures, name: str, title: str, write: Any) -> None:
     figures.add(f"{title} (95% CI)", write, **ends)
 
 
-def _ratio(figures: Figures, terms: Terms, prefix: str = "") -> None:
-    title = text.capitalised(f"{prefix.replace('_', ' ')}{terms.scale.name}")
+def _ratio(figures: Figures, terms: Terms, column: str = "ratio", title: str = "") -> None:
     write = text.ratio if terms.scale.multiplies else terms.measure.difference
-    _effect(figures, f"{prefix}ratio", title, write)
+    _effect(figures, column, text.capitalised(title or terms.scale.name), write)
 
 
 def _control(terms: Terms) -> str:
@@ -107,7 +106,7 @@ def subgroups(release: Release, overall: ArmEffects) -> Table | None:
     labels = {"Feature": list(table["name"]), "Level": list(table["level"])}
     figures = Figures(table, terms.measure, labels)
     _sides(figures)
-    _ratio(figures, terms)
+    _ratio(figures, terms, terms.scale.tested, terms.model_scale)
     test = f"Interaction {text.p_heading()}"
     figures.add(test, text.p_value, p_adjusted=test)
     note = (
@@ -134,7 +133,7 @@ def groups(release: Release, overall: ArmEffects, search: SearchOptions) -> Tabl
     ]
     figures = Figures(table, terms.measure, {"Patients with": names})
     _sides(figures)
-    _ratio(figures, terms, "expected_")
+    _ratio(figures, terms, "expected_ratio", f"Expected {terms.scale.name}")
     _ratio(figures, terms)
     figures.add("Returns", text.roughly, returns="Returns")
     test = partial(text.shuffled_p, least=found.tests["least_p"].max())

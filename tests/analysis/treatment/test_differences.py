@@ -5,7 +5,7 @@ import pytest
 import statsmodels.api as sm
 
 import ceda_core as ceda
-from ceda_core.analysis.treatment import arm_effects, effect_differences, risk_bands
+from ceda_core.analysis.treatment import arm_effects, chance, effect_differences, risk_bands
 from ceda_core.demos import DEMOS
 from ceda_core.report import findings
 from ceda_core.report.disclosure import Summaries
@@ -71,6 +71,18 @@ def test_the_picture_and_the_verdict_agree():
         assert outside.any() == (found.p_value <= 0.05) == (who is not None)
 
 
+def test_a_table_that_affords_few_draws_gets_about_the_same_bars(monkeypatch):
+    cohort = prepared(simulated(n=2500))
+
+    def bars():
+        tried = effect_differences(cohort).tried
+        return (tried["g"] * (tried["chance"] / tried["departure"]) ** 2).groupby(tried["order"])
+
+    many = bars().median()
+    monkeypatch.setattr(chance, "_DRAWN_SUMS", 2e7)
+    assert many[1] + 4 < many[2] and bars().median().tolist() == pytest.approx(many.tolist(), abs=1)
+
+
 def test_a_download_hides_small_counts():
     table = simulated(n=400)
     table["b0"] = (table.index < 30).astype(int)
@@ -93,6 +105,7 @@ def test_a_download_hides_small_counts():
         ("yes/no", {"share": 0.7, "effect": -1.2}),
         ("timed", {"share": 0.3, "lost": (0.1, 1.0)}),
         ("number", {"share": 0.7}),
+        ("yes/no", {"sites": 30, "whole": True}),
     ],
 )
 def test_one_effect_for_all_is_seldom_said_to_differ(kind, truth):

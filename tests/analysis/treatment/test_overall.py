@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.special import expit, ndtr
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep
@@ -70,7 +71,7 @@ def test_colon_matches_r_and_its_sex_interaction_is_not_confirmed(data_dir):
     assert result.table.empty and result.p_value > 0.2
     first, second = findings.about_arms(cohort)
     assert "Lev made no clear difference" in first.headline and "Lev+5FU lowered" in first.headline
-    assert second.headline.startswith("No group is confirmed") and "have missed" in second.text
+    assert second.headline.startswith("No group is confirmed") and "been missed" in second.text
     assert "Lev+5FU" in result.plot(arm="Lev+5FU").to_json()
 
 
@@ -141,6 +142,21 @@ def test_the_forest_counts_each_level_and_keeps_the_prespecified_apart():
     )
 
 
+def test_the_forest_draws_the_odds_ratios_that_it_tests():
+    result = ceda.treatment_effects(prepared(simulated()), max_order=1)
+    rows = result.forest.query("feature == 'b1'")
+    a, n, c, m = rows[COUNTS].to_numpy().T
+    logs = np.log(a / (n - a) / (c / (m - c)))
+    variances = 1 / a + 1 / (n - a) + 1 / c + 1 / (m - c)
+    assert rows["odds_ratio"].tolist() == approx(np.exp(logs))
+    assert rows["odds_ratio_low"].tolist() == approx(np.exp(logs - 1.96 * variances**0.5), 1e-4)
+    woolf = 2 * ndtr(-np.ptp(logs) / variances.sum() ** 0.5)
+    assert rows["p_interaction"].tolist() == approx([woolf] * 2, abs=1e-3)
+    drawn = result.plot().to_json()
+    assert "Odds ratio" in drawn and f"{np.exp(logs[0]):.2f} (" in drawn
+    assert "Risk ratio" not in drawn
+
+
 def test_one_ratio_gives_the_sicker_more_benefit():
     table = simulated(n=8000, effect=-1)
     bands = risk_bands(prepared(table))
@@ -168,6 +184,24 @@ def test_an_exposure_that_works_is_estimated_although_its_outcome_model_is_wrong
     table["score"] = 3 * table["x1"] * table["b1"] + 2 * (table["arm"] == "drug") + table["x5"] ** 3
     row = arm_effects(prepared(table, "number", randomised=False)).table.iloc[0]
     assert row["difference_low"] < 2 < row["difference_high"] < 2.3
+
+
+@pytest.mark.parametrize("wrong", ["outcome", "arm"])
+def test_an_exposure_has_the_hazard_ratio_of_a_trial_if_either_model_is_right(wrong):
+    rng, table = np.random.default_rng(0), simulated(n=12_000)
+    plain, product = table["x1"] + table["b1"], table["x1"] * (2 * table["b1"] - 1)
+    sick, likely = (plain + product, plain) if wrong == "outcome" else (plain, plain + product)
+
+    def hazard_ratio(chance, **said):
+        treated = rng.random(len(table)) < chance
+        time = rng.exponential(np.exp(0.7 * treated - 0.8 * sick))
+        rows = table.assign(arm=treated, time=time.clip(0, 1.2), status=(time < 1.2).astype(int))
+        return arm_effects(prepared(rows, "timed", **said)).table["ratio"][0]
+
+    chance = expit(0.7 * likely)
+    assert hazard_ratio(chance) > 0.7
+    in_a_trial = hazard_ratio(chance.mean(), adjust=["x1", "b1"])
+    assert hazard_ratio(chance, randomised=False) == approx(in_a_trial, abs=0.04)
 
 
 def test_a_column_that_the_arm_changed_is_in_no_subgroup():
