@@ -12,6 +12,7 @@ import ceda_core as ceda
 from benchmarks.harness import Row, in_new_process, peak_megabytes, seconds
 from benchmarks.shapes import STUDIES, prepared, simulated
 from ceda_core import work
+from ceda_core.analysis.treatment import effect_differences
 from ceda_core.analysis.warm import warm_up
 from ceda_core.recipe import Categories, ColumnChoice
 
@@ -28,7 +29,9 @@ cat(sum(system.time(ctree(Surv(years, died) ~ ., rows))[1:2]))"""
 
 
 def _search(cohort: ceda.Cohort, order: int | None = None) -> float:
-    return seconds(lambda: (ceda.rank(cohort, order), ceda.major_categories(cohort, order)), 1)
+    """A trial is also searched for groups in which its effect differs."""
+    took = seconds(lambda: (ceda.rank(cohort, order), ceda.major_categories(cohort, order)), 1)
+    return took + (seconds(lambda: effect_differences(cohort), 1) if cohort.study.arms else 0)
 
 
 def _kinds() -> Iterator[Row]:

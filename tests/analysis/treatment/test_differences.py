@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 
 import ceda_core as ceda
+from ceda_core.analysis.options import SearchOptions
 from ceda_core.analysis.treatment import arm_effects, chance, effect_differences, risk_bands
 from ceda_core.demos import DEMOS
 from ceda_core.report import findings
@@ -74,13 +75,15 @@ def test_the_picture_and_the_verdict_agree():
 def test_a_table_that_affords_few_draws_gets_about_the_same_bars(monkeypatch):
     cohort = prepared(simulated(n=2500))
 
-    def bars():
-        tried = effect_differences(cohort).tried
-        return (tried["g"] * (tried["chance"] / tried["departure"]) ** 2).groupby(tried["order"])
+    def bars(seed):
+        tried = effect_differences(cohort, SearchOptions(seed=seed)).tried
+        each = tried["g"] * (tried["chance"] / tried["departure"]) ** 2
+        return each.groupby(tried["order"]).median().tolist()
 
-    many = bars().median()
+    one, two = bars(0)
     monkeypatch.setattr(chance, "_DRAWN_SUMS", 2e7)
-    assert many[1] + 4 < many[2] and bars().median().tolist() == pytest.approx(many.tolist(), abs=1)
+    assert one + 4 < two
+    assert np.mean([*map(bars, range(6))], axis=0) == pytest.approx([one, two], abs=1)
 
 
 def test_a_download_hides_small_counts():
