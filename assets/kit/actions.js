@@ -26,9 +26,7 @@
   async function saveFigure(button, format) {
     window.ceda.drawEverything();
     const figure = button.closest("figure");
-    while (figure.isConnected && !figure.querySelector(".main-svg")) {
-      await new Promise((resolve) => setTimeout(resolve, 50));
-    }
+    await window.ceda.until(() => !figure.isConnected || figure.querySelector(".main-svg"), 0);
     if (figure.isConnected) await window.ceda.saveFigure(button, format);
   }
 

@@ -10,7 +10,6 @@
   let unstored = {}; // The same for what may be a patient's, which lasts until the next load.
   let place = { key: null, path: null };
   let wanted = null; // The choices that a link or the tour has for a page.
-  let revision = 0;
 
   const laidOut = (id) => window.dash_component_api.getLayout(id);
   const nameOf = ({ props }) => window.dash_component_api.stringifyId(props.id);
@@ -152,7 +151,7 @@
     read();
     store();
     place = { key, path };
-    if (wanted?.path === path) {
+    if (wantsChoices(path)) {
       (everyStored()[key] ??= {})[path] = structuredClone(wanted.choices);
       delete unstored[key]?.[path];
       wanted = null;
@@ -173,14 +172,13 @@
       const value = node.props[prop];
       if (same(value, before[at]) || !inputs.some((input) => input.id === id)) return;
       if (inputs.some((input) => input.id === id && same(input.value, value))) return;
-      setTimeout(() => laidOut(id) && window.ceda.set(id, { [prop]: value }));
+      setTimeout(() => window.ceda.propsOf(id) && window.ceda.set(id, { [prop]: value }));
     });
   }
 
   // Has the page at `path` laid out afresh, with these choices alone, when it is next shown.
   function wantChoices(path, choices) {
     wanted = { path, choices };
-    revision += 1;
   }
 
   function readChoices() {
@@ -203,8 +201,8 @@
   addEventListener("pagehide", leave);
   document.addEventListener("visibilitychange", leave);
 
-  const choicesRevision = () => revision;
+  const wantsChoices = (path) => wanted?.path === path;
   Object.assign((window.ceda ??= {}), { recalled, recalledPage, recallInAnswer, readChoices });
-  Object.assign(window.ceda, { choicesRevision, forgetChoices, isDemo, wantChoices });
+  Object.assign(window.ceda, { forgetChoices, isDemo, wantChoices, wantsChoices });
   Object.assign((window.ceda_core ??= {}), { Kept: () => null });
 })();

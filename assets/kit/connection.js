@@ -1,69 +1,108 @@
-// Dash's requests: sent until they are answered, and with no view's answer undoing a newer choice.
+// Follows Dash's requests through its renderer's hooks. An answer to an earlier revision of the tab
+// is dropped, and a request that was dropped or lost is made again.
 (() => {
   const RETRY_MS = 2000;
-  const CONTROLS = "input, [role=option], .mantine-Pill-remove, .mantine-Slider-root, .ag-row";
-  const PASSING = [401, 429, 502, 503, 504]; // Signed out, or a proxy's word that CEDA is away.
+  const PASSING = [undefined, 401, 429, 502, 503, 504]; // No answer, signed out, or CEDA is away.
   const UNREACHABLE =
     "The server does not answer, so this page may be out of date. Your choices are kept, and it " +
     "will catch up when CEDA is running again.";
   const REFUSED = "The server refused a request. Reload the page; your choices are kept.";
   const SIGNED_OUT = "The server needs its token again. Reload the page to sign in.";
+  const UNSENT = "Your last change did not reach the server. Make it again.";
 
-  const plainFetch = window.fetch;
-  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-  const edits = new Set();
-  let cutOff = false;
+  const open = new Map(); // Each callback's latest request, until its answer is taken.
+  let afterwards; // While the server is away, the message for its return.
+  let proposal;
 
-  // An answer may break off midway. Once it is whole, Dash takes it in before any further click.
-  async function whole(answer) {
-    const text = await answer.text();
-    return Object.assign(answer, { text: async () => text, json: async () => JSON.parse(text) });
+  const propsOf = (id) => window.ceda.propsOf(id);
+  const isView = ({ inputs }) => inputs.some(({ property }) => property === "poll");
+  const isPress = ({ inputs }) => inputs.flat().every(({ property }) => property === "n_clicks");
+  const isDownload = ({ state = [] }) => state.some(({ id }) => id === "download");
+  const isEdit = (payload) => !payload.outputs && !isDownload(payload);
+  const editing = () => [...open.values()].some(({ payload }) => isEdit(payload));
+
+  function sent(payload) {
+    open.set(payload.output, { payload, revision: window.ceda.revision() });
   }
 
-  // Dash tells only the console about a failed callback, which would leave a bar running forever,
-  // or an old figure under a new choice. It drops the answer if a newer choice has overtaken it.
-  async function answered(address, options) {
-    for (;;) {
-      const answer = await plainFetch(address, options).then(whole).catch(() => null);
-      if (answer && !PASSING.includes(answer.status)) {
-        if (!answer.ok) window.ceda.say(REFUSED);
-        else if (cutOff) window.ceda.say(null);
-        cutOff = false;
-        return answer;
-      }
-      cutOff = true;
-      window.ceda.say(answer?.status === 401 ? SIGNED_OUT : UNREACHABLE);
-      await pause(RETRY_MS);
+  // Setting an input to its own value has Dash call again. Only the views follow the tab's store.
+  function askAgain(request) {
+    const { payload } = request;
+    if (open.get(payload.output) !== request) return;
+    open.delete(payload.output);
+    const inputs = isView(payload) ? [{ id: "tab", property: "data" }] : payload.inputs.flat();
+    const nameOf = ({ id, property }) => `${window.dash_component_api.stringifyId(id)}.${property}`;
+    const changed = inputs.filter((input) => payload.changedPropIds.includes(nameOf(input)));
+    const causes = (changed.length ? changed : inputs.slice(0, 1)).filter(({ id }) => propsOf(id));
+    for (const { id, property } of causes) window.ceda.set(id, { [property]: propsOf(id)[property] });
+    if (!causes.length && isEdit(payload)) window.ceda.say((afterwards = UNSENT));
+    window.ceda.stir();
+  }
+
+  function lost(request, status) {
+    afterwards ??= null;
+    window.ceda.say(status === 401 ? SIGNED_OUT : UNREACHABLE);
+    setTimeout(askAgain, RETRY_MS, request);
+  }
+
+  // Dash would tell only the console, and leave an old figure under a new choice.
+  function failed(request, result) {
+    const { status } = result.error;
+    if (PASSING.includes(status)) {
+      delete result.error;
+      return request && lost(request, status);
     }
+    window.ceda.say(REFUSED);
+    if (request && open.delete(request.payload.output) && isEdit(request.payload)) window.ceda.refuse();
   }
 
-  // Mantine and Dash pass a change on in several turns of the event loop, however long each takes.
-  async function someTurns() {
-    for (let turn = 0; turn < 5; turn++) await pause(5);
+  // A newer value of the same control overtakes an edit, but each press of a button counts.
+  function takeProposal(payload, isLatest) {
+    if (proposal === propsOf("proposal").data) return;
+    proposal = propsOf("proposal").data;
+    if (isLatest || (isPress(payload) && !proposal.recipe)) window.ceda.consider(proposal);
   }
 
-  function noteEdit(over) {
-    edits.add(over);
-    over.then(() => edits.delete(over));
+  function answered(callback, result) {
+    if (callback.clientside_function) return;
+    const [request, { payload }] = [open.get(callback.output), result];
+    window.ceda.stir();
+    if (result.error) return failed(request, result);
+    if (afterwards !== undefined) window.ceda.say(afterwards);
+    afterwards = undefined;
+    const isLatest = request?.payload === payload;
+    // A view that was rendered before a choice would put its control back.
+    const draws = isView(payload) && Object.values(result.data).some((props) => "children" in props);
+    if (draws && isLatest && (request.revision !== window.ceda.revision() || editing())) {
+      result.data = {};
+      window.ceda.until(() => !editing() && !window.ceda.choosing()).then(() => askAgain(request));
+      return;
+    }
+    if (isLatest) open.delete(callback.output);
+    takeProposal(payload, isLatest);
+    window.ceda.recallInAnswer(payload, result.data);
   }
 
-  // A view that was rendered before an edit would put its control back, and so undo the choice.
-  async function afterEdits(answer) {
-    while (edits.size) await Promise.all(edits);
-    return answer;
+  // Dash does not catch an answer that breaks off midway.
+  addEventListener("unhandledrejection", ({ reason }) => {
+    if (/fetch|network|load failed|input stream/i.test(reason?.message)) open.forEach((request) => lost(request));
+  });
+
+  // Dash's queues also have the callbacks that are not sent yet.
+  function queued() {
+    const { requested, prioritized, blocked, executing, watched, executed } =
+      window.dash_stores[0].getState().callbacks;
+    return [requested, prioritized, blocked, executing, watched, executed].flat();
   }
 
-  const noteChoice = ({ target }) => target.closest?.(CONTROLS) && noteEdit(someTurns());
-  for (const kind of ["click", "keydown", "focusout"]) addEventListener(kind, noteChoice, true);
+  const isPoll = (causes) => causes.length > 0 && causes.every((cause) => cause.endsWith(".poll"));
+  const asking = () => open.size > 0 || queued().length > 0;
 
-  window.fetch = (address, options) => {
-    if (!String(address).includes("_dash-update-component")) return plainFetch(address, options);
-    const [coming, { output }] = [answered(address, options), JSON.parse(options.body)];
-    const adopted = ({ status }) => status === 200 && someTurns();
-    const ended = (answer) => (answer.ok ? adopted(answer) : window.ceda.refuse());
-    if (output.startsWith("state.data@")) noteEdit(coming.then(ended));
-    return output.includes(".ticket") ? coming.then(afterEdits) : coming;
-  };
+  // Whether a value on screen may still change. Polls and downloads change none.
+  const changing = () =>
+    [...open.values()].some(({ payload }) => !isPoll(payload.changedPropIds) && !isDownload(payload)) ||
+    queued().some(({ callback, changedPropIds = {} }) => !isPoll(Object.keys(changedPropIds)) && !isDownload(callback));
 
-  Object.assign((window.ceda ??= {}), { choosing: () => edits.size > 0 });
+  const hooks = { request_pre: sent, callback_resolved: answered };
+  Object.assign((window.ceda ??= {}), { asking, changing, hooks });
 })();

@@ -5,13 +5,10 @@
   // These use no value, or must work while the server is busy or away.
   const AT_ONCE = /^(ask-to-remove|cancel|dismiss|glossary|keep|projector|remove|retry|skip|.*tour.*)$/;
   const FIELDS = ".mantine-TextInput-input, .mantine-NumberInput-input";
-  const LOOK_MS = 10;
-  const MOST_LOOKS = 100; // At a field that has not handed its text on: more than any debounce.
   const NOT_DONE = "Nothing was done. Check the values shown, then press again.";
   const MOVED_ON = "Nothing was done, because the page changed first. Check it, then press again.";
 
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-  const pause = () => new Promise((resolve) => setTimeout(resolve, LOOK_MS));
   const message = () => document.getElementById("message").textContent;
   const nameOf = (element) => element.ariaLabel ?? element.textContent;
 
@@ -24,10 +21,9 @@
 
   // Whether a field shows other text than Dash holds, as a debounced one does for a while.
   function lags(field) {
-    const id = field.id.startsWith("{") ? JSON.parse(field.id) : field.id;
-    const laidOut = window.dash_component_api.getLayout(id);
-    if (!laidOut) return false;
-    const value = laidOut.props.value ?? "";
+    const props = window.ceda.propsOf(field.id);
+    if (!props) return false;
+    const value = props.value ?? "";
     return typeof value === "number" && field.value !== ""
       ? value !== Number(field.value)
       : String(value) !== field.value;
@@ -35,18 +31,6 @@
 
   const fields = () => all(FIELDS).filter((field) => field.offsetParent);
   const unusable = () => fields().find((field) => field.validity.badInput || lags(field));
-
-  // Dash's queues also have the callbacks that are not sent yet. Polls and downloads change no value.
-  function changing() {
-    const { requested, prioritized, blocked, executing, watched, executed } =
-      window.dash_stores[0].getState().callbacks;
-    const queued = [requested, prioritized, blocked, executing, watched, executed].flat();
-    return queued.some(({ callback, changedPropIds }) => {
-      const causes = Object.keys(changedPropIds ?? {});
-      const polls = causes.length > 0 && causes.every((cause) => cause.endsWith(".poll"));
-      return !polls && !callback.state.some(({ id }) => id === "download");
-    });
-  }
 
   // A view may be drawn again while its button waits, and a pin's id changes with its figure.
   function track(button) {
@@ -73,16 +57,7 @@
     return { find, outdated };
   }
 
-  const busy = () => window.ceda.choosing() || changing();
-
-  async function settled() {
-    for (let looks = 0, quiet = 0; quiet < 2 && looks < MOST_LOOKS; ) {
-      await pause();
-      const working = busy();
-      quiet = working || unusable() ? 0 : quiet + 1;
-      looks = working ? 0 : looks + 1;
-    }
-  }
+  const busy = () => window.ceda.choosing() || window.ceda.changing();
 
   function stop(reason) {
     unheeded = typed = false;
@@ -90,7 +65,7 @@
   }
 
   async function repeat(press, refusalsBefore) {
-    await settled();
+    await window.ceda.until(() => !busy());
     if (refusals !== refusalsBefore || (unheeded && message())) return stop(message());
     const field = unusable();
     if (field) return stop(`“${nameOf(field.labels[0] ?? field)}” has no usable value.`);
@@ -118,7 +93,7 @@
 
   // An analysis may take minutes, and other presses must not wait behind this one.
   async function standAside(press, refusalsBefore) {
-    while (press.outdated()) await pause();
+    await window.ceda.until(() => !press.outdated());
     enqueue(press, refusalsBefore);
   }
 

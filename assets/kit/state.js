@@ -1,4 +1,5 @@
-// What the browser holds: a data key and a recipe per tab, an undo history, and each file's recipe.
+// The tab's state: a data key and a recipe, which only this script changes, under a revision that
+// rises with every choice. It also keeps the undo history, and each file's recipe.
 (() => {
   const STATE = "ceda:state";
   const HISTORY = "ceda:history";
@@ -10,8 +11,7 @@
   const tabId = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let current = NOTHING;
   let undoable = [];
-  let said; // A new state may bring a message, which later edits carry along.
-  let refusals; // The state's count of refused edits.
+  let revision = 0;
 
   const set = (id, props) => window.dash_clientside.set_props(id, props);
   const isUpload = (key) => key !== null && !key.startsWith("demo:");
@@ -28,6 +28,10 @@
   const save = (area, name, value) =>
     attempt(() => window[area].setItem(name, JSON.stringify(value)));
 
+  // A component's props, by its id or its element's. Dash throws for one that is not laid out.
+  const propsOf = (id) =>
+    attempt(() => window.dash_component_api.getLayout(id[0] === "{" ? JSON.parse(id) : id).props);
+
   // This tab's own recipe for a file comes before the one that any tab edited last.
   function stateFor(key) {
     const own = load("sessionStorage", RECIPE + key);
@@ -39,55 +43,65 @@
     for (const name of names) if (name.startsWith(prefix)) window[area].removeItem(name);
   }
 
+  const revise = () => (revision += 1);
+
+  // Every view renders again for a new revision, even of the same data and recipe.
+  function enter({ key, recipe }, history) {
+    [current, undoable] = [{ key, recipe }, history];
+    const data = { ...current, revision: revise() };
+    set("state", { data });
+    set("undo", { disabled: !undoable.length });
+    save("sessionStorage", STATE, current);
+    save("sessionStorage", HISTORY, undoable);
+    save("localStorage", STATE, current);
+    if (isUpload(key)) save("sessionStorage", RECIPE + key, recipe);
+    dispatchEvent(new CustomEvent("ceda:state", { detail: current }));
+    return data;
+  }
+
   async function restore() {
     const linked = await window.ceda.linkedState();
     const named = new URLSearchParams(location.search).get("file");
     if (named) window.ceda.clearAddress();
     const own = load("sessionStorage", STATE);
-    current = linked ?? (named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING));
-    undoable = (!named && !linked && load("sessionStorage", HISTORY)) || [];
-    return [current, { id: tabId, pressed: 0, cancel: false }];
+    const state = linked ?? (named ? stateFor(named) : (own ?? load("localStorage", STATE) ?? NOTHING));
+    const history = (!named && !linked && load("sessionStorage", HISTORY)) || [];
+    return [enter(state, history), { id: tabId, pressed: 0, cancel: false }];
   }
 
-  // Called with every new state. Returns whether Undo is disabled.
-  function remember(state) {
-    if (!state) return true;
-    if (state.edited && state.edited !== state.key) {
-      set("state", { data: current });
-      return undoable.length === 0;
-    }
-    if (state.refusals && state.refusals !== refusals) dispatchEvent(new Event("ceda:refused"));
-    refusals = state.refusals;
-    const edited = JSON.stringify(state.recipe) !== JSON.stringify(current.recipe);
-    const moved = state.key !== current.key;
-    if (moved) undoable = [];
-    else if (edited) undoable = [...undoable, current.recipe].slice(-UNDO_STEPS);
-    if (moved || edited) say(state.message !== said ? (state.message ?? null) : null);
-    said = state.message;
-    current = { key: state.key, recipe: state.recipe };
-    save("sessionStorage", STATE, current);
-    save("sessionStorage", HISTORY, undoable);
-    save("localStorage", STATE, current);
-    if (isUpload(current.key)) save("sessionStorage", RECIPE + current.key, current.recipe);
-    if (edited && isUpload(current.key)) keepRecipe();
-    dispatchEvent(new CustomEvent("ceda:state", { detail: current }));
-    return undoable.length === 0;
+  const keepRecipe = () => isUpload(current.key) && save("localStorage", RECIPE + current.key, current.recipe);
+
+  function adopt({ key, recipe, message = null }) {
+    const [moved, edited] = [key !== current.key, JSON.stringify(recipe) !== JSON.stringify(current.recipe)];
+    const history = edited ? [...undoable, current.recipe].slice(-UNDO_STEPS) : undoable;
+    if (moved || edited) say(message);
+    enter({ key, recipe }, moved ? [] : history);
+    if (edited) keepRecipe();
   }
 
-  const keepRecipe = () => save("localStorage", RECIPE + current.key, current.recipe);
+  // The controls go back to the choices that still hold.
+  function refuse() {
+    dispatchEvent(new Event("ceda:refused"));
+    enter(current, undoable);
+  }
 
-  // For an edit that failed on its way. The controls go back to the choices that still hold.
-  const refuse = () => set("state", { data: { ...current, refusals: (refusals ?? 0) + 1 } });
+  // What a callback proposes, as components/kit/live/state.py describes it.
+  function consider(proposal) {
+    if (proposal.recipe) return adopt(proposal);
+    if (proposal.key !== current.key) return;
+    if (proposal.refused) return refuse();
+    const recipe = { ...current.recipe, ...proposal.fields };
+    for (const [field, parts] of Object.entries(proposal.parts)) recipe[field] = { ...recipe[field], ...parts };
+    adopt({ key: current.key, recipe });
+  }
 
   function undo() {
     if (!undoable.length) return;
-    current = { key: current.key, recipe: undoable.pop() };
-    if (isUpload(current.key)) keepRecipe();
     say(null);
-    set("state", { data: current });
+    enter({ key: current.key, recipe: undoable.at(-1) }, undoable.slice(0, -1));
+    keepRecipe();
   }
 
-  // `opened` makes the same file count as new, so that views recover after it was removed.
   function open(key, reading = {}) {
     say(null);
     let { recipe } = stateFor(key);
@@ -96,15 +110,13 @@
       recipe = { reading };
       save("localStorage", RECIPE + key, recipe);
     }
-    set("state", { data: { key, recipe, opened: Date.now() } });
+    adopt({ key, recipe });
   }
 
   function closeUpload() {
-    current = isUpload(current.key) ? NOTHING : current;
-    undoable = [];
     clear("sessionStorage", RECIPE);
     window.ceda.forgetChoices();
-    set("state", { data: { ...current, opened: Date.now() } });
+    enter(isUpload(current.key) ? NOTHING : current, []);
   }
 
   function forget() {
@@ -127,7 +139,7 @@
   const earlierRecipes = () => undoable;
   const currentState = () => current;
 
-  Object.assign((window.ceda ??= {}), { currentState, earlierRecipes, load, save });
-  Object.assign(window.ceda, { forget, open, press, refuse, say, set, undo });
-  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { remember, restore });
+  Object.assign((window.ceda ??= {}), { currentState, earlierRecipes, load, revise, revision: () => revision, save });
+  Object.assign(window.ceda, { consider, forget, open, press, propsOf, refuse, say, set, undo });
+  Object.assign(((window.dash_clientside ??= {}).ceda ??= {}), { restore });
 })();

@@ -1,6 +1,15 @@
-// A click on a link, a cell or a row opens that pair's table. Figures list their features in `meta`.
+// A click on a dot opens its group. One on a link, a cell or a row opens that pair's table.
+// Figures list their features in `meta`.
 window.dash_clientside = {
   ...window.dash_clientside,
+  factors: {
+    openDot(click) {
+      const dot = click?.points.find(({ customdata }) => customdata)?.customdata;
+      if (!dot) return window.dash_clientside.no_update;
+      window.ceda.follow(() => document.getElementById("factors-group")?.scrollIntoView({ block: "nearest" }));
+      return JSON.parse(dot);
+    },
+  },
   associations: {
     open(link, cell, rows, network, heatmap) {
       const { callback_context: context, no_update: nothing, set_props: set } = window.dash_clientside;

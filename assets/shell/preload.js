@@ -5,8 +5,7 @@
   const { createElement: h, Fragment, useEffect, useState } = window.React;
   const { createPortal } = window.ReactDOM;
   const nowhere = document.createElement("div");
-  const [TICK_MS, QUIET_MS] = [50, 600];
-  const BUSY = "._dash-loading-callback, .upload.sending";
+  const QUIET_FRAMES = 36;
 
   // Nothing that searches the page finds what is in a closed shadow root.
   function hiddenPlace() {
@@ -16,17 +15,7 @@
 
   function Preload({ children }) {
     const [place, setPlace] = useState(null);
-    useEffect(() => {
-      let busy = performance.now();
-      const timer = setInterval(() => {
-        const idle = document.querySelector("#page > *") && !document.querySelector(BUSY);
-        if (!idle) busy = performance.now();
-        if (performance.now() - busy < QUIET_MS) return;
-        clearInterval(timer);
-        setPlace(hiddenPlace());
-      }, TICK_MS);
-      return () => clearInterval(timer);
-    }, []);
+    useEffect(() => void window.ceda.settled({ frames: QUIET_FRAMES }).then(() => setPlace(hiddenPlace())), []);
     const styles = h(window.dash_ag_grid.AgGrid, { setProps: () => {} });
     return place && h(Fragment, null, createPortal(children, place), createPortal(styles, nowhere));
   }

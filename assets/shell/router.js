@@ -14,7 +14,6 @@
     const obstacle = standing.obstacles[page.path];
     if (location.hash.startsWith(EVIDENCE)) openEvidence(page.path);
     const shown = {
-      revision: window.ceda.choicesRevision(),
       key: standing.key,
       path,
       title: page.title,
@@ -23,20 +22,24 @@
       obstacle: obstacle?.text ?? null,
     };
     // The page stays, with its controls, and its live views follow the state by themselves.
-    if (JSON.stringify(shown) === JSON.stringify(before)) return [same, same, same];
+    const stays = JSON.stringify(shown) === JSON.stringify(before) && !window.ceda.wantsChoices(page.path);
+    if (stays) return [same, same, same];
     const entries = offered.map((each) => each.entries[Number(each === page)]);
     const layout = window.ceda.recalledPage((obstacle ?? page).layout, standing.key, page.path);
     return [layout, structuredClone(entries), shown];
   }
 
-  // A link to a finding's evidence opens its page without earlier choices, at the section it names.
+  // A link to a finding's evidence opens its page without earlier choices, at the section and the
+  // rows that it names.
   function openEvidence(path) {
-    const section = new URLSearchParams(location.hash.slice(1)).get("evidence");
+    const { evidence: section, ...rows } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    const selected = Object.entries(rows).map(([grid, row]) => [grid, { row }]);
     window.ceda.clearAddress();
-    window.ceda.wantChoices(path, { section });
+    window.ceda.wantChoices(path, { section, ...Object.fromEntries(selected) });
     window.ceda.follow(() => {
       const tabs = section && document.querySelector("#page .sections");
       if (tabs && tabs.getBoundingClientRect().top > innerHeight / 2) tabs.scrollIntoView();
+      for (const [grid] of selected) document.getElementById(grid)?.scrollIntoView({ block: "center" });
     });
   }
 

@@ -1,5 +1,6 @@
 """The CE-expansion plot."""
 
+import json
 from collections.abc import Mapping
 from string import ascii_lowercase
 
@@ -25,7 +26,8 @@ SPAN = 0.84
 def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go.Figure:
     """Each category at its rescaled CE, joined to the finer categories of each added feature.
 
-    Categories in `codes`, the table of `code_ids`, are ringed.
+    Categories in `codes`, the table of `code_ids`, are ringed. A dot's `customdata` is its features
+    and levels, as JSON.
     """
     base = result.base
     shown = base.rows.iloc[largest(base.rows, MAX_CATEGORIES)]
@@ -127,6 +129,7 @@ def _add_dots(
             _hover(table, row, code) for (_, row), code in zip(rows.iterrows(), codes, strict=True)
         ],
         hoverinfo="text",
+        customdata=[json.dumps([table.features, levels]) for levels in rows["levels"]],
         cliponaxis=False,
     )
     if (coded := np.array([code is not None for code in codes])).any():

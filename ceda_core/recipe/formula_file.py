@@ -43,5 +43,6 @@ class FormulaFile(Constants):
                 ) from None
             if "version" in places:
                 raise CedaError("This formula comes from another version of CEDA.") from None
-            reason = error.errors()[0]["msg"]
-            raise CedaError(f"The saved formula is damaged at {places[0]}: {reason}.") from None
+            # Only the formula's own checks give a reason that is written for a user.
+            reason = error.errors()[0].get("ctx", {}).get("error", "part of it cannot be read")
+            raise CedaError(f"The saved formula is damaged: {reason}. Save it again.") from error

@@ -9,8 +9,30 @@ from pydantic import ValidationError
 
 from ceda_core.errors import CedaError
 from ceda_core.recipe.choices import Choice, Recipe
+from ceda_core.text import listing
 
 MAX_BYTES = 5_000_000
+_PARTS = {
+    "reading": "how the file is read",
+    "columns": "the columns",
+    "patient_id": "the patients' IDs",
+    "visits": "repeated visits",
+    "drop_copies": "repeated rows",
+    "count": "the column that counts patients",
+    "filters": "which patients are kept",
+    "response": "the response",
+    "timing": "what was known at the start",
+    "adjust": "what is adjusted for",
+    "design": "the study's design",
+    "treatment": "the treatment",
+    "declined": "the set-up's answers",
+    "derived": "the derived features",
+    "perspective": "the perspective",
+    "subcollection": "the sub-collection",
+    "search": "the search",
+    "sharing": "the report",
+}
+"""The fields of a recipe, as a user knows them."""
 
 
 class Origin(Choice):
@@ -56,13 +78,16 @@ def parse_recipe(content: bytes) -> SavedRecipe:
     try:
         return SavedRecipe.model_validate(given if "recipe" in given else {"recipe": given})
     except ValidationError as error:
-        faults = {".".join(map(str, fault["loc"])): fault["msg"] for fault in error.errors()}
-        if "recipe.version" in faults:
+        fields = [fault["loc"][1:2] for fault in error.errors() if fault["loc"][0] == "recipe"]
+        if ("version",) in fields:
             raise CedaError(
                 "The recipe is from another version of CEDA. Open it with that one."
             ) from None
-        place, fault = next(iter(faults.items()))
-        raise CedaError(f"The recipe cannot be read at {place}: {fault}.") from None
+        parts = [words for field, words in _PARTS.items() if (field,) in fields]
+        what = f"What it says about {listing(parts, last=' and ')}" if parts else "Part of it"
+        raise CedaError(
+            f"The recipe is damaged. {what} cannot be read. Save it from CEDA again."
+        ) from error
 
 
 def read_recipe(path: str | Path) -> SavedRecipe:

@@ -11,9 +11,6 @@ from ceda_core.service.storage import digest
 from components.kit.blocks import attributes
 from components.kit.live.markup import Own
 
-RENDERER = "var renderer = new DashRenderer({ request_post: window.ceda.recallInAnswer });"
-"""Dash's own hook, by which a control that the server draws arrives with its choice in place."""
-
 
 class Kept(Own):
     """Holds `data`, and draws nothing."""

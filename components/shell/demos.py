@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, ctx, html, no_update
+from dash import ALL, Dash, Input, ctx, html, set_props
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -13,7 +13,7 @@ from ceda_core.service.workspace import DEMO
 from components.kit.blocks import button
 from components.kit.feedback import notice
 from components.kit.live.edits import acted, changed, edit
-from components.kit.live.state import STATE, URL, opened
+from components.kit.live.state import URL, opened, propose
 from components.kit.live.view import View
 
 _KNOWN = "built-in recipe"
@@ -74,18 +74,17 @@ def register(app: Dash) -> None:
     """Add the callbacks behind every demo card and offer."""
 
     @app.callback(
-        Output(STATE, "data", allow_duplicate=True),
-        Output(URL, "pathname"),
         Input({"type": "demo", "demo": ALL, "place": ALL}, "n_clicks"),
         prevent_initial_call=True,
     )
-    def open_demo(_clicks: list[int | None]) -> tuple[Any, Any]:
+    def open_demo(_clicks: list[int | None]) -> None:
         if not acted() or len(ctx.triggered) != 1:
             raise PreventUpdate
         clicked: Any = ctx.triggered_id
         demo = DEMOS[clicked["demo"]]
-        path = address(LANDING) if clicked["place"] == "card" else no_update
-        return opened(DEMO + demo.key, demo.recipe), path
+        propose(**opened(DEMO + demo.key, demo.recipe))
+        if clicked["place"] == "card":
+            set_props(URL, {"pathname": address(LANDING)})
 
     @edit(app, Input("known-recipe", "n_clicks"))
     def use_known_recipe(view: View, _clicks: int) -> Recipe | None:

@@ -54,7 +54,7 @@ _THEME = {
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
     """Give the app its layout, and the callbacks of the shell and of every page."""
-    app.renderer = choices.RENDERER
+    app.renderer = "var renderer = new DashRenderer(window.ceda.hooks);"
     app.clientside_callback(
         ClientsideFunction("ceda", "restore"),
         Output(STATE, "data"),

@@ -22,6 +22,7 @@ from components.kit.graph import graph
 from components.kit.grid import selected_key, selection
 from components.kit.live.area import live, live_area
 from components.kit.live.view import View
+from pages.factors import dot
 from pages.factors.ranked import GRID, current_ranking
 
 ADDED = "factors-added"
@@ -47,10 +48,12 @@ def layout() -> list[Component]:
         ),
         card(
             "Where another feature sharpens the outcome (CE-expansion)",
-            "Each category splits into finer ones to its right. Below the line the outcome is more "
-            "certain than among all; ▲ and ▼ give the side, size the patients, a ring a code-ID.",
+            "Each dot is a group of patients: click one to open it. To its right, another feature "
+            "splits it. The lower a dot, the more certain the outcome; ▲ and ▼ give the side, size "
+            "the patients, a ring a code-ID.",
             live_area("factors-adding"),
             live_area("factors-expansion"),
+            *dot.layout(),
         ),
         card(
             "Could it be chance?",
@@ -127,12 +130,10 @@ def register(app: Dash) -> None:
         # The plot follows these two and not the row, or it would first be drawn with old choices.
         return [picker, dcc.Store(id=BASE, data=list(base))]
 
-    @live(
-        app,
-        "factors-expansion",
-        Input(BASE, "data", allow_optional=True),
-        Input(ADDED, "value", allow_optional=True),
-    )
+    expanded = Input(BASE, "data", allow_optional=True), Input(ADDED, "value", allow_optional=True)
+    dot.register(app, *expanded)
+
+    @live(app, "factors-expansion", *expanded)
     def show_expansion(view: View, base: list[str] | None, added: list[str] | None) -> Any:
         cohort = view.cohort
         if not base or not set(base) <= set(cohort.names):
@@ -145,7 +146,7 @@ def register(app: Dash) -> None:
         codes = view.partial(code_ids, **rank_options(view.recipe)) if testable else None
         figure = expansion_figure(result, codes.table if codes else None)
         pin = pin_button(view, "expansion", features=base, added=added)
-        return graph(figure, "CE-expansion", id="factors-dots", pin=pin)
+        return graph(figure, "CE-expansion", id=dot.FIGURE, pin=pin)
 
     @live(app, "factors-noise", selection(GRID))
     def show_noise(view: View, rows: Any) -> Component:

@@ -16,7 +16,7 @@ from ceda_core.report import findings, overview
 from ceda_core.service.workspace import DEMO
 from components.kit.analyses.search import group_options, rank_options
 from components.kit.live.edits import acted
-from components.kit.live.state import STATE, opened
+from components.kit.live.state import opened, propose
 from components.kit.live.view import View
 from components.kit.sections import tab
 from components.shell.tour import STOPS
@@ -120,16 +120,16 @@ def register(app: Dash) -> None:
     """Open the demo, and hand the stops to the browser."""
 
     @app.callback(
-        Output(STATE, "data", allow_duplicate=True),
         Output(STOPS, "data"),
         Input({"type": "tour", "place": ALL}, "n_clicks"),
         prevent_initial_call=True,
     )
-    def start(_clicks: list[int | None]) -> tuple[Any, Any]:
+    def start(_clicks: list[int | None]) -> dict[str, Any]:
         if not acted():
             raise PreventUpdate
         state = opened(DEMO + NHANES.key, NHANES.recipe)
-        return state, {"state": state, "stops": list(map(asdict, stops(View(state))))}
+        propose(**state)
+        return {"state": state, "stops": list(map(asdict, stops(View(state))))}
 
     app.clientside_callback(
         ClientsideFunction("ceda", "startTour"), Input(STOPS, "data"), prevent_initial_call=True

@@ -220,7 +220,7 @@ def _spreadsheet(formula: Formula) -> Component:
                 f"A result {side} {cut_off} is on the side of "
                 f"“{formula.classes[0]}”."
             ),
-            dmc.Tabs([tabs, *panels], value="point"),
+            dmc.Tabs([tabs, *panels], id="latent-decimal", value="point"),
         ],
         className="latent-sheet",
     )

@@ -3,7 +3,7 @@
 from base64 import b64decode
 from typing import Any
 
-from dash import Dash, Input, Output, State, no_update
+from dash import Dash, Input, Output, State
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
@@ -19,7 +19,7 @@ from components.kit.blocks import card, toolbar
 from components.kit.download import download, download_button
 from components.kit.feedback import announce
 from components.kit.live.edits import workable
-from components.kit.live.state import STATE, opened
+from components.kit.live.state import STATE, opened, propose
 from components.kit.live.view import View
 from components.kit.upload import file_button
 
@@ -63,26 +63,23 @@ def register(app: Dash) -> None:
         return "ceda_analysis.py", text.encode()
 
     @app.callback(
-        Output(STATE, "data", allow_duplicate=True),
         Output(_LOAD, "contents"),
         Input(_LOAD, "contents"),
         State(STATE, "data"),
         prevent_initial_call=True,
     )
-    def load(contents: str | None, state: Any) -> tuple[Any, None]:
+    def load(contents: str | None, state: Any) -> None:
         # The control is emptied, so that the same file can be chosen again.
         if not contents:
             raise PreventUpdate
         try:
             loaded, remarks = _loaded(state, parse_recipe(b64decode(contents.partition(",")[2])))
         except Exception as error:
-            announce(str(explain(error)))
-            return no_update, None
+            return announce(str(explain(error)))
         text = " ".join(["The recipe is loaded.", *remarks])
         if View(loaded).recipe == View(state).recipe and loaded["key"] == state["key"]:
-            announce(text)
-            return no_update, None
-        return {**loaded, "message": text}, None
+            return announce(text)
+        return propose(**loaded, message=text)
 
 
 def _loaded(state: Any, saved: SavedRecipe) -> tuple[dict[str, Any], list[str]]:

@@ -27,11 +27,8 @@ ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 180_000
 """Only ends a test that hangs. The benchmarks judge speed."""
 
-SETTLED = """(everything) => {
-  const end = performance.now() + 1000;
-  return window.ceda?.settled?.({ everything, goOn: () => performance.now() < end });
-}"""
-"""The dashboard's own signal, asked for a second at a time so that a test can time out."""
+SETTLED = "(everything) => window.ceda?.settled?.({ everything })"
+"""The dashboard's own signal."""
 
 
 @dataclass
@@ -120,9 +117,7 @@ class Visitor:
 
     def settle(self):
         """Wait until no callback, job, upload or drawing is under way."""
-        deadline = time.monotonic() + TIMEOUT_MS / 1000
-        while not self.page.evaluate(SETTLED, self.sees_everything):
-            assert time.monotonic() < deadline, f"The page did not settle. {self.faults}"
+        self.page.wait_for_function(SETTLED, arg=self.sees_everything, timeout=TIMEOUT_MS)
 
     def wait_for_libraries(self):
         """Before a server is stopped: the page fetches Plotly and AG Grid once it is idle."""
@@ -157,6 +152,26 @@ class Visitor:
         """Rest the pointer on a figure. Plotly clicks what it last saw hovered, up to 50 ms ago."""
         self.page.mouse.move(x, y, steps=3)
         self.page.evaluate("new Promise((resolve) => setTimeout(resolve, 150))")
+
+    def withhold(self, matches):
+        """Keep back the next callback whose JSON `matches`, as a slow network would.
+
+        Returns a function that waits for that request and gives its route, to continue or answer.
+        """
+        routes, flag = [], f"withheld{id(matches)}"
+
+        def meet(route):
+            if routes or not matches(route.request.post_data_json):
+                return route.fallback()
+            routes.append(route)
+            return self.page.evaluate("(flag) => { window[flag] = true; }", flag)
+
+        def route():
+            self.page.wait_for_function("(flag) => window[flag]", arg=flag)
+            return routes[0]
+
+        self.page.route("**/_dash-update-component*", meet)
+        return route
 
     def _menu(self):
         self.page.locator("#dataset").click()

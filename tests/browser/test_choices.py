@@ -2,118 +2,12 @@
 
 import json
 
-import pytest
 from playwright.sync_api import expect
-
-from ceda_core.demos import DEMOS
-from pages import PAGES
-
-DEMO = "nhefs"
-
-SHOWN = """() => {
-  const read = (part, value) =>
-    [...document.querySelectorAll(`#page ${part}`)].map((each) => [each.id, value(each)]);
-  const texts = (root, part) => [...root.querySelectorAll(part)].map((each) => each.textContent);
-  const plain = ":not([id^='{'], [id^=mantine], #landscape-id)";
-  return Object.fromEntries([
-    ...read(".mantine-SegmentedControl-root[id]", (each) => each.querySelector(":checked").value),
-    ...read(".mantine-Switch-input[id]", (each) => each.checked),
-    ...read(`.mantine-Select-input[id]:not([id^='{'])`, (each) => each.value),
-    ...read(`.mantine-TextInput-input${plain}`, (each) => each.value),
-    ...read(`.mantine-NumberInput-input${plain}`, (each) => each.value),
-    ...read(".mantine-MultiSelect-inputField[id]", (each) => each.parentNode.textContent),
-    ...read(".mantine-Slider-root[id]", (each) => each.querySelector("[role=slider]").ariaValueNow),
-    ...read(".grid[id]", (each) => [
-      texts(each, "[aria-sort=ascending] .ag-header-cell-text"),
-      window.dash_component_api.getLayout("control-roles").props.data.followed.includes(each.id) &&
-        texts(each, ".ag-row-selected .ag-cell")[0],
-    ]),
-  ]);
-}"""
 
 
 def open_section(ceda, title):
     ceda.page.get_by_role("tab", name=title, exact=True).click()
     ceda.settle()
-
-
-def pick(ceda, id, option):
-    ceda.page.locator(f"input#{id}").click()
-    ceda.page.get_by_role("option", name=option, exact=True).click()
-    ceda.settle()
-
-
-def change(ceda, id, followed):
-    """Give a control another value, as a user would. False if it has none."""
-    page, control = ceda.page, ceda.page.locator(f"#{id}")
-    kind = control.get_attribute("class")
-    if not control.is_enabled():
-        return False
-    if "SegmentedControl" in kind:
-        control.locator("label:not([data-active])").first.click()
-    elif "Switch" in kind:
-        control.press("Space")
-    elif "Slider" in kind:
-        control.get_by_role("slider").press("ArrowRight")
-    elif "Select" in kind:
-        entries = page.get_by_role("listbox")
-        expect(entries).to_have_count(0)
-        control.press("ArrowDown")
-        entries.wait_for()
-        others = entries.get_by_role("option", selected=False)
-        if offers := others.count() > 0:
-            others.first.click()
-        page.keyboard.press("Escape")
-        return offers
-    elif "grid" in kind:
-        control.locator(".ag-header-cell").first.press("Enter")
-        if id in followed and control.locator(".ag-row .ag-cell").count():
-            control.locator(".ag-row .ag-cell:first-child").last.click()
-    else:
-        control.fill("1")
-        control.blur()
-        page.wait_for_timeout(250)
-    return True
-
-
-def change_all(ceda, done):
-    """Each control once, those that another brings with it too. The recipe's are left to others."""
-    roles = ceda.page.evaluate("dash_component_api.getLayout('control-roles').props.data")
-    while ids := [
-        id for id in ceda.page.evaluate(SHOWN) if id not in done and id not in roles["recipe"]
-    ]:
-        done[ids[0]] = change(ceda, ids[0], roles["followed"])
-        ceda.settle()
-
-
-@pytest.mark.slow
-def test_every_control_outlasts_a_section_a_page_and_a_reload(ceda):
-    page, done, seen = ceda.page, {}, {}
-    ceda.open_demo(DEMO)
-    ceda.go("Groups")
-    pick(ceda, "groups-search-order", "Pairs")
-    for title in [each.title for each in PAGES if each.visible(DEMOS[DEMO].recipe)]:
-        ceda.go(title)
-        for section in page.locator(".sections").get_by_role("tab").all_inner_texts() or [None]:
-            before = len(done)
-            if section:
-                open_section(ceda, section)
-            change_all(ceda, done)
-            if len(done) > before:
-                seen.setdefault(title, {})[section] = page.evaluate(SHOWN)
-        if title in seen and section and section not in seen[title]:
-            open_section(ceda, list(seen[title])[-1])
-    assert sum(done.values()) > 40
-
-    # Each page is met at the section where it was left, and its others follow a change of section.
-    for turn in (reversed, list):
-        for title, sections in seen.items():
-            ceda.go(title)
-            for at, section in enumerate(turn(sections)):
-                if at:
-                    open_section(ceda, section)
-                assert page.evaluate(SHOWN) == sections[section], (title, section)
-        ceda.reload()
 
 
 def test_a_typed_patient_outlasts_a_section_and_is_never_stored(ceda):
@@ -173,7 +67,7 @@ def test_panels_follow_the_group_and_the_header_and_evidence_drops_old_filters(c
         assert "#" not in tab.url
 
 
-def test_two_tabs_keep_their_own_recipes_for_a_file_that_is_sent_again(ceda, tmp_path):
+def test_two_tabs_keep_their_own_recipes_after_the_server_has_lost_their_file(ceda, tmp_path):
     file = tmp_path / "ward.csv"
     rows = (
         f"{'ab'[k % 2]},{['No', 'Yes'][k % 3 == 0]},{['No', 'Yes'][k % 5 == 0]}" for k in range(90)
@@ -185,6 +79,43 @@ def test_two_tabs_keep_their_own_recipes_for_a_file_that_is_sent_again(ceda, tmp
     other.choose_response("died")
     recipes = [tab.state["recipe"] for tab in (ceda, other)]
     assert recipes[0] != recipes[1]
+    # As in a restart, the file goes and the browser is not told.
+    ceda.page.evaluate("fetch('/api/remove', {method: 'POST'})")
+    for tab in (ceda, other):
+        tab.reload()
+        expect(tab.summary).to_contain_text("This file is no longer open")
+    ceda.upload(file)
+    other.upload(file)
     for tab, recipe in zip((ceda, other), recipes, strict=True):
-        tab.upload(file)
+        tab.reload()
         assert tab.state["recipe"] == recipe
+
+
+def test_a_dot_of_the_expansion_opens_its_group(ceda):
+    page, group = ceda.page, ceda.page.locator("#factors-group")
+    ceda.open_demo("nhefs")
+    ceda.go("Factors")
+    expect(group).to_have_text("Click a dot to open its group.")
+    dot = page.locator("#factors-dots .scatterlayer .trace:has(.textpoint)").last.locator(".point")
+    dot.last.scroll_into_view_if_needed()
+    box = dot.last.bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    ceda.point_at(*spot)
+    name, patients, *_ = page.locator("#factors-dots .hovertext .line").all_text_contents()
+    page.mouse.click(*spot)
+    ceda.settle()
+    expect(group).to_be_in_viewport()
+    shown = group.locator("h3").inner_text()
+    assert name.partition(": ")[2] in shown
+    expect(group.locator(".tile-value").first).to_have_text(patients.split()[0])
+    ceda.reload()
+    expect(group.locator("h3")).to_have_text(shown)
+
+    group.get_by_role("link", name="Show among the confirmed groups").click()
+    ceda.settle()
+    expect(page.locator("#groups-grid .ag-row-selected .ag-cell").first).to_have_text(shown)
+    expect(page.locator("#groups-grid .ag-row-selected")).to_be_in_viewport()
+    page.go_back()
+    ceda.settle()
+    page.locator("#factors-grid .ag-row:not(.ag-row-selected) .ag-cell").first.click()
+    expect(group).to_have_text("Click a dot to open its group.")

@@ -116,7 +116,7 @@ def test_a_cache_entry_is_corrupt(rig, waiting, name):
     state = waiting.state
     waiting.page.goto(fresh.url)
     waiting.settle()
-    waiting.page.evaluate("state => window.ceda.set('state', {data: state})", state)
+    waiting.page.evaluate("state => window.ceda.consider(state)", state)
     waiting.go("Held")
     assert "Ignored a damaged entry" in fresh.log.read_text()
     assert len(rig.marks(name)) == 2

@@ -27,29 +27,8 @@ def saved(ceda):
     return json.loads(ceda.download(ceda.page.locator("#recipe-save"))[1])["recipe"]
 
 
-def is_edit(request):
-    return "update-component" in request.url and '"output":"state.data@' in request.post_data
-
-
-class Withheld:
-    """Keeps back the first request that `matches`, as a slow network would."""
-
-    def __init__(self, page, matches):
-        self._page, self._matches, self._route = page, matches, None
-        page.route("**/_dash-update-component*", self._meet)
-
-    def _meet(self, route):
-        if self._route is None and self._matches(route.request):
-            self._route = route
-        else:
-            route.continue_()
-
-    def route(self):
-        for _ in range(2000):
-            if self._route:
-                return self._route
-            self._page.wait_for_timeout(20)
-        pytest.fail("The request was never sent.")
+def is_edit(callback):
+    return "outputs" not in callback
 
 
 def test_a_report_hides_up_to_the_limit_that_was_just_typed(report):
@@ -81,11 +60,11 @@ def test_a_press_outlasts_the_redrawing_of_its_button(report):
 
 def test_a_download_waits_for_an_edit_on_its_way(report):
     page = report.page
-    edit = Withheld(page, is_edit)
+    edit = report.withhold(is_edit)
     page.locator("#report-hide").fill("20")
     with page.expect_download() as started:
         page.locator("#recipe-save").click()
-        edit.route().continue_()
+        edit().continue_()
     recipe = json.loads(Path(started.value.path()).read_bytes())["recipe"]
     assert recipe["sharing"]["hide_up_to"] == 20
 
@@ -111,10 +90,10 @@ def test_nothing_is_made_under_another_value_than_a_refused_one(report):
 def test_nothing_is_made_after_an_edit_that_failed_on_its_way(report):
     page, made = report.page, []
     page.on("download", lambda download: made.append(download))
-    edit = Withheld(page, is_edit)
+    edit = report.withhold(is_edit)
     page.locator("#report-hide").fill("20")
     page.locator("#recipe-save").click()
-    edit.route().fulfill(status=500, body="Internal error")
+    edit().fulfill(status=500, body="Internal error")
     expect(report.message).to_contain_text("Nothing was done")
     report.settle()
     expect(page.locator("#report-hide")).to_have_value("10")
@@ -126,11 +105,11 @@ def test_a_pin_is_of_the_patients_just_chosen(opened):
     page = opened.page
     opened.choose_perspective("kind")
     opened.go("Factors")
-    edit = Withheld(page, is_edit)
+    edit = opened.withhold(is_edit)
     page.locator("input#subcollection").click()
     page.get_by_role("option").nth(1).click()
     page.get_by_role("button", name="Pin to the report").first.click()
-    edit.route().continue_()
+    edit().continue_()
     opened.settle()
     recipe = opened.state["recipe"]
     [pin] = recipe["sharing"]["pins"]
@@ -142,11 +121,11 @@ def test_a_download_waits_for_a_pin_on_its_way(opened):
     opened.go("Factors")
     opened.press("Pin to the report")
     opened.go("Report")
-    unpin = Withheld(page, lambda request: '\\"pin\\"' in request.post_data)
+    unpin = opened.withhold(is_edit)
     page.get_by_role("button", name="Unpin").click()
     with page.expect_download() as started:
         page.locator("#recipe-save").click()
-        unpin.route().continue_()
+        unpin().continue_()
     recipe = json.loads(Path(started.value.path()).read_bytes())["recipe"]
     assert not recipe["sharing"]["pins"]
 

@@ -3,7 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-CALLBACKS = "**/_dash-update-component*"
+
+def view(name):
+    return lambda callback: {name: 0} in [part["id"] for part in callback["inputs"][2:3]]
+
+
+def edit_of(control):
+    return lambda callback: callback["changedPropIds"] == [f"{control}.value"]
+
+
+def release(kit, route):
+    with kit.page.expect_response(lambda answer: answer.request == route.request) as answer:
+        route.continue_()
+    return answer.value.text()
 
 
 @pytest.fixture(scope="module")
@@ -59,18 +71,60 @@ def test_cancel_retry_and_a_newer_choice(kit):
 
 
 def test_a_late_answer_does_not_replace_a_newer_one(kit):
-    page, held = kit.page, []
-    page.route(CALLBACKS, lambda route: held.append(route) if len(held) < 2 else route.continue_())
+    held = kit.withhold(view("slow"))
     run_for(kit, "600")
-    while len(held) < 2:
-        page.wait_for_timeout(20)
+    late = held()
     run_for(kit, "0")
     kit.settle()
-    for route in held:
-        with page.expect_response(lambda answer, late=route.request: answer.request == late):
-            route.continue_()
+    release(kit, late)
     kit.settle()
-    expect(page.locator("#slow")).to_have_text("5247 patients after 0 s")
+    expect(kit.page.locator("#slow")).to_have_text("5247 patients after 0 s")
+
+
+def choose(kit, picker, label):
+    if not kit.page.get_by_role("listbox").count():
+        kit.page.locator(f"input#{picker}").press("ArrowDown")
+    kit.page.get_by_role("listbox").get_by_text(label, exact=True).click()
+
+
+def test_a_view_of_an_earlier_revision_does_not_put_a_control_back(kit):
+    kit.choose_perspective()
+    header = kit.withhold(view("header"))
+    choose(kit, "perspective", "Age")
+    stale, edit = header(), kit.withhold(edit_of("perspective"))
+    choose(kit, "perspective", "Sex")
+    overtaken = edit()
+    release(kit, stale)
+    choose(kit, "perspective", "Education")
+    kit.settle()
+    assert "Sex" in release(kit, overtaken)
+    kit.settle()
+    pills = kit.page.locator(".mantine-MultiSelect-root:has(#perspective) .mantine-Pill-label")
+    expect(pills).to_have_text(["Age", "Sex", "Education"])
+    assert len(kit.state["recipe"]["perspective"]) == 3
+
+
+def test_a_dropped_view_is_asked_for_again_if_the_touch_changed_nothing(kit):
+    held = kit.withhold(view("slow"))
+    choose(kit, "subcollection", "Age: 65 or more")
+    stale = held()
+    kit.page.locator("input#response").press("Shift")
+    with kit.page.expect_request(lambda request: view("slow")(request.post_data_json)):
+        release(kit, stale)
+    kit.settle()
+    expect(kit.page.locator("#slow")).to_have_text(kit.page.locator("#final").inner_text())
+    expect(kit.page.locator("#slow")).not_to_contain_text("5247")
+
+
+def test_an_edit_that_was_lost_on_its_way_is_sent_again(kit):
+    edit = kit.withhold(edit_of("subcollection"))
+    choose(kit, "subcollection", "Age: 65 or more")
+    edit().abort()
+    expect(kit.message).to_contain_text("does not answer")
+    kit.settle()
+    expect(kit.page.locator("#inner")).to_have_text("Age: 65 or more")
+    expect(kit.message).to_be_empty()
+    kit.faults[:] = [fault for fault in kit.faults if "net::ERR" not in fault]
 
 
 def test_a_lost_connection_is_explained_and_the_view_recovers(kit):
@@ -135,25 +189,11 @@ def test_downloads(kit):
 
 
 def test_an_edit_that_arrives_after_a_change_of_data_set_is_dropped(kit):
-    page, held = kit.page, []
-
-    def hold(route):
-        is_edit = route.request.post_data_json["changedPropIds"] == ["subcollection.value"]
-        return held.append(route) if is_edit and not held else route.continue_()
-
-    page.route(CALLBACKS, hold)
-    page.locator("input#subcollection").click()
-    page.get_by_role("listbox").get_by_text("Age: 65 or more").click()
-    while not held:
-        page.wait_for_timeout(20)
-    # The header bar's answer would overtake the edit, so this one must come first.
-    page.route(CALLBACKS, lambda route: held.append(route))
-    page.evaluate("ceda.open('demo:nhefs')")
-    page.wait_for_function("() => ceda.currentState().key == 'demo:nhefs'")
+    edit = kit.withhold(edit_of("subcollection"))
+    choose(kit, "subcollection", "Age: 65 or more")
+    late = edit()
+    kit.page.evaluate("ceda.open('demo:nhefs')")
     opened = kit.state
-    with page.expect_response(lambda answer: answer.request == held[0].request) as answer:
-        held[0].continue_()
-    assert "65 or more" in answer.value.text()
-    page.wait_for_timeout(300)
-    assert kit.state == opened
-    page.unroute_all(behavior="ignoreErrors")
+    assert "65 or more" in release(kit, late)
+    kit.settle()
+    assert kit.state == opened and opened["key"] == "demo:nhefs"

@@ -83,7 +83,9 @@ def test_other_data_gets_a_notice_and_missing_columns_are_named():
         (b"\xff\xfe\x00", "not a recipe"),
         (b"[]", "not a recipe"),
         (b'{"recipe": {"version": 2}}', "another version"),
-        (b'{"recipe": {"search": {"seed": -1}}}', "recipe.search.seed"),
+        (b'{"recipe": {"search": {"seed": -1}}}', "What it says about the search cannot be read"),
+        (b'{"version": 1, "patient_id": [], "adjust": 3}', "patients' IDs and what is adjusted"),
+        (b'{"recipe": {}, "origin": []}', "damaged. Part of it cannot be read"),
     ],
 )
 def test_a_file_that_is_no_recipe_says_why(content, cause):

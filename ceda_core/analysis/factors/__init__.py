@@ -7,12 +7,13 @@ from ceda_core.analysis.factors.noise import noise_check
 from ceda_core.analysis.factors.pairs import LINKED, Associations, associations, cross_table
 from ceda_core.analysis.factors.ranking import Ranking, rank
 from ceda_core.analysis.factors.stated import LEADING, Factor, Stated, stated_factors
-from ceda_core.analysis.factors.tables import contingency
+from ceda_core.analysis.factors.tables import Contingency, contingency
 
 __all__ = [
     "LEADING",
     "LINKED",
     "Associations",
+    "Contingency",
     "Factor",
     "Increments",
     "Ranking",

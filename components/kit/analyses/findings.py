@@ -1,7 +1,7 @@
 """A finding as a card."""
 
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 from dash import dcc, html
 from dash.development.base_component import Component
@@ -27,16 +27,17 @@ def finding_card(finding: Finding, *more: Any) -> Component:
         body.append(html.Dl(entries, className="points"))
     if finding.notes:
         body.append(html.Div(list(map(html.P, finding.notes)), className="remarks"))
-    head = [html.H2(finding.title), _link(finding.evidence) if finding.evidence else None]
+    head = [html.H2(finding.title), evidence_link(finding.evidence) if finding.evidence else None]
     return html.Section(
         [html.Div(head, className="finding-head"), html.Div(body, className="finding-body"), *more],
         className="card finding-card",
     )
 
 
-def _link(evidence: EvidenceLink) -> Component:
-    """`assets/shell/router.js` opens the section that the address names, without old choices."""
-    href = f"{address(evidence.path)}#evidence={quote(tab(evidence.section or ''))}"
+def evidence_link(evidence: EvidenceLink, rows: dict[str, str] | None = None) -> Component:
+    """Opens a section without old choices, and selects these `rows`: a key for each grid's id."""
+    named = {"evidence": tab(evidence.section or ""), **(rows or {})}
+    href = f"{address(evidence.path)}#{urlencode(named)}"
     return dcc.Link([evidence.label, icon("next")], href=href, className="button quiet evidence")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from dash import Dash, Input, Output, Patch, State, ctx, set_props
+from dash import Dash, Input, State, ctx
 from dash.exceptions import PreventUpdate
 from pydantic import BaseModel, ValidationError
 
@@ -15,7 +15,7 @@ from ceda_core.service.faults import DataGone, explain
 from ceda_core.service.workspace import workspace
 from components.kit.choices import note
 from components.kit.feedback import announce
-from components.kit.live.state import STATE
+from components.kit.live.state import STATE, propose
 from components.kit.live.view import NoData, View
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -35,7 +35,9 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
     note(app, "edit", controls)
 
     def register(change: Change) -> Change:
-        def apply(*values: Any) -> Patch:
+        # Without an output, Dash does not call this when its controls are merely rendered.
+        @app.callback(*controls, State(STATE, "data"), prevent_initial_call=True)
+        def apply(*values: Any) -> None:
             view = View(values[-1])
             if not acted():
                 raise PreventUpdate
@@ -44,33 +46,16 @@ def edit(app: Dash, *controls: Input | State) -> Callable[[Change], Change]:
                 recipe = change(view, *values[:-1])
                 if recipe is None or recipe == view.recipe:
                     raise PreventUpdate
-                patch = _patch(view.recipe, workable(view, recipe))
-                patch["edited"] = view.key  # The browser refuses it if other data is open by now.
-                patch["message"] = None
-                return patch
+                return propose(key=view.key, **_changes(view.recipe, workable(view, recipe)))
             except (PreventUpdate, NoData, DataGone):
-                # Controls are also rendered empty for missing data, which the page explains.
+                # The page explains missing data.
                 raise PreventUpdate from None
             except ValidationError as error:
                 announce(_refusal(error))
             except Exception as error:
                 announce(str(explain(error)))
-            # Touching the state renders the controls again, with the choice that still holds.
-            refusal = Patch()
-            refusal["refusals"] = values[-1].get("refusals", 0) + 1
-            return refusal
+            return propose(key=view.key, refused=True)
 
-        def press(*values: Any) -> None:
-            set_props(STATE, {"data": apply(*values)})
-
-        # A callback without an output is not called when its controls are merely rendered, which
-        # saves a request. Only an output, though, is dropped when a newer value overtakes it.
-        inputs = [*controls, State(STATE, "data")]
-        if all(c.component_property == "n_clicks" for c in controls if isinstance(c, Input)):
-            app.callback(*inputs, prevent_initial_call=True)(press)
-        else:
-            output = Output(STATE, "data", allow_duplicate=True)
-            app.callback(output, *inputs, prevent_initial_call=True)(apply)
         return change
 
     return register
@@ -116,15 +101,13 @@ def workable(view: View, recipe: Recipe) -> Recipe:
     return changed(recipe, perspective=names, subcollection=levels if fits else None)
 
 
-def _patch(old: Recipe, new: Recipe) -> Patch:
+def _changes(old: Recipe, new: Recipe) -> dict[str, Any]:
     """Only what changed, so that two quick edits to different things both take effect."""
     before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
-    patch = Patch()
-    for field, value in after.items():
-        if field in ("columns", "search", "sharing") and before[field].keys() <= value.keys():
-            for name, choice in value.items():
-                if choice != before[field].get(name):
-                    patch["recipe"][field][name] = choice
-        elif value != before[field]:
-            patch["recipe"][field] = value
-    return patch
+    fields = {field: value for field, value in after.items() if value != before[field]}
+    parts = {
+        field: {name: it for name, it in fields.pop(field).items() if it != before[field].get(name)}
+        for field in ("columns", "search", "sharing")
+        if field in fields and before[field].keys() <= after[field].keys()
+    }
+    return {"fields": fields, "parts": parts}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from dash import ClientsideFunction, Dash, Input, Output, html
+from dash import Dash, html
 from dash.development.base_component import Component
 
 from ceda_core.errors import CedaError
@@ -12,7 +12,6 @@ from ceda_core.service.faults import DataGone, explain
 from components.kit.blocks import button
 from components.kit.feedback import notice
 from components.kit.live.area import live, live_area
-from components.kit.live.state import STATE
 from components.kit.live.view import NoData, NoResponse, View
 from components.shell.demos import recipe_offer
 from components.shell.header import (
@@ -42,9 +41,6 @@ def layout() -> Component:
 def register(app: Dash) -> None:
     """Add the bar's callbacks."""
     live(app, "header", in_page=False)(_render)
-    app.clientside_callback(
-        ClientsideFunction("ceda", "remember"), Output("undo", "disabled"), Input(STATE, "data")
-    )
     for choice in (response, time_to_event, reference, adjust, perspective, subcollection):
         choice.register(app)
 

@@ -5,6 +5,7 @@ from dash.development.base_component import Component
 
 from ceda_core.cohort import Cohort, ColumnReview, Review
 from ceda_core.recipe import Categories, Recipe
+from ceda_core.text import counted
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
 from components.shell.header.pickers import option, pick_several
@@ -35,7 +36,7 @@ def _option(column: ColumnReview) -> dict[str, str]:
     levels = column.reference_levels
     if len(levels) <= 3 and sum(map(len, levels)) < 30:
         return option(column.name, column.label, " / ".join(levels))
-    return option(column.name, column.label, column.span or f"{column.distinct:,} values")
+    return option(column.name, column.label, column.span or counted(column.distinct, "value"))
 
 
 def register(app: Dash) -> None:

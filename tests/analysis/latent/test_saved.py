@@ -104,7 +104,10 @@ def test_accuracy_in_another_file(mixed, saved):
         (lambda file: file["formula"]["chain"]["joins"].pop(), "needs one join"),
         (lambda file: file["formula"]["inputs"].pop(), "damaged.*needs one cut"),
         (lambda file: file["formula"]["chain"]["cuts"][0].update(high=-1e9), "within its range"),
-        (lambda file: file["formula"]["chain"]["cuts"][0].update(low=np.nan), "finite"),
+        (
+            lambda file: file["formula"]["chain"]["cuts"][0].update(low=np.nan),
+            "damaged: part of it cannot be read",
+        ),
     ],
 )
 def test_a_damaged_file_is_refused(saved, damage, message):
