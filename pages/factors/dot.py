@@ -13,7 +13,7 @@ from ceda_core.errors import CedaError
 from ceda_core.report.findings import EvidenceLink
 from components.kit.analyses.findings import evidence_link
 from components.kit.analyses.search import group_options
-from components.kit.blocks import tile, tiles, toolbar
+from components.kit.blocks import tile, tiles
 from components.kit.choices import kept_store
 from components.kit.feedback import notice
 from components.kit.live.area import live, live_area
