@@ -14,18 +14,29 @@
   const runs = new WeakMap();
   const widened = new WeakMap(); // The width that each figure was found to need.
 
+  const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
+  const cross = (a, b) => shared(a, b, "left", "right") > 0 && shared(a, b, "top", "bottom") > 2 * TOUCH;
+
+  // The box of one text as seen from another, which may be slanted.
+  function seenFrom(own, other) {
+    const { x, y, width, height } = other.getBBox();
+    const turn = own.getCTM().inverse().multiply(other.getCTM());
+    const corners = [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
+    return new DOMQuad(...corners.map((corner) => new DOMPoint(...corner).matrixTransform(turn))).getBounds();
+  }
+
   // How many texts cross the figure's sides or each other.
   function clashes(plot) {
     const frame = plot.getBoundingClientRect();
-    const boxes = [...plot.querySelectorAll("text:not(:has(.line)), text .line")]
-      .filter((text) => text.textContent.trim())
-      .filter((text) => !/rotate\((?!-?9?0[,)])/.test(text.closest("text").getAttribute("transform")))
-      .map((text) => text.getBoundingClientRect())
-      .filter((box) => box.width);
-    const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
-    const cross = (a, b) => shared(a, b, "left", "right") > 0 && shared(a, b, "top", "bottom") > 2 * TOUCH;
-    const isOut = (box) => box.left < frame.left - 1 || box.right > frame.right + 1;
-    return boxes.filter((box, at) => isOut(box) || boxes.slice(0, at).some((b) => cross(box, b))).length;
+    const texts = [...plot.querySelectorAll("text:not(:has(.line)), text .line")]
+      .map((text) => ({ text, box: text.getBoundingClientRect() }))
+      .filter(({ text, box }) => box.width && text.textContent.trim());
+    const reaches = ({ text }, other) => cross(seenFrom(text, text), seenFrom(text, other.text));
+    const isSlanted = ({ text }) => Math.abs(text.getCTM().a * text.getCTM().b) > 0.01;
+    const meet = (a, b) =>
+      cross(a.box, b.box) && (!(isSlanted(a) || isSlanted(b)) || (reaches(a, b) && reaches(b, a)));
+    const isOut = ({ box }) => box.left < frame.left - 1 || box.right > frame.right + 1;
+    return texts.filter((a, at) => isOut(a) || texts.slice(0, at).some((b) => meet(a, b))).length;
   }
 
   // Draws the figure at `width`, or at that of its place.

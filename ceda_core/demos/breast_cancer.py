@@ -16,7 +16,10 @@ def _table() -> pd.DataFrame:
 BREAST_CANCER = Demo(
     key="breast-cancer",
     title="Malignant and benign breast masses",
-    summary="Thirty measurements of cell nuclei, which Latent features joins into a short formula.",
+    summary=(
+        "Ten measurements of cell nuclei, each with its mean, standard error and largest (“worst”) "
+        "values. Latent features joins them into a short formula."
+    ),
     credit=(
         "Breast Cancer Wisconsin (Diagnostic), by William Wolberg, Nick Street and Olvi "
         "Mangasarian, UCI Machine Learning Repository (CC BY 4.0), through scikit-learn."

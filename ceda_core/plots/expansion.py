@@ -69,7 +69,7 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
         key = ", ".join(
             f"{tag} = {level}" for level, tag in _tags(finer).items() if level not in tag
         )
-        name = theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 100, 3)
+        name = theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 120, 3)
         _add_dots(figure, finer, rows, x, known, name=name, colour=colour, group=str(index))
     _add_dots(figure, base, shown, roots, known, name="Alone", colour=theme.INK, group="base")
     return figure

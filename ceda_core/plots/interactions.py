@@ -156,7 +156,7 @@ def _captions(
     ]
     if row["n"]:
         lines.append(theme.mark(direction) + theme.escape(_figures(result, row)))
-    said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 6, 2)
+    said = theme.wrap(verdict(result, row["extra"], row["note"]), width + 1, 2)
     said = f"<b>{said}</b>" if row["extra"] else said
     return [(x, y, "<br>".join(lines), "bottom right"), (x, y + 0.79, said, "bottom right")]
 

@@ -3,7 +3,7 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -114,6 +114,17 @@ def room(labels: Iterable[str], size: int = 13) -> int:
     lines = (re.sub("<.*?>", "", line) for label in labels for line in label.split("<br>"))
     widths = (sum(map(_ems, html.unescape(line))) for line in lines)
     return round(size * max(widths, default=0)) + 14
+
+
+def packed(parts: Sequence[str], between: str, pixels: float, size: int) -> Iterator[str]:
+    """Escaped parts of a text, with as many on each line as are likely to fit."""
+    line = parts[0]
+    for part in parts[1:]:
+        if room([longer := f"{line}{between}{part}"], size) > pixels:
+            yield line
+            longer = part
+        line = longer
+    yield line
 
 
 def _ems(letter: str) -> float:

@@ -65,8 +65,8 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
     span, measure, extremes, notes = factor.span, cohort.response.measure, [], []
     if span:
         extremes = [
-            _end(measure, "▼", "lower", span.lower),
-            _end(measure, "▲", "higher", span.higher),
+            _end(measure, "▼", "lower", span.lower, bool(factor.given)),
+            _end(measure, "▲", "higher", span.higher, bool(factor.given)),
         ]
         if span.odds_ratio:
             extremes.insert(0, html.Strong(f"Odds ratio {text.ratio(*span.odds_ratio)}"))
@@ -80,9 +80,10 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
     )
 
 
-def _end(measure: Measure, mark: str, tone: str, row: Any) -> Component:
+def _end(measure: Measure, mark: str, tone: str, row: Any, held: bool) -> Component:
     value = f"{measure.value(row.risk, at_least=row.at_least)} {measure.noun}"
-    lines = [measure.interval(row.risk_low, row.risk_high), measure.basis(row.events, row.n)]
+    basis = f"{'Observed: ' * held}{measure.basis(row.events, row.n)}"
+    lines = [measure.interval(row.risk_low, row.risk_high), basis]
     if not measure.is_absolute:
         value, lines = measure.side(tone == "higher"), lines[1:]
     details = [html.Div(line, className="muted") for line in lines]

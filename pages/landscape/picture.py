@@ -27,7 +27,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Rows are patients, and columns are ▲\u00a0higher or ▼\u00a0lower groups.",
+        "Colour marks who is in each group: ▲\u00a0higher, ▼\u00a0lower.",
         live_area("landscape"),
         actions=[shared.controls()],
     )
@@ -109,7 +109,7 @@ def _footnote(land: Landscape) -> Component:
         )
     counts = " and ".join(f"its {noun}" for noun in (*land.measure.tallied.values(), "size"))
     return html.P(
-        f"{rest}Marks below a column mark its group's conditions. A fainter band has fewer of its "
+        f"{rest}A line leads down from each column to its name. A fainter band has fewer of its "
         "patients in the group. Beside each cluster is "
         f"the {land.measure.noun} to expect in new patients, with {counts}.",
         className="muted",

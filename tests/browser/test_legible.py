@@ -35,6 +35,16 @@ FAULTS = """() => {
   const all = (part, root = document) => [...root.querySelectorAll(part)];
   const box = (each) => each.getBoundingClientRect();
   const found = document.documentElement.scrollWidth > innerWidth ? ["wider than the window"] : [];
+  // Whether two texts meet in the first one's own frame, which tells slanted ones apart.
+  const meets = (text, other) => {
+    const [own, { x, y, width, height }] = [text.getBBox(), other.getBBox()];
+    const turn = text.getScreenCTM().inverse().multiply(other.getScreenCTM());
+    const ends = [x, x + width].flatMap((x) => [y, y + height].map((y) => new DOMPoint(x, y)));
+    const seen = new DOMQuad(...ends.map((end) => end.matrixTransform(turn))).getBounds();
+    const across = Math.min(own.x + own.width, seen.right) - Math.max(own.x, seen.left);
+    const down = Math.min(own.y + own.height, seen.bottom) - Math.max(own.y, seen.top);
+    return across > 0 && down > 4;
+  };
   for (const figure of all("figure:has(.main-svg)")) {
     const say = (what) => found.push(`${figure.ariaLabel}: ${what}`);
     const frame = box(figure.querySelector(".main-svg"));
@@ -42,10 +52,8 @@ FAULTS = """() => {
     const texts = all(".main-svg :is(text:not(:has(.line)), text .line)", figure).filter(
       (text) => box(text).width > 0 && text.textContent.trim(),
     );
-    // A box is taller than its letters, and that of a slanted text says nothing of its neighbours.
-    const slanted = (text) =>
-      /rotate\\((?!-?9?0[,)])/.test(text.closest("text").getAttribute("transform"));
     const boxes = texts.map(box);
+    // A box is taller than its letters.
     const slack = 5 * frame.width / figure.querySelector(".main-svg").getAttribute("width");
     texts.forEach((text, at) => {
       const a = boxes[at];
@@ -59,7 +67,7 @@ FAULTS = """() => {
         const b = boxes[k];
         const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
         const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
-        return across > 2 && down > slack && !slanted(text) && !slanted(other);
+        return across > 2 && down > slack && meets(text, other) && meets(other, text);
       });
       if (under) say(`“${text.textContent}” overprints “${under.textContent}”`);
     });

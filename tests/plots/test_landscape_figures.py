@@ -29,18 +29,17 @@ def test_the_first_traces_are_the_branches_with_true_heights(cohort):
     assert len(figure.layout.xaxis.ticktext) == len(land.table)
 
 
-def test_the_dots_below_a_column_are_its_group_s_conditions(cohort):
+@pytest.mark.parametrize("compact", [False, True])
+def test_every_group_is_named_in_full_below_its_column(cohort, compact):
     land = ceda.landscape(cohort, **QUICK)
-    figure, read = landscape_figure(land.bands()), {}
-    for trace in (trace for trace in figure.data if trace.yaxis == "y3"):
-        for column, row in zip(trace.x, trace.y, strict=True):
-            if column is not None:
-                read.setdefault(column, set()).add(unescape(figure.layout.yaxis3.ticktext[row]))
-    assert read == dict(enumerate(map(set, land.table["conditions"])))
-    key = figure.layout.annotations[0].text
+    figure = landscape_figure(land.bands(), compact=compact)
+    [names] = (trace for trace in figure.data if trace.yaxis == "y3" and trace.text)
+    read = [unescape(name.replace("<br>", " ")) for name in names.text]
+    assert read == [" + ".join(conditions) for conditions in land.table["conditions"]]
+    assert list(names.x) == list(range(len(read))) and (np.diff(names.y) > 14).all()
+    key = unescape(figure.layout.annotations[0].text)
     for branch in land.branches:
-        assert set(branch.words) <= set().union(*map(read.get, branch.columns))
-        assert f"<b>{branch.name}</b> {branch.words[0][:20]}" in unescape(key)
+        assert f"<b>{branch.name}</b> {branch.words[0][:20]}" in key
 
 
 def test_a_files_text_stays_text(cohort):

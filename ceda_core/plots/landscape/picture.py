@@ -13,7 +13,7 @@ from ceda_core.analysis.landscape.bands import Bands
 from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
-from ceda_core.plots.landscape.conditions import ConditionRows
+from ceda_core.plots.landscape.names import names_below
 from ceda_core.plots.landscape.strips import DrawnStrip, strips
 from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
 
@@ -21,7 +21,9 @@ Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
 
 _BANDS, _PATIENTS, _TREE, _KEY_LINE = 270, 420, 48, 15
-"""Heights in pixels. Bands leave room for the first conditions on a laptop's screen."""
+"""Heights in pixels. Bands leave room for the first names on a laptop's screen."""
+_WHOLE, _HALF = 930, 500
+"""The widths that text is broken for. A tablet shrinks the first to fit."""
 _EMPTY = "#F7F8F9"
 _GAP = 0.008
 _MOST_NAMES = 32
@@ -38,21 +40,23 @@ def landscape_figure(
     land, beside = view.landscape, strips(view)
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
-    conditions = ConditionRows.of(land.table)
-    height = _TREE + _body(view) + conditions.height + 6
-    body = [1 - (_TREE + _body(view)) / height, 1 - _TREE / height]
+    patients = _patient_axis(view, f"x{len(beside) + 2}", compact)
+    across, right = _HALF if compact else _WHOLE, theme.room(patients["ticktext"], 13)
+    start, pixels = (across - right) * np.array([left, edge - left])
+    places = 10 + start + pixels * (np.arange(len(land.table)) + 0.5) / len(land.table)
+    names, below = names_below(land.table, places, across)
+    height = _TREE + _body(view) + below
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
         "xaxis": _describing_axis(land, [left, edge]),
-        "yaxis": _patient_axis(view, body, f"x{len(beside) + 2}", compact),
+        "yaxis": patients | {"domain": [below / height, 1 - _TREE / height]},
         "xaxis2": {"domain": [0, left], **hidden},
-        "yaxis2": {"domain": [body[1], 1], "range": [-0.7, 1.05], **hidden},
-        "yaxis3": conditions.axis(domain=[0, conditions.height / height], anchor="x"),
+        "yaxis2": {"domain": [1 - _TREE / height, 1], "range": [-0.7, 1.05], **hidden},
+        "yaxis3": {"domain": [0, below / height], "range": [below, 0], "anchor": "x", **hidden},
     }
-    traces, pixels = _branches(view), 200 if compact else 620
-    traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, pixels)]
-    dots = conditions.traces(float(np.clip(pixels / len(land.table), 6, 10)))
-    traces += [trace | {"yaxis": "y3"} for trace in dots]
+    traces = _branches(view)
+    traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, round(pixels))]
+    traces += [trace | {"yaxis": "y3"} for trace in names]
     traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
@@ -66,13 +70,8 @@ def landscape_figure(
             fixedrange=True,
         )
         traces += [trace | {"xaxis": f"x{at + 3}"} for trace in (strip.hovers, *strip.areas)]
-    key = list(_key(land, beside, 480 if compact else 760))
+    key = list(_key(land, beside, across - 20))
     top = _KEY_LINE * len(key) + 10
-    # The conditions' labels start under the strips.
-    right = max(
-        theme.room(layout["yaxis"]["ticktext"], 13),
-        theme.room(layout["yaxis3"]["ticktext"], 11) - 25,
-    )
     figure = theme.figure(
         top + height + 10,
         margin={"l": 10, "r": right, "t": top, "b": 10},
@@ -91,7 +90,7 @@ def _body(view: Bands) -> int:
     return _PATIENTS if view.names else _BANDS
 
 
-def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) -> dict[str, Any]:
+def _patient_axis(view: Bands, anchor: str, compact: bool) -> dict[str, Any]:
     start, stop = int(view.edges[0]), int(view.edges[-1])
     ticks: dict[float, str] = {}
     if view.names and len(view.names) <= _MOST_NAMES:
@@ -103,7 +102,6 @@ def _patient_axis(view: Bands, domain: list[float], anchor: str, compact: bool) 
             if low < high and room >= 13:
                 ticks[(low + high) / 2] = _cluster_label(cluster, view.landscape.measure, compact)
     return {
-        "domain": domain,
         "range": [stop, start],
         "side": "right",
         "anchor": anchor,
@@ -184,13 +182,8 @@ def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str
         ]
         for at, strip in enumerate(beside)
     ]
-    for line, *entries in (branches, *levels):
-        for each in entries:
-            if theme.room([longer := f"{line}\u00a0\u00a0 {each}"], 11) > pixels:
-                yield line
-                longer = each
-            line = longer
-        yield line
+    for entries in (branches, *levels):
+        yield from theme.packed(entries, "\u00a0\u00a0 ", pixels, 11)
 
 
 def _rules(land: Landscape, outline: Outline | None) -> list[dict[str, Any]]:

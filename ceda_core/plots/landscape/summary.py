@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 
 from ceda_core.plots import theme
 
-ROW_HEIGHT = 19
+ROW_HEIGHT, LINE_HEIGHT, LEAST_PLOT = 19, 14, 70
+"""In pixels. Plotly takes from the margins to give a plot its least height."""
 
 
 def _range(low: float, high: float) -> str:
@@ -25,13 +26,16 @@ def landscape_summary(
     """
     names = [" + ".join(conditions) for conditions in groups["conditions"]]
     ticks = [
-        f"{theme.wrap(name, 72, 1)} {theme.DIRECTION_MARKS[direction]}"
+        f"{theme.wrap(name, 72, 2)} {theme.DIRECTION_MARKS[direction]}"
         for name, direction in zip(names, groups["direction"], strict=True)
     ]
     size: dict[str, Any] = {"tickfont": {"size": 11}, "fixedrange": True}
     headings = list(map(theme.hover, clusters))
+    top = 16 + LINE_HEIGHT * max(map(len, clusters))
+    row = 2 * LINE_HEIGHT if any("<br>" in tick for tick in ticks) else ROW_HEIGHT
     figure = theme.figure(
-        94 + ROW_HEIGHT * len(names),
+        top + max(row * len(names), LEAST_PLOT) + 10,
+        margin={"t": top},
         xaxis=theme.named_axis(headings, side="top", tickangle=0, **size),
         yaxis=theme.named_axis(ticks, downwards=True, **size),
     )

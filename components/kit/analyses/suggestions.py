@@ -18,7 +18,7 @@ from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
 
 COLUMNS = [
-    GridColumn("title", "Perspective", width=190),
+    GridColumn("title", "Perspective", width=250),
     GridColumn("subcollections", "Sub-collections", width=110),
     GridColumn(
         "adjusted_drop",
@@ -27,8 +27,8 @@ COLUMNS = [
         help="How much uncertainty the split removes, beyond chance",
         width=130,
     ),
-    GridColumn("differs", "Features that act differently", width=240),
-    GridColumn("reason", "Reason", width=300),
+    GridColumn("differs", "Features that act differently", width=180),
+    GridColumn("reason", "How", width=300),
 ]
 
 
@@ -121,7 +121,10 @@ def register(app: Dash) -> None:
                 for own, names in zip(table["features"], table["modified"], strict=True)
             ],
         )
-        return grid("perspectives-tried-grid", shown, COLUMNS, key=["features"])
+        # Where no feature acts differently, the reason would only repeat the other columns.
+        shown["reason"] = shown["reason"].where(table["modified"].map(len) > 0, "")
+        columns = COLUMNS if shown["reason"].any() else COLUMNS[:-1]
+        return grid("perspectives-tried-grid", shown, columns, key=["features"])
 
     @edit(app, selection("perspectives-tried-grid"))
     def choose(view: View, rows: Any) -> Recipe | None:

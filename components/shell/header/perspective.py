@@ -17,7 +17,7 @@ def picker(view: View, whole: Cohort | None) -> Component:
     features = whole.features if whole else ()
     options = [option(f.name, f.label, counted(len(f.levels), "level")) for f in features]
     chosen = view.recipe.perspective if whole else ()
-    control = pick_several("perspective", "Perspective", options, chosen, "Split the cohort by…")
+    control = pick_several("perspective", "Perspective", options, chosen, "Split by…")
     return suggestions.beside(control) if whole else control
 
 

@@ -33,7 +33,8 @@ def figures(cohort: Cohort, *, with_risk: bool = True) -> list[Component]:
         for part in cohort.study.notes
     ]
     if arms := cohort.study.arms:
-        design.append(_span(Tally(f"{arms.kind.capitalize()}: ", arms.feature.label)))
+        against = f" (against {arms.control})" if arms.control else ""
+        design.append(_span(Tally(f"{arms.kind.capitalize()}: ", arms.feature.label, against)))
     if cohort.n == 0 or response.adverse is None or not with_risk:
         return [*shown, *design]
     overall, measure = response.risk_of(), response.measure
