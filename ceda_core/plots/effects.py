@@ -43,7 +43,7 @@ def effects_forest(result: Effects) -> go.Figure:
     table = table.sort_values("level", key=lambda c: c.map(levels.index), kind="stable")
     rows = table.to_dict("records")
     names = [
-        f"{row['level']} in {row['subcollection']}" if len(levels) > 1 else row["subcollection"]
+        f"“{row['level']}” in {row['subcollection']}" if len(levels) > 1 else row["subcollection"]
         for row in rows
     ]
     ratios = table[["ratio", "ratio_low", "ratio_high"]].to_numpy()

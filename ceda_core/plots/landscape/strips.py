@@ -37,7 +37,9 @@ def strips(view: Bands) -> list[DrawnStrip]:
     for strip in view.strips:
         others = zip(strip.levels[1:], cycle(theme.SERIES))
         drawn.append(_shares(view, strip, [_PLAIN, *(colour for _, colour in others)]))
-    return drawn if view.marks is None else [*drawn, _marks(view, view.marks)]
+    if view.marks is not None and view.marks.counts[:, 1:].any():
+        drawn.append(_marks(view, view.marks))
+    return drawn
 
 
 def _outcome_colours(view: Bands) -> list[str]:
