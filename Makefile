@@ -8,7 +8,7 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 QUICK := -m "not slow" --ignore tests/browser --ignore tests/cluster
 
-.PHONY: run check lowest test lint bench browser servers pins
+.PHONY: run check lowest test screens lint bench browser servers pins
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
@@ -31,6 +31,10 @@ else
 	$(PYTEST) --ignore tests/browser
 	$(BIN)/python -m pytest tests/browser
 endif
+
+# Every section of every demo on each screen, where `test` takes each kind of figure once.
+screens: browser
+	CEDA_TEST_EVERY_SCREEN=1 $(BIN)/python -m pytest tests/browser/test_legible.py $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

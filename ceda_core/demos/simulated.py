@@ -115,8 +115,9 @@ ALZHEIMER = Demo(
     recipe=Recipe(
         columns={
             "Memory score": ColumnChoice(cuts=(-0.3, 0.2, 0.7)),
-            "FAQ": ColumnChoice(cuts=(1, 3, 8)),
-            "CDR-SB": ColumnChoice(cuts=(1, 2, 3)),
+            "ADAS13": ColumnChoice(label="Cognitive errors (ADAS13)"),
+            "FAQ": ColumnChoice(label="Daily difficulties (FAQ)", cuts=(1, 3, 8)),
+            "CDR-SB": ColumnChoice(label="Dementia rating (CDR-SB)", cuts=(1, 2, 3)),
             "Age": ColumnChoice(cuts=(70, 80)),
             "Education (years)": ColumnChoice(cuts=(13, 17)),
         },

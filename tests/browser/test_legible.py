@@ -1,21 +1,22 @@
-"""No text in a figure or a table is cut off, broken or printed over another, on any screen.
-
-CEDA_TEST_SCREENSHOTS names a folder that gets a picture of each section on a laptop, and one of
-each screen with a fault.
-"""
+"""No text in a figure or a table is cut off, broken or printed over another, on any screen."""
 
 import os
-from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from ceda_core.demos import DEMOS
 from pages import PAGES
+from tests.browser.legibility import faults
 
-LAPTOP = (1280, False)
-SCREENS = [LAPTOP, (1920, False), (1280, True), (768, False), (768, True), (390, False)]
-"""Each width in pixels, and whether in projector mode."""
-PICTURES = os.environ.get("CEDA_TEST_SCREENSHOTS")
+pytestmark = pytest.mark.slow
+
+EVERY = {key: [page.title for page in PAGES if page.visible(DEMOS[key].recipe)] for key in DEMOS}
+EACH_KIND = {"alzheimer": EVERY["alzheimer"], "trial": ["Treatment"], "nhanes": ["Groups"]}
+"""Pages that have each kind of figure and table that a demo opens with."""
+SWEPT = EVERY if os.environ.get("CEDA_TEST_EVERY_SCREEN") else EACH_KIND
 
 # What lies above a page's sections is checked once, and then spared from being drawn again.
 SET_ASIDE = """() => {
@@ -24,110 +25,97 @@ SET_ASIDE = """() => {
   }
 }"""
 
-FITTED = """async (projector) => {
-  if (projector !== "projector" in document.documentElement.dataset) window.ceda.toggleProjector();
-  for (let quiet = 0; quiet < 4; quiet = document.querySelector("[data-fitting]") ? 0 : quiet + 1) {
-    await new Promise(requestAnimationFrame);
-  }
-}"""
 
-FAULTS = """() => {
-  const all = (part, root = document) => [...root.querySelectorAll(part)];
-  const box = (each) => each.getBoundingClientRect();
-  const found = document.documentElement.scrollWidth > innerWidth ? ["wider than the window"] : [];
-  // Whether two texts meet in the first one's own frame, which tells slanted ones apart.
-  const meets = (text, other) => {
-    const [own, { x, y, width, height }] = [text.getBBox(), other.getBBox()];
-    const turn = text.getScreenCTM().inverse().multiply(other.getScreenCTM());
-    const ends = [x, x + width].flatMap((x) => [y, y + height].map((y) => new DOMPoint(x, y)));
-    const seen = new DOMQuad(...ends.map((end) => end.matrixTransform(turn))).getBounds();
-    const across = Math.min(own.x + own.width, seen.right) - Math.max(own.x, seen.left);
-    const down = Math.min(own.y + own.height, seen.bottom) - Math.max(own.y, seen.top);
-    return across > 0 && down > 4;
-  };
-  for (const figure of all("figure:has(.main-svg)")) {
-    const say = (what) => found.push(`${figure.ariaLabel}: ${what}`);
-    const frame = box(figure.querySelector(".main-svg"));
-    if (!frame.width) continue;
-    const texts = all(".main-svg :is(text:not(:has(.line)), text .line)", figure).filter(
-      (text) => box(text).width > 0 && text.textContent.trim(),
-    );
-    const boxes = texts.map(box);
-    // A box is taller than its letters.
-    const slack = 5 * frame.width / figure.querySelector(".main-svg").getAttribute("width");
-    texts.forEach((text, at) => {
-      const a = boxes[at];
-      const clipped = text.closest(".subplot [clip-path] .textpoint")?.closest(".subplot");
-      const edge = clipped ? box(figure.querySelector(".nsewdrag")) : frame;
-      const sideways = a.left < edge.left - 2 || a.right > edge.right + 2;
-      if (sideways || a.top < frame.top - slack || a.bottom > frame.bottom + slack) {
-        say(`“${text.textContent}” is cut off`);
-      }
-      const under = texts.slice(0, at).find((other, k) => {
-        const b = boxes[k];
-        const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
-        const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
-        return across > 2 && down > slack && meets(text, other) && meets(other, text);
-      });
-      if (under) say(`“${text.textContent}” overprints “${under.textContent}”`);
-    });
-  }
-  const brokenWord = (cell) => {
-    const [nodes, range] = [document.createTreeWalker(cell, NodeFilter.SHOW_TEXT), new Range()];
-    while (nodes.nextNode()) {
-      for (const word of nodes.currentNode.data.matchAll(/[\\p{L}\\d][\\p{L}\\d.,]+/gu)) {
-        range.setStart(nodes.currentNode, word.index);
-        range.setEnd(nodes.currentNode, word.index + word[0].length);
-        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) return word[0];
-      }
-    }
-  };
-  for (const table of all("#page :is(.grid, table)").filter((each) => box(each).width)) {
-    const say = (what) => found.push(`${table.id || table.className}: ${what}`);
-    // The preview of a file has its every column, and a report's table its printed shape.
-    const scrolls = table.matches("#data-rows, .report-table > table");
-    const edge = Math.min(box(table).right, box(table.closest(".card") ?? table).right);
-    for (const cell of all(".ag-cell, .ag-header-cell-text, th, td", table)) {
-      const isCut = cell.scrollWidth > cell.clientWidth + 1;
-      const isOff = !scrolls && box(cell).right > edge + 2;
-      if (isCut || isOff) say(`“${cell.textContent}” is cut off`);
-      if (brokenWord(cell)) say(`“${brokenWord(cell)}” is broken`);
-    }
-  }
-  return found;
-}"""
-
-
-def faults(ceda, where):
-    """Of the page as it stands, on each screen in turn, starting with the one that it is on."""
-    page = ceda.page
+def section(ceda, title):
+    ceda.page.get_by_role("tab", name=title).click()
     ceda.settle()
-    for width, projector in SCREENS[:: 1 if page.viewport_size["width"] == LAPTOP[0] else -1]:
-        page.set_viewport_size({"width": width, "height": 1024 if width < LAPTOP[0] else 720})
-        page.evaluate(FITTED, projector)
-        screen = f"{where} at {width}{' for a projector' * projector}"
-        if found := page.evaluate(FAULTS):
-            ceda.settle()  # A table may be a moment behind its place.
-            found = page.evaluate(FAULTS)
-        if PICTURES and (found or (width, projector) == LAPTOP):
-            page.screenshot(path=Path(PICTURES, f"{screen}.png"), full_page=True)
-        yield from (f"{screen}: {fault}" for fault in found)
 
 
-def sections(ceda, key):
-    """Open each section of each page of a demo in turn, and yield its name."""
+def pick(ceda, field, option):
+    field.click()
+    ceda.page.get_by_role("option", name=option, exact=True).click()
+    ceda.settle()
+
+
+def faults_with(ceda, where, *names):
+    """Of a place that must have these figures."""
+    for name in names:
+        expect(ceda.page.get_by_role("figure", name=name).first).to_be_attached()
+    return list(faults(ceda, where))
+
+
+@pytest.mark.parametrize("key", SWEPT)
+def test_every_section_of_a_demo(ceda, key):
     ceda.open_demo(key)
-    for title in (page.title for page in PAGES if page.visible(DEMOS[key].recipe)):
+    found = []
+    for title in SWEPT[key]:
         ceda.go(title)
-        yield f"{key}, {title}"
+        found += faults(ceda, f"{key}, {title}")
         for tab in ceda.page.locator(".sections").get_by_role("tab").all()[1:]:
             ceda.page.evaluate(SET_ASIDE)
             tab.click()
-            yield f"{key}, {title}, {tab.inner_text()}"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("key", DEMOS)
-def test_text_is_whole_on_every_screen(ceda, key):
-    found = [fault for name in sections(ceda, key) for fault in faults(ceda, name)]
+            found += faults(ceda, f"{key}, {title}, {tab.inner_text()}")
     assert not found, "\n".join(found)
+
+
+def test_what_a_choice_brings_up(ceda):
+    page = ceda.page
+    ceda.open_demo("nhefs")
+    ceda.go("Risk landscape")
+    page.locator("#landscape-cluster-grid .ag-cell").first.click()
+    expect(page.locator("#landscape-member-grid")).to_be_attached()
+    found = faults_with(ceda, "A cluster")
+    page.evaluate(SET_ASIDE)
+    page.locator("#landscape-member-grid .ag-cell").first.click()
+    expect(page.locator("#landscape-patient .table").first).to_be_attached()
+    found += faults_with(ceda, "One patient")
+
+    ceda.toggle("adjust", "Sex")
+    ceda.go("Factors")
+    page.locator("#factors-order").get_by_text("Pairs").click()
+    found += faults_with(ceda, "An adjusted pair", "One feature by the other")
+    section(ceda, "Beyond known factors")
+    found += faults_with(ceda, "Beyond known factors")
+    section(ceda, "Among the features")
+    page.locator("#associations-grid .ag-cell").first.click()
+    expect(page.get_by_role("dialog").get_by_role("figure")).to_be_attached()
+    found += faults_with(ceda, "Two features")
+    page.keyboard.press("Escape")
+
+    ceda.go("Data")
+    page.get_by_text("Ask whether a treatment or an exposure works").click()
+    pick(ceda, page.get_by_role("textbox", name="Treatment or exposure"), "Quit smoking by 1982")
+    ceda.go("Treatment")
+    found += faults_with(ceda, "An exposure", "Balance", "Overlap")
+    assert not found, "\n".join(found)
+
+
+def test_a_wide_table_from_many_sites(ceda, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 50)).round(2)).add_prefix("marker ")
+    table["ill"] = table["marker 0"] - table["marker 1"] + rng.normal(size=400) > 0.5
+    table.assign(ward=rng.choice(list("ABCDEFGH"), 400)).to_csv(tmp_path / "t.csv", index=False)
+    ceda.upload(tmp_path / "t.csv")
+    ceda.choose_response("ill")
+    ceda.press("Set-up")
+    pick(ceda, ceda.page.get_by_label("Clusters, or sites", exact=True).first, "ward")
+    ceda.press("Accept")
+    ceda.go("Factors")
+    found = faults_with(ceda, "A wide table", "Volcano plot")
+    ceda.go("Perspectives")
+    section(ceda, "Sites and years")
+    found += faults_with(ceda, "Sites", "Funnel plot by ward")
+    assert not found, "\n".join(found)
+
+
+def test_a_figure_leaves_the_dark_theme_with_its_colours_and_its_design(ceda):
+    ceda.page.emulate_media(color_scheme="dark")
+    ceda.open_demo("nhanes")
+    ceda.go("Factors")
+    figure = ceda.page.get_by_role("figure", name="Contingency table")
+    _, svg = ceda.download(figure.get_by_role("button", name="SVG"))
+    assert "unweighted" in svg.decode()
+    expect(figure.locator(".dash-graph")).to_have_css("mix-blend-mode", "screen")
+    ceda.page.emulate_media(media="print")
+    expect(figure.locator(".dash-graph")).to_have_css("mix-blend-mode", "normal")
+    expect(figure.locator(".dash-graph")).to_have_css("filter", "none")
