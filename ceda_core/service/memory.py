@@ -53,10 +53,18 @@ def give_back() -> None:
         trim(0)
 
 
-def working_bytes(subject: object) -> float:
-    """Roughly the most that work on a cohort or a table holds, from its shape."""
+def working_bytes(subject: object, counted_by: str | None = None) -> float:
+    """Roughly the most that work on a cohort or a table holds, from its shape.
+
+    A table whose rows are `counted_by` a column is written out in full.
+    """
     if isinstance(subject, pd.DataFrame):
-        return len(subject) * (8 * subject.shape[1] + 100) + 20_000 * subject.shape[1]
+        rows, width = subject.shape
+        if counted_by in subject.columns:
+            counts = pd.to_numeric(subject[counted_by], errors="coerce")
+            # Both the longer table and the cohort are yet to be made.
+            rows = 2 * min(counts.abs().sum(), settings().max_rows)
+        return rows * (8 * width + 100) + 20_000 * width
     assert isinstance(subject, Cohort)
     width = len(subject.features)
     sets = max(s for k in (0, 1, 2, 3) if (s := comb(width, k)) <= settings().max_sets)

@@ -174,7 +174,7 @@ class Workspace:
             table, cohort = self.table(source, recipe.reading), None
             shared = digest("groundwork", recipe.reading)
             groundwork = self._tables.get(source, shared)
-            with self._loading(source, working_bytes(table)), turn(source):
+            with self._loading(source, working_bytes(table, recipe.counted_by)), turn(source):
                 # The assessment is about twice the cohort's size, so it is used now and not kept.
                 assessed = Assessment(table, recipe, groundwork=groundwork)
                 # A recipe without a cohort still has a review; `whole` raises for whoever asks.
@@ -194,7 +194,7 @@ class Workspace:
 
         def whole() -> Cohort:
             table = self.table(source, recipe.reading)
-            with self._loading(source, working_bytes(table)), turn(source):
+            with self._loading(source, working_bytes(table, recipe.counted_by)), turn(source):
                 return build(table, recipe)
 
         return self._cohorts.once(source, digest("whole", _cohort_choices(recipe)), whole)

@@ -3,13 +3,16 @@
 import dataclasses
 import io
 import pickle
+import re
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
 from flask import Flask
+from pypdf import PdfReader
 
 from ceda_core.analysis.factors.ranking import rank
 from ceda_core.analysis.groups.categories import major_categories
@@ -17,7 +20,8 @@ from ceda_core.analysis.perspectives.subcollections import rank_subcollections
 from ceda_core.analysis.treatment import treatment_effects
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
-from ceda_core.recipe import Categories, Design, Recipe
+from ceda_core.recipe import Categories, Design, Recipe, Search
+from ceda_core.report import make_report
 from ceda_core.service.faults import DataGone, Fault
 from ceda_core.service.jobs import job as jobs
 from ceda_core.service.jobs.cluster import link
@@ -125,23 +129,58 @@ def test_results_equal_the_embedded_ones_exactly(web, demo):
         assert_identical(got.value, wanted.value)
 
 
-def test_so_do_those_of_a_number_a_design_and_a_treatment(web):
-    cluster, embedded = web(), web(CEDA_REDIS_URL="")
-    adults = DEMOS["nhanes"].recipe.model_copy(update={"perspective": ()})
-    number = {"response": Categories(columns=("Total cholesterol (mg/dL)",)), "columns": {}}
-    weighted = {"design": Design(weights="Total cholesterol (mg/dL)")}
-    for demo, recipe, analysis, options in (
-        ("nhanes", adults.model_copy(update=number), major_categories, {"max_order": 1}),
-        ("nhanes", adults.model_copy(update=weighted), major_categories, {"max_order": 1}),
-        ("trial", DEMOS["trial"].recipe, treatment_effects, {}),
-    ):
-        got, wanted = (
-            space.ask(f"demo:{demo}", recipe, analysis, "whole", options, client="c", wait=PATIENCE)
-            for space in (cluster, embedded)
-        )
-        assert (got.done, got.error, wanted.done, wanted.error) == (True, None, True, None)
-        assert len(got.value.table)
-        assert_identical(got.value.table, wanted.value.table)
+CHOLESTEROL = "Total cholesterol (mg/dL)"
+STUDIES = {
+    "number": {"response": Categories(columns=(CHOLESTEROL,)), "columns": {}},
+    "adjusted": {"adjust": ("Age", "Sex")},
+    "weights": {"design": Design(weights=CHOLESTEROL)},
+    "clusters": {"design": Design(cluster=CHOLESTEROL, strata="Sex")},
+}
+
+
+def from_both(web, source, recipe, analysis, scope, /, **options):
+    got, wanted = (
+        space.ask(source, recipe, analysis, scope, options, client="c", wait=PATIENCE)
+        for space in (web(), web(CEDA_REDIS_URL=""))
+    )
+    assert (got.done, got.error, wanted.done, wanted.error) == (True, None, True, None)
+    return got.value, wanted.value
+
+
+@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("analysis", [rank, major_categories])
+def test_so_do_those_of_each_kind_of_study(web, study, analysis):
+    recipe = DEMOS["nhanes"].recipe.model_copy(update={"perspective": (), **STUDIES[study]})
+    got, wanted = from_both(web, "demo:nhanes", recipe, analysis, "whole", max_order=1)
+    assert len(got.table)
+    assert_identical(got.table, wanted.table)
+
+
+def test_so_do_those_of_a_treatment(web):
+    got, wanted = from_both(web, "demo:trial", DEMOS["trial"].recipe, treatment_effects, "whole")
+    assert len(got.table)
+    for name in ("table", "overall", "forest", "p_value"):
+        assert_identical(getattr(got, name), getattr(wanted, name))
+
+
+def content(report, ending):
+    """What a reader sees of a file, without the time at which it was written."""
+    file = io.BytesIO(report.file(ending))
+    if ending == ".pdf":
+        return [page.extract_text() for page in PdfReader(file).pages]
+    if ending == ".html":
+        return re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "", file.read().decode())
+    with ZipFile(file) as packed:
+        return {name: packed.read(name) for name in packed.namelist() if "docProps" not in name}
+
+
+def test_a_report_from_a_worker_gives_the_same_files(web):
+    recipe = DEMOS["nhanes"].recipe.model_copy(update={"perspective": (), "adjust": ("Sex",)})
+    recipe = recipe.model_copy(update={"search": Search(max_order=1)})
+    got, wanted = from_both(web, "demo:nhanes", recipe, make_report, "table", recipe=recipe)
+    assert got.tables and got.figures
+    for ending in (".html", ".docx", ".pdf", ".xlsx"):
+        assert content(got, ending) == content(wanted, ending), ending
 
 
 def test_any_web_process_serves_the_visitor_and_none_a_stranger(rig, one, two, source, ask, start):

@@ -181,6 +181,17 @@ def test_counted_rows_give_the_result_of_the_full_table(name):
     assert "2,000 patients in 32 rows" in cohort.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("each", "columns", "message"),
+    [(10**6, 3, "from 1 to 5,000,000\\."), (10**5, 498, "500,000 with 500 columns. Keep fewer")],
+)
+def test_counts_that_would_not_fit_written_out_are_refused(each, columns, message):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (40, columns))).add_prefix("x")
+    table = table.assign(died=["Yes", "No"] * 20, n=each)
+    with pytest.raises(CedaError, match=f"n counts {40 * each:,} patients.*{message}"):
+        ceda.prepare(table, "died", design=ceda.Design(frequency="n"))
+
+
 def test_a_count_under_any_name_is_asked_about():
     table, _ = counted_table("liczba")
     with pytest.raises(CedaError, match=r"count='liczba' \(--count\)"):

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ceda_core import LimitError, Recipe, rank, work
@@ -68,6 +69,12 @@ def test_work_starts_in_turn_as_it_fits_and_what_exceeds_the_bound_runs_alone():
         until(lambda: shared.queued() == ["huge", "would fit"], "both")
         run("small", 100)
     assert started == ["small", "huge", "would fit"]
+
+
+def test_counted_rows_claim_the_memory_of_the_table_written_out():
+    table = pd.DataFrame({"ill": [0, 1], "n": [400_000, 600_000]})
+    assert memory.working_bytes(table, "n") > memory.working_bytes(table.iloc[[0] * 1_000_000])
+    assert memory.working_bytes(table, "absent") == memory.working_bytes(table)
 
 
 def test_a_job_says_that_it_waits_for_memory_and_can_be_cancelled_meanwhile(space, ask):

@@ -92,9 +92,18 @@ def expanded(read: Patients, name: str) -> Patients:
         raise CedaError(
             f"{count.label} cannot count patients: every row needs a whole number, 0 or more."
         )
-    total, most = patients_in(count), settings().max_rows
+    # The longest file that could be read has a digit and a comma for each value.
+    fitting = settings().max_bytes // (2 * len(read.columns))
+    total, most = patients_in(count), min(settings().max_rows, fitting)
     if not 0 < total <= most:
-        raise CedaError(f"{count.label} counts {total:,} patients. CEDA takes from 1 to {most:,}.")
+        wide = (
+            f" with {len(read.columns):,} columns. Keep fewer columns"
+            if total > most == fitting
+            else ""
+        )
+        raise CedaError(
+            f"{count.label} counts {total:,} patients. CEDA takes from 1 to {most:,}{wide}."
+        )
     rows = np.repeat(np.arange(len(read.rows)), count.numbers().astype(np.intp))
     columns = {}
     for own, column in read.columns.items():

@@ -120,7 +120,7 @@ class Run(work.Watcher):
 
         # Claimed before the key is, so that no job waits for the result of one that is queued.
         with memory.claim(job.source) as claim:
-            memory.grow(claim, working_bytes(subject), queued)
+            memory.grow(claim, working_bytes(subject, job.recipe.counted_by), queued)
             self.report("", 0.0)
             self._check_memory = lambda: memory.check(claim)
             try:
