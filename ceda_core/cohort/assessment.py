@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -21,6 +22,8 @@ class Groundwork:
 
     columns: dict[str, Column] = field(default_factory=dict)
     levels: dict[str, Levels] = field(default_factory=dict)
+    reviews: dict[str, Any] = field(default_factory=dict)
+    """What each column's review was made from, and that review."""
 
 
 class Assessment:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.cohort.assessment import Assessment
-from ceda_core.cohort.draft import Draft, is_used
+from ceda_core.cohort.draft import Draft, is_used, response_columns
 from ceda_core.cohort.setup.question import Question
 from ceda_core.cohort.setup.sources import questions
 from ceda_core.cohort.visits import count_patients, find_visit_time
@@ -130,7 +130,9 @@ def review_of(assessed: Assessment) -> Review:
     """What `review` gives, for a table that is assessed already."""
     recipe, draft = assessed.recipe, assessed.draft
     problem = None if draft.problem is None else str(draft.problem)
-    notes, columns = assessed.notes, []
+    notes = assessed.notes
+    columns: list[ColumnReview] = []
+    own = response_columns(recipe)
     read_as = draft.response.read_as if draft.response else ()
     outcomes = {outcome.name: outcome for outcome in read_as}
     for name, column in draft.patients.columns.items():
@@ -141,7 +143,12 @@ def review_of(assessed: Assessment) -> Review:
         except CedaError as error:
             levels = make_levels(column, ColumnChoice())
             problem = problem or (str(error) if used else None)
-        columns.append(_column_review(levels, verdict, recipe, outcomes.get(name)))
+        # `levels` are the same object for as long as the column and the choices about it are.
+        made_from, reviewed = assessed.groundwork.reviews.get(name, (None, None))
+        if name in own or made_from != (levels, verdict):
+            reviewed = _column_review(levels, verdict, recipe, outcomes.get(name))
+            assessed.groundwork.reviews[name] = None if name in own else (levels, verdict), reviewed
+        columns.append(reviewed)
 
     identifier = draft.read.columns.get(draft.patient_id or "")
     return Review(

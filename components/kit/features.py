@@ -14,18 +14,19 @@ from ceda_core.columns import Feature
 from ceda_core.errors import CedaError
 from components.kit.live.state import STATE
 from components.kit.live.view import View
+from components.kit.selects import entries
 
 
-def feature_options(features: Iterable[Feature]) -> list[dict[str, str]]:
+def feature_options(features: Iterable[Feature]) -> list[Any]:
     """Features as the entries of a list."""
-    return [{"value": feature.name, "label": feature.label} for feature in features]
+    return entries({feature.name: feature.label for feature in features})
 
 
 def offer_features(app: Dash, id: str) -> None:
     """Keep the features in this Select or MultiSelect. Mantine drops a choice that has gone."""
 
     @app.callback(Output(id, "data"), Input(STATE, "data"))
-    def offer(state: Any) -> list[dict[str, str]]:
+    def offer(state: Any) -> list[Any]:
         try:
             return feature_options(View(state).cohort.features)
         except CedaError:

@@ -1,15 +1,28 @@
 """Controls that offer a list."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash.development.base_component import Component
 
+LISTED = 300
+"""The entries that a list shows at once. Typing finds the others."""
 
-def entries(labels: Mapping[Any, str]) -> list[dict[str, str]]:
+
+def compact(options: Iterable[dict[str, Any]]) -> list[Any]:
+    """Entries for a list. Past the first, a name stands for itself, at a fifth of the size."""
+    return [
+        each["value"]
+        if at >= LISTED and "value" in each and each["value"] == each["label"]
+        else each
+        for at, each in enumerate(options)
+    ]
+
+
+def entries(labels: Mapping[Any, str]) -> list[Any]:
     """Each value's label, as the `data` of a Mantine control."""
-    return [{"value": str(value), "label": label} for value, label in labels.items()]
+    return compact({"value": str(value), "label": label} for value, label in labels.items())
 
 
 def select(

@@ -15,6 +15,7 @@ from components.kit.live import later
 from components.kit.live.markup import packed
 from components.kit.live.state import STATE, TAB, stores
 from components.kit.page import Page
+from components.kit.selects import LISTED
 from components.shell import demos, earlier, glossary, preload, router, tour
 from components.shell.header import bar
 from components.shell.setup import card as setup
@@ -44,8 +45,8 @@ _THEME = {
         # A closed list would otherwise be drawn with all its entries.
         "Combobox": {"defaultProps": {"keepMounted": False}},
         # An open one draws so many, and typing finds the rest of a wide table's columns.
-        "Select": {"defaultProps": {"limit": 300}},
-        "MultiSelect": {"defaultProps": {"limit": 300}},
+        "Select": {"defaultProps": {"limit": LISTED}},
+        "MultiSelect": {"defaultProps": {"limit": LISTED}},
         # A number out of range is refused. Mantine would put another in its place without a word.
         "NumberInput": {"defaultProps": {"clampBehavior": "none"}},
     },

@@ -15,6 +15,7 @@ from ceda_core.service.workspace import workspace
 from components.kit.blocks import attributes
 from components.kit.live.edits import acted, edit
 from components.kit.live.view import View
+from components.kit.selects import entries
 
 PANEL = "data-panel"
 SUBJECT = "data-subject"
@@ -77,9 +78,9 @@ def is_open(view: View) -> bool:
 
 def column_options(
     columns: Iterable[ColumnReview], fits: Callable[[ColumnReview], object] = bool
-) -> list[dict[str, str]]:
+) -> list[Any]:
     """The columns that fit, for a drop-down list."""
-    return [{"value": column.name, "label": column.label} for column in columns if fits(column)]
+    return entries({column.name: column.label for column in columns if fits(column)})
 
 
 def register(app: Dash) -> None:

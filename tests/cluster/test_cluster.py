@@ -174,6 +174,7 @@ def content(report, ending):
         return {name: packed.read(name) for name in packed.namelist() if "docProps" not in name}
 
 
+@pytest.mark.slow
 def test_a_report_from_a_worker_gives_the_same_files(web):
     recipe = DEMOS["nhanes"].recipe.model_copy(update={"perspective": (), "adjust": ("Sex",)})
     recipe = recipe.model_copy(update={"search": Search(max_order=1)})

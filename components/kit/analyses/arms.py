@@ -10,7 +10,7 @@ from ceda_core.recipe import Recipe, Treatment
 from components.kit.blocks import toolbar
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
-from components.kit.selects import select
+from components.kit.selects import entries, select
 
 MOST_ARMS = 6
 """A column with more levels is not offered."""
@@ -36,7 +36,7 @@ def controls(view: View, id: str) -> Component:
     shown = [_select(f"{id}-column", "Treatment or exposure", {_NONE: "None"} | offered, own, 190)]
     if arms := whole.study.arms:
         allocation = "randomised" if arms.randomised else "observed"
-        others = [{"value": f.name, "label": f.label} for f in features if f.name != own]
+        others = entries({f.name: f.label for f in features if f.name != own})
         shown += [
             _select(f"{id}-control", "Control", {x: x for x in arms.names}, arms.control, 150),
             _select(f"{id}-allocation", "Allocation", _ALLOCATION, allocation, 150),

@@ -6,6 +6,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash.development.base_component import Component
 
+from components.kit.selects import compact
+
 
 def option(value: str, label: str, detail: str = "") -> dict[str, str]:
     """An entry in a picker's list. The `detail` stands beside it there."""
@@ -14,7 +16,7 @@ def option(value: str, label: str, detail: str = "") -> dict[str, str]:
 
 def _shared(options: Sequence[Any]) -> dict[str, Any]:
     return {
-        "data": list(options),
+        "data": compact(options),
         "disabled": not options,
         "size": "xs",
         "renderOption": {"function": "pickerOption"},

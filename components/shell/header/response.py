@@ -1,5 +1,7 @@
 """The choice of the response."""
 
+from typing import Any
+
 from dash import Dash, Input
 from dash.development.base_component import Component
 
@@ -8,23 +10,22 @@ from ceda_core.recipe import Categories, Recipe
 from ceda_core.text import counted
 from components.kit.live.edits import changed, edit
 from components.kit.live.view import View
+from components.kit.selects import LISTED, compact
 from components.shell.header.pickers import option, pick_several
 from components.shell.setup.accepting import with_evident
 
 TIMED = "\0time to event"
 """Stands for a time-to-event response among the columns' names."""
-_MANY = 300
-"""Among more columns than a list shows, the measurements come last."""
 
 
 def picker(recipe: Recipe, review: Review | None, whole: Cohort | None) -> Component:
     """Every column, the likely responses first. An unfit one gets its reason when chosen."""
     columns, response = review.columns if review else (), recipe.response
-    if len(columns) > _MANY:
+    if len(columns) > LISTED:
         columns = tuple(sorted(columns, key=lambda column: column.cuts is not None))
-    options: list[object] = [_option(column) for column in columns if column.can_respond]
+    options: list[dict[str, Any]] = [_option(column) for column in columns if column.can_respond]
     if unlikely := [_option(column) for column in columns if not column.can_respond]:
-        options.append({"group": "Unlikely as a response", "items": unlikely})
+        options.append({"group": "Unlikely as a response", "items": compact(unlikely)})
     chosen = response.category_columns if review and response else ()
     if review and response and not chosen:
         options.insert(0, option(TIMED, whole.response.label if whole else "Time to event"))

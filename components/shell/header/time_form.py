@@ -17,6 +17,7 @@ from ceda_core.responses.times import MAX_VALUES, TimeResponse, status_meanings
 from ceda_core.text import number_text
 from components.kit.blocks import attributes
 from components.kit.live.view import View
+from components.kit.selects import entries
 
 FIELD, MEANING = "timed-field", "timed-meaning"
 MEANINGS = {
@@ -65,7 +66,7 @@ def form(view: View) -> list[Component]:
             id=field(name),
             label=label,
             description=hint,
-            data=[{"value": c.name, "label": c.label} for c in among],
+            data=entries({c.name: c.label for c in among}),
             value=getattr(old, name) or None,
             searchable=True,
             clearable=name != "time",

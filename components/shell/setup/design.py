@@ -10,6 +10,7 @@ from ceda_core.cohort import Question
 from ceda_core.recipe import Design, Recipe
 from components.kit.live.edits import changed
 from components.kit.live.view import View
+from components.kit.selects import entries
 from components.shell.setup.panel import QuestionPanel, field
 
 QUESTION = Question("design", "How were the patients sampled?", settled=True, panel="design")
@@ -26,7 +27,7 @@ def _held(recipe: Recipe) -> dict[str, Any]:
 
 def _layout(view: View, question: Question) -> Component:
     held, columns = _held(view.recipe), view.review.columns
-    options = [{"value": c.name, "label": c.label} for c in columns if c.role != "response"]
+    options = entries({c.name: c.label for c in columns if c.role != "response"})
     controls = [
         dmc.Select(
             id=field(question, part),

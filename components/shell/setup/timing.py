@@ -13,6 +13,7 @@ from ceda_core.text import count, counted
 from components.kit.blocks import button
 from components.kit.live.state import STATE
 from components.kit.live.view import View
+from components.kit.selects import entries
 from components.shell.setup.panel import QuestionPanel, field
 
 _LAST, _LATER = (field(Question("timing", ""), name) for name in ("last_known", "later"))
@@ -73,7 +74,7 @@ def _layout(_view: View, question: Question) -> Component:
         id=_LAST,
         label="All after this column came later",
         placeholder="The order says nothing",
-        data=[{"value": column.name, "label": _title(column)} for column in question.columns],
+        data=entries({column.name: _title(column) for column in question.columns}),
         value=question.last_known,
         searchable=True,
         clearable=True,
