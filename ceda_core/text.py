@@ -30,15 +30,16 @@ class Style:
     """Whether a p-value may be rounded up to 1."""
     finer_below: tuple[float, ...] = (0.1,)
     """A p-value has two decimals, and one more below each of these."""
+    least_p: float = 0.001
+    """A smaller p-value is only said to be below this."""
 
 
 HOUSE = Style()
 STYLES = {
     "ceda": HOUSE,
-    "bmj": Style("The BMJ", p="P", finer_below=(0.01,)),
     "jama": Style("JAMA", to="-", p="P", p_zero=False, p_one=False, finer_below=(0.01,)),
-    "lancet": Style("The Lancet", to="–", point="·", finer_below=(0.1, 0.01)),
-    "nejm": Style("NEJM", to="–", p="P", finer_below=(0.01,)),
+    "lancet": Style("The Lancet", to="–", point="·", finer_below=(0.1, 0.01, 0.001), least_p=1e-4),
+    "nejm": Style("NEJM", p="P", finer_below=(0.01,)),
 }
 _style = ContextVar("style", default=HOUSE)
 
@@ -113,12 +114,14 @@ def p_value(value: float, undefined: str = "not tested") -> str:
     if not defined(value):
         return undefined
     value, style = float(value), _style.get()
-    decimals = 2 + sum(value < edge for edge in style.finer_below)
-    # Rounding must not carry a p-value up to 0.05.
-    decimals += decimals == 2 and value < 0.05 <= round(value, 2)
-    least, most = 10**-decimals, 1 if style.p_one else 0.99
-    shown = number(min(max(value, least), most), decimals)
-    sign = "<" if value < least else ">" * (round(value, 2) > most)
+    least, most = style.least_p, 1 if style.p_one else 0.99
+    if value < least:
+        sign, shown = "<", f"{least:g}".replace(".", style.point)
+    else:
+        decimals = 2 + sum(value < edge for edge in style.finer_below)
+        # Rounding must not carry a p-value up to 0.05.
+        decimals += decimals == 2 and value < 0.05 <= round(value, 2)
+        sign, shown = ">" * (round(value, 9) > most), number(min(value, most), decimals)
     return sign + (shown if style.p_zero else shown.removeprefix("0"))
 
 

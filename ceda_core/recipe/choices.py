@@ -315,7 +315,7 @@ class Sharing(Choice):
     hide_up_to: int = Field(default=10, ge=0, le=1000)
     """Counts from 1 to this are hidden; 0 hides none."""
     pins: tuple[Pin, ...] = Field(default=(), max_length=40)
-    style: Literal["ceda", "bmj", "jama", "lancet", "nejm"] = "ceda"
+    style: Literal["ceda", "jama", "lancet", "nejm"] = "ceda"
     decimals: int = Field(default=1, ge=0, le=2)
     """Of a percentage."""
     numbers: Literal["median", "mean"] = "median"

@@ -20,7 +20,7 @@ class _Item(NamedTuple):
 
 _SEARCHED = "confirmed-groups ranking treatment-groups effect-by-subgroup"
 _ITEMS = {
-    "STROBE": (
+    "STROBE 2007": (
         _Item("Title and abstract"),
         _Item("Background"),
         _Item("Objectives"),
@@ -29,7 +29,7 @@ _ITEMS = {
         _Item("Participants", "methods patient-flow", "How they were recruited and followed"),
         _Item("Variables", "methods baseline", "Their clinical definitions"),
         _Item("Data sources and measurement"),
-        _Item("Bias", "methods", "Bias in selection and measurement"),
+        _Item("Bias"),
         _Item("Study size"),
         _Item("Quantitative variables", "methods cut-points"),
         _Item("Statistical methods", "methods search-and-versions"),
@@ -65,7 +65,7 @@ _ITEMS = {
         _Item("Allocation concealment"),
         _Item("Implementation"),
         _Item("Blinding"),
-        _Item("Statistical methods", "methods search-and-versions"),
+        _Item("Statistical methods", "methods search-and-versions", "Methods for harms"),
         _Item("Participant flow", "flow patient-flow", "Screening, and losses by arm"),
         _Item("Recruitment"),
         _Item("Delivery of the intervention"),
@@ -91,7 +91,7 @@ class Checklist:
     @property
     def guideline(self) -> str:
         """The one for this kind of study."""
-        return "CONSORT 2025" if self.randomised else "STROBE"
+        return "CONSORT 2025" if self.randomised else "STROBE 2007"
 
     @property
     def title(self) -> str:

@@ -170,7 +170,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
         methods.searches(cohort, recipe, ranking, groups, suggested),
     )
     what = prose.treated(about_arms)
-    what[1].extend(prose.searched(stated, groups, top, release, checks))
+    what[1].extend(prose.searched(stated, groups, top, release, *checks))
     how[picked].extend([*methods.modelled(model), *[why] * picked])
     what[picked].extend(prose.modelled(model))
     if by_site:

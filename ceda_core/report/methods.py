@@ -81,7 +81,8 @@ def modelled(model: Model | None) -> list[str]:
     together = ", and with others held equal" * model.adjusts
     lead = (
         f"{text.capitalised(fitted.effect.plural)} with 95% confidence intervals (CI) came from "
-        f"{_named(fitted.model)} regression, for each tabled feature alone{together}."
+        f"{_named(fitted.model)} regression, for each tabled feature alone{together}. "
+        "Their tests were two-sided."
     )
     return [lead, *model.notes]
 

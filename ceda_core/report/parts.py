@@ -16,6 +16,7 @@ Column = tuple[Any, ...]
 """A function that words a cell, then the columns of a frame that it is given."""
 _MOST_COLUMNS = 7
 """Columns of figures that fit across a page."""
+_LETTERS = 118
 
 
 class Row(NamedTuple):
@@ -41,8 +42,10 @@ class PrintedTable(NamedTuple):
         for at, (heading, *cells) in enumerate(zip(self.header, *full, strict=True)):
             longest = max(map(len, cells), default=0)
             word = max(map(len, heading.split()), default=0) + 1
-            widths.append(3 + max(min(word, 14), min(longest, 44 if at < self.labels else 26)))
-        widths[0] = min(widths[0], max(118 - sum(widths[1:]), 22))
+            widths.append(2 + max(min(word, 14), min(longest, 44 if at < self.labels else 26)))
+        if sum(widths) > _LETTERS and self.labels < len(widths):  # Words can wrap.
+            widths[1 : self.labels] = (min(each, 13) for each in widths[1 : self.labels])
+        widths[0] = min(widths[0], max(_LETTERS - sum(widths[1:]), 22))
         return [width / sum(widths) for width in widths]
 
 
@@ -171,10 +174,21 @@ class Prose:
         """With a pointer to each cited part that the document has."""
         paragraphs = []
         for heading, words, cites in self.paragraphs:
-            if found := text.listing((labels[k] for k in labels if k in cites), last=" and "):
+            if found := _cited([labels[k] for k in labels if k in cites]):
                 words += f" See {found}."
             paragraphs.append(Paragraph(heading, words))
         return replace(self, paragraphs=tuple(paragraphs))
+
+
+def _cited(labels: Sequence[str]) -> str:
+    """Like "Tables 3 and 4, and Figure 1"."""
+    kinds = []
+    for kind, own in groupby(
+        sorted(labels, key=lambda each: each[0], reverse=True), lambda each: each.split()[0]
+    ):
+        numbers = [each.split()[1] for each in own]
+        kinds.append(f"{kind}{'s' * (len(numbers) > 1)} {text.listing(numbers, last=' and ')}")
+    return (", and " if " and " in "".join(kinds) else " and ").join(kinds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,9 +55,10 @@ def searched(
     groups: Groups | None,
     top: pd.DataFrame,
     release: Release,
-    rest: Sequence[Finding],
+    differences: Finding,
+    held: Finding,
 ) -> Iterator[str]:
-    """The factors, the leading groups, and the headlines of the `rest`."""
+    """The factors, the leading groups, where effects differ, and what held."""
     if not stated.tried:
         yield "Nothing could be tested on these rows."
         return
@@ -76,7 +77,9 @@ def searched(
                 f"“{' + '.join(row['conditions'])}”. Corrected for its selection, its "
                 f"{measure.noun} was {measure.expected(row)}; observed, {measure.observed(row)}."
             )
-    yield from (finding.headline.replace(" above", "") for finding in rest)
+    modified = " ".join(point.text for point in differences.points)
+    yield f"Effects differed across the cohort: {modified}" if modified else differences.headline
+    yield held.headline.replace(" above", "")
 
 
 def results(who: Paragraph, fixed: Sequence[str], found: Sequence[str], picked: bool) -> Prose:

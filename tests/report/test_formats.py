@@ -15,10 +15,12 @@ from pypdf import PdfReader
 
 import ceda_core as ceda
 from ceda_core import work
+from ceda_core.analysis.treatment import arm_effects
 from ceda_core.cli import main
 from ceda_core.demos import DEMOS
-from ceda_core.recipe import Categories, ColumnChoice, Design, Pin, Recipe, Sharing
+from ceda_core.recipe import Categories, ColumnChoice, Design, Pin, Recipe, Sharing, Treatment
 from ceda_core.report import Prose
+from ceda_core.report.compose import chosen
 from pages.report.preview import printed_table
 from tests.report.pins import studied
 from tests.report.wards import RECIPES, tables, ward
@@ -55,7 +57,20 @@ STUDIES = {
     "sites": lambda: sampled(cluster="unit"),
     "case-control": lambda: sampled(case_control=True),
     "exposure": studied,
+    "fused": lambda: (ward("fused"), RECIPES["fused"]),
+    "sub-collection": lambda: ward_with(subcollection=("F",)),
+    "counted rows": lambda: sampled(frequency="w"),
+    "timed survey": lambda: (
+        ward("timed").assign(w=lambda t: 1 + t.index % 4),
+        RECIPES["timed"].model_copy(update={"design": Design(weights="w")}),
+    ),
+    "trial of a number": lambda: (
+        STUDIES["number"]()[0],
+        Recipe(response=Categories(columns=("weight",)), treatment=Treatment("sex", control="F")),
+    ),
 } | {name: lambda demo=demo: (demo.table(), demo.recipe) for name, demo in DEMOS.items()}
+
+QUICK = ("competing", "number", "survey", "exposure")
 
 
 def squeezed(text):
@@ -83,18 +98,8 @@ def in_sheet(printed, row):
     return near.any() or any(printed in cell for cell in row if isinstance(cell, str))
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in DEMOS)) for name in STUDIES]
-)
-def test_every_format_and_the_pages_have_the_same_numbers(name):
-    table, recipe = STUDIES[name]()
-    with work.remembering():
-        report, cohort = (
-            ceda.make_report(table, shared(recipe, hide_up_to=0)),
-            ceda.build(table, recipe),
-        )
-        findings = ceda.findings(cohort, search=ceda.SearchOptions.of(recipe.search))
-        model = work.reuse(ceda.regress, cohort, seed=recipe.search.seed)
+def alike_in_every_format(report):
+    """Checks its tables and prose, and returns the whole text of each format."""
     report = report.arranged(Sharing(left_out=[drawn.key for drawn in report.figures]))
     page, word = (
         BeautifulSoup(report.html(), "html.parser"),
@@ -124,15 +129,42 @@ def test_every_format_and_the_pages_have_the_same_numbers(name):
     about = "".join(sheets["About"].iloc[:, 0])
     texts = [*map(squeezed, [page.main.text, "".join(p.text for p in word.paragraphs), about]), pdf]
     prose = [p.text for part in report.parts if isinstance(part, Prose) for p in part.paragraphs]
-    on_page = [card.headline for card in findings.cards]
-    on_page += [point.text for card in findings.cards for point in card.points]
-    for sentence in (*prose, *on_page):
+    assert all(squeezed(sentence) in text for sentence in prose for text in texts)
+    return texts
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in STUDIES]
+)
+def test_every_format_and_the_pages_have_the_same_numbers(name):
+    table, recipe = STUDIES[name]()
+    search = ceda.SearchOptions.of(recipe.search)
+    with work.remembering():
+        report = ceda.make_report(table, shared(recipe, hide_up_to=0))
+        alike_in_every_format(ceda.make_report(table, recipe))
+        cohort = chosen(ceda.build(table, recipe), recipe)
+        findings = ceda.findings(cohort, search=search)
+        model = work.reuse(ceda.regress, cohort, seed=search.seed)
+        effects = cohort.study.arms and work.reuse(arm_effects, cohort).table
+    texts, measure = alike_in_every_format(report), cohort.response.measure
+
+    # A sub-collection's page, like its report, says where the whole cohort differs.
+    cards = [c for c in findings.cards if not (cohort.conditions and "differs" in c.title)]
+    for sentence in (*(c.headline for c in cards), *(p.text for c in cards for p in c.points)):
         assert all(squeezed(sentence) in text for text in texts), sentence
-    ratios = tables(report)["ratios"].grids[0].rows
-    printed = {cell for row in ratios for cell in row.cells}
-    assert {
-        model.effect.text(*row) for row in model.table[["ratio", "low", "high"]].dropna().to_numpy()
-    } <= printed
+    printed = {
+        key: {cell for grid in each.grids for row in grid.rows for cell in row.cells}
+        for key, each in tables(report).items()
+    }
+    ratios = model.table[["ratio", "low", "high"]].dropna().to_numpy()
+    assert {model.effect.text(*row) for row in ratios} <= printed["ratios"]
+    for row in findings.top.to_dict("records"):
+        assert measure.expected(row) in printed["confirmed-groups"]
+    if cohort.study.arms:
+        assert set(map(ceda.text.p_value, effects["p_value"])) <= printed["treatment-effect"]
+        assert set(effects["arm_n"]) == set(
+            tables(report)["treatment-effect"].frame["Arm, patients"]
+        )
 
 
 @cache
@@ -202,10 +234,9 @@ def test_parts_are_chosen_and_ordered_and_the_text_follows():
 @pytest.mark.parametrize(
     ("style", "ratio", "p_value", "never"),
     [
-        ("bmj", r"\d\.\d\d \(\d\.\d\d to \d", "<0.001", r"\bp-value"),
         ("jama", r"\d\.\d\d \(\d\.\d\d-\d", "<.001", r"\d% to \d|[<≤]0\.0"),
         ("lancet", r"\d·\d\d \(\d·\d\d–\d", "<0·0001", r"\d% to \d|\d\.\d%"),
-        ("nejm", r"\d\.\d\d \(\d\.\d\d–\d", "<0.001", r"\d% to \d"),
+        ("nejm", r"\d\.\d\d \(\d\.\d\d to \d", "<0.001", r"\bp-value"),
     ],
 )
 def test_a_house_style_reaches_text_tables_and_figures_and_nothing_else(
@@ -216,6 +247,19 @@ def test_a_house_style_reaches_text_tables_and_figures_and_nothing_else(
     assert re.search(ratio, page.find(id="ratios").text) and p_value in page.find(id="ratios").text
     assert not re.findall(never, page.main.text + page.find(id="plots").text)
     assert ceda.text.ratio(1.5, 1.2, 2) == "1.50 (1.20 to 2.00)"
+
+
+@pytest.mark.parametrize(
+    ("style", "written"),
+    [
+        ("jama", ["<.001", "<.001", ".003", ".03", ".32", ">.99"]),
+        ("lancet", ["<0·0001", "0·00032", "0·0032", "0·032", "0·32", "0·99"]),
+        ("nejm", ["<0.001", "<0.001", "0.003", "0.03", "0.32", "0.99"]),
+    ],
+)
+def test_p_values_follow_each_journals_instructions(style, written):
+    with ceda.text.styled(ceda.text.STYLES[style]):
+        assert list(map(ceda.text.p_value, [3.2e-5, 3.2e-4, 0.0032, 0.032, 0.32, 0.993])) == written
 
 
 def test_a_trial_gets_consort_and_its_arms_and_keeps_the_search_apart():

@@ -14,6 +14,7 @@ import pytest
 import ceda_core as ceda
 from ceda_core.demos import DEMOS
 from ceda_core.recipe import Categories, Design, Recipe, Sharing
+from ceda_core.stats.describing import between_shares
 from tests.report.wards import RECIPES, tables, ward
 
 AGE, CHOLESTEROL = "Age in 1971", "Cholesterol (mg/dL)"
@@ -85,6 +86,14 @@ def test_table_1_agrees_with_r(study, numbers, cholesterol, little):
     ]
 
 
+def test_the_difference_in_shares_is_the_mahalanobis_distance():
+    shares = np.random.default_rng(0).dirichlet(np.ones(5), 2) @ np.eye(5, 6)
+    pooled = sum(np.diag(p) - np.outer(p, p) for p in shares) / 2
+    gap = shares[0] - shares[1]
+    assert between_shares(shares) == pytest.approx(np.sqrt(gap @ np.linalg.pinv(pooled) @ gap))
+    assert list(between_shares(np.eye(2)[[0, 0, 1]])) == [0, np.inf, np.inf]
+
+
 # exp(cbind(coef(m), confint.default(m))) of glm(died ~ Sex, binomial) or coxph(Surv(Months, died)
 # ~ Sex), then with + I(age / 10) + Exercise; for svyglm(family = quasibinomial), confint(m, ddf =
 # degf(s)). The rows are men crude, then men, age and much exercise adjusted.
@@ -132,6 +141,15 @@ def test_a_few_unknown_values_change_no_adjusted_ratio_and_give_no_count():
     (a, n), (c, m) = shown.loc["smoker", ["Events", "Patients"]].to_numpy()
     assert shown["Crude"]["smoker", "Yes"] == pytest.approx(c / (m - c) / (a / (n - a)), 1e-5)
     assert set(shown.loc["site", "Island"]) == {"hidden"}
+
+
+def test_a_hidden_reference_gives_way_to_the_largest_level():
+    cells = {"a": (7, 150), "b": (30, 200), "c": (90, 300), "d": (60, 100)}
+    rows = [(k, "Yes" if at < ill else "No") for k, (ill, n) in cells.items() for at in range(n)]
+    table = pd.DataFrame(rows, columns=["grade", "died"])
+    rows = tables(ceda.make_report(table, Recipe(response=DIED)))["ratios"].frame
+    assert list(rows["Crude"][:3]) == ["hidden", "hidden", "Reference"]
+    assert rows["Crude"][3] == pytest.approx((60 / 40) / (90 / 210), 1e-5)
 
 
 def test_table_1_has_the_chosen_columns_and_features_and_no_test():

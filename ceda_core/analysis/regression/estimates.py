@@ -12,6 +12,7 @@ from scipy.special import stdtr
 from ceda_core import work
 from ceda_core.cohort.terms import LevelTerm, numbers, reference_level, term_of, too_few_events
 from ceda_core.columns.feature import MISSING, Feature
+from ceda_core.errors import CedaError
 from ceda_core.responses.effects import Effect
 from ceda_core.stats.models.fitting import FAINT_RIDGE, Fit, fit
 from ceda_core.stats.models.likelihoods import Likelihood
@@ -58,12 +59,18 @@ class Coefficient(NamedTuple):
         return np.asarray(term_of(self.feature, df=1).code(some))[:, :1]
 
 
-def coefficients_of(feature: Feature, likelihood: Likelihood) -> list[Coefficient]:
+def coefficients_of(
+    feature: Feature, likelihood: Likelihood, reference: str | None = None
+) -> list[Coefficient]:
     """A feature's coefficients among these patients. One for missing values comes last."""
     term, filled = term_of(feature, df=1), np.flatnonzero(np.bincount(feature.codes))
     present = {int(code): feature.levels[code] for code in filled}
     if isinstance(term, LevelTerm):
-        base = reference_level(feature, likelihood)
+        if reference not in (None, *present.values()):
+            raise CedaError(f"No patient here has {reference!r} as their {feature.label}.")
+        base = (
+            feature.levels.index(reference) if reference else reference_level(feature, likelihood)
+        )
         names = {code: "missing" if name == MISSING else name for code, name in present.items()}
         return [
             Coefficient(feature, f"{name} vs {names[base]}", code, reference=present[base])

@@ -1,6 +1,6 @@
 """What does one conventional model with all the features say?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +85,9 @@ class Regression(Plotted):
         return (*self.effect.remarks, *self.notes[: self.held is not None])
 
 
-def regress(cohort: Cohort, seed: int = 0) -> Regression:
+def regress(
+    cohort: Cohort, seed: int = 0, references: Mapping[str, str] | None = None
+) -> Regression:
     """Fit one model with every feature: measurements as straight lines, the rest by level.
 
     Where the events are too few for that, each feature gets a smaller model, beside the few that
@@ -94,6 +96,8 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     Args:
         cohort: The patients, from `prepare`, `build` or `split`.
         seed: Matters only for a table so large that a random sample of it is fitted.
+        references: For a category, the level to compare its others with. The default is the first
+            that has enough patients.
 
     Returns:
         A logistic model, a Cox model for a time to an event, or a linear model for a number.
@@ -106,7 +110,8 @@ def regress(cohort: Cohort, seed: int = 0) -> Regression:
     cohort = searching.searchable(cohort)
     response, covariates = cohort.response, cohort.study.covariates
     likelihood = response.likelihood(all_follow_up=True)
-    terms = {f.name: coefficients_of(f, likelihood) for f in cohort.features}
+    chosen = {cohort.feature(name).name: level for name, level in (references or {}).items()}
+    terms = {f.name: coefficients_of(f, likelihood, chosen.get(f.name)) for f in cohort.features}
     size = sum(map(len, terms.values()))
     if refusal := cohort.study.untestable or (not size and "No feature varies here."):
         fitting = Fitting(terms, np.arange(cohort.n), likelihood, response.effect())

@@ -295,7 +295,7 @@ class Layout:
             axis.labels = [
                 wrapped(lettering.joined(label), 130 if axis.slot > 2 * LEADING else np.inf)
                 if axis.turned
-                else wrapped(label, axis.slot - 1)
+                else wrapped(label, max(axis.slot - GAP, lettering.narrowest(label)))
                 for label in axis.labels
             ]
             return

@@ -108,7 +108,7 @@ def wrapped(label: Label, most: float) -> Label:
     lines = []
     for text, bold in label:
         line = ""
-        for word in re.findall(r"\s*[^\s–]*–|\s*[^\s–]+", text):
+        for word in re.findall(r"\s*[^\s–]*–|\s*[^\s–]+(?: [▲▼]$)?", text):
             for piece in [word] if _length(word.strip(), bold) <= most + 0.01 else word:
                 if line and _length(line + piece, bold) > most + 0.01:
                     lines.append(TextLine(line.strip(), bold))

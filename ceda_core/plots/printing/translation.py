@@ -1,21 +1,21 @@
-"""A Plotly figure as SVG or PNG, at a journal's width."""
+"""A Plotly figure as SVG, PDF or PNG, at a journal's width."""
 
 import logging
+import struct
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO, StringIO
+from functools import cache
+from io import StringIO
+from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 import plotly.graph_objects as go
-from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
+import typst
 
 from ceda_core.plots import theme
 from ceda_core.plots.printing import lettering, traces
@@ -27,6 +27,10 @@ FULL_WIDTH, PAGE_HEIGHT = 176, 235
 """In millimetres."""
 _POINTS = 72 / 25.4
 _SETTINGS: Any = {"svg.fonttype": "none", "text.hinting": "no_hinting"}
+_ALONE = b"""
+#set page(width: float(sys.inputs.width) * 1mm, height: auto, margin: 0mm)
+#image(bytes(sys.inputs.svg), format: "svg", width: 100%)
+"""
 _LOCK = threading.Lock()
 """matplotlib's settings and fonts are shared by all threads."""
 # It reports each font that has no bold face.
@@ -52,28 +56,35 @@ class Printed:
             yield Printed(self.sheet, self.width, (top - cut) / _POINTS, cut)
             top = cut
 
-    @contextmanager
-    def _figure(self) -> Iterator[Figure]:
+    def svg(self) -> str:
+        """In vectors, with text that stays text."""
         with _LOCK, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
             # The warning would put a letter of the user's data in the log.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            yield self.sheet.cropped(self.bottom, self.bottom + self.height * _POINTS)
-
-    def svg(self) -> str:
-        """In vectors, with text that stays text."""
-        with self._figure() as figure:
+            figure = self.sheet.cropped(self.bottom, self.bottom + self.height * _POINTS)
             figure.savefig(file := StringIO(), format="svg", metadata={"Date": None})
         return file.getvalue()
 
+    def _typeset(self, **options: Any) -> bytes:
+        inputs = {"svg": self.svg(), "width": str(self.width)}
+        return typst.compile(_ALONE, font_paths=fonts(), sys_inputs=inputs, **options)
+
+    def pdf(self) -> bytes:
+        """As a page of its own size, with the same vectors and text."""
+        return self._typeset(pdf_tags=False)
+
     def png(self, dpi: int) -> bytes:
         """In pixels."""
-        with self._figure() as figure:
-            figure.set_dpi(dpi)
-            (canvas := FigureCanvasAgg(figure)).draw()
-            FigureCanvasBase(figure)  # Lets go of the pixels.
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        image.save(file := BytesIO(), "png", dpi=(dpi, dpi), compress_level=1)
-        return file.getvalue()
+        image, per_metre = self._typeset(format="png", ppi=dpi), round(dpi / 0.0254)
+        # Typst does not record the resolution, which journals check. It follows the header.
+        chunk = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
+        return image[:33] + struct.pack(">I13sI", 9, chunk, zlib.crc32(chunk)) + image[33:]
+
+
+@cache
+def fonts() -> typst.Fonts:
+    """The machine's, and those that come with matplotlib, in which figures may be measured."""
+    return typst.Fonts(font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))])
 
 
 def printed(figure: go.Figure, width: float = FULL_WIDTH) -> Printed:

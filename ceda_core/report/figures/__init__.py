@@ -31,7 +31,9 @@ def draw(release: Release, recipe: Recipe, pin: Pin) -> Drawn:
     except CedaError:
         # An error's own text may hold a count.
         return Drawn(key, title, _STALE, pin=pin)
-    return Drawn(key, title, caption + _weighting(cohort, kind) * bool(figure), figure, pin)
+    if figure and "unweighted" not in caption:
+        caption += _weighting(cohort, kind)
+    return Drawn(key, title, caption, figure, pin)
 
 
 def _weighting(cohort: Cohort, kind: Kind) -> str:

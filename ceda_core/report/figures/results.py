@@ -193,7 +193,10 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
         f"{measure.side(True)} (▲) or {measure.side(False)} (▼)"
     )
     caption += ", as a range; the lowest is left blank." if limit else "."
-    caption += " The percentages are unweighted." * release.cohort.study.is_weighted
+    caption += (
+        " Only the expected figures are weighted; the rest are unweighted."
+        * release.cohort.study.is_weighted
+    )
     if not kept.all():
         caption += " The smallest clusters are left out."
     most = int(pin.options.get("rows", len(land.table)))

@@ -76,7 +76,8 @@ def effects(release: Release, overall: ArmEffects) -> Table:
     _ratio(figures, terms)
     figures.add(text.p_heading(), text.p_value, p_value=text.p_heading())
     caption = f"{measure.title}, by {terms.label}"
-    return figures.made("Treatment effect", caption, _control(terms))
+    later = " Ratios and tests also use later events." * release.cohort.response.has_time
+    return figures.made("Treatment effect", caption, _control(terms) + later)
 
 
 def _arm(terms: Terms, table: pd.DataFrame) -> list[str]:

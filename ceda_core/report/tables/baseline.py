@@ -88,6 +88,8 @@ def baseline(release: Release, recipe: Recipe, features: Sequence[str], chosen: 
     note = "Categories are patients, with their share of the column. Numbers are of known values."
     if cohort.study.is_weighted:
         note += " Counts are unweighted, and all other figures are weighted by the design."
+    if by.is_outcome and cohort.response.has_time:
+        note += " The other patients include those whose follow-up ended sooner."
     if len(by.names) > 2:
         note += " A standardised difference is the mean over all pairs of columns."
     if not divided and recipe.sharing.by != "none":

@@ -60,6 +60,8 @@ class Model(NamedTuple):
     lines: list[TermLine]
     absorbs: bool
     """Whether some unknown values are counted with another level."""
+    rebased: bool
+    """Whether a feature has another reference than on the dashboard."""
 
     @property
     def adjusts(self) -> bool:
@@ -89,13 +91,13 @@ def _modelled(cohort: Cohort, features: Sequence[str]) -> list[Feature]:
     return [f for f in map(cohort.feature, features) if f.name not in held and not f.derived]
 
 
-def _fit(cohort: Cohort, chosen: Iterable[Feature], seed: int) -> Regression:
+def _fit(cohort: Cohort, chosen: Iterable[Feature], seed: int, **more: Any) -> Regression:
     by_name, held = {each.name: each for each in chosen}, cohort.study.unsearched
     kept = (by_name.get(f.name, f) for f in cohort.features if f.name in by_name or f.name in held)
     features = tuple(kept)
     # A cohort keeps its fingerprint, which takes a while to find for a long table.
     own = cohort if features == cohort.features else replace(cohort, features=features)
-    return work.reuse(regress, own, seed=seed)
+    return work.reuse(regress, own, seed=seed, **more)
 
 
 def regression(cohort: Cohort, features: Sequence[str], seed: int) -> Regression | None:
@@ -117,6 +119,8 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
 
     if (fitted := _fit(cohort, own, seed)).table.empty:
         return None
+    if references := dict(_references(own, _by_feature(fitted), refused)):
+        fitted = _fit(cohort, own, seed, references=references)
     terms = _by_feature(fitted)
     coarser = _by_feature(_fit(cohort, absorbed.values(), seed)) if absorbed else {}
     lines: list[TermLine] = []
@@ -127,7 +131,7 @@ def admitted_model(release: Release, features: Sequence[str], seed: int) -> Mode
             alone = len(terms) == 1 or fitted.held in ((), (feature.label,))
             rows = list(_absorbing(rows, merged, coarser.get(feature.name, []), alone))
         lines += rows
-    return Model(fitted, lines, bool(absorbed))
+    return Model(fitted, lines, bool(absorbed), bool(references))
 
 
 def _by_feature(fitted: Regression) -> dict[Any, list[dict]]:
@@ -135,6 +139,18 @@ def _by_feature(fitted: Regression) -> dict[Any, list[dict]]:
     for term in fitted.table.to_dict("records"):
         terms.setdefault(term["feature"], []).append(term)
     return terms
+
+
+def _references(
+    features: list[Feature], terms: dict[Any, list[dict]], refused: dict[str, set[str]]
+) -> Iterator[tuple[str, str]]:
+    """A refused reference would hide all its feature's ratios, so the largest level replaces it."""
+    for feature in features:
+        own, hidden = terms.get(feature.name, []), refused[feature.name]
+        shown = [t["level"] for t in own if t["reference"] in hidden and t["level"] not in hidden]
+        if len(shown) > 1:
+            sizes = dict(zip(feature.levels, np.bincount(feature.codes), strict=False))
+            yield feature.name, max(shown, key=(sizes | {MISSING: 0}).__getitem__)
 
 
 def _present(feature: Feature) -> list[int]:
@@ -246,7 +262,11 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
     columns: dict[str, Column] = {heading: (over, *counted.values())}
     for title in kinds.values():
         ends = f"{title}, 95% from", f"{title}, 95% to"
-        columns[f"{title} (95% CI)"] = fitted.effect.text, title, *ends
+        columns[f"{fitted.effect.name}, {title.lower()} (95% CI)"] = (
+            fitted.effect.text,
+            title,
+            *ends,
+        )
     if not fitted.problem:
         columns[text.p_heading()] = partial(text.p_value, undefined=""), text.p_heading()
     note = [f"{fitted.model} regression.", *model.notes]
@@ -260,10 +280,12 @@ def ratios(release: Release, model: Model, chosen: str) -> Table:
         )
     if model.absorbs:
         note.append("Where Missing is merged with a level, adjusted models still keep it apart.")
+    if model.rebased:
+        note.append("Where the usual reference is hidden, the largest level takes its place.")
     if not complete:
         note.append(
             "Events are counted up to the horizon, since the later ones are too few to show."
         )
-    outcome = text.in_sentence(release.cohort.response.label)
+    outcome = text.in_sentence(release.cohort.response.label).removeprefix("time to ")
     caption = f"{text.capitalised(fitted.effect.plural)} for {outcome}"
     return Table.of("Ratios", caption, " ".join([*note, chosen]), frame, columns, nested=True)

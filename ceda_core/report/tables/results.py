@@ -18,7 +18,7 @@ from ceda_core.report.disclosure.release import Release
 from ceda_core.report.disclosure.summaries import HIDDEN, blanked_groups, rounded_rest
 from ceda_core.report.parts import Column, Table
 
-MOST_SETS = 5000
+MOST_SETS, _PRINTED = 5000, 15
 
 
 class Figures:
@@ -95,7 +95,8 @@ def levels(release: Release, sets: Sequence[Sequence[str]], stated: Stated) -> T
         notes.append(
             f"With the other factors held equal, the observed order turns round for {turned}."
         )
-    caption = f"{measure.title}, by sub-collection and by confirmed factor"
+    others = " and by sub-collection" * any(each not in stated.singles for each in sets)
+    caption = f"{measure.title}, by confirmed factor{others}"
     title = f"{measure.heading} by level"
     return figures.made(title, caption, " ".join(notes), nested=True, most=60, key="levels")
 
@@ -119,18 +120,20 @@ def ranking(release: Release, ranked: Ranking, stated: Stated) -> Table:
         }
     )
     entropy = partial(text.number, decimals=4)
-    columns: dict[str, Column] = {name: (entropy, name) for name in ("Adjusted drop", "CE")}
+    figures = ["Adjusted drop", "CE"][: 1 if all(secret[:_PRINTED]) else 2]
+    columns: dict[str, Column] = {name: (entropy, name) for name in figures}
     columns[text.p_heading()] = partial(text.shuffled_p, least=ranked.least_p), text.p_heading()
     note = (
         "The stated factors come first, then the other single features. A role does not hold the "
-        "other factors equal, so not every major feature is stated. CE is the uncertainty "
-        "left; the adjusted drop is how much is removed beyond chance. The tests allow for the "
-        "whole search."
+        "other factors equal, so not every major feature is stated. The adjusted drop is the "
+        "uncertainty that is removed beyond chance"
+        f"{', and conditional entropy (CE) is what is left' * ('CE' in columns)}. The tests allow "
+        "for the whole search."
     )
     if ranked.adjusted_for:
         note += f" All figures are beyond what is explained by {ranked.adjusted_for}."
     caption = "Features, by how much they say about the outcome"
-    return Table.of("Ranking", caption, note, frame, columns, labels=2, most=15)
+    return Table.of("Ranking", caption, note, frame, columns, labels=2, most=_PRINTED)
 
 
 def _solves_a_cell(release: Release, features: Sequence[str]) -> bool:
@@ -168,7 +171,8 @@ def groups(release: Release, found: Groups, top: pd.DataFrame) -> Table:
     if release.limit and len(table) > release.most_groups:
         note += f" Past the {release.most_groups:,} strongest, figures are rounded or hidden."
     caption = f"{measure.title} in the confirmed groups"
-    return figures.made("Confirmed groups", caption, note, labels=2, most=15)
+    most = min(np.count_nonzero(table["n"] != HIDDEN) or _PRINTED, _PRINTED)
+    return figures.made("Confirmed groups", caption, note, labels=2, most=int(most))
 
 
 def cut_points(review: Review, cohort: Cohort) -> Table:

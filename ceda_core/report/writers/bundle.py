@@ -5,7 +5,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from ceda_core.plots.printing import printed
 from ceda_core.report.document import Report
-from ceda_core.report.writers import pdf
 
 
 def write(report: Report) -> bytes:
@@ -18,7 +17,7 @@ def write(report: Report) -> bytes:
             if drawn.figure is None:
                 continue
             image = printed(drawn.figure, wanted)
-            bundle.writestr(f"figure-{drawn.number}.pdf", pdf.figure(image))
+            bundle.writestr(f"figure-{drawn.number}.pdf", image.pdf())
             bundle.writestr(f"figure-{drawn.number}.png", image.png(600))
             wider = f", since its text does not fit in {wanted} mm" * (image.width != wanted)
             legends[-1] += f"\n[{image.width:.0f} × {image.height:.0f} mm{wider}.]"

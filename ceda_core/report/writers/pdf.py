@@ -1,44 +1,24 @@
 """PDF by Typst. The template is fixed, and all text reaches it as data."""
 
 import json
-from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
-import matplotlib
 import typst
 
-from ceda_core.plots.printing import Printed, printed
+from ceda_core.plots.printing import fonts, printed
 from ceda_core.report.document import Report
 from ceda_core.report.parts import Drawn, Table
 from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST = 225
-_FIGURE = b"""
-#set page(width: float(sys.inputs.width) * 1mm, height: auto, margin: 0mm)
-#image(bytes(sys.inputs.svg), format: "svg", width: 100%)
-"""
 
 
 def write(report: Report) -> bytes:
     """The document."""
     data = json.dumps([_data(block) for block in blocks(report)])
     template = files(__package__).joinpath("report.typ").read_bytes()
-    return typst.compile(template, font_paths=_fonts(), sys_inputs={"blocks": data})
-
-
-def figure(image: Printed) -> bytes:
-    """One figure as a PDF of its own size, in vectors and with text that stays text."""
-    inputs = {"svg": image.svg(), "width": str(image.width)}
-    return typst.compile(_FIGURE, font_paths=_fonts(), sys_inputs=inputs, pdf_tags=False)
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    """The machine's, and those that come with matplotlib, in which figures may be measured."""
-    bundled = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    return typst.Fonts(font_paths=[str(bundled)])
+    return typst.compile(template, font_paths=fonts(), sys_inputs={"blocks": data})
 
 
 def _data(block: Text | Table | Drawn) -> dict[str, Any]:

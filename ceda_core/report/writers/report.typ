@@ -44,7 +44,7 @@
   } else if part.kind == "Note" {
     note(part.text)
   } else if part.kind == "List Bullet" {
-    list(strong(part.lead) + part.text)
+    block(spacing: 0.8em, list(strong(part.lead) + part.text))
   } else if part.kind == "Table" {
     let whole = {
       block(sticky: true, below: 6pt, text(size: 9pt, strong(part.lead)))

@@ -20,7 +20,7 @@ from ceda_core.report.writers.blocks import Text, blocks, heading, printable
 
 _TALLEST, _DPI = 215, 300
 _W = qn("w:")
-_SHORT = 12
+_SHORT = 16
 """A table of so few rows is not split between pages."""
 _STYLES = {
     # Size, bold, and the space before and after, in points.
