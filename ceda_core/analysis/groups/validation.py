@@ -174,7 +174,8 @@ def _adjusted_verdicts(cohort: Cohort, sets: Words, sign: NDArray) -> dict[str, 
 
 def _verdicts(inside: Risks, outside: Risks, sign: NDArray) -> NDArray:
     """By Newcombe's interval for a difference, which needs only the two risks' own intervals."""
-    gap = difference(*(Estimates(each.risk, each.low, each.high) for each in (inside, outside)))
+    own, rest = (Estimates(each.risk, each.low, each.high) for each in (inside, outside))
+    gap = difference(own, rest)
     clear = np.where(sign > 0, gap.low > 0, gap.high < 0)
     # A lower bound that lies below the other risk says nothing about which is the higher.
     unknown = np.isnan(gap.value) | np.where(
