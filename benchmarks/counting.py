@@ -66,7 +66,7 @@ def measure() -> list[Row]:
     """CEDA's time for sets includes building the sorted table that `rank` returns."""
     tall, sets = _tall(), "Raw CE of all sets to order 3"
     return [
-        *_compare(sets, tall, _raw_ranking, "MDFS", 10),
-        *_compare(sets, _wide(), _raw_ranking, "MDFS", 10),
+        *_compare(sets, tall, _raw_ranking, "MDFS", 50),
+        *_compare(sets, _wide(), _raw_ranking, "MDFS", 25),
         *_compare("Count and score all groups to order 3", tall, _score_groups, "pysubgroup", 20),
     ]

@@ -20,7 +20,7 @@ def _wide() -> ceda.Cohort:
 
 
 def measure() -> list[Row]:
-    """The budgets are for the breast cancer data. The rest show that time stays bounded."""
+    """The rows without a budget show that time stays bounded."""
     fit = partial(ceda.latent_features, DEMOS["breast-cancer"].table(), "Diagnosis", validate=False)
     fit()
     validated = seconds(partial(fit, validate=True), 1)
@@ -36,4 +36,4 @@ def measure() -> list[Row]:
     for name, cohort in cohorts.items():
         rows.append(Row(f"Latent features, {name}: fit", seconds(partial(fit_formulas, cohort), 1)))
     slowest = seconds(partial(validate_formulas, cohorts["333 × 130"]), 1)
-    return [*rows, Row("Latent features, 333 × 130: validation", slowest)]
+    return [*rows, Row("Latent features, 333 × 130: validation", slowest, at_most=30)]

@@ -1,5 +1,6 @@
 """The `ceda` command: the dashboard, and analyses without a browser."""
 
+import atexit
 import gc
 import os
 import sys
@@ -15,10 +16,11 @@ _COMMANDS = {"rank": "analyses", "report": "analyses", "worker": "servers"}
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    # Imports, the compiler and a wide table each make objects by the hundred thousand, and Python
-    # would search them all for garbage again and again.
-    gc.set_threshold(50_000)
     words = list(sys.argv[1:] if argv is None else argv)
+    # Imports, the compiler and a wide table each make objects by the hundred thousand, and Python
+    # would search them all for garbage again and again, and once more as it ends.
+    gc.set_threshold(2_000_000 if words[:1] == ["rank"] else 50_000)
+    atexit.register(gc.freeze)
     try:
         command = words.pop(0) if words and words[0] in _COMMANDS else "serve"
         parser = resolve_name(f"{__name__}.{_COMMANDS.get(command, 'servers')}:{command}_parser")

@@ -10,11 +10,10 @@ from ceda_core.cli.choices import add_cohort_arguments, add_search_arguments, gi
 from ceda_core.cli.console import Parser, tell
 from ceda_core.cohort.build import cohort_of
 from ceda_core.cohort.review import Review, review_of
+from ceda_core.cohort.split import chosen
 from ceda_core.errors import CedaError
+from ceda_core.exports import csv_text
 from ceda_core.recipe import Origin
-from ceda_core.report import column_choices
-from ceda_core.report.compose import chosen, report_on
-from ceda_core.report.exports import csv_text
 from ceda_core.text import STYLES, counted, listing
 
 _SHARING = ("hide_up_to", "style", "numbers", "by", "figure_width")
@@ -81,6 +80,9 @@ def report_parser() -> argparse.ArgumentParser:
 
 
 def _report(args: argparse.Namespace) -> None:
+    from ceda_core.report import column_choices  # Slow to load, and `rank` needs none of it.
+    from ceda_core.report.compose import report_on
+
     workbook = args.workbook or args.out.parent / f"{args.out.stem}-tables.xlsx"
     files = [(args.out, (".html", ".docx", ".pdf", ".htm")), (workbook, (".xlsx",))]
     files += [(args.figures, (".zip",))] if args.figures else []

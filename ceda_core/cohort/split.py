@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError, LimitError
+from ceda_core.recipe import Recipe
 
 MAX_SUBCOLLECTIONS = 2_000
 
@@ -105,3 +106,10 @@ def select(cohort: Cohort, names: str | Sequence[str], levels: Sequence[str]) ->
     if len(levels) != len(names):
         raise CedaError(f"Give one level for each feature of the perspective: {', '.join(names)}.")
     return _part(cohort, names, levels, np.flatnonzero(cohort.members(names, levels)))
+
+
+def chosen(whole: Cohort, recipe: Recipe) -> Cohort:
+    """The recipe's sub-collection, or all patients if it has none."""
+    return (
+        select(whole, recipe.perspective, recipe.subcollection) if recipe.subcollection else whole
+    )

@@ -18,7 +18,7 @@ from ceda_core.cohort.build import cohort_of
 from ceda_core.cohort.model import Cohort
 from ceda_core.cohort.review import Review, review_of
 from ceda_core.cohort.setup.sources import require_answers, with_evident
-from ceda_core.cohort.split import select
+from ceda_core.cohort.split import chosen
 from ceda_core.demos import DEMOS
 from ceda_core.errors import CedaError
 from ceda_core.recipe import Categories, Origin, Pin, Recipe, TimeToEvent
@@ -194,13 +194,6 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
 def within(recipe: Recipe) -> dict[str, str]:
     """The recipe's sub-collection, as a pin names it."""
     return dict(zip(recipe.perspective, recipe.subcollection or (), strict=False))
-
-
-def chosen(whole: Cohort, recipe: Recipe) -> Cohort:
-    """The recipe's sub-collection, or all patients if it has none."""
-    return (
-        select(whole, recipe.perspective, recipe.subcollection) if recipe.subcollection else whole
-    )
 
 
 def _topic(pin: Pin) -> tuple[object, ...]:

@@ -24,13 +24,25 @@ def kernel(function: Function) -> Function:
     A first run waits for the compiler. Sorting, searching and sums along an axis each add a second
     or more to that wait, so they are done outside a kernel, or as plain loops.
     """
+    return _cached(function, _OPTIONS)
+
+
+def filler(function: Function) -> Function:
+    """A kernel that makes and returns no array, but fills those that it is given.
+
+    It needs no counts of references, so it compiles sooner and its slices cost nothing.
+    """
+    return _cached(function, _OPTIONS | {"_nrt": False})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
     try:
-        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # Neither folder is writable.
-        return cast(Function, njit(**_OPTIONS)(function))
+        return cast(Function, njit(**options)(function))
 
 
 def inner(function: Function) -> Function:
-    """A part of kernels, which compiles sooner because Python can never call it."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    """A part of kernels, which makes no array. Python can never call it."""
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
     return cast(Function, njit(**options)(function))

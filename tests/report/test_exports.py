@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ceda_core.report.exports import csv_bytes, csv_text
+from ceda_core.exports import csv_bytes, csv_text
 
 
 def rows(table):

@@ -6,10 +6,10 @@ import pytest
 import ceda_core as ceda
 from ceda_core.cli import main
 from ceda_core.cohort import check_recipe
+from ceda_core.cohort.split import chosen
 from ceda_core.demos import DEMOS
+from ceda_core.exports import csv_text
 from ceda_core.recipe import ColumnChoice, Origin, RowFilter, SavedRecipe, Search, parse_recipe
-from ceda_core.report.compose import chosen
-from ceda_core.report.exports import csv_text
 from ceda_core.report.reproduce import script
 from tests.report.wards import AWKWARD, RECIPES, ward
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, chisquare
 from scipy.stats import entropy as scipy_entropy
 
-from ceda_core.stats.counting import entropy
+from ceda_core.stats.counting import entropy, kernels
 from ceda_core.stats.counting.bitsets import deal
 from ceda_core.stats.counting.kernels import TILE_WORDS
 from ceda_core.stats.counting.sample import CategorySample, WeightSample
-from ceda_core.stats.counting.tables import all_sets
+from ceda_core.stats.counting.tables import PatientBits, PatientCounter, all_sets
 from ceda_core.stats.inference import shuffles
 
 
@@ -151,3 +151,22 @@ def test_a_deal_is_a_fair_shuffle():
     pairs = np.bincount(few[:, 0] * n + few[:, 1], minlength=n * n).reshape(n, n)
     assert chisquare(pairs[np.triu_indices(n, 1)]).pvalue > 0.01
     assert chisquare(np.bincount(many.ravel(), minlength=n)).pvalue > 0.01
+
+
+@pytest.mark.parametrize("sizes", [(0, 64, 1), (700, 0, 128, 3000), (40_000, 9)])
+@pytest.mark.parametrize("cost", [-1, 10**9])
+def test_triples_are_the_same_whether_or_not_patients_are_squeezed_out(sizes, cost, monkeypatch):
+    monkeypatch.setattr(kernels, "SQUEEZE_COST", cost)
+    rng, levels = np.random.default_rng(4), np.array([3, 2, 1, 2, 7, 200, 2, 130, 4])
+    shares = (rng.dirichlet(np.full(size, 0.4)) for size in levels)
+    codes = np.stack([rng.choice(len(p), sum(sizes), p=p) for p in shares]).astype(np.uint8)
+    codes[1], codes[3] = 0, np.sort(codes[3])
+    column = np.repeat(np.arange(len(sizes)), sizes)
+    counter = PatientCounter(PatientBits(codes, levels), np.arange(len(column)), np.array(sizes))
+    every = all_sets(len(levels), 3)
+    for sets in (every, rng.permutation(every)[:20]):
+        tables = counter.tables(sets)
+        for index, members in enumerate(sets):
+            shape = (*levels[members], len(sizes))
+            cells = np.ravel_multi_index((*codes[members], column), shape)
+            assert (tables[index].ravel() == np.bincount(cells, minlength=np.prod(shape))).all()

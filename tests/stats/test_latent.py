@@ -13,7 +13,7 @@ from ceda_core.stats.latent.grouping import (
     generalized_estimate,
     group_columns,
 )
-from ceda_core.stats.latent.kernels import best_mixtures
+from ceda_core.stats.latent.kernels import UNSETTLED, settle_leaders, unsettled
 
 # Nine patients, of whom the first five are the event class.
 A, B, C = EXAMPLE = np.array(
@@ -67,6 +67,12 @@ def tried_mixtures(u, v, wu, wv, events, guarded):
     return next(row for row in tried if row[1] >= widest - 1e-9)
 
 
+def kept_mixture(columns, weights, events, guarded):
+    found = unsettled(1)
+    settle_leaders(np.array(columns), np.array(weights), np.array([[0, 1]]), events, guarded, found)
+    return found[0]
+
+
 def awkward(rng, size, events):
     """A column with ties, heavy tails, near-ties or none of these, and some signal or none."""
     x = rng.normal(size=size) + rng.choice([0, 0.5, 3]) * (np.arange(size) < events)
@@ -114,12 +120,32 @@ def test_the_kept_mixture_is_the_best_of_all_88(seed, events, others, guarded):
     cuts = [best_cut(x, events, guarded) for x in raw]
     columns = np.array([cut.normalise(x) for cut, x in zip(cuts, raw, strict=True)])
     weights = np.array([cut.weight for cut in cuts])
-    found = best_mixtures(columns[0], weights[0], columns, weights, np.array([1]), events, guarded)
+    found = kept_mixture(columns, weights, events, guarded)
     wanted = tried_mixtures(*columns, *weights, events, guarded)
     if wanted[0] >= weights.max() - 1e-12:
-        assert found[0] == pytest.approx(wanted, abs=1e-9)
+        assert found == pytest.approx(wanted, abs=1e-9)
     else:
-        assert found[0, 0] == -1
+        assert found[0] == -1
+
+
+@given(seeds, st.integers(2, 120), st.integers(2, 120), st.booleans())
+def test_a_pair_is_left_unsettled_only_if_it_cannot_lead(seed, events, others, guarded):
+    rng = np.random.default_rng(seed)
+    raw = [awkward(rng, events + others, events) for _ in range(8)]
+    cuts = [best_cut(x, events, guarded) for x in raw]
+    columns = np.array([cut.normalise(x) for cut, x in zip(cuts, raw, strict=True)])
+    weights = np.array([cut.weight for cut in cuts])
+    pairs = np.array([*combinations(range(len(raw)), 2)])
+    alone = np.array([kept_mixture(columns[p], weights[p], events, guarded) for p in pairs])
+    found = unsettled(len(pairs))
+    while len(pairs):
+        settle_leaders(columns, weights, pairs, events, guarded, found)
+        waiting = found[:, 2] == UNSETTLED
+        assert (found[~waiting] == alone[~waiting]).all()
+        assert (alone[waiting, 0] <= found[waiting, 0]).all()
+        assert (found[waiting, 0] < alone[:, 0].max()).all()
+        left = ~np.isin(pairs, pairs[found[:, 0].argmax()]).any(axis=1)
+        pairs, found, alone = pairs[left], found[left], alone[left]
 
 
 @pytest.mark.parametrize(
@@ -155,10 +181,8 @@ def test_the_grouping_of_the_worked_example(
     assert (join.margin, chain.threshold) == pytest.approx((margin, threshold), abs=1e-6)
     y, u = first.evaluate(EXAMPLE), second.evaluate(EXAMPLE)
     assert u == pytest.approx((C - 5) / 7)
-    offer = best_mixtures(
-        y, 1.0, u[None], np.array([second.chain.weight]), np.array([0]), 5, guarded
-    )
-    assert offer[0, :2] == pytest.approx((1, refused), abs=1e-6)
+    offer = kept_mixture([y, u], [1.0, second.chain.weight], 5, guarded)
+    assert offer[:2] == pytest.approx((1, refused), abs=1e-6)
 
 
 def test_the_values_of_the_worked_example():

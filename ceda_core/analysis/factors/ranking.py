@@ -245,11 +245,11 @@ def _raw_figures(evidence: Evidence, sets: list[Indices]) -> list[Columns]:
     for members in sets:
         order = members.shape[1]
         ce = evidence.conditional_entropies(members)
-        best, added = np.full(len(members), np.inf), members[:, 0]
+        best, added = np.full(len(members), np.inf), members[:, 0].copy()
         for position in reversed(range(order)):
             without = subset_ce[tuple(members[:, k] for k in range(order) if k != position)]
-            added = np.where(without < best, members[:, position], added)
-            best = np.minimum(without, best)
+            np.copyto(added, members[:, position], where=without < best)
+            np.minimum(without, best, out=best)
         drop, sce = evidence.entropy - ce, np.maximum(best - ce, 0)
         own: Floats = figures[0]["ce_drop"][added] if figures else np.full(len(ce), np.nan)
         figures.append(
@@ -270,18 +270,27 @@ def _raw_figures(evidence: Evidence, sets: list[Indices]) -> list[Columns]:
 
 
 def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.DataFrame:
-    columns = {key: np.concatenate([part[key] for part in figures]) for key in figures[0]}
-    size, names = len(columns["ce"]), np.array(cohort.names, object)
+    """This empties `figures`, so that a wide search's table can take over their memory."""
+    merit = np.concatenate([part.get("adjusted_drop", part["ce_drop"]) for part in figures])
+    size, names = len(merit), np.array(cohort.names, object)
     # Sets that tie but for rounding error keep their order, so that the smaller comes first.
     # Folding that order into whole-number keys is several times quicker than a stable sort.
-    merit = np.rint(1e10 * columns.get("adjusted_drop", columns["ce_drop"])).astype(np.int64)
-    best_first = np.sort(np.arange(size) - merit * size) % size
-    table: dict[str, object] = {key: values[best_first] for key, values in columns.items()}
-    tuples = [np.fromiter(zip(*names[s.T].tolist(), strict=True), object, len(s)) for s in sets]
+    best_first = np.arange(size) - np.rint(1e10 * merit).astype(np.int64) * size
+    best_first.sort()
+    best_first %= size
+    columns = {
+        key: np.concatenate([part.pop(key) for part in figures]).take(best_first)
+        for key in list(figures[0])
+    }
+    features = _named_sets(names, sets, best_first)
+    table: dict[str, object] = {
+        "features": pd.Series(features, dtype=object, copy=False),
+        **columns,
+    }
 
     def named(key: str, categories: tuple[str, ...]) -> object:
-        codes = columns[key][best_first] if key in columns else np.full(size, -1)
-        return pd.Categorical.from_codes(codes, pd.Index(categories))
+        codes = columns[key] if key in columns else np.full(size, -1, np.int8)
+        return pd.Categorical.from_codes(codes, pd.Index(categories), validate=False)
 
     for key in ("adjusted_drop", "p_value", "q_value"):
         table[key] = table.pop(key) if key in table else np.full(size, np.nan)
@@ -292,4 +301,21 @@ def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.Da
     if "role" in columns:
         columns["reason"] = reason[columns["role"] * len(names) + columns["weakest"]]
     table["reason"] = named("reason", tuple(distinct))
-    return pd.DataFrame({"features": np.concatenate(tuples)[best_first], **table}, copy=False)
+    return pd.DataFrame(table, copy=False)
+
+
+def _named_sets(names: NDArray, sets: list[Indices], chosen: Indices) -> NDArray:
+    """A tuple of names for each of `chosen`, which numbers the sets through all the orders.
+
+    Tuples are made in that order and a few at a time, which keeps the work in the cache.
+    """
+    named, start = np.empty(len(chosen), object), 0
+    ends = np.fromiter(zip(names), object, len(names))
+    for members in sets:
+        own = np.flatnonzero((chosen >= start) & (chosen < start + len(members)))
+        heads = np.add.outer(ends, ends) if members.shape[1] == 3 else ends
+        for rows in np.array_split(own, len(own) // 4096 + 1):
+            *head, end = members.take(chosen[rows] - start, axis=0).T
+            named[rows] = heads[tuple(head)] + ends[end] if head else ends[end]
+        start += len(members)
+    return named

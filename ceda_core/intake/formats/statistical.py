@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
 import pandas as pd
-import pyreadstat
 
 from ceda_core.errors import CedaError, UnclearError
 from ceda_core.intake.formats.detection import Format
@@ -19,11 +17,11 @@ from ceda_core.intake.size import check_bytes, check_shape
 from ceda_core.settings import settings
 from ceda_core.text import number_text
 
-_READERS: dict[Format, Callable[..., Any]] = {
-    Format.SPSS: pyreadstat.read_sav,
-    Format.STATA: pyreadstat.read_dta,
-    Format.SAS: pyreadstat.read_sas7bdat,
-    Format.SAS_TRANSPORT: pyreadstat.read_xport,
+_READERS = {
+    Format.SPSS: "read_sav",
+    Format.STATA: "read_dta",
+    Format.SAS: "read_sas7bdat",
+    Format.SAS_TRANSPORT: "read_xport",
 }
 # With more unlabelled values than this, a column is a measurement and not a set of codes.
 _MOST_CODES = 12
@@ -115,8 +113,10 @@ def _declared(name: str, ranges: list[dict[str, Any]]) -> str:
 
 
 def _call(package: Format, data: bytes, **options: Any) -> tuple[pd.DataFrame, Any]:
+    import pyreadstat  # Slow to load.
+
     try:
-        return _READERS[package](BytesIO(data), **options)
+        return getattr(pyreadstat, _READERS[package])(BytesIO(data), **options)
     except MemoryError:
         raise
     # Damage surfaces as errors of many types, not only as the library's own.

@@ -6,10 +6,8 @@ reader who knows which combinations of levels nobody has.
 """
 
 from hashlib import sha256
-from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 from scipy.linalg.blas import dtpsv
 
@@ -20,7 +18,6 @@ from ceda_core.stats.counting.kernels import popcount
 _NOTHING = 1e-4
 """Rounding error, in patients."""
 _ROUNDS = 12
-_trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Span:
@@ -117,7 +114,7 @@ def _shared(sets: NDArray, occupied: NDArray) -> NDArray:
     for at in range(len(sets)):
         both, total = occupied[at] & occupied[last], 0
         while both:
-            start = width * np.int64(_trailing_zeros(both))
+            start = width * popcount(~both & (both - np.uint64(1)))
             own, other = sets[last, start : start + width], sets[at, start : start + width]
             for w in range(len(own)):
                 total += popcount(own[w] & other[w])
@@ -137,7 +134,7 @@ def _combined(sets: NDArray, coefficients: NDArray) -> NDArray:
                 whole[w] += step
                 word, step = ~word, -step
             while word:
-                sums[64 * w + np.int64(_trailing_zeros(word))] += step
+                sums[64 * w + popcount(~word & (word - np.uint64(1)))] += step
                 word &= word - np.uint64(1)
     for patient in range(len(sums)):
         sums[patient] += whole[patient // 64]

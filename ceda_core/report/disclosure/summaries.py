@@ -19,11 +19,11 @@ from ceda_core.analysis.perspectives.effects import Effects
 from ceda_core.analysis.survival.curves import survival_curves
 from ceda_core.cohort.model import Cohort
 from ceda_core.errors import CedaError
+from ceda_core.exports import readable
 from ceda_core.report.disclosure.curves import coarse_curves
 from ceda_core.report.disclosure.ledger import DUST, Ledger, Mask, hidden_cells, small, stand_ins
 from ceda_core.report.disclosure.release import MOST_GROUPS, Release, admissible, together
 from ceda_core.report.disclosure.treatment import LABELS, hidden_effects
-from ceda_core.report.exports import readable
 
 HIDDEN = "hidden"
 _GROUP_LABELS = ("features", "levels", "conditions", "order", "direction")

@@ -1,20 +1,16 @@
-"""The loops that lay patients out for `count_kernels`: a bitset of patients for every level.
+"""The loops that lay patients out for `kernels`: a bitset of patients for every level.
 
 Levels are numbered through all the features, and `first` gives each feature's first number. Large
 arrays are made outside the kernels: numpy asks for large pages of memory, and numba does not.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import inner, kernel
+from ceda_core.stats.compiled import filler, inner
+from ceda_core.stats.counting.kernels import popcount
 
 Words = NDArray[np.uint64]
-
-_trailing_zeros: Any = numbers.trailing_zeros
 
 
 def level_marks(codes: NDArray, first: NDArray) -> NDArray:
@@ -24,7 +20,7 @@ def level_marks(codes: NDArray, first: NDArray) -> NDArray:
     return marks
 
 
-@kernel
+@filler
 def _mark(codes: NDArray, first: NDArray, marks: NDArray) -> None:
     for feature in range(len(codes)):
         for row in range(first[feature] // 64, (first[feature + 1] + 63) // 64):
@@ -63,7 +59,7 @@ def pack(
     _pack(marks, rows, begins, ends, in_order, np.empty((64, 32), np.uint64), bits)
 
 
-@kernel
+@filler
 def _pack(
     marks: NDArray,
     rows: NDArray,
@@ -77,35 +73,34 @@ def _pack(
     for row in range(len(marks)):
         own = marks[row]
         for start in in_order:
-            width = min(32, words - start)
-            squares[:] = 0
+            width = words - start if words - start < 32 else 32
             for w in range(width):
-                patients = rows[begins[start + w] : ends[start + w]]
-                for i in range(len(patients)):
-                    squares[i, w] = own[np.uint64(patients[i])]
+                begin, end = begins[start + w], ends[start + w]
+                for i in range(64):
+                    inside = begin + i < end
+                    squares[i, w] = own[rows[np.uint64(begin + i)]] if inside else np.uint64(0)
             _transpose(squares)
-            for level in range(min(64, size - 64 * row)):
-                source, target = squares[level], bits[64 * row + level, start:]
+            for level in range(64 * row, 64 * row + 64 if 64 * row + 64 < size else size):
                 for w in range(width):
-                    target[w] = source[w]
+                    bits[level, np.uint64(start + w)] = squares[level & 63, w]
 
 
 def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDArray:
     """All `n` rows, then for each of `sizes`, that many in each shuffle, without repeats."""
     rows = np.empty(n + sizes.sum() * shuffles, np.uint32)
     rows[:n] = np.arange(n, dtype=np.uint32)
-    _draw(rows, n, sizes, shuffles, rng)
+    _draw(rows, n, sizes, rng, np.zeros((2, shuffles, (n + 63) // 64), np.uint64))
     return rows
 
 
-@kernel
-def _draw(rows: NDArray, n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> None:
+@filler
+def _draw(rows: NDArray, n: int, sizes: NDArray, rng: np.random.Generator, room: NDArray) -> None:
     """Rows are drawn into a bitset, which stays in the cache and gives them back in order."""
-    one = np.uint64(1)
+    one, shuffles = np.uint64(1), room.shape[1]
     for shuffle in range(shuffles):
-        dealt, start = np.zeros((n + 63) // 64, np.uint64), n
+        dealt, before, start = room[0, shuffle], room[1, shuffle], n
         for size in sizes:
-            before, left = dealt.copy(), size
+            left = size
             while left:
                 row = np.uint64(np.int64(rng.random() * n))
                 w, bit = row >> np.uint64(6), one << (row & np.uint64(63))
@@ -113,9 +108,9 @@ def _draw(rows: NDArray, n: int, sizes: NDArray, shuffles: int, rng: np.random.G
                 dealt[w] |= bit
             at = start + shuffle * size
             for word in range(len(dealt)):
-                fresh = dealt[word] ^ before[word]
+                fresh, before[word] = dealt[word] ^ before[word], dealt[word]
                 while fresh:
-                    rows[at] = 64 * word + np.int64(_trailing_zeros(fresh))
+                    rows[at] = 64 * word + popcount(~fresh & (fresh - one))
                     fresh &= fresh - one
                     at += 1
             start += shuffles * size

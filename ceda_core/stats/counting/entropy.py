@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ceda_core.stats.compiled import inner, kernel
+from ceda_core.stats.compiled import filler, inner, kernel
 
 Floats = NDArray[np.float64]
 
@@ -35,7 +35,8 @@ def against_rest(counts: NDArray, whole: NDArray) -> Floats:
 def xlogx_table(n: int) -> Floats:
     """x·log x for 0 to n, which the kernels look up for whole counts."""
     whole = np.arange(n + 1.0)
-    return whole * np.log(np.maximum(whole, 1))
+    whole[1:] *= np.log(whole[1:])
+    return whole
 
 
 @inner
@@ -45,10 +46,14 @@ def _xlogx(count: float, lookup: Floats) -> float:
     return lookup[np.uint64(count)]
 
 
-@kernel
 def table_spreads(counts: NDArray, offsets: NDArray, lookup: Floats) -> Floats:
     """n times the conditional entropy of each stacked table."""
-    out = np.empty(len(offsets) - 1)
+    _table_spreads(counts, offsets, lookup, out := np.empty(len(offsets) - 1))
+    return out
+
+
+@filler
+def _table_spreads(counts: NDArray, offsets: NDArray, lookup: Floats, out: Floats) -> None:
     for s in range(len(out)):
         total = 0.0
         for cell in range(np.uint64(offsets[s]), np.uint64(offsets[s + 1])):
@@ -58,33 +63,39 @@ def table_spreads(counts: NDArray, offsets: NDArray, lookup: Floats) -> Floats:
                 parts += _xlogx(counts[cell, k], lookup)
             total += _xlogx(size, lookup) - parts
         out[s] = total
-    return out
 
 
 # The next two kernels read tables of many shuffles side by side. Column 0 is the cell's size. Then
 # each response category but one has a column for every shuffle; the last is what they leave over.
 
 
-@kernel
 def shuffled_spreads(counts: NDArray, offsets: NDArray, shuffles: int, lookup: Floats) -> Floats:
     """n times the conditional entropy of each table (rows) in each shuffle (columns)."""
     out = np.zeros((len(offsets) - 1, shuffles))
-    rest = np.empty(shuffles, counts.dtype)
+    _shuffled_spreads(counts, offsets, lookup, np.empty(shuffles, counts.dtype), out)
+    return out
+
+
+@filler
+def _shuffled_spreads(
+    counts: NDArray, offsets: NDArray, lookup: Floats, rest: NDArray, out: Floats
+) -> None:
+    shuffles = len(rest)
     for s in range(len(out)):
         for cell in range(offsets[s], offsets[s + 1]):
             size = counts[cell, 0]
             if size == 0:
                 continue
-            rest[:] = size
+            for b in range(shuffles):
+                rest[b] = size
             for start in range(1, counts.shape[1], shuffles):
-                category = counts[cell, start : start + shuffles]
                 for b in range(shuffles):
-                    rest[b] -= category[b]
-                    out[s, b] -= _xlogx(category[b], lookup)
+                    count = counts[cell, np.uint64(start + b)]
+                    rest[b] -= count
+                    out[s, b] -= _xlogx(count, lookup)
             whole = _xlogx(size, lookup)
             for b in range(shuffles):
                 out[s, b] += whole - _xlogx(rest[b], lookup)
-    return out
 
 
 @kernel

@@ -41,8 +41,10 @@ def all_sets(features: int, order: int) -> Indices:
     for _ in range(order - 1):
         last = sets[:, -1]
         later = features - 1 - last
-        added = np.arange(later.sum()) + np.repeat(last + 1 - np.cumsum(later) + later, later)
-        sets = np.column_stack([np.repeat(sets, later, axis=0), added])
+        sets = np.repeat(
+            np.column_stack([sets, last + 1 - np.cumsum(later) + later]), later, axis=0
+        )
+        sets[:, -1] += np.arange(len(sets))
     return sets
 
 
@@ -117,20 +119,24 @@ class PatientBits:
         self.marks = bitsets.level_marks(codes, self.first)
 
 
+def _words_for(sizes: NDArray) -> Indices:
+    """The vector loop takes 4 words a turn; empty words cost less than a scalar remainder."""
+    words = (sizes + np.int64(63)) // 64
+    return np.where(words > 6, (words + 3) // 4 * 4, words)
+
+
 class PatientCounter(Counter):
     """Counts patients: column m holds the next `sizes[m]` of `rows`."""
 
     def __init__(self, patients: PatientBits, rows: NDArray, sizes: Indices) -> None:
         self.levels, self.columns, self._first = patients.levels, len(sizes), patients.first
         self._codes, self._rows = patients.codes, rows.astype(np.uint32, copy=False)
-        words = (sizes + 63) // 64
-        # The vector loop takes 16 words a turn; empty words cost less than a scalar remainder.
-        words = np.where(words > 32, (words + 15) // 16 * 16, words)
-        starts, word_starts = starts_of(sizes), starts_of(words)
-        bits = np.empty((self._first[-1], word_starts[-1]), np.uint64)
-        bitsets.pack(patients.marks, self._rows, starts, word_starts, bits)
-        self._singles = kernels.count_singles(bits, word_starts)
-        self._segments = starts, bits, word_starts
+        self._starts, self._word_starts = starts_of(sizes), starts_of(_words_for(sizes))
+        self._bits = np.empty((self._first[-1], self._word_starts[-1]), np.uint64)
+        bitsets.pack(patients.marks, self._rows, self._starts, self._word_starts, self._bits)
+        self._everyone = np.full(self._word_starts[-1], ~np.uint64(0))
+        self._singles = np.empty((self._first[-1], self.columns), np.int32)
+        kernels.count_singles(self._bits, self._word_starts, self._singles)
 
     @cached_property
     def _taken(self) -> NDArray[np.uint8]:
@@ -143,18 +149,55 @@ class PatientCounter(Counter):
         tables = self.tables(sets)
         offset = np.zeros((len(self.levels),) * 2, np.int64)
         offset[sets[:, 0], sets[:, 1]] = tables.offsets[:-1]
-        return tables.counts, offset
+        return tables.counts.ravel(), offset
+
+    @cached_property
+    def _level_starts(self) -> Indices:
+        """For each level, the `word_starts` of its patients alone."""
+        return np.pad(np.cumsum(_words_for(self._singles), axis=1), ((0, 0), (1, 0)))
 
     def _count(self, sets: Indices, offsets: Indices) -> NDArray:
         if sets.shape[1] == 1:
             shift = np.repeat(self._first[sets[:, 0]] - offsets[:-1], np.diff(offsets))
             return self._singles[np.arange(offsets[-1]) + shift]
-        large = cell_counts(self.levels - 1, sets).max(initial=0) > kernels.MOST_BITSET_CELLS
-        taken = self._taken if large else np.empty((0, 0), np.uint8)
-        layout = sets, offsets, self.levels, self._first, taken, *self._segments
+        counted = cell_counts(self.levels - 1, sets)
+        large, shape = counted > kernels.MOST_BITSET_CELLS, (offsets[-1], self.columns)
+        if large.any():
+            tables, cell = np.zeros(shape, np.int32), np.empty(len(self._rows), np.uint32)
+            some = sets[large], offsets[:-1][large], self.levels
+            kernels.count_patients(*some, self._taken, self._starts, cell, tables)
+            sets, offsets, counted = sets[~large], offsets[:-1][~large], counted[~large]
+        else:
+            tables = np.empty(shape, np.int32)
         if sets.shape[1] == 2:
-            return kernels.count_pairs(*layout, self._singles)
-        return kernels.count_triples(*layout, *self._pairs)
+            layout = self._first, self._bits, self._word_starts, self._everyone
+            kernels.count_pairs(sets, offsets, self.levels, *layout, 0, tables.ravel())
+            margins = self._singles.ravel(), self._first[None]
+        else:
+            self._count_triples(sets, offsets, counted, tables.ravel())
+            margins = self._pairs
+        kernels.fill_last_levels(sets, offsets, self.levels, self.columns, *margins, tables.ravel())
+        return tables
+
+    def _count_triples(
+        self, sets: Indices, offsets: Indices, counted: Indices, out: NDArray
+    ) -> None:
+        """Where a level has many pairs to count, the other patients are first squeezed out."""
+        starts = np.flatnonzero(np.diff(sets[:, 0], prepend=-1))
+        runs = pairwise([*starts.tolist(), len(sets)])
+        cells = np.add.reduceat(counted, starts).tolist()
+        lowest = self._first[np.minimum.reduceat(sets[:, 1], starts)]
+        rows = np.delete(np.arange(self._first[-1]), self._first[1:] - 1)
+        for (start, end), total, low in zip(runs, cells, rows.searchsorted(lowest), strict=True):
+            a, run = sets[start, 0], (sets[start:end], offsets[start:end], self.levels, self._first)
+            own, words = range(self._first[a], self._first[a + 1] - 1), len(self._everyone)
+            cost = kernels.SQUEEZE_COST * words * (len(rows) - low + 8)
+            for layer, level in enumerate(own):
+                layout = self._bits, self._word_starts, self._bits[level]
+                fewer = self._level_starts[level]
+                if (words - fewer[-1]) * total > cost * len(own):
+                    layout = kernels.squeezed(*layout, rows[low:], fewer), fewer, self._everyone
+                kernels.count_pairs(*run, *layout, layer, out)
 
 
 class WeightCounter(Counter):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import inner, kernel
+from ceda_core.stats.compiled import filler, inner, kernel
 from ceda_core.stats.counting.bitsets import Words, set_sizes
 from ceda_core.stats.counting.kernels import popcount
 
@@ -21,7 +21,6 @@ def _add(target: NDArray, to: int, source: NDArray, at: int, width: int) -> None
         target[start + v] += source[other + v]
 
 
-@kernel
 def sum_weights(
     sets: NDArray, offsets: NDArray, levels: NDArray, codes: NDArray, weights: NDArray
 ) -> NDArray:
@@ -30,12 +29,28 @@ def sum_weights(
     A visit to every patient is the main cost. So neighbouring sets that differ only in their last
     feature share one: it fills the joint table of them all, whose margins are their tables.
     """
-    (n, width), last = weights.shape, sets.shape[1] - 1
-    room = min(n // PATIENTS_A_CELL, JOINT_VALUES // width)
+    n, width = weights.shape
     # The joint table follows the others, and is all zeros between visits.
-    joint, first = offsets[-1], np.int64(0)
-    tables, cell = np.zeros((joint + room, width)), np.empty(n, np.uint32)
-    out, rows = tables.reshape(-1), weights.reshape(-1)
+    tables = np.zeros((offsets[-1] + min(n // PATIENTS_A_CELL, JOINT_VALUES // width), width))
+    _sum(
+        sets, offsets, levels, codes, weights.ravel(), width, np.empty(n, np.uint32), tables.ravel()
+    )
+    return tables[: offsets[-1]]
+
+
+@filler
+def _sum(
+    sets: NDArray,
+    offsets: NDArray,
+    levels: NDArray,
+    codes: NDArray,
+    rows: NDArray,
+    width: int,
+    cell: NDArray,
+    out: NDArray,
+) -> None:
+    n, last, joint, first = len(cell), sets.shape[1] - 1, offsets[-1], np.int64(0)
+    room = len(out) // width - joint
     while first < len(sets):
         own = cells = offsets[first + 1] - offsets[first]
         end = first + 1
@@ -75,7 +90,6 @@ def sum_weights(
             for v in range(joint * width, len(out)):
                 out[v] = 0
         first = end
-    return tables[:joint]
 
 
 def sums_in(sets: Words, weights: NDArray, sampled: int = 1) -> tuple[NDArray, list[NDArray]]:

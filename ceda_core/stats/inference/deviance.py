@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from ceda_core.stats.compiled import inner, kernel
+from ceda_core.stats.compiled import filler, inner
 from ceda_core.stats.counting.entropy import Floats
 
 
@@ -45,71 +45,67 @@ def _mean_deviance(trials: float, share: float, population: float, lookup: Float
     return 2 * (total / mass - expected * np.log(expected))
 
 
-@inner
-def _add_counts(table: Floats, sizes: Floats, totals: Floats, lookup: Floats, out: Floats) -> None:
-    """Add the G, mean and degrees of freedom of one stratum's levels × categories table."""
-    n, rows, columns = 0.0, 0, 0
-    for i in range(len(sizes)):
-        n, rows = n + sizes[i], rows + (sizes[i] != 0)
-    for k in range(len(totals)):
-        columns += totals[k] != 0
-    if rows < 2 or columns < 2:
-        return
-    out[2] += (rows - 1) * (columns - 1)
-    for i in range(len(sizes)):
-        for k in range(len(totals)):
-            if sizes[i] and totals[k]:
-                if table[i, k]:
-                    out[0] += 2 * table[i, k] * np.log(table[i, k] * n / (sizes[i] * totals[k]))
-                out[1] += _mean_deviance(sizes[i], totals[k] / n, n, lookup)
+# The next two kernels add up each table's G, its mean and its degrees of freedom. A row of `layout`
+# has a table's first row, its end, the member's number of levels, and the step between those.
 
 
-@inner
-def _add_hazards(table: Floats, totals: Floats, lookup: Floats, out: Floats) -> None:
-    """The same for observed events (first half of the columns) and expected ones (second)."""
-    periods = table.shape[1] // 2
-    for k in range(periods):
-        events, exposure, rows = np.rint(totals[k]), totals[periods + k], 0
-        for i in range(len(table)):
-            rows += table[i, periods + k] > 1e-9 * exposure
-        if rows < 2 or not events:
-            continue
-        out[2] += rows - 1
-        for i in range(len(table)):
-            seen, share = table[i, k], table[i, periods + k] / exposure
-            if share > 1e-9:
-                if seen > 0.5:
-                    out[0] += 2 * seen * np.log(seen / (events * share))
-                out[1] += _mean_deviance(events, share, np.float64(0), lookup)
-
-
-@kernel
-def _moments(
-    counts: Floats,
-    sizes: Floats,
-    offsets: NDArray,
-    levels: NDArray,
-    strides: NDArray,
-    hazards: bool,
-    lookup: Floats,
-    totals: Floats,
-    out: Floats,
+@filler
+def _count_moments(
+    table: Floats, sizes: Floats, layout: NDArray, lookup: Floats, totals: Floats, out: Floats
 ) -> None:
     for s in range(len(out)):
-        span, stride = levels[s] * strides[s], strides[s]
-        for block in range(offsets[s], offsets[s + 1], span):
-            for start in range(block, block + stride):
-                stratum = counts[start : start + span : stride]
+        levels, step = layout[s, 2], layout[s, 3]
+        for stratum in range((layout[s, 1] - layout[s, 0]) // levels):
+            start = layout[s, 0] + stratum // step * step * levels + stratum % step
+            own, n, rows, columns = range(start, start + levels * step, step), 0.0, 0, 0
+            for i in own:
+                n, rows = n + sizes[i], rows + (sizes[i] != 0)
+            for k in range(len(totals)):
+                totals[k] = total = _total(table, own, k)
+                columns += total != 0
+            if rows < 2 or columns < 2:
+                continue
+            out[s, 2] += (rows - 1) * (columns - 1)
+            for i in own:
                 for k in range(len(totals)):
-                    totals[k] = 0
-                    for i in range(len(stratum)):
-                        totals[k] += stratum[i, k]
-                if hazards:
-                    _add_hazards(stratum, totals, lookup, out[s])
-                else:
-                    _add_counts(
-                        stratum, sizes[start : start + span : stride], totals, lookup, out[s]
-                    )
+                    seen, size, total = table[i, k], sizes[i], totals[k]
+                    if size and total:
+                        if seen:
+                            out[s, 0] += 2 * seen * np.log(seen * n / (size * total))
+                        out[s, 1] += _mean_deviance(size, total / n, n, lookup)
+
+
+@filler
+def _hazard_moments(table: Floats, layout: NDArray, lookup: Floats, out: Floats) -> None:
+    """The first half of the columns has observed events, and the second expected ones."""
+    periods = table.shape[1] // 2
+    for s in range(len(out)):
+        levels, step = layout[s, 2], layout[s, 3]
+        for stratum in range((layout[s, 1] - layout[s, 0]) // levels):
+            start = layout[s, 0] + stratum // step * step * levels + stratum % step
+            own = range(start, start + levels * step, step)
+            for k in range(periods):
+                events, exposure = np.rint(_total(table, own, k)), _total(table, own, periods + k)
+                rows = 0
+                for i in own:
+                    rows += table[i, periods + k] > 1e-9 * exposure
+                if rows < 2 or not events:
+                    continue
+                out[s, 2] += rows - 1
+                for i in own:
+                    seen, share = table[i, k], table[i, periods + k] / exposure
+                    if share > 1e-9:
+                        if seen > 0.5:
+                            out[s, 0] += 2 * seen * np.log(seen / (events * share))
+                        out[s, 1] += _mean_deviance(events, share, np.float64(0), lookup)
+
+
+@inner
+def _total(table: Floats, rows: range, column: int) -> float:
+    total = 0.0
+    for i in rows:
+        total += table[i, column]
+    return total
 
 
 def gain_test(
@@ -120,8 +116,12 @@ def gain_test(
     `shapes` has each set's numbers of levels. With `hazards`, the columns are log-rank scores.
     """
     cells, out = counts.astype(np.float64), np.zeros((len(shapes), 3))
-    layout = offsets, shapes[:, member].copy(), shapes[:, member + 1 :].prod(axis=1)
-    _moments(cells, cells.sum(axis=1), *layout, hazards, lookup, np.empty(cells.shape[1]), out)
+    step = shapes[:, member + 1 :].prod(axis=1)
+    layout = np.column_stack([offsets[:-1], offsets[1:], shapes[:, member], step])
+    if hazards:
+        _hazard_moments(cells, layout, lookup, out)
+    else:
+        _count_moments(cells, cells.sum(axis=1), layout, lookup, np.empty(cells.shape[1]), out)
     g, mean, df = out.T
     df = np.maximum(df, 1)
     # The tail is a chi-square moved to the exact mean; it is stretched to fit, but never shrunk.

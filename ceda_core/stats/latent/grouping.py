@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core import work
 from ceda_core.stats.latent import kernels
 from ceda_core.stats.latent.chain import Chain, Cut, Floats, Join, Sign, coefficients, mixture
 from ceda_core.stats.latent.kernels import SAME_MARGIN, SAME_WEIGHT
 
 GUARDED_SIZE = 3
 """The most inputs of one formula in the guarded profile."""
+_CUT_FIELDS = tuple(Cut.model_fields)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Group:
 def best_cut(values: Floats, events: int, guarded: bool) -> Cut | None:
     """The best cut of a column, or None if it is constant."""
     found = kernels.column_cut(np.ascontiguousarray(values, float), events, guarded)
-    return None if found[4] < 0 else Cut(**dict(zip(Cut.model_fields, found, strict=True)))
+    return None if found[4] < 0 else Cut(**dict(zip(_CUT_FIELDS, found, strict=True)))
 
 
 def contributions(codes: NDArray[np.integer], levels: int, events: int) -> Floats:
@@ -76,43 +76,36 @@ def _level(weight: float) -> float:
     return round(weight, 12)
 
 
-def _leader(found: Floats) -> int | None:
-    """The first admissible row with the greatest weight, and then the greatest margin."""
-    weights, margins = found[:, 0], found[:, 1]
-    if weights.max(initial=-1) < 0:
-        return None
-    heaviest = weights >= weights.max() - SAME_WEIGHT
-    return int(np.argmax(heaviest & (margins >= margins[heaviest].max() - SAME_MARGIN)))
-
-
 class _Search:
     """One run of the grouping over columns that all vary."""
 
     def __init__(self, columns: Floats, cuts: list[Cut], events: int, guarded: bool) -> None:
         self.cuts, self.events, self.guarded = cuts, events, guarded
-        self.columns = np.array([cut.normalise(x) for cut, x in zip(cuts, columns, strict=True)])
-        self.weights = np.array([cut.weight for cut in cuts])
+        normalised = [cut.normalise(x) for cut, x in zip(cuts, columns, strict=True)]
+        # One more row holds the formula that is growing.
+        self.columns = np.array([*normalised, normalised[0]])
+        self.weights = np.array([*(cut.weight for cut in cuts), 0])
         self.free = np.ones(len(cuts), bool)
 
     def groups(self) -> list[Group]:
         """The groups in the order in which they form, then the columns that stay alone."""
-        size = len(self.cuts)
-        first, second = np.triu_indices(size, 1)
-        pairs = np.concatenate(
-            [self._mix(self.columns[i], self.cuts[i], np.arange(i + 1, size)) for i in range(size)]
-        )
-        groups = []
-        while (best := _leader(pairs)) is not None:
-            groups.append(self._grow(int(first[best]), int(second[best]), pairs[best]))
-            pairs[~(self.free[first] & self.free[second]), 0] = -1
+        pairs = np.column_stack(np.triu_indices(len(self.cuts), 1))
+        found, groups = kernels.unsettled(len(pairs)), []
+        while (best := self._leader(pairs, found)) is not None:
+            groups.append(self._grow(int(pairs[best, 0]), int(pairs[best, 1]), found[best]))
+            left = self.free[pairs[:, 0]] & self.free[pairs[:, 1]]
+            pairs, found = pairs.compress(left, axis=0), found.compress(left, axis=0)
         alone = np.flatnonzero(self.free).tolist()
         return groups + [Group((at,), Chain(cuts=(self.cuts[at],))) for at in alone]
 
-    def _mix(self, u: Floats, cut: Cut, partners: NDArray[np.intp]) -> Floats:
-        work.check()
-        return kernels.best_mixtures(
-            u, cut.weight, self.columns, self.weights, partners, self.events, self.guarded
-        )
+    def _leader(self, pairs: NDArray[np.intp], found: Floats) -> int | None:
+        """The first admissible pair with the greatest weight, and then the greatest margin."""
+        kernels.settle_leaders(self.columns, self.weights, pairs, self.events, self.guarded, found)
+        weights, margins = found[:, 0], found[:, 1]
+        if weights.max(initial=-1) < 0:
+            return None
+        heaviest = (weights >= weights.max() - SAME_WEIGHT) & (found[:, 2] != kernels.UNSETTLED)
+        return int(np.argmax(heaviest & (margins >= margins[heaviest].max() - SAME_MARGIN)))
 
     def _grow(self, first: int, partner: int, found: Floats) -> Group:
         """Open a group with a pair, and absorb free columns for as long as that improves it."""
@@ -125,8 +118,10 @@ class _Search:
             if self.guarded and len(members) == GUARDED_SIZE:
                 break
             partners = np.flatnonzero(self.free)
-            offers = self._mix(y, cut, partners)
-            if (best := _leader(offers)) is None:
+            self.columns[-1], self.weights[-1] = y, cut.weight
+            pairs = np.column_stack([np.full_like(partners, len(self.cuts)), partners])
+            offers = kernels.unsettled(len(pairs))
+            if (best := self._leader(pairs, offers)) is None:
                 break
             partner, found = int(partners[best]), offers[best]
             if found[0] <= cut.weight + SAME_WEIGHT and found[1] <= join.margin + SAME_MARGIN:

@@ -3,13 +3,18 @@
 Every array of patients here has the event class first: its `events` patients, then the others.
 """
 
+from typing import NamedTuple, TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import kernel
+from ceda_core import work
+from ceda_core.stats.compiled import filler, inner
 
 Floats = NDArray[np.float64]
-Scratch = tuple[NDArray[np.uint32], NDArray[np.int32], Floats, Floats]
+Single = np.float32
+Real = TypeVar("Real", float, Single)
+Three = tuple[float, float, float]
 Found = tuple[float, float, float, float, float, float]
 """Low, centre, threshold, high, weight and contrast. The weight is -1 if there is no cut."""
 
@@ -20,198 +25,298 @@ SAME_VALUE = 1e-9
 FLAT_PRODUCT = 1e-12
 STEPS = 10
 """Mixture k has η = 1 − (k // 8) / STEPS. Its bits 4, 2 and 1 negate the three terms."""
+MIXTURES = 8 * STEPS + 8
+UNSETTLED = -1
+"""In the place of a mixture's number, where only a ceiling on a pair's weight is known."""
+_GRAIN = 2.0**-16
+"""Ceilings are whole numbers of this, with one to spare for single precision and equal weights."""
+_SHARPNESS = 3.0
+"""Half of the buckets lie within a typical distance from the middle, divided by this."""
+_VALUES_AT_ONCE = 200_000
+"""Pairs × patients between two chances to cancel."""
 
 
-@kernel
+class Scratch(NamedTuple):
+    """Room to look for one cut."""
+
+    bucket: NDArray[np.uint32]
+    """Each patient's bucket. Buckets are in order. Padding fills the last turn of a vector loop."""
+    below: NDArray[np.int32]
+    """For each class, its patients below each bucket, and lastly all of them."""
+    ceilings: NDArray[np.int32]
+    """The most weight that a cut in or beside each bucket has."""
+    ends: Floats
+    """Each bucket's least and greatest value."""
+    kept: Floats
+
+
 def _scratch(patients: int) -> Scratch:
-    buckets = 4 * int(np.sqrt(patients)) + 2
-    return (
-        np.empty(patients, np.uint32),
-        np.empty((3, buckets), np.int32),
+    """Room for a column of so many patients."""
+    buckets, padded = 16 * (int(patients**0.5) // 5 + 1), patients + -patients % 16
+    return Scratch(
+        np.empty(padded, np.uint32),
+        np.zeros((2, buckets + 1), np.int32),
+        np.empty(buckets, np.int32),
         np.empty((2, buckets)),
         np.empty(patients),
     )
 
 
-@kernel
-def _difference(a: int, b: int, m1: int, m2: int) -> float:
-    """The share of mixed pairs that are parted, with a events and b others below the cut."""
-    return (a * (m2 - b) + b * (m1 - a)) * (1 / (m1 * m2))
+@inner
+def _weight(a: int, b: int, m1: int, m2: int, balanced: bool) -> float:
+    """The share of same-class pairs that stay together, times that of mixed pairs that are parted.
 
-
-@kernel
-def _similarity(a: int, b: int, m1: int, m2: int, balanced: bool) -> float:
-    """The share of same-class pairs that stay together."""
+    There are a events and b others below the cut.
+    """
     if balanced:
-        return 1 - a * (m1 - a) * (1 / (m1 * (m1 - 1))) - b * (m2 - b) * (1 / (m2 * (m2 - 1)))
-    return 1 - (a * (m1 - a) + b * (m2 - b)) * (2 / (m1 * (m1 - 1) + m2 * (m2 - 1)))
+        kept = 1 - a * (m1 - a) * (1 / (m1 * (m1 - 1))) - b * (m2 - b) * (1 / (m2 * (m2 - 1)))
+    else:
+        kept = 1 - (a * (m1 - a) + b * (m2 - b)) * (2 / (m1 * (m1 - 1) + m2 * (m2 - 1)))
+    return kept * ((a * (m2 - b) + b * (m1 - a)) * (1 / (m1 * m2)))
 
 
-@kernel
-def _parting(start: float, stop: float) -> tuple[float, float]:
+@inner
+def _least(x: Real, y: Real) -> Real:
+    """Unlike `min`, this is one instruction, since it does not look for NaN."""
+    return x if x < y else y
+
+
+@inner
+def _most(x: Real, y: Real) -> Real:
+    return x if x > y else y
+
+
+@inner
+def _parting(start: Single, stop: Single) -> tuple[Single, Single]:
     """The least and greatest p(1 − p) for a share p between `start` and `stop`."""
-    nearest = min(max(0.5, start), stop)
-    return min(start * (1 - start), stop * (1 - stop)), nearest * (1 - nearest)
+    nearest = _least(_most(Single(0.5), start), stop)
+    return _least(start - start * start, stop - stop * stop), nearest - nearest * nearest
 
 
-@kernel
-def _ceiling(p0: float, p1: float, q0: float, q1: float, cost1: float, cost2: float) -> float:
+@inner
+def _ceiling(p0: Single, p1: Single, q0: Single, q1: Single, c1: Single, c2: Single) -> Single:
     """The most weight that a cut with shares p0 to p1 and q0 to q1 of the classes below it has.
 
-    With s = p(1 − p) and t = q(1 − q), the weight is (1 − cost1·s − cost2·t)(s + t + (p − q)²).
+    With s = p(1 − p) and t = q(1 − q), the weight is (1 − c1·s − c2·t)(s + t + (p − q)²).
     That lies under a parabola in s + t, whose top is taken.
     """
     (s0, s1), (t0, t1) = _parting(p0, p1), _parting(q0, q1)
-    similarity, cost = 1 - cost1 * s0 - cost2 * t0, min(cost1, cost2)
-    difference = s0 + t0 + max(p1 - q0, q1 - p0) ** 2
-    rise = min(max((similarity * (1 / cost) - difference) / 2, 0.0), s1 + t1 - s0 - t0)
+    similarity, cost, apart = Single(1) - c1 * s0 - c2 * t0, _least(c1, c2), _most(p1 - q0, q1 - p0)
+    difference = s0 + t0 + apart * apart
+    rise = (similarity * (Single(1) / cost) - difference) * Single(0.5)
+    rise = _least(_most(rise, Single(0)), s1 + t1 - s0 - t0)
     return (similarity - cost * rise) * (difference + rise)
 
 
-@kernel
-def _fill_buckets(z: Floats, m1: int, middle: float, spread: float, scratch: Scratch) -> None:
-    """Count each class in ordered buckets, which are narrow near `middle` and wide in the tails."""
-    bucket, counts, ends, _ = scratch
-    half = (counts.shape[1] - 1) / 2
-    for at in range(len(z)):
-        # Each operation here is monotonic even after rounding, so buckets never overlap.
-        away = z[at] - middle
-        reach = half - half * (spread / (abs(away) + spread))
-        bucket[at] = np.int32(half + (reach if away > 0 else -reach))
-    for k in range(counts.shape[1]):
-        counts[0, k] = counts[1, k] = counts[2, k] = 0
-        ends[0, k], ends[1, k] = np.inf, -np.inf
-    for at in range(len(z)):
-        k, value = bucket[at], z[at]
-        counts[np.uint32(at >= m1), k] += 1
-        ends[0, k] = min(ends[0, k], value)
-        ends[1, k] = max(ends[1, k], value)
+@inner
+def _bucket(away: Single, s: Scratch) -> np.int32:
+    """Buckets are narrow near 0 and wide in the tails. Each operation is monotonic as rounded."""
+    half = Single((len(s.ceilings) - 1) / 2)
+    return np.int32(half + np.copysign(half - half / (abs(away) + Single(1)), away))
 
 
-@kernel
-def _sorted_from_open_buckets(z: Floats, start: int, stop: int, scratch: Scratch) -> Floats:
-    bucket, counts, _, kept = scratch
-    end = start
-    for at in range(start, stop):
+@inner
+def _count_up_to(bucket: NDArray[np.uint32], counts: NDArray[np.int32]) -> None:
+    for k in range(len(counts)):
+        counts[k] = 0
+    for at in range(len(bucket)):
+        counts[bucket[at]] += 1
+    total = 0
+    for k in range(len(counts)):
+        counts[k] = total = total + counts[k]
+
+
+@inner
+def _survey(m1: int, m2: int, balanced: bool, s: Scratch) -> float:
+    """Count each class in its patients' buckets, and return a weight that no cut exceeds."""
+    buckets, ones, twos = len(s.ceilings), s.below[0], s.below[1]
+    _count_up_to(s.bucket[:m1], ones[1:])
+    _count_up_to(s.bucket[m1 : m1 + m2], twos[1:])
+    pairs, per1, per2 = (m1 * (m1 - 1) + m2 * (m2 - 1)) / 2, Single(1 / m1), Single(1 / m2)
+    cost1, cost2 = (m1 / (m1 - 1), m2 / (m2 - 1)) if balanced else (m1**2 / pairs, m2**2 / pairs)
+    top = np.int32(0)
+    for k in range(buckets):
+        p0, p1 = Single(ones[k]) * per1, Single(ones[k + 1]) * per1
+        q0, q1 = Single(twos[k]) * per2, Single(twos[k + 1]) * per2
+        ceiling = _ceiling(p0, p1, q0, q1, Single(cost1), Single(cost2))
+        s.ceilings[k] = grains = np.int32(ceiling * Single(1 / _GRAIN) + Single(2))
+        top = grains if grains > top else top
+    return float(top * _GRAIN)
+
+
+@inner
+def _sort(values: Floats) -> None:
+    """Shell's sort, which needs no room and compiles quickly."""
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 4 | 1 if gap > 24 else 1
+        for at in range(gap, len(values)):
+            place, step = np.uint64(at), np.uint64(gap)
+            value = values[place]
+            while place >= step and values[place - step] > value:
+                values[place], place = values[place - step], place - step
+            values[place] = value
+
+
+@inner
+def _sort_open_buckets(z: Floats, bucket: NDArray, opened: NDArray, kept: Floats) -> None:
+    end = np.uint64(0)  # An index without a sign needs no check for counting from the end.
+    for at in range(len(z)):
         kept[end] = z[at]
-        end += counts[2, bucket[at]]
-    values = kept[start:end]
-    values.sort()
-    return values
+        end += np.uint64(opened[bucket[at]])
+    _sort(kept[:end])
 
 
-@kernel
+@inner
 def _cut(
-    z: Floats, m1: int, balanced: bool, middle: float, spread: float, floor: float, scratch: Scratch
+    z: Floats, m1: int, balanced: bool, middle: float, spread: float, floor: float, s: Scratch
 ) -> Found:
     """The best cut, exactly, if its weight reaches `floor`; otherwise some cut below `floor`.
 
     Cuts between buckets need no sort. Only a bucket that could hold a better one is opened.
     """
-    _fill_buckets(z, m1, middle, spread, scratch)
-    _, counts, ends, _ = scratch
-    m2, buckets = len(z) - m1, counts.shape[1]
+    m2, buckets, below, ends = len(z) - m1, len(s.ceilings), s.below, s.ends
+    for at in range(len(z)):
+        s.bucket[at] = _bucket(Single((z[at] - middle) * (_SHARPNESS / spread)), s)
+    _survey(m1, m2, balanced, s)
+    for k in range(buckets):
+        ends[0, k], ends[1, k] = np.inf, -np.inf
+    for at in range(len(z)):
+        k, value = s.bucket[at], z[at]
+        ends[0, k], ends[1, k] = _least(ends[0, k], value), _most(ends[1, k], value)
     low, high = np.inf, -np.inf
     for k in range(buckets):
-        low, high = min(low, ends[0, k]), max(high, ends[1, k])
+        low, high = _least(low, ends[0, k]), _most(high, ends[1, k])
     tie = SAME_VALUE * (high - low)
 
-    best, centre, above, best_a, best_b = -1.0, low, high, 0, 0
-    a, b, last = 0, 0, np.inf
+    best, centre, above, best_a, best_b, last = -1.0, low, high, 0, 0, np.inf
     for k in range(buckets):
-        if counts[0, k] + counts[1, k]:
-            weight = _similarity(a, b, m1, m2, balanced) * _difference(a, b, m1, m2)
+        if ends[0, k] <= ends[1, k]:
+            a, b = np.int64(below[0, k]), np.int64(below[1, k])
+            weight = _weight(a, b, m1, m2, balanced)
             if weight > best + SAME_WEIGHT and ends[0, k] - last > tie:
                 best, centre, above, best_a, best_b = weight, last, ends[0, k], a, b
-            a, b, last = a + counts[0, k], b + counts[1, k], ends[1, k]
+            last = ends[1, k]
 
-    pairs = (m1 * (m1 - 1) + m2 * (m2 - 1)) / 2
-    cost1, cost2 = (m1 / (m1 - 1), m2 / (m2 - 1)) if balanced else (m1**2 / pairs, m2**2 / pairs)
-    a, b, opened, wanted = 0, 0, False, max(best, floor) - 2 * SAME_WEIGHT
+    opened, any_open, wanted = s.ceilings, False, max(best, floor) / _GRAIN
     for k in range(buckets):
-        a1, b1, per1, per2 = a + counts[0, k], b + counts[1, k], 1 / m1, 1 / m2
-        ceiling = _ceiling(a * per1, a1 * per1, b * per2, b1 * per2, cost1, cost2)
-        if ceiling >= wanted and ends[1, k] - ends[0, k] > tie:
-            counts[2, k], opened = 1, True
-        a, b = a1, b1
-
-    if opened:
-        ones = _sorted_from_open_buckets(z, 0, m1, scratch)
-        twos = _sorted_from_open_buckets(z, m1, len(z), scratch)
-        a, b, i, j = 0, 0, 0, 0
+        opened[k] = (s.ceilings[k] >= wanted) & (ends[1, k] - ends[0, k] > tie)
+        any_open |= opened[k] != 0
+    if any_open:
+        ones, twos = s.kept[:m1], s.kept[m1:]
+        _sort_open_buckets(z[:m1], s.bucket[:m1], opened, ones)
+        _sort_open_buckets(z[m1:], s.bucket[m1:], opened, twos)
+        i = j = 0
         for k in range(buckets):
-            a1, b1, last = a + counts[0, k], b + counts[1, k], np.inf
-            while counts[2, k] and (a < a1 or b < b1):
+            a, b, last = np.int64(below[0, k]), np.int64(below[1, k]), np.inf
+            a1, b1 = below[0, k + 1], below[1, k + 1]
+            while opened[k] and (a < a1 or b < b1):
                 from_ones = b == b1 or (a < a1 and ones[i] <= twos[j])
-                value = ones[i] if from_ones else twos[j]
-                weight = _similarity(a, b, m1, m2, balanced) * _difference(a, b, m1, m2)
+                value, weight = ones[i] if from_ones else twos[j], _weight(a, b, m1, m2, balanced)
                 needed = best - SAME_WEIGHT if last < centre else best + SAME_WEIGHT
                 if weight > needed and value - last > tie:
                     best, centre, above, best_a, best_b = weight, last, value, a, b
                 a, i = a + from_ones, i + from_ones
                 b, j, last = b + 1 - from_ones, j + 1 - from_ones, value
-            a, b = a1, b1
     contrast = (best_a * m2 - best_b * m1) / (m1 * m2)
     return low, centre, centre + (above - centre) / 2, high, min(best, 1.0), contrast
 
 
-@kernel
-def _spread(z: Floats, middle: float) -> float:
-    total = 0.0
+@filler
+def _column_cut(z: Floats, events: int, balanced: bool, s: Scratch) -> Found:
+    middle = spread = 0.0
     for value in z:
-        total += abs(value - middle)
-    return max(total / len(z), 1e-300)
+        middle += value / len(z)
+    for value in z:
+        spread += abs(value - middle) / len(z)
+    return _cut(z, events, balanced, middle, max(spread, 1e-300), 0.0, s)
 
 
-@kernel
 def column_cut(z: Floats, events: int, balanced: bool) -> Found:
     """The best cut of one column; the lowest of equally good ones."""
-    middle = z.mean()
-    return _cut(z, events, balanced, middle, _spread(z, middle), 0.0, _scratch(len(z)))
+    return _column_cut(z, events, balanced, _scratch(len(z)))
 
 
-@kernel
+@inner
 def _margins(z: Floats, m1: int) -> tuple[float, float]:
     """The margins of z and of −z."""
     low1 = high1 = z[0]
     for value in z[:m1]:
-        low1, high1 = min(low1, value), max(high1, value)
+        low1, high1 = _least(low1, value), _most(high1, value)
     low2 = high2 = z[m1]
     for value in z[m1:]:
-        low2, high2 = min(low2, value), max(high2, value)
+        low2, high2 = _least(low2, value), _most(high2, value)
     span = max(high1, high2) - min(low1, low2)
     if span <= FLAT_PRODUCT:
         return -2.0, -2.0
     return (low1 - high2) / span, (low2 - high1) / span
 
 
-@kernel
-def _mix(k: int, terms: Floats, weights: Floats, spreads: Floats, z: Floats) -> float:
-    """Write mixture k into z, and return roughly how far it strays from 0."""
+@inner
+def _factors(k: int, weights: Three, spreads: Three) -> tuple[Three, float]:
+    """What mixture k multiplies its terms by, and roughly how far it strays from 0."""
     share = (STEPS - k // 8) / STEPS
     p = share * (-1 if k & 4 else 1) * weights[0]
     q = share * (-1 if k & 2 else 1) * weights[1]
     r = (1 - share) * (-1 if k & 1 else 1) * weights[2]
-    for at in range(len(z)):
-        z[at] = p * terms[0, at] + q * terms[1, at] + r * terms[2, at]
-    return max(abs(p) * spreads[0] + abs(q) * spreads[1] + abs(r) * spreads[2], 1e-300)
+    return (p, q, r), max(abs(p) * spreads[0] + abs(q) * spreads[1] + abs(r) * spreads[2], 1e-300)
 
 
-@kernel
+@inner
+def _mix(k: int, terms: Floats, weights: Three, spreads: Three) -> float:
+    """Write mixture k into the row after the terms, and return its spread."""
+    (p, q, r), spread = _factors(k, weights, spreads)
+    for at in range(terms.shape[1]):
+        terms[3, at] = p * terms[0, at] + q * terms[1, at] + r * terms[2, at]
+    return spread
+
+
+@inner
+def _rough_buckets(k: int, rough: NDArray, weights: Three, spreads: Three, s: Scratch) -> None:
+    """The buckets of mixture k in single precision, which is twice as quick.
+
+    It could hide a cut only between two values that agree to seven digits, at a bucket's edge.
+    """
+    factors, spread = _factors(k, weights, spreads)
+    scale = _SHARPNESS / max(spread, 1e-30)
+    p, q, r = Single(factors[0] * scale), Single(factors[1] * scale), Single(factors[2] * scale)
+    for at in range(len(s.bucket)):
+        s.bucket[at] = _bucket(p * rough[0, at] + q * rough[1, at] + r * rough[2, at], s)
+
+
+@inner
 def _best_mixture(
-    terms: Floats, weights: Floats, m1: int, guarded: bool, z: Floats, scratch: Scratch
+    terms: Floats,
+    weights: Three,
+    spreads: Three,
+    m1: int,
+    guarded: bool,
+    floor: float,
+    rough: NDArray[Single],
+    figures: Floats,
+    scratch: Scratch,
 ) -> tuple[float, float, int]:
-    """Weight, margin and number of the kept mixture. The weight is -1 if it is not admissible."""
-    spreads = np.empty(3)
-    for term in range(3):
-        spreads[term] = _spread(terms[term], 0.0)
+    """Weight, margin and number of the kept mixture. The weight is -1 if it is not admissible.
+
+    If no mixture can reach `floor`, their ceiling stands for the weight, and they are `UNSETTLED`.
+    """
+    z, ceilings, reached, margins = terms[3], figures[0], figures[1], figures[2]
+    # Ceilings cannot tell much about a mixture of few values, which fill few buckets.
+    surveyed = guarded and 3 * _occupied(scratch.ends) > len(scratch.ceilings)
     best = admissible = max(weights[0], weights[1])
-    reached, margins = np.full(8 * STEPS + 8, -1.0), np.full(8 * STEPS + 8, -3.0)
-    for k in range(len(reached)):
+    for k in range(MIXTURES):
+        ceilings[k], reached[k], margins[k] = -1.0, -1.0, -3.0
         # A mixture and its negative, k ^ 7, share a weight. At either end of η some signs are idle.
-        if k & 4 or (k < 8 and k & 1) or (k >= 8 * STEPS and k & 3):
-            continue
-        spread = _mix(k, terms, weights, spreads, z)
+        if not (k & 4 or (k < 8 and k & 1) or (k >= 8 * STEPS and k & 3)):
+            ceilings[k] = 1.0
+            if surveyed:
+                _rough_buckets(k, rough, weights, spreads, scratch)
+                ceilings[k] = _survey(m1, len(z) - m1, guarded, scratch)
+    k = _greatest(ceilings)
+    while ceilings[k] >= best:
+        if ceilings[k] + _GRAIN < floor:
+            return ceilings[k] + _GRAIN, 0.0, UNSETTLED
+        spread = _mix(k, terms, weights, spreads)
         negative = k ^ (6 if k < 8 else 1 if k >= 8 * STEPS else 7)
         weight = _cut(z, m1, guarded, 0.0, spread, best, scratch)[4] if guarded else best
         if weight >= best - SAME_WEIGHT:
@@ -219,46 +324,109 @@ def _best_mixture(
             if margins[k] > -2:
                 reached[k] = reached[negative] = weight
                 best = max(best, weight)
+        ceilings[k] = -1.0
+        k = _greatest(ceilings)
 
     widest = -2.0
-    for k in range(len(reached)):
+    for k in range(MIXTURES):
         if reached[k] >= best - SAME_WEIGHT:
             widest = max(widest, margins[k])
-    for k in range(len(reached)):
+    for k in range(MIXTURES):
         if reached[k] >= best - SAME_WEIGHT and margins[k] >= widest - SAME_MARGIN:
-            spread = _mix(k, terms, weights, spreads, z)
+            spread = _mix(k, terms, weights, spreads)
             weight = _cut(z, m1, guarded, 0.0, spread, admissible, scratch)[4]
             return (weight if weight >= admissible - SAME_WEIGHT else -1.0), margins[k], k
     return -1.0, -2.0, 0
 
 
-@kernel
-def best_mixtures(
-    u: Floats,
-    weight: float,
+@inner
+def _occupied(ends: Floats) -> int:
+    count = 0
+    for k in range(ends.shape[1]):
+        count += ends[0, k] <= ends[1, k]
+    return count
+
+
+@inner
+def _spread(z: Floats) -> float:
+    """Roughly how far values stray from 0."""
+    total = 0.0
+    for at in range(0, len(z), 4):
+        total += abs(z[np.uint64(at)])
+    return max(4 * total / len(z), 1e-300)
+
+
+@inner
+def _greatest(values: Floats) -> int:
+    place, greatest = 0, values[0]
+    for at in range(len(values)):
+        if values[at] > greatest:
+            place, greatest = at, values[at]
+    return place
+
+
+@filler
+def _settle(
     columns: Floats,
     weights: Floats,
-    partners: NDArray[np.intp],
+    pairs: NDArray[np.intp],
+    rows: NDArray[np.intp],
     events: int,
     guarded: bool,
-) -> Floats:
-    """Mix normalised u with each partner among `columns`: a row of weight, margin, mixture each."""
-    found = np.empty((len(partners), 3))
-    terms, term_weights = np.empty((3, len(u))), np.empty(3)
-    z, scratch = np.empty(len(u)), _scratch(len(u))
-    for row, partner in enumerate(partners):
-        for at in range(len(u)):
-            terms[0, at], terms[1, at] = u[at], columns[partner, at]
-            z[at] = u[at] * columns[partner, at]
-        low, centre, _, high, product, _ = _cut(
-            z, events, guarded, 0.0, _spread(z, 0.0), 0.0, scratch
-        )
+    floor: float,
+    found: Floats,
+    terms: Floats,
+    rough: NDArray[Single],
+    figures: Floats,
+    scratch: Scratch,
+) -> float:
+    z, n = terms[2], columns.shape[1]
+    for row in rows:
+        if found[row, 0] < floor:
+            break
+        u, v = columns[pairs[row, 0]], columns[pairs[row, 1]]
+        for at in range(n):
+            terms[0, at], terms[1, at], z[at] = u[at], v[at], u[at] * v[at]
+        low, centre, _, high, product, _ = _cut(z, events, guarded, 0.0, _spread(z), 0.0, scratch)
         flat = high - low <= FLAT_PRODUCT
-        for at in range(len(u)):
-            terms[2, at] = 0.0 if flat else (z[at] - centre) / (high - low)
-        term_weights[0], term_weights[1] = weight, weights[partner]
-        term_weights[2] = 0.0 if flat else product
+        for at in range(n):
+            z[at] = 0.0 if flat else (z[at] - centre) / (high - low)
+            rough[0, at], rough[1, at], rough[2, at] = u[at], v[at], z[at]
+        own = weights[pairs[row, 0]], weights[pairs[row, 1]], 0.0 if flat else product
+        spreads = _spread(u), _spread(v), _spread(z)
         found[row, 0], found[row, 1], found[row, 2] = _best_mixture(
-            terms, term_weights, events, guarded, z, scratch
+            terms, own, spreads, events, guarded, floor, rough, figures, scratch
         )
-    return found
+        floor = max(floor, found[row, 0])
+    return floor
+
+
+def unsettled(pairs: int) -> Floats:
+    """For pairs that nobody has looked at, a row each of weight, margin and mixture."""
+    return np.tile([1.0, 0.0, UNSETTLED], (pairs, 1))
+
+
+def settle_leaders(
+    columns: Floats,
+    weights: Floats,
+    pairs: NDArray[np.intp],
+    events: int,
+    guarded: bool,
+    found: Floats,
+) -> None:
+    """Write into `found` the kept mixture of each pair of normalised columns that could lead.
+
+    The others may stay `UNSETTLED`, with a ceiling on their weight that is below the leader's.
+    """
+    waiting, n = found[:, 2] == UNSETTLED, columns.shape[1]
+    floor = np.where(waiting, -1, found[:, 0]).max(initial=-1)
+    rows = np.flatnonzero(waiting & (found[:, 0] >= floor))
+    rows = rows[np.argsort(-found[rows, 0])]
+    scratch = _scratch(n)
+    rough = np.zeros((3, len(scratch.bucket)), Single)
+    room = np.empty((4, n)), rough, np.empty((3, MIXTURES)), scratch
+    step = _VALUES_AT_ONCE // n + 1
+    for start in range(0, len(rows), step):
+        work.check()
+        some = rows[start : start + step]
+        floor = _settle(columns, weights, pairs, some, events, guarded, floor, found, *room)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import kernel
+from ceda_core.stats.compiled import filler
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
 
@@ -23,16 +23,16 @@ class Indicators(NamedTuple):
     size: int
 
 
-@kernel
-def _predict(columns: NDArray, coefficients: Floats) -> Floats:
-    out = np.zeros(len(columns))
+@filler
+def _predict(columns: NDArray, coefficients: Floats, out: Floats) -> None:
     for i in range(len(columns)):
-        for column in columns[i]:
-            out[i] += coefficients[column]
-    return out
+        total = 0.0
+        for a in range(columns.shape[1]):
+            total += coefficients[columns[i, a]]
+        out[i] += total
 
 
-@kernel
+@filler
 def _group_sums(
     codes: Indices, weights: Floats, rows: Indices, columns: NDArray, dense: Floats, out: Floats
 ) -> None:
@@ -47,18 +47,22 @@ def _group_sums(
             numbers[k] += weight * own[k]
 
 
-@kernel
+@filler
 def _level_gram(
-    columns: NDArray, dense: Floats, weights: Floats, rows: Indices, usual: NDArray
-) -> tuple[Floats, Floats]:
+    columns: NDArray,
+    dense: Floats,
+    weights: Floats,
+    usual: NDArray,
+    active: NDArray,
+    out: Floats,
+    side: Floats,
+) -> None:
     """The indicators' products with each other (above the diagonal) and with the numbers.
 
     The `usual` columns are skipped, which saves most of the work. A last row has the totals.
     """
-    size = len(usual)
-    out, side = np.zeros((size + 1, size + 1)), np.zeros((size + 1, dense.shape[1]))
-    active, one = np.empty(columns.shape[1] + 1, np.uint32), np.uint32(1)
-    for i in rows:
+    size, one = len(usual), np.uint32(1)
+    for i in range(len(weights)):
         count, weight, own = np.uint32(0), weights[i], dense[i]
         for a in range(columns.shape[1]):
             active[count] = columns[i, a]
@@ -70,10 +74,9 @@ def _level_gram(
                 line[active[np.uint32(b)]] += weight
             for k in range(len(own)):
                 numbers[k] += weight * own[k]
-    return out, side
 
 
-@kernel
+@filler
 def joint_moments(
     first: NDArray, second: NDArray, weights: Floats, x: Floats, y: Floats, out: Floats
 ) -> None:
@@ -162,7 +165,9 @@ class ModelMatrix:
 
     def predict(self, coefficients: Floats) -> Floats:
         """Xb."""
-        return _predict(self.columns, coefficients) + self.dense @ coefficients[self.dense_at]
+        out = self.dense @ coefficients[self.dense_at]
+        _predict(self.columns, coefficients, out)
+        return out
 
     def sums(self, values: Floats) -> Floats:
         """X'v."""
@@ -206,7 +211,9 @@ class ModelMatrix:
         """The gram's rows and columns of indicators. A usual level has what the others leave."""
         skipped = np.zeros(self.size, np.uint8)
         skipped[self.usual] = 1
-        out, side = _level_gram(self.columns, self.dense, weights, np.arange(len(weights)), skipped)
+        out, side = np.zeros((self.size + 1,) * 2), np.zeros((self.size + 1, len(self.dense_at)))
+        active = np.empty(self.columns.shape[1] + 1, np.uint32)
+        _level_gram(self.columns, self.dense, weights, skipped, active, out, side)
         out += np.triu(out, 1).T
         terms = np.searchsorted(self.starts, self.usual, "right") - 1
         spans = np.column_stack([self.starts[terms], self.starts[terms + 1]]).ravel()
