@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from math import ceil
 from string import ascii_lowercase
 
 import numpy as np
@@ -19,41 +20,89 @@ from ceda_core.plots.tables import largest
 MAX_CATEGORIES = 16
 MOST_LETTERS = 4
 """Levels with longer names than this get letters."""
-SPAN = 0.84
-"""The share of a category's slot that its dots fill."""
+WIDTH, ROOT, GAP = 930, 26, 6
+"""In pixels: the plot on a laptop, the room for a category's own dot, and that after each lane."""
 
 
 def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go.Figure:
     """Each category at its rescaled CE, joined to the finer categories of each added feature.
 
-    Categories in `codes`, the table of `code_ids`, are ringed. A dot's `customdata` is its features
-    and levels, as JSON.
+    Every dot has room for its label, so many categories take several tiers. Categories in `codes`,
+    the table of `code_ids`, are ringed. A dot's `customdata` is its features and levels, as JSON.
     """
     base = result.base
     shown = base.rows.iloc[largest(base.rows, MAX_CATEGORIES)]
-    slots = {levels: slot for slot, levels in enumerate(shown["levels"])}
     heading = " · ".join(base.labels)
     if len(shown) < len(base.rows):
         heading += f" (the {len(shown)} largest of {len(base.rows):,} categories)"
     if base.adjusted_for:
         heading += f". Heights are as observed; ▲ and ▼ are adjusted for {base.adjusted_for}"
-    ticks = [theme.wrap(" · ".join(levels), max(9, 100 // len(slots)), 4) for levels in slots]
+    places, needed = _places(result)
+    tiers = ceil(len(shown) / max(WIDTH // needed, 1))
+    across, names = ceil(len(shown) / tiers), [_name(finer) for finer in result.finer]
+    ticks = [theme.wrap(" · ".join(levels), max(9, 100 // across), 4) for levels in shown["levels"]]
+    between = 30 + 17 * max(tick.count("<br>") for tick in ticks)
+    body = 320 if tiers == 1 else 220 * tiers + between * (tiers - 1)
     figure = theme.figure(
-        420 + 20 * len(result.finer),
-        xaxis=theme.named_axis(ticks, title={"text": theme.wrap(heading, 120, 2)}, tickangle=0),
-        yaxis={"title": {"text": "Uncertainty relative to all (rescaled CE)"}},
+        body + 100 + sum(20 + 17 * name.count("<br>") for name in names),
         legend={"itemsizing": "constant", "orientation": "v", "tracegroupgap": 0},
-        shapes=[theme.rule(y=1), *(_band(slot) for slot in range(1, len(slots), 2))],
     )
-    lane = SPAN / (len(result.finer) + 1)
-    roots = np.arange(len(slots)) + (lane - SPAN) / 2
+    heights = np.concatenate([[1], *(each.rows["rescaled_ce"] for each in (base, *result.finer))])
+    low, high = np.nanmin(heights), np.nanmax(heights)
+    span = np.array([low, high]) + max(high - low, 0.01) * np.array([-0.06, 0.14])
     known = {} if codes is None else _by_conditions(codes)
-    for index, finer in enumerate(result.finer):
+    for tier in range(tiers):
+        part, k = slice(tier * across, (tier + 1) * across), str(tier + 1) * bool(tier)
+        top = 1 - tier * (220 + between) / body
+        title = theme.wrap(heading, 120, 2) if tier == tiers - 1 else None
+        figure.layout[f"xaxis{k}"] = theme.named_axis(
+            ticks[part], title={"text": title}, tickangle=0, anchor=f"y{k}"
+        ) | {"range": [-0.5, across - 0.5]}
+        figure.layout[f"yaxis{k}"] = {
+            "title": {"text": "Uncertainty relative to all<br>(rescaled CE)"},
+            "domain": [0 if title else top - 220 / body, top],
+            "range": span.tolist(),
+            "anchor": f"x{k}",
+        }
+        drawn = len(figure.data)
+        _add_tier(figure, result, shown.iloc[part], places, known)
+        for trace in figure.data[drawn:]:
+            again = any(trace.name == earlier.name for earlier in figure.data[:drawn])
+            trace.update(xaxis=f"x{k}", yaxis=f"y{k}", **({"showlegend": False} if again else {}))
+        figure.add_shape(theme.rule(y=1), yref=f"y{k}")
+        for slot in range(1, len(ticks[part]), 2):
+            figure.add_shape(_band(slot, span), xref=f"x{k}", yref=f"y{k}")
+    return figure
+
+
+def _places(result: Expansion) -> tuple[list[dict[str, float]], int]:
+    """Where each added level stands in a category's slot, and the pixels that a slot needs."""
+    lanes, end = [], ROOT
+    for tags in map(_tags, result.finer):
+        step = theme.room(map(theme.escape, tags.values()), 11) - 12
+        lanes.append({level: end + step * (at + 0.5) for at, level in enumerate(tags)})
+        end += step * len(tags) + GAP
+    return [{level: x / end - 0.5 for level, x in lane.items()} for lane in lanes], end
+
+
+def _name(finer: Contingency) -> str:
+    key = ", ".join(f"{tag} = {level}" for level, tag in _tags(finer).items() if level not in tag)
+    return theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 120, 3)
+
+
+def _add_tier(
+    figure: go.Figure,
+    result: Expansion,
+    shown: pd.DataFrame,
+    places: list[dict[str, float]],
+    known: Mapping[frozenset, str],
+) -> None:
+    slots = {levels: slot for slot, levels in enumerate(shown["levels"])}
+    roots = np.arange(len(slots)) + ((min(places[0].values()) - 0.5) / 2 - 0.02 if places else 0)
+    for index, (finer, place) in enumerate(zip(result.finer, places, strict=True)):
         rows = finer.rows[[levels[:-1] in slots for levels in finer.rows["levels"]]]
         slot = np.array([slots[levels[:-1]] for levels in rows["levels"]])
-        # Siblings stand side by side in their lane, so that equal CEs do not hide each other.
-        place = (pd.Series(slot).groupby(slot).cumcount() + 0.5) / np.bincount(slot)[slot] - 0.5
-        x = roots[slot] + lane * (index + 1 + 0.7 * place.to_numpy())
+        x = slot + np.array([place[levels[-1]] for levels in rows["levels"]])
         colour = theme.SERIES[index % len(theme.SERIES)]
         gaps = np.full(len(x), np.nan)
         figure.add_scatter(
@@ -66,17 +115,14 @@ def expansion_figure(result: Expansion, codes: pd.DataFrame | None = None) -> go
             showlegend=False,
             legendgroup=str(index),
         )
-        key = ", ".join(
-            f"{tag} = {level}" for level, tag in _tags(finer).items() if level not in tag
-        )
-        name = theme.wrap(f"+ {finer.labels[-1]}{': ' * bool(key)}{key}", 120, 3)
-        _add_dots(figure, finer, rows, x, known, name=name, colour=colour, group=str(index))
-    _add_dots(figure, base, shown, roots, known, name="Alone", colour=theme.INK, group="base")
-    return figure
+        _add_dots(figure, finer, rows, x, known, name=_name(finer), colour=colour, group=str(index))
+    _add_dots(
+        figure, result.base, shown, roots, known, name="Alone", colour=theme.INK, group="base"
+    )
 
 
-def _band(slot: int) -> dict[str, object]:
-    edges = {"x0": slot - 0.5, "x1": slot + 0.5, "y0": 0, "y1": 1, "yref": "paper"}
+def _band(slot: int, span: np.ndarray) -> dict[str, object]:
+    edges = {"x0": slot - 0.5, "x1": slot + 0.5, "y0": span[0], "y1": span[1]}
     return {
         "type": "rect",
         **edges,

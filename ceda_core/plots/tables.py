@@ -15,7 +15,7 @@ from ceda_core.measures import ODDS, Measure
 from ceda_core.plots import theme
 from ceda_core.plots.forest import risk_trace, signs
 
-MAX_ROWS, MOST_CROSSED = 40, 8
+MAX_ROWS, MOST_CROSSED = 40, 10
 ROW_HEIGHT = 38
 
 
@@ -113,10 +113,10 @@ def contingency_heatmap(result: Contingency, shares: bool = False) -> go.Figure:
     return figure
 
 
-def _estimate(measure: Measure, row: Any) -> str:
+def _estimate(measure: Measure, row: Any, decimals: int = 1) -> str:
     """On two lines, so that the column stays narrow enough for a tablet."""
-    value = theme.escape(measure.value(row.risk, at_least=row.at_least))
-    interval = theme.escape(measure.interval(row.risk_low, row.risk_high))
+    value = theme.escape(measure.value(row.risk, decimals, at_least=row.at_least))
+    interval = theme.escape(measure.interval(row.risk_low, row.risk_high, decimals))
     return f"<b>{value}</b><br>{interval}" if text.defined(row.risk) else value
 
 
@@ -141,7 +141,7 @@ def crossed_figure(result: Contingency) -> go.Figure | None:
     down, across = result.levels
     if max(len(down), len(across)) > MOST_CROSSED:
         return None
-    shape = len(down), len(across)
+    shape, crowded = (len(down), len(across)), len(across) > 7
     distance, texts = np.full(shape, np.nan), np.full(shape, "", object)
     rows = rows.dropna(subset="risk")
     row: Any
@@ -152,21 +152,23 @@ def crossed_figure(result: Contingency) -> go.Figure | None:
         shrunk = (row.n * row.risk + 10 * overall) / (row.n + 10)
         distance[at] = measure.scaled(shrunk) - measure.scaled(overall)
         mark = theme.mark(sign)
-        texts[at] = f"{mark}{_estimate(measure, row)}<br>{text.counted(row.n, 'patient')}"
+        estimate = _estimate(measure, row, 0 if crowded else 1).replace("at least ", "≥")
+        texts[at] = f"{mark}{estimate}<br>{text.counted(row.n, 'patient')}"
     held = f", adjusted for {result.adjusted_for}" * bool(result.adjusted_for)
     names = [{"text": theme.wrap(label, 40, 2)} for label in result.labels]
     figure = theme.figure(
-        120 + 62 * len(down),
+        120 + (48 if crowded else 62) * len(down),
         title={"text": theme.wrap(measure.title + held, 120, 1), "x": 0, "y": 1, "yanchor": "top"},
         title_font_size=13,
         title_pad_t=4,
         margin={"t": 84},
         yaxis=theme.named_axis([theme.wrap(x, 26) for x in down], downwards=True, title=names[0]),
         xaxis=theme.named_axis(
-            [theme.wrap(x, 90 // len(across), 2) for x in across], side="top", title=names[1]
+            [theme.wrap(x, 100 // len(across), 2) for x in across], side="top", title=names[1]
         ),
     )
-    return figure.add_heatmap(**_shading(distance), text=texts.tolist(), hoverinfo="skip")
+    looks = _shading(distance) | theme.cells(10 if crowded else 13)
+    return figure.add_heatmap(**looks, text=texts.tolist(), hoverinfo="skip")
 
 
 def _cells(

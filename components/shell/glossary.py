@@ -189,8 +189,7 @@ TERMS = {
     },
     "Latent features": {
         "Latent feature": "A short formula that joins several columns into one score.",
-        "Guarded": "A formula takes in a further feature only if it clearly helps, which keeps it "
-        "short.",
+        "Guarded": "A formula has at most three inputs, and each class counts equally.",
         "Category score": "One number for all the columns of categories, in which each level "
         "earns points.",
         "Use ranks": "Each number is replaced by its place in order, so that extreme values count "

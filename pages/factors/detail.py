@@ -1,8 +1,10 @@
 """One ranked set: its contingency heatmap, its CE-expansion and its null histogram."""
 
+from math import prod
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 from dash import Dash, Input, State, dcc, html
 from dash.development.base_component import Component
 
@@ -27,7 +29,7 @@ from pages.factors.ranked import GRID, current_ranking
 
 ADDED = "factors-added"
 BASE = "factors-base"
-SUGGESTED = 3
+SUGGESTED, MOST_DOTS = 3, 100
 
 
 def layout() -> list[Component]:
@@ -97,6 +99,9 @@ def register(app: Dash) -> None:
             )
         pin = pin_button(view, "table", features=features, shares=cells != "Counts")
         parts = [verdict, graph(figure, "Contingency table", id="factors-heatmap", pin=pin)]
+        if (table.table % 1).to_numpy().any():
+            shared = "Counts have decimals because a censored patient is shared among later times."
+            parts.append(html.P(shared, className="muted"))
         if crossed := crossed_figure(table):
             pin = pin_button(view, "crossed", features=features)
             parts.insert(
@@ -117,11 +122,15 @@ def register(app: Dash) -> None:
         suggested = dict.fromkeys(
             [*ordered[len(base) :], *current_ranking(view).partners(base, SUGGESTED)]
         )
+        # The plot opens with as many features as leave it readable at a glance.
+        names = list(suggested)[:SUGGESTED]
+        categories = prod(len(view.cohort.feature(name).levels) for name in base)
+        dots = categories * np.cumsum([len(view.cohort.feature(name).levels) for name in names])
         picker = dmc.MultiSelect(
             id=ADDED,
             label="Added features",
             data=feature_options(f for f in view.cohort.features if f.name not in base),
-            value=list(suggested)[:SUGGESTED],
+            value=names[: max(int((dots <= MOST_DOTS).sum()), 1)],
             maxValues=len(SERIES),
             **about(features),
             searchable=True,

@@ -6,7 +6,7 @@ import pytest
 
 import ceda_core as ceda
 from ceda_core.plots import theme
-from ceda_core.plots.expansion import expansion_figure
+from ceda_core.plots.expansion import WIDTH, expansion_figure
 from ceda_core.plots.tables import MAX_ROWS, contingency_heatmap, crossed_figure
 from tests.cohorts import categorical, noise, timed
 
@@ -48,6 +48,21 @@ def test_coinciding_dots_stand_apart():
     dots = [trace for trace in figure.data if "markers" in trace.mode]
     assert np.concatenate([trace.y for trace in dots]) == pytest.approx(np.ones(10))
     assert len(set(np.concatenate([trace.x for trace in dots]))) == 10
+
+
+def test_many_dots_take_several_tiers_so_that_each_label_has_room():
+    rows = np.arange(4000)
+    cohort = categorical(
+        {"a": rows % 10, "b": rows // 10 % 10, "c": rows // 100 % 10}, rows % 7 < 3
+    )
+    figure = expansion_figure(ceda.expand(cohort, ["a"], ["b", "c"]))
+    tiers = {}
+    for trace in (trace for trace in figure.data if "markers" in trace.mode):
+        tiers.setdefault(trace.xaxis, []).extend(trace.x)
+    assert len(tiers) > 1 and sum(map(len, tiers.values())) == 10 * 21
+    pixels = WIDTH / np.ptp(figure.layout.xaxis.range)
+    assert min(np.diff(sorted(x)).min() for x in tiers.values()) * pixels > 12
+    assert sum(trace.showlegend is not False for trace in figure.data) == 3
 
 
 def test_cells_are_shaded_by_their_distance_from_expectation_and_not_by_their_size():

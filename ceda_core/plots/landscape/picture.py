@@ -20,7 +20,7 @@ from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
 Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
 
-_BANDS, _PATIENTS, _TREE, _KEY_LINE = 270, 420, 48, 15
+_BANDS, _PATIENTS, _TREE, _KEY_LINE = 255, 420, 48, 15
 """Heights in pixels. Bands leave room for the first names on a laptop's screen."""
 _WHOLE, _HALF = 930, 500
 """The widths that text is broken for. A tablet shrinks the first to fit."""
