@@ -8,6 +8,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -29,12 +30,18 @@ def roundest(low: float, high: float) -> float:
     if high <= low:
         return high
     # A step wider than the range has at most one multiple in it, so coarser ones find no other.
-    coarsest = -math.ceil(math.log10(min((high - low) * 1.001, 1e308)))
-    for digits in range(coarsest, coarsest + 3):
-        if low < (candidate := round((low + high) / 2, digits)) <= high:
-            return candidate
-        if low < (candidate := round(high, digits)) <= high:
-            return candidate
+    coarsest, middle = -math.ceil(math.log10(min((high - low) * 1.001, 1e308))), (low + high) / 2
+    for digits in (coarsest, coarsest + 1, coarsest + 2):
+        if 0 <= digits < 9 and abs(middle) < 1e5:
+            # Rounding to digits is slow, and needed only halfway between two multiples.
+            steps = middle * (scale := 10**digits)
+            if abs(steps - (whole := round(steps))) < 0.49:
+                if low < whole / scale <= high:
+                    return whole / scale
+                continue
+        for near in (middle, high):
+            if low < (candidate := round(near, digits)) <= high:
+                return candidate
     return high
 
 
@@ -42,30 +49,41 @@ def _cuts_before(values: Floats, starts: Sequence[int] | NDArray) -> tuple[float
     return tuple(roundest(values[at - 1], values[at]) for at in sorted(set(starts)))
 
 
+@lru_cache(256)
+def _aims(total: int, bins: int) -> list[tuple[float, int, int]]:
+    """For each cut point: how many patients should lie below it, and the fewest and most."""
+    # Half a percent of the patients may change bins for the sake of a rounder cut point.
+    aims, slack = [total * part / bins for part in range(1, bins)], total * 0.02 / bins
+    sizes = range(total + 1)
+    return [
+        (aim, bisect_left(sizes, -slack, key=less), bisect_right(sizes, slack, key=less) - 1)
+        for aim in aims
+        for less in [(-aim).__add__]
+    ]
+
+
 def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
-    # A view, whose items are plain numbers: a wide table comes here for each of its columns.
-    sums = np.add.accumulate(counts).data
-    below, total, cuts = sums[:-1], sums[-1], []
-    for part in range(1, bins) if len(below) else ():
-        # Half a percent of the patients may change bins for the sake of a rounder cut point.
-        aim, slack = total * part / bins, total * 0.02 / bins
-        first = bisect_left(below, -slack, key=(-aim).__add__)
-        if (end := bisect_right(below, slack, first, key=(-aim).__add__)) == first:
+    # Views, whose items are plain numbers: a wide table comes here for each of its columns.
+    sums, numbers = np.add.accumulate(counts).data, values.data
+    below, cuts = sums[:-1], []
+    for aim, fewest, most in _aims(sums[-1], bins) if len(below) else ():
+        first = bisect_left(below, fewest)
+        if (end := bisect_right(below, most, first)) == first:
             first = int(np.abs(np.asarray(below) - aim).argmin())
             end = first + 1
-        cuts.append(roundest(values[first], values[end]))
+        cuts.append(roundest(numbers[first], numbers[end]))
     return cuts
 
 
 def quantiles(values: Floats, counts: Counts, bins: int) -> tuple[float, ...]:
     """Bins of equal size. A value that would overfill a bin gets one to itself."""
-    most = int(np.add.reduce(counts)) // bins
-    heavy = (counts > most).nonzero()[0]
-    if len(values) and not len(heavy):
+    total = int(np.add.reduce(counts))
+    if len(values) and counts[counts.argmax()] <= total // bins:
         return tuple(sorted(set(_equal_shares(values, counts, bins))))
+    heavy = np.flatnonzero(counts > total // bins)
     edges = sorted({0, len(values), *heavy, *(heavy + 1)})
     cuts = set(_cuts_before(values, edges[1:-1]))
-    rest = counts.sum() - counts[heavy].sum()
+    rest = total - counts[heavy].sum()
     for start, end in pairwise(edges):
         if start not in heavy:
             share = round((bins - len(heavy)) * counts[start:end].sum() / rest)
@@ -120,14 +138,13 @@ def bin_names(cuts: Sequence[float], text: Callable[[float], str], whole: bool) 
     if not cuts:
         return ["any value"]
     whole = whole and all(float(cut).is_integer() for cut in cuts)
-
-    def between(low: float, high: float) -> str:
-        if not whole:
-            return f"{text(low)} to under {text(high)}"
-        return text(low) if high - low == 1 else f"{text(low)} to {text(high - 1)}"
-
-    inner = [between(low, high) for low, high in pairwise(cuts)]
-    return [f"under {text(cuts[0])}", *inner, f"{text(cuts[-1])} or more"]
+    names = [text(cut) for cut in cuts]
+    if whole:
+        ends = (text(cut - 1) for cut in cuts[1:])
+        inner = [a if a == b else f"{a} to {b}" for a, b in zip(names, ends, strict=False)]
+    else:
+        inner = [f"{low} to under {high}" for low, high in pairwise(names)]
+    return [f"under {names[0]}", *inner, f"{names[-1]} or more"]
 
 
 def _has_decimal_commas(text: str) -> bool:

@@ -103,6 +103,11 @@ class Column:
         """The rows with each distinct value."""
         return np.bincount(self.index + 1, minlength=len(self.values) + 1)[1:]
 
+    @property
+    def commonest(self) -> int:
+        """The rows with the commonest value."""
+        return self.counts.item(self.counts.argmax())
+
     @cached_property
     def filled(self) -> int:
         """The number of rows that are not missing."""

@@ -68,7 +68,8 @@ class Levels:
     @property
     def shown(self) -> tuple[str, ...]:
         """The names, with Missing last if any row is."""
-        return (*self.names, MISSING) if self.counts[-1] else self.names
+        known = sum([part.count for part in self.parts if part.level != MISSING])
+        return (*self.names, MISSING) if known < len(self.column.index) else self.names
 
     def codes(self) -> NDArray[np.uint8]:
         """Each row's level."""
@@ -79,14 +80,14 @@ class Levels:
     def rule(self) -> LevelRule:
         """What was decided here, in a form that applies to any cells."""
         column, binned = self.column, self.cuts is not None
-        blank = len(self.names) if self.counts[-1] else -1
+        blank = len(self.names) if len(self.shown) > len(self.names) else -1
         levels = (self.of_part if binned else self.of_value).tolist()
-        asked = (text for note in column.notes if note.ask == "kind" for text in note.values)
+        asked = [text for note in column.notes if note.ask == "kind" for text in note.values]
         return LevelRule(
             kind=column.kind,
             cuts=self.cuts,
             values=() if binned else tuple(column.values.tolist()),
-            levels=tuple(level if level < len(self.names) else blank for level in levels),
+            levels=tuple([level if level < len(self.names) else blank for level in levels]),
             blank=blank,
             missing=(*(self.choice.missing or ()), *column.missing_codes),
             strays=(*column.strays, *asked) if column.numeric else (),
@@ -170,13 +171,14 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
 
     # A value that is spelled "Missing" must not be mistaken for the blanks.
     default = {MISSING: f"{MISSING} (as recorded)"} | choice.level_labels
-    labels = [default.get(text, "").strip() or text for text in (same.get(t, t) for t in texts)]
-    rank = {text: at for at, text in enumerate(choice.order)}
-    lowest = {column.text(number) for number in apart if number not in column.above}
-    order = sorted(
-        range(len(texts)), key=lambda at: (rank.get(texts[at], len(rank)), texts[at] not in lowest)
-    )
-    names = tuple(dict.fromkeys(labels[at] for at in order if labels[at] != MISSING))
+    labels = [same.get(text, text) for text in texts]
+    labels = [default[text].strip() or text if text in default else text for text in labels]
+    order = list(range(len(texts)))
+    if choice.order or apart:
+        rank = {text: at for at, text in enumerate(choice.order)}
+        lowest = {column.text(number) for number in apart if number not in column.above}
+        order.sort(key=lambda at: (rank.get(texts[at], len(rank)), texts[at] not in lowest))
+    names = tuple(dict.fromkeys([labels[at] for at in order if labels[at] != MISSING]))
     if len(names) >= MAX_LEVELS:
         raise CedaError(
             f"{column.label} would have {len(names):,} levels; the most is {MAX_LEVELS - 1}. "
@@ -184,10 +186,10 @@ def make_levels(column: Column, choice: ColumnChoice) -> Levels:
         )
     position = {name: at for at, name in enumerate((*names, MISSING))}
     counts = np.bincount(part_of, column.counts, len(texts)).tolist()
-    parts = tuple(Part(texts[at], int(counts[at]), labels[at]) for at in order)
+    parts = tuple([Part(texts[at], int(counts[at]), labels[at]) for at in order])
     of_part = np.array([position[label] for label in labels], np.intp)
     return Levels(
-        column, names, of_part[part_of], parts, cuts, notes, choice, of_part, pooled, apart
+        column, names, of_part.take(part_of), parts, cuts, notes, choice, of_part, pooled, apart
     )
 
 

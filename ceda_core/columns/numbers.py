@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,8 +71,7 @@ def parse(texts: Sequence[str], decimal: str, *, units: bool) -> Typed:
     return Typed(numbers, side, padded & np.isfinite(numbers), strict, suffixes)
 
 
-@dataclass(frozen=True)
-class Sentinels:
+class Sentinels(NamedTuple):
     """Which of a column's distinct values look like codes for "not known"."""
 
     certain: NDArray[np.bool_]

@@ -4,7 +4,6 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,8 +38,7 @@ class Range(NamedTuple):
         return (numbers >= self.low) & (numbers < self.high)
 
 
-@dataclass(frozen=True)
-class Ordering:
+class Ordering(NamedTuple):
     """How a feature's levels follow one another."""
 
     steps: int
@@ -139,6 +137,11 @@ def thresholds(
                 break
         else:
             cut = roundest(low, high)
-        cuts.append(cut if cut % 1 == 0 else float(f"{cut:.12g}"))
+        # A cut is what its name says, and that has up to twelve digits.
+        short = abs(cut) < 1e7 and cut == round(cut * 1e4) / 1e4
+        cuts.append(cut + 0.0 if short else float(number_text(cut)))
+    # Of the cuts that divide the patients alike, the first stays.
     found = dict(zip(ordered.searchsorted(cuts).tolist()[::-1], cuts[::-1], strict=True))
-    return tuple(float(found[at]) for at in sorted(found) if 0 < at < size)
+    found.pop(0, None)
+    found.pop(size, None)
+    return tuple(sorted(found.values()))

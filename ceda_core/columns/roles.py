@@ -90,7 +90,7 @@ def _is_sampling_weight(column: Column) -> bool:
     """A weight that no body or baby has: thousands, and widely spread."""
     if column.kind != "number" or len(column.values) <= FEW or column.values[0] < 0:
         return False
-    if not _WEIGHT.search(f"{column.name} {column.label}") or column.values[-1] < 7000:
+    if column.values[-1] < 7000 or not _WEIGHT.search(f"{column.name} {column.label}"):
         return False
     low, high = np.nanquantile(column.numbers(), [0.1, 0.9])
     return bool(high > 5000 and high > 2.5 * low)

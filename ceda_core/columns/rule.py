@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,8 +25,7 @@ def bin_of(values: NDArray, cuts: Sequence[float]) -> NDArray[np.intp]:
     return np.asarray(cuts).searchsorted(nudged(values), "right")
 
 
-@dataclass(frozen=True)
-class LevelRule:
+class LevelRule(NamedTuple):
     """How a column's cells became a feature's levels. A level is a position, and −1 is none."""
 
     kind: Kind

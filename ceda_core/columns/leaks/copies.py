@@ -71,7 +71,7 @@ class CopyCheck:
     def sign(self, column: Column) -> Sign | None:
         """Why a column gives the outcome away, or None if it is at most a strong predictor."""
         varied = min(len(column.values), _COMMONEST) > max(FEW, self._size)
-        if varied and column.filled == len(column.index) and column.counts.max() < self._least_copy:
+        if varied and column.filled == len(column.index) and column.commonest < self._least_copy:
             return None
         table = self._table(column)
         for side in self._sides:

@@ -52,7 +52,7 @@ def is_sparse(column: Column) -> bool:
 
 def _is_spread(column: Column) -> bool:
     """A measurement is judged by its values only where it is, say, 0 for all who are well."""
-    return column.numeric and len(column.values) > FEW and column.counts.max() < column.filled / 4
+    return column.numeric and len(column.values) > FEW and column.commonest < column.filled / 4
 
 
 class FixingCheck:
@@ -75,7 +75,7 @@ class FixingCheck:
         """
         if _is_spread(column) and column.filled == len(column.index):
             # A few patients mostly show that no threshold parts those with the event from the rest.
-            had, rest = (column.index.take(rows).tolist() for rows in self._few)
+            had, rest = [column.index.take(rows).tolist() for rows in self._few]
             if had and rest and max(had) >= min(rest) and max(rest) >= min(had):
                 return None
             had, rest = column.index[self._rows], column.index[~self._events]
