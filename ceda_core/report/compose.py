@@ -112,7 +112,7 @@ def _composed(whole: Cohort, reviewed: Review, recipe: Recipe, origin: Origin | 
     about_arms = findings.about_arms(cohort, SearchOptions.of(search), release)
     usual = _main_pins(cohort, recipe, stated, groups)
     needs = {KINDS[pin.figure].needs: pin for pin in usual}
-    slow = [
+    slow: list[Callable[[], object]] = [
         *(partial(need, cohort, recipe, pin) for need, pin in needs.items() if need),
         partial(ratios.regression, cohort, features, search.seed),
     ]

@@ -86,7 +86,7 @@ class Table:
         If `nested`, the second column is indented under the first, and is not one of `labels`.
         """
         if len(frame) > most:
-            note += f" The first {most} rows are shown; the workbook has {len(frame):,}."
+            note += f" The first {most} are shown; the workbook has {len(frame):,}."
         names, stub = list(map(str, frame.columns)), labels + nested
         columns = columns or {name: (text.count, name) for name in names[stub:]}
         header, records = (*names[:labels], *columns), frame.head(most).to_dict("records")

@@ -1,5 +1,6 @@
 """The results in a paper's words, with what the recipe fixed apart from what was searched for."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -79,7 +80,7 @@ def searched(
             )
     modified = " ".join(point.text for point in differences.points)
     yield f"Effects differed across the cohort: {modified}" if modified else differences.headline
-    yield held.headline.replace(" above", "")
+    yield re.sub(r"(groups?) above", r"leading \1", held.headline)
 
 
 def results(who: Paragraph, fixed: Sequence[str], found: Sequence[str], picked: bool) -> Prose:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from ceda_core import work
 from ceda_core.analysis.results import risk_columns
+from ceda_core.analysis.survival.censoring import CensoringTable
 from ceda_core.analysis.survival.curves import MAX_CURVES, Curves, round_times, survival_curves
 from ceda_core.report.disclosure.ledger import Mask
 from ceda_core.report.disclosure.release import Release
-from ceda_core.responses.times.response import timed
+from ceda_core.responses.times.censoring import loss_response
+from ceda_core.responses.times.response import TimeResponse, timed
 from ceda_core.stats.survival import curve
 
 _POINTS, _TICKS = 25, 7
@@ -80,6 +82,19 @@ def admitted_times(release: Release) -> list[float]:
     horizon = timed(release.cohort.response).horizon
     ticks = round_times(horizon, _TICKS)[1:]
     return _points(release, np.ones(release.cohort.n, bool), ticks[ticks < horizon])
+
+
+def admitted_bins(release: Release, table: CensoringTable) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Its rows and its columns, each a bin of time, whose number of patients is admitted."""
+
+    def admitted(response: TimeResponse, bins: pd.DataFrame) -> pd.DataFrame:
+        codes, names = response.observed.codes, response.categories
+        sizes = np.bincount(codes, minlength=len(names))
+        hidden = release.hidden_rows(codes, "size", last=list(-sizes))[: len(names)]
+        return bins[~bins.index.isin(np.array(names)[hidden])]
+
+    columns = admitted(event := timed(release.cohort.response), table.columns)
+    return admitted(loss_response(event), table.rows), columns
 
 
 def _groups(

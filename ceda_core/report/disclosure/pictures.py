@@ -42,7 +42,9 @@ def coarse_cloud(tried: GroupsTried, limit: int) -> GroupsTried:
     for column, n in zip(counts.T, sizes, strict=False) if tried.groups.measure.tallied else ():
         block = np.arange(len(column)) // int(np.ceil((limit + 1) / (n * step)))
         column[:] = np.ceil(np.bincount(block, column) / np.bincount(block))[block]
-    return replace(tried, size_edges=np.array(sizes), risk_edges=risks, counts=counts)
+    return replace(
+        tried, size_edges=np.array(sizes), risk_edges=risks, counts=counts.astype(np.int64)
+    )
 
 
 def coarse_effects(tried: pd.DataFrame, step: float) -> pd.DataFrame:

@@ -95,7 +95,7 @@ class Release:
         if detail != "outcomes":
             return np.zeros(size, bool)
         weights = self.cohort.response.unweighted.tabulate(category.astype(np.intp), size)
-        return small(weights, self.limit).any(axis=1)
+        return np.any(small(weights, self.limit), axis=1)
 
     def _enter(self, placed: Iterable[Mask], detail: Detail, features: Sequence[str]) -> bool:
         return self.ledger.admit(placed, (*self._chosen_by, *features), self._sides[detail])

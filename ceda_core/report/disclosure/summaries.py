@@ -270,7 +270,8 @@ def rounded_rest(shown: Summary, table: pd.DataFrame, release: Release) -> Summa
         return shown
     step, result = 10 * limit, shown.table.copy()
     rest = table.iloc[most:]
-    rest = rest[release.cohort.response.likelihood().sides_in(rest["events"], rest["n"]) >= step]
+    counts = rest["events"].to_numpy(), rest["n"].to_numpy()
+    rest = rest[release.cohort.response.likelihood().sides_in(*counts) >= step]
     rest = rest[result["n"][rest.index] == HIDDEN]
     if len(rest):
         for name in ("n", "events"):

@@ -129,6 +129,7 @@ def _overlap(release: Release, _recipe: Recipe, pin: Pin, overall: ArmEffects, r
     if not release.limit:
         return figure, caption
     [pair] = (p for p in work.reuse(arm_pairs, release.cohort).pairs if p.arm == row["arm"])
+    assert pair.propensity is not None
     bar, own = np.digitize(pair.propensity, bars["low"].iloc[1:]), release.within(pair.cohort)
     for trace, side, sign in zip(figure.data, (pair.treated, ~pair.treated), (1, -1), strict=True):
         redraw_bars(trace, sign * pooled_bars(own, side, bar, len(bars)) / side.sum())

@@ -34,7 +34,7 @@ from ceda_core.report.disclosure.release import Release
 from ceda_core.report.figures.kinds import Kind, Sketch
 from ceda_core.report.findings import admitted_top
 
-_MOST_RANGES = 5
+_MOST_RANGES, _LONG = 5, 90
 
 
 def _noun(release: Release) -> str:
@@ -200,6 +200,8 @@ def _landscape(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     if not kept.all():
         caption += " The smallest clusters are left out."
     most = int(pin.options.get("rows", len(land.table)))
+    if "rows" in pin.options and max(len(" + ".join(c)) for c in land.table["conditions"]) > _LONG:
+        most = 2 * most // 3  # Every row then has three lines, and they must still fit a page.
     drawn = np.sort(np.argsort(-land.table["g"].to_numpy(), kind="stable")[:most])
     caption += f" The {most} strongest groups are drawn." * (most < len(land.table))
     cells = np.ix_(drawn, kept)

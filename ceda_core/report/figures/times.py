@@ -11,13 +11,11 @@ from ceda_core.analysis.survival.endings import ENDS
 from ceda_core.errors import CedaError
 from ceda_core.plots import censoring
 from ceda_core.recipe import Pin, Recipe
-from ceda_core.report.disclosure.curves import admitted_times
+from ceda_core.report.disclosure.curves import admitted_bins, admitted_times
 from ceda_core.report.disclosure.pictures import pooled_bars
 from ceda_core.report.disclosure.release import Release
 from ceda_core.report.figures.kinds import LEFT_OUT, POOLED, Kind, Sketch, redraw_bars
 from ceda_core.report.tables.follow_up import admitted_sensitivity
-from ceda_core.responses.times.censoring import loss_response
-from ceda_core.responses.times.response import TimeResponse, timed
 from ceda_core.stats.survival import CENSORED, redistribute
 
 
@@ -58,19 +56,9 @@ def _weights(release: Release, _recipe: Recipe, _pin: Pin) -> Sketch:
     return censoring.redistribution_heatmap(result), f"Each row is {who}, and adds up to 100%."
 
 
-def _told_bins(release: Release, response: TimeResponse, rows: pd.DataFrame) -> pd.DataFrame:
-    """Those of the `rows`, each a bin of time, whose number of patients is admitted."""
-    codes, names = response.observed.codes, response.categories
-    sizes = np.bincount(codes, minlength=len(names))
-    hidden = release.hidden_rows(codes, "size", last=list(-sizes))[: len(names)]
-    return rows[~rows.index.isin(np.array(names)[hidden])]
-
-
 def _crossed(release: Release, recipe: Recipe, pin: Pin) -> Sketch:
     result = work.reuse(censoring_table, release.cohort, seed=recipe.search.seed)
-    event = timed(release.cohort.response)
-    columns = _told_bins(release, event, result.columns)
-    rows = _told_bins(release, loss_response(event), result.rows)
+    rows, columns = admitted_bins(release, result)
     if rows.empty or columns.empty:
         return None
     caption = (

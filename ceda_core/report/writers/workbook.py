@@ -43,7 +43,7 @@ def _add_sheet(book: Any, table: Table, decimals: int) -> None:
     percent = book.add_format({"num_format": f"{0:.{decimals}f}%"})
     for column, (name, values) in enumerate(table.frame.items()):
         sheet.write_string(0, column, name, bold)
-        words = [name, *(each for each in values.head(200) if isinstance(each, str))]
+        words = [str(name), *(each for each in values.head(200) if isinstance(each, str))]
         sheet.set_column(column, column, min(max(10, *map(len, words)) + 2, 70))
         for row, value in enumerate(values.tolist(), start=1):
             # Not `write`, which takes "{=1+1}" for a formula whatever the options say.
