@@ -12,6 +12,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_INNER = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
@@ -44,5 +45,9 @@ def _cached(function: Function, options: dict[str, Any]) -> Function:
 
 def inner(function: Function) -> Function:
     """A part of kernels, which makes no array. Python can never call it."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
-    return cast(Function, njit(**options)(function))
+    return cast(Function, njit(**_INNER)(function))
+
+
+def rough(function: Function) -> Function:
+    """An `inner` part that may multiply and add in one step. Its last digit varies by processor."""
+    return cast(Function, njit(fastmath={"contract"}, **_INNER)(function))

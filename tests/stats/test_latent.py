@@ -68,8 +68,9 @@ def tried_mixtures(u, v, wu, wv, events, guarded):
 
 
 def kept_mixture(columns, weights, events, guarded):
-    found = unsettled(1)
-    settle_leaders(np.array(columns), np.array(weights), np.array([[0, 1]]), events, guarded, found)
+    weights, pair = np.array(weights), np.array([[0, 1]])
+    found = unsettled(weights, pair)
+    settle_leaders(np.array(columns), weights, pair, events, guarded, found)
     return found[0]
 
 
@@ -137,7 +138,7 @@ def test_a_pair_is_left_unsettled_only_if_it_cannot_lead(seed, events, others, g
     weights = np.array([cut.weight for cut in cuts])
     pairs = np.array([*combinations(range(len(raw)), 2)])
     alone = np.array([kept_mixture(columns[p], weights[p], events, guarded) for p in pairs])
-    found = unsettled(len(pairs))
+    found = unsettled(weights, pairs)
     while len(pairs):
         settle_leaders(columns, weights, pairs, events, guarded, found)
         waiting = found[:, 2] == UNSETTLED

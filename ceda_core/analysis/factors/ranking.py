@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 import numpy as np
 import pandas as pd
@@ -307,15 +307,15 @@ def _table(cohort: Cohort, sets: list[Indices], figures: list[Columns]) -> pd.Da
 def _named_sets(names: NDArray, sets: list[Indices], chosen: Indices) -> NDArray:
     """A tuple of names for each of `chosen`, which numbers the sets through all the orders.
 
-    Tuples are made in that order and a few at a time, which keeps the work in the cache.
+    Each is made by adding its last member to the tuple of the others, which many sets share.
     """
-    named, start = np.empty(len(chosen), object), 0
-    ends = np.fromiter(zip(names), object, len(names))
-    for members in sets:
-        own = np.flatnonzero((chosen >= start) & (chosen < start + len(members)))
-        heads = np.add.outer(ends, ends) if members.shape[1] == 3 else ends
-        for rows in np.array_split(own, len(own) // 4096 + 1):
-            *head, end = members.take(chosen[rows] - start, axis=0).T
-            named[rows] = heads[tuple(head)] + ends[end] if head else ends[end]
-        start += len(members)
-    return named
+    size = len(names)
+    shared = [(), *zip(names), *(product(names, repeat=2) if len(sets) == 3 else ())]
+    tuples = np.fromiter(shared, object, len(shared))
+    others = [np.zeros(len(members), np.int64) for members in sets]
+    for place, members in zip(others, sets, strict=True):
+        for column in members.T[:-1]:
+            place *= size
+            place += column + 1
+    last = np.concatenate([members[:, -1] for members in sets]).take(chosen)
+    return tuples.take(np.concatenate(others).take(chosen)) + tuples[1:].take(last)

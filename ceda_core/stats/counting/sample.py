@@ -111,7 +111,9 @@ class CategorySample(Sample):
     def __init__(
         self, codes: NDArray[np.uint8], levels: Indices, response: NDArray[np.uint8], size: int
     ) -> None:
-        super().__init__(codes, levels, np.bincount(response, minlength=size))
+        # A pass for each category is quicker than `bincount` and a sort, as they compare bytes.
+        totals = np.array([np.count_nonzero(response == k) for k in range(size)], np.int64)
+        super().__init__(codes, levels, totals)
         self.response = response
 
     @cached_property
@@ -120,8 +122,8 @@ class CategorySample(Sample):
 
     @cached_property
     def observed(self) -> Counter:
-        rows = np.argsort(self.response, kind="stable")
-        return PatientCounter(self._patients, rows, self.totals)
+        each = [np.flatnonzero(self.response == k) for k in range(len(self.totals))]
+        return PatientCounter(self._patients, np.concatenate(each), self.totals)
 
     def shuffled(self, shuffles: int, rng: np.random.Generator) -> Counter:
         sizes = self.totals[self._counted]

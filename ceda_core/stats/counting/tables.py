@@ -152,6 +152,10 @@ class PatientCounter(Counter):
         return tables.counts.ravel(), offset
 
     @cached_property
+    def _counted_levels(self) -> Indices:
+        return np.delete(np.arange(self._first[-1]), self._first[1:] - 1)
+
+    @cached_property
     def _level_starts(self) -> Indices:
         """For each level, the `word_starts` of its patients alone."""
         return np.pad(np.cumsum(_words_for(self._singles), axis=1), ((0, 0), (1, 0)))
@@ -187,7 +191,7 @@ class PatientCounter(Counter):
         runs = pairwise([*starts.tolist(), len(sets)])
         cells = np.add.reduceat(counted, starts).tolist()
         lowest = self._first[np.minimum.reduceat(sets[:, 1], starts)]
-        rows = np.delete(np.arange(self._first[-1]), self._first[1:] - 1)
+        rows = self._counted_levels
         for (start, end), total, low in zip(runs, cells, rows.searchsorted(lowest), strict=True):
             a, run = sets[start, 0], (sets[start:end], offsets[start:end], self.levels, self._first)
             own, words = range(self._first[a], self._first[a + 1] - 1), len(self._everyone)

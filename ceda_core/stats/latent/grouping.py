@@ -90,7 +90,7 @@ class _Search:
     def groups(self) -> list[Group]:
         """The groups in the order in which they form, then the columns that stay alone."""
         pairs = np.column_stack(np.triu_indices(len(self.cuts), 1))
-        found, groups = kernels.unsettled(len(pairs)), []
+        found, groups = kernels.unsettled(self.weights, pairs), []
         while (best := self._leader(pairs, found)) is not None:
             groups.append(self._grow(int(pairs[best, 0]), int(pairs[best, 1]), found[best]))
             left = self.free[pairs[:, 0]] & self.free[pairs[:, 1]]
@@ -120,7 +120,7 @@ class _Search:
             partners = np.flatnonzero(self.free)
             self.columns[-1], self.weights[-1] = y, cut.weight
             pairs = np.column_stack([np.full_like(partners, len(self.cuts)), partners])
-            offers = kernels.unsettled(len(pairs))
+            offers = kernels.unsettled(self.weights, pairs)
             if (best := self._leader(pairs, offers)) is None:
                 break
             partner, found = int(partners[best]), offers[best]

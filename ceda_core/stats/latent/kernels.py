@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ceda_core import work
-from ceda_core.stats.compiled import filler, inner
+from ceda_core.stats.compiled import filler, inner, rough
 
 Floats = NDArray[np.float64]
 Single = np.float32
@@ -86,14 +86,14 @@ def _most(x: Real, y: Real) -> Real:
     return x if x > y else y
 
 
-@inner
+@rough
 def _parting(start: Single, stop: Single) -> tuple[Single, Single]:
     """The least and greatest p(1 − p) for a share p between `start` and `stop`."""
     nearest = _least(_most(Single(0.5), start), stop)
     return _least(start - start * start, stop - stop * stop), nearest - nearest * nearest
 
 
-@inner
+@rough
 def _ceiling(p0: Single, p1: Single, q0: Single, q1: Single, c1: Single, c2: Single) -> Single:
     """The most weight that a cut with shares p0 to p1 and q0 to q1 of the classes below it has.
 
@@ -271,8 +271,8 @@ def _mix(k: int, terms: Floats, weights: Three, spreads: Three) -> float:
     return spread
 
 
-@inner
-def _rough_buckets(k: int, rough: NDArray, weights: Three, spreads: Three, s: Scratch) -> None:
+@rough
+def _rough_buckets(k: int, short: NDArray, weights: Three, spreads: Three, s: Scratch) -> None:
     """The buckets of mixture k in single precision, which is twice as quick.
 
     It could hide a cut only between two values that agree to seven digits, at a bucket's edge.
@@ -280,8 +280,10 @@ def _rough_buckets(k: int, rough: NDArray, weights: Three, spreads: Three, s: Sc
     factors, spread = _factors(k, weights, spreads)
     scale = _SHARPNESS / max(spread, 1e-30)
     p, q, r = Single(factors[0] * scale), Single(factors[1] * scale), Single(factors[2] * scale)
+    half = Single((len(s.ceilings) - 1) / 2)
     for at in range(len(s.bucket)):
-        s.bucket[at] = _bucket(p * rough[0, at] + q * rough[1, at] + r * rough[2, at], s)
+        away = p * short[0, at] + q * short[1, at] + r * short[2, at]
+        s.bucket[at] = np.int32(half + half * (away / (abs(away) + Single(1))))
 
 
 @inner
@@ -292,13 +294,14 @@ def _best_mixture(
     m1: int,
     guarded: bool,
     floor: float,
-    rough: NDArray[Single],
+    short: NDArray[Single],
     figures: Floats,
     scratch: Scratch,
 ) -> tuple[float, float, int]:
     """Weight, margin and number of the kept mixture. The weight is -1 if it is not admissible.
 
     If no mixture can reach `floor`, their ceiling stands for the weight, and they are `UNSETTLED`.
+    `scratch` comes as the cut of the product left it.
     """
     z, ceilings, reached, margins = terms[3], figures[0], figures[1], figures[2]
     # Ceilings cannot tell much about a mixture of few values, which fill few buckets.
@@ -309,8 +312,10 @@ def _best_mixture(
         # A mixture and its negative, k ^ 7, share a weight. At either end of η some signs are idle.
         if not (k & 4 or (k < 8 and k & 1) or (k >= 8 * STEPS and k & 3)):
             ceilings[k] = 1.0
-            if surveyed:
-                _rough_buckets(k, rough, weights, spreads, scratch)
+            if surveyed and k >= 8 * STEPS:
+                ceilings[k] = weights[2] + _GRAIN  # The product alone.
+            elif surveyed:
+                _rough_buckets(k, short, weights, spreads, scratch)
                 ceilings[k] = _survey(m1, len(z) - m1, guarded, scratch)
     k = _greatest(ceilings)
     while ceilings[k] >= best:
@@ -376,7 +381,7 @@ def _settle(
     floor: float,
     found: Floats,
     terms: Floats,
-    rough: NDArray[Single],
+    short: NDArray[Single],
     figures: Floats,
     scratch: Scratch,
 ) -> float:
@@ -391,19 +396,24 @@ def _settle(
         flat = high - low <= FLAT_PRODUCT
         for at in range(n):
             z[at] = 0.0 if flat else (z[at] - centre) / (high - low)
-            rough[0, at], rough[1, at], rough[2, at] = u[at], v[at], z[at]
+            short[0, at], short[1, at], short[2, at] = u[at], v[at], z[at]
         own = weights[pairs[row, 0]], weights[pairs[row, 1]], 0.0 if flat else product
         spreads = _spread(u), _spread(v), _spread(z)
         found[row, 0], found[row, 1], found[row, 2] = _best_mixture(
-            terms, own, spreads, events, guarded, floor, rough, figures, scratch
+            terms, own, spreads, events, guarded, floor, short, figures, scratch
         )
         floor = max(floor, found[row, 0])
     return floor
 
 
-def unsettled(pairs: int) -> Floats:
-    """For pairs that nobody has looked at, a row each of weight, margin and mixture."""
-    return np.tile([1.0, 0.0, UNSETTLED], (pairs, 1))
+def unsettled(weights: Floats, pairs: NDArray[np.intp]) -> Floats:
+    """For pairs that nobody has looked at, a row each of weight, margin and mixture.
+
+    Any ceiling from 1 up would do. These put the likeliest leaders first.
+    """
+    found = np.full((len(pairs), 3), float(UNSETTLED))
+    found[:, 0] = 1 + weights[pairs[:, 0]] + weights[pairs[:, 1]]
+    return found
 
 
 def settle_leaders(
@@ -423,8 +433,8 @@ def settle_leaders(
     rows = np.flatnonzero(waiting & (found[:, 0] >= floor))
     rows = rows[np.argsort(-found[rows, 0])]
     scratch = _scratch(n)
-    rough = np.zeros((3, len(scratch.bucket)), Single)
-    room = np.empty((4, n)), rough, np.empty((3, MIXTURES)), scratch
+    short = np.zeros((3, len(scratch.bucket)), Single)
+    room = np.empty((4, n)), short, np.empty((3, MIXTURES)), scratch
     step = _VALUES_AT_ONCE // n + 1
     for start in range(0, len(rows), step):
         work.check()
