@@ -141,7 +141,9 @@ def _add_column(
         }
     else:
         fields[field] = texts
-        definition["filter"] = "agTextColumnFilter"
+        # When numbers take this column's place, their rows are drawn before its definition changes.
+        shown = {"function": f"params.data.{field}text || params.value"}
+        definition |= {"filter": "agTextColumnFilter", "valueFormatter": shown}
     if column.bar:
         ends = table[list(column.bar)].to_numpy()
         fields[f"{field}bar"] = [
