@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from ceda_core import work
 
@@ -17,6 +16,8 @@ def linked_groups(own: Floats, opponents: Floats) -> NDArray[np.intp]:
     A point's ball holds the points that are strictly nearer than its nearest opponent, and those
     of them nearest to that opponent are shell points. Balls that share a shell point are linked.
     """
+    from scipy.spatial.distance import cdist  # Slow to load.
+
     blocks = np.array_split(np.arange(len(own)), -(-len(own) // _BLOCK))
     radius, shell = np.empty(len(own)), np.zeros(len(own), bool)
     for block in blocks:

@@ -192,7 +192,7 @@ def _cut(
     best, centre, above, best_a, best_b, last = -1.0, low, high, 0, 0, np.inf
     for k in range(buckets):
         if ends[0, k] <= ends[1, k]:
-            a, b = np.int64(below[0, k]), np.int64(below[1, k])
+            a, b = int(below[0, k]), int(below[1, k])
             weight = _weight(a, b, m1, m2, balanced)
             if weight > best + SAME_WEIGHT and ends[0, k] - last > tie:
                 best, centre, above, best_a, best_b = weight, last, ends[0, k], a, b
@@ -208,7 +208,7 @@ def _cut(
         _sort_open_buckets(z[m1:], s.bucket[m1:], opened, twos)
         i = j = 0
         for k in range(buckets):
-            a, b, last = np.int64(below[0, k]), np.int64(below[1, k]), np.inf
+            a, b, last = int(below[0, k]), int(below[1, k]), np.inf
             a1, b1 = below[0, k + 1], below[1, k + 1]
             while opened[k] and (a < a1 or b < b1):
                 from_ones = b == b1 or (a < a1 and ones[i] <= twos[j])
