@@ -57,7 +57,7 @@ class FollowedFindings(Plotted):
     effect: Effect
     sites: Feature
     """Each patient's `site`."""
-    compared: dict[str, "Comparison"]
+    compared: dict[str, "FindingSides"]
     """The two sides of each `finding`."""
 
     @property
@@ -84,7 +84,7 @@ class FollowedFindings(Plotted):
         return (self.headline,)
 
 
-class Comparison(NamedTuple):
+class FindingSides(NamedTuple):
     """The patients of a finding, and those whom it sets them against."""
 
     title: str
@@ -121,7 +121,7 @@ def follow_findings(
     found = [f for at, f in enumerate(found) if not any(_same(f, g) for g in found[:at])]
     leading = [name for (name,) in stated.singles if name != places.name]
 
-    def followed(finding: Comparison, *varying: Feature) -> tuple[tuple, pd.DataFrame]:
+    def followed(finding: FindingSides, *varying: Feature) -> tuple[tuple, pd.DataFrame]:
         held = [name for name in leading if name not in finding.features][:MOST_HELD]
         return _followed(cohort, places, finding, held, varying)
 
@@ -142,23 +142,23 @@ def follow_findings(
     return FollowedFindings(table, by_site, places.label, effect, _sites(places), compared)
 
 
-def _findings(cohort: Cohort, stated: Stated, search: SearchOptions) -> Iterator[Comparison]:
+def _findings(cohort: Cohort, stated: Stated, search: SearchOptions) -> Iterator[FindingSides]:
     for factor in [each for each in stated.factors if each.lower][:MOST_FACTORS]:
         names = factor.features
         higher = "; ".join(cohort.describe(names, factor.higher))
         sides = (cohort.members(names, levels) for levels in (factor.higher, factor.lower))
-        yield Comparison(f"{higher}, against {' and '.join(factor.lower)}", names, *sides)
+        yield FindingSides(f"{higher}, against {' and '.join(factor.lower)}", names, *sides)
     groups = work.reuse(confirmed_groups, cohort, search=search).table
     for row in highlights(cohort, groups[~stated.misleading(groups)], GROUPS_EACH_WAY).to_dict(
         "records"
     ):
         names, inside = row["features"], cohort.members(row["features"], row["levels"])
-        yield Comparison(
+        yield FindingSides(
             f"{'; '.join(row['conditions'])}, against the rest", names, inside, ~inside
         )
 
 
-def _same(first: Comparison, second: Comparison) -> bool:
+def _same(first: FindingSides, second: FindingSides) -> bool:
     """Whether they compare nearly the same patients, either way round."""
     one, other = (each.inside.astype(np.int8) - each.against for each in (first, second))
     alike = max((one == other).mean(), (one == -other).mean())
@@ -177,14 +177,18 @@ def _sites(places: Places) -> Feature:
     return Feature("", "", names, codes.astype(np.uint8))
 
 
-def _in_each(finding: Comparison, sites: Feature) -> Feature:
+def _in_each(finding: FindingSides, sites: Feature) -> Feature:
     """The sides of a finding in each site."""
     side = finding.inside + 2 * finding.against.astype(np.uint8)
     return Feature("", "", tuple(map(str, range(3 * len(sites.levels)))), 3 * sites.codes + side)
 
 
 def _followed(
-    cohort: Cohort, places: Places, finding: Comparison, held: list[str], varying: Sequence[Feature]
+    cohort: Cohort,
+    places: Places,
+    finding: FindingSides,
+    held: list[str],
+    varying: Sequence[Feature],
 ) -> tuple[tuple, pd.DataFrame]:
     rows = np.flatnonzero(finding.inside | finding.against)
     patients, sites = places.within.take(rows), _sites(places).take(rows)
