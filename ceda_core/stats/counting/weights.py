@@ -30,11 +30,12 @@ def sum_weights(
     feature share one: it fills the joint table of them all, whose margins are their tables.
     """
     n, width = weights.shape
+    room = min(n // PATIENTS_A_CELL, JOINT_VALUES // width)
     # The joint table follows the others, and is all zeros between visits.
-    tables = np.zeros((offsets[-1] + min(n // PATIENTS_A_CELL, JOINT_VALUES // width), width))
-    _sum(
-        sets, offsets, levels, codes, weights.ravel(), width, np.empty(n, np.uint32), tables.ravel()
-    )
+    tables, cell = np.zeros((offsets[-1] + room, width)), np.empty(n, np.uint32)
+    # With None for the room, a first run on a small table need not compile the sharing.
+    shared = room if (np.diff(offsets[:-1]) * levels[sets[1:, -1]] <= room).any() else None
+    _sum(sets, offsets, levels, codes, weights.ravel(), width, shared, cell, tables.ravel())
     return tables[: offsets[-1]]
 
 
@@ -46,22 +47,23 @@ def _sum(
     codes: NDArray,
     rows: NDArray,
     width: int,
+    room: int | None,
     cell: NDArray,
     out: NDArray,
 ) -> None:
     n, last, joint, first = len(cell), sets.shape[1] - 1, offsets[-1], np.int64(0)
-    room = len(out) // width - joint
     while first < len(sets):
         own = cells = offsets[first + 1] - offsets[first]
         end = first + 1
-        while end < len(sets) and cells * levels[sets[end, last]] <= room:
-            shared = 0
-            while shared < last and sets[end, shared] == sets[first, shared]:
-                shared += 1
-            if shared < last:
-                break
-            cells *= levels[sets[end, last]]
-            end += 1
+        if room is not None:
+            while end < len(sets) and cells * levels[sets[end, last]] <= room:
+                shared = 0
+                while shared < last and sets[end, shared] == sets[first, shared]:
+                    shared += 1
+                if shared < last:
+                    break
+                cells *= levels[sets[end, last]]
+                end += 1
         # The later sets' last features vary slowest, around tables of the first set.
         for i in range(n):
             cell[i] = 0
@@ -73,18 +75,18 @@ def _sum(
         base = joint if end > first + 1 else offsets[first]
         for i in range(n):
             _add(out, base + cell[i], rows, i, width)
-        inside = levels[sets[first, last]]
-        for s in range(end - 1, first, -1):
-            count = levels[sets[s, last]]
-            cells //= count
-            for level in range(count):
-                for row in range(0, cells, inside):
-                    to = offsets[s] + row % own // inside * count + level
-                    for at in range(base + row, base + row + inside):
-                        _add(out, to, out, at + level * cells, width)
-                        if level:
-                            _add(out, at, out, at + level * cells, width)
-        if base == joint:
+        if room is not None and base == joint:
+            inside = levels[sets[first, last]]
+            for s in range(end - 1, first, -1):
+                count = levels[sets[s, last]]
+                cells //= count
+                for level in range(count):
+                    for row in range(0, cells, inside):
+                        to = offsets[s] + row % own // inside * count + level
+                        for at in range(base + row, base + row + inside):
+                            _add(out, to, out, at + level * cells, width)
+                            if level:
+                                _add(out, at, out, at + level * cells, width)
             for row in range(own):
                 _add(out, offsets[first] + row, out, joint + row, width)
             for v in range(joint * width, len(out)):
