@@ -24,6 +24,8 @@ Marks = NDArray[np.bool_]
 
 CLEAR = 3.0
 """A difference of this many standard errors is taken for real."""
+_GAP = 0.2
+"""By how many standard deviations of rank the events must lead, in a column of any name."""
 _NEAR, _MOST_DATES, _MOST_ROWS = 100, 6, 20_000
 _TIME = names.Pattern(
     "zeit|tage|monate|tiempo|tempo|temps|tijd|d[ií]as|meses|jours|mois|giorni|mesi|dagen|maanden",
@@ -123,7 +125,10 @@ class Clock:
         # A measure that is spread evenly over its range has both of those edges too.
         times = np.sort(self.elapsed[self.usable])
         uneven = np.abs(times / times[-1] - np.linspace(0, 1, len(times))).max()
-        return bool(uneven > 2 / np.sqrt(len(times)) + 0.02 and self.sooner > CLEAR + 1)
+        # Among many patients a baseline measure is clearly lower too, but by far less than a time.
+        events = self.events[self._ranks[0]]
+        needed = max(CLEAR + 1, _GAP * np.sqrt(len(events) * events.var()))
+        return bool(uneven > 2 / np.sqrt(len(times)) + 0.02 and self.sooner > needed)
 
 
 def is_named(column: Column) -> bool:

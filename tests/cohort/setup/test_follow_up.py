@@ -81,6 +81,13 @@ def test_a_measure_that_is_bad_when_low_is_no_follow_up_time(shape, n):
         assert "follow-up" not in asked(table, "died")
 
 
+def test_a_delay_that_is_slightly_shorter_in_the_sick_is_no_follow_up_time():
+    rng = np.random.default_rng(0)
+    wait = np.ceil(48 * rng.beta(1.1, 1.8, 20_000))
+    ill = rng.random(len(wait)) < 0.65 - 0.003 * wait
+    assert not asked(pd.DataFrame({"wait": wait, "ill": ill.astype(int)}), "ill")
+
+
 def test_a_time_belongs_to_its_own_status_and_not_to_a_predictor():
     table = staggered(1)
     assert ceda.prepare(table, "drug").response.columns == ("drug",)
