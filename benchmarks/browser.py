@@ -153,6 +153,15 @@ def _computed_views(tab: Any) -> list[Row]:
     ]
 
 
+def _large_screen(tab: Any) -> list[Row]:
+    """More is in sight there, and so drawn at once."""
+    laptop = tab.page.viewport_size
+    tab.page.set_viewport_size({"width": 1920, "height": 1080})
+    rows = [*_visits(tab, "Computed page"), *(_slowest_section(tab, title) for title in PAGES[:-1])]
+    tab.page.set_viewport_size(laptop)
+    return [replace(row, work=f"At 1920 × 1080. {row.work}") for row in rows]
+
+
 def _slowest_section(tab: Any, title: str) -> Row:
     tab.go(title)
     if title == "Risk landscape":
@@ -188,4 +197,4 @@ def measure() -> list[Row]:
     with sync_playwright() as playwright:
         rows = _medians([_presenter(playwright) for _ in range(3)])
         with dashboard(playwright, warm=False) as (tab, _):
-            return rows + _computed_views(tab) + _researcher(tab)
+            return rows + _computed_views(tab) + _large_screen(tab) + _researcher(tab)

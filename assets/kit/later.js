@@ -20,7 +20,7 @@
   }
 
   function drawNextSoon() {
-    if (timer || !waiting.size || !(engaged || scrollY > 0)) return;
+    if (timer || !waiting.size || !engaged) return;
     const distance = (place) => Math.abs(place.getBoundingClientRect().top);
     timer = setTimeout(() => {
       timer = null;
@@ -83,11 +83,12 @@
     return children ?? room ?? h("div", { className: "undrawn", style: { height } });
   }
 
-  // A tab opens another view, as a link does.
-  const inPage = (target) => Boolean(target.closest?.("#page")) && !target.closest("[role=tab], a");
+  // A tab opens another view, as a link does. The scroll bar belongs to the root.
+  const inPage = (target) => Boolean(target.matches?.(":root, #page, #page *")) && !target.closest("[role=tab], a");
 
-  addEventListener("scroll", drawNextSoon);
-  addEventListener("keydown", () => engage(true));
+  for (const kind of ["wheel", "touchmove", "keydown"]) {
+    addEventListener(kind, () => engage(true), { passive: true });
+  }
   addEventListener("pointerdown", ({ target }) => engage(inPage(target)));
   addEventListener("beforeprint", () => window.ReactDOM.flushSync(drawEverything));
 

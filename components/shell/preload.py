@@ -46,6 +46,7 @@ def _figure() -> dict[str, Any]:
         *[{"type": "heatmap", "z": [steps] * 60, "xgap": 1, "showscale": False}] * 4,
         *[line | {"xaxis": "x2"}] * 8,
         {"type": "scatter", "x": steps[:9], "error_x": {"array": steps}},
+        {"type": "scatter", "y": steps, "mode": "markers+text", "text": f"a<br>{_MARKS}"},
         {"type": "bar", "y": steps[:9], "text": steps, "textposition": "inside"},
     ]
     labels = [f"<b>{ascii_letters[step:]}</b> {digits}{_MARKS}" for step in range(9)]

@@ -110,10 +110,11 @@ def stability_layout() -> Component:
 def register(app: Dash) -> None:
     """Add the callbacks."""
 
-    @app.callback(Output("landscape-second-place", "hidden"), Input(_SOURCE, "value"))
-    def hide(source: str) -> bool:
-        return source != "file"
-
+    app.clientside_callback(
+        "(source) => source !== 'file'",
+        Output("landscape-second-place", "hidden"),
+        Input(_SOURCE, "value"),
+    )
     matching.register(app, _SECOND)
     stores = (f"{_SECOND}-key", matching.MATCHED)
     matched_values = Input(matching.MATCHED, "data", allow_optional=True)
