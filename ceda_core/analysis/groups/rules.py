@@ -1,6 +1,6 @@
 """What a result keeps of its cohort, so that its groups can be found in any table."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -41,7 +41,7 @@ class GroupRules:
             if each.by_value:
                 edges[name] = sorted({*edges.get(name, [_LOWEST]), *filter(np.isfinite, each[:2])})
         finer = {
-            name: replace(rules[name], cuts=(*own[1:],), levels=(*range(len(own)),), blank=-1)
+            name: rules[name]._replace(cuts=(*own[1:],), levels=(*range(len(own)),), blank=-1)
             for name, own in edges.items()
         }
         codes, steps = levels_in(table, rules), levels_in(table, finer)
