@@ -10,6 +10,8 @@ from ceda_core.analysis.treatment.overall import Terms
 from ceda_core.plots import theme
 
 _MOST_FEATURES = 30
+_MARKS = {True: {"size": 5, "opacity": 0.65}, False: {"size": 8}}
+"""Inside the band, and beyond it."""
 _ORDERS = {1: ("one condition", "circle", "solid"), 2: ("two conditions", "x-thin-open", "dash")}
 
 
@@ -53,7 +55,7 @@ def chance_figure(terms: Terms, tried: pd.DataFrame) -> go.Figure:
                 x=own["size"][rows].round(4),
                 y=own["departure"][rows].round(3),
                 mode="markers",
-                marker={"size": 5, "symbol": symbol, "color": colour, "opacity": 1 - 0.35 * inside},
+                marker={"symbol": symbol, "color": colour} | _MARKS[inside],
                 name=f"A group of {words}",
                 showlegend=inside,
                 hoverinfo="skip",

@@ -15,6 +15,8 @@ from ceda_core.plots.forest import effects_around, ratio_forest
 MOST_FEATURES = 40
 """A forest plot shows the first so many."""
 _TICKS = (0.05, 0.2, 0.5, 1, 2, 5, 20)
+_HEADING = 14
+"""The most letters in the name of an arm above its counts."""
 _ROW, _TOP, _BOTTOM = 22, 44, 92
 
 
@@ -114,7 +116,8 @@ def _table(
 
     def counts(side: str, name: str) -> tuple[str, list[str]]:
         cells = [terms.counts(line.row, side) if line.row else "" for line in lines]
-        heading = f"{theme.wrap(name, 14, 1)}<br>{terms.measure.cell_key}"
+        name = full if len(full := terms.name(name)) <= _HEADING else name
+        heading = f"{theme.wrap(name, _HEADING, 1)}<br>{terms.measure.cell_key}"
         return heading, list(map(theme.escape, cells))
 
     labels = ["\u2003" * line.inner + theme.wrap(line.name, 34, 1) for line in lines]

@@ -246,11 +246,11 @@ def _prespecified(terms: Terms, levels: pd.DataFrame, several: bool) -> tuple[Po
 
 def _missable(terms: Terms, found: Differences) -> tuple[str, ...]:
     most = found.tests["missable"].max()
-    size = f"a {text.number(most, 1)}-fold difference in the {terms.model_scale}"
+    size = f"a difference in the {terms.model_scale} of up to {text.number(most, 1)}-fold"
     if not terms.scale.multiplies:
-        size = f"a difference in effect of {terms.measure.value(most)}"
+        size = f"a difference of up to {terms.measure.value(most)}"
     notes = [
-        f"The data fit one effect for all. Between two halves of the patients, up to {size} could "
+        f"The data fit one effect for all. Between two halves of the patients, {size} could "
         "have been missed."
     ]
     if terms.scale.multiplies and most > _VAST:
