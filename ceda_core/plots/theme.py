@@ -133,7 +133,7 @@ def _ems(letter: str) -> float:
         return 0.35
     if letter in "%&+<>=@mwMW" or letter > "\u2000":
         return 1.0
-    return 0.72 if letter.isupper() else 0.62
+    return 0.72 if letter.isupper() else 0.65 if letter.isdigit() else 0.62
 
 
 def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> dict[str, Any]:
