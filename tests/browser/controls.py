@@ -19,7 +19,7 @@ _SHOWN = """(scope) => {
     Tabs: (root) => texts("[role=tab][data-active]", root),
     grid: (root) => [
       texts("[aria-sort=ascending] .ag-header-cell-text", root),
-      followed.includes(root.id) ? texts(".ag-row-selected .ag-cell", root) : null,
+      followed.includes(root.id) ? texts(".ag-row-selected .ag-cell:first-child", root) : null,
     ],
   };
   // Mantine puts a group's id on no element, so it is read from React.

@@ -32,6 +32,7 @@ GIVEN = {
     '{"landscape-value":"age"}': TYPED[1],
     json.dumps({"latent-field": b"age".hex()}): TYPED[1],
     "data-search": "lab",
+    "beyond-given": "hospital",
     "data-arm-column": "smoker",
     "treatment-column": "smoker",
     "groups-search-order": "Triples",
@@ -230,7 +231,10 @@ def round_(ceda, tmp_path):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.title != "Data"], ids=lambda p: p.title)
 def test_a_page(round_, page):
-    round_.open(patients(), page.title, **CHOICES.get(page.title, {}))
+    table = patients()
+    if page.title == "Groups":  # Code-IDs need categories that fix the outcome.
+        table.loc[(table["hospital"] == "Coast") & (table["smoker"] == "No"), "ill"] = "No"
+    round_.open(table, page.title, **CHOICES.get(page.title, {}))
     round_.check(*(Place(section=title) for title in round_.tabs() or [None]))
     round_.assert_all_were_set(page.register)
 
