@@ -8,7 +8,7 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 QUICK := -m "not slow" --ignore tests/browser --ignore tests/cluster
 
-.PHONY: run check lowest test screens lint bench browser servers pins
+.PHONY: run check lowest test screens lint bench simulations browser servers pins
 
 run: .venv/.run
 	$(BIN)/python app.py $(ARGS)
@@ -42,8 +42,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: browser .venv-peers/.ready .venv-forest/.ready
+bench: browser .venv-peers/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
+
+simulations: .venv/.dev .venv-forest/.ready
+	$(BIN)/python -m benchmarks.simulations $(ARGS)
 
 # Sets $admin to what runs a command as root, or to nothing if that would need a password.
 FIND_ADMIN := if [ "$$(id -u)" = 0 ]; then admin=env; \

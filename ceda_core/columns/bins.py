@@ -66,7 +66,7 @@ def _equal_shares(values: Floats, counts: Counts, bins: int) -> list[float]:
     # Views, whose items are plain numbers: a wide table comes here for each of its columns.
     sums, numbers = np.add.accumulate(counts).data, values.data
     below, cuts = sums[:-1], []
-    for aim, fewest, most in _aims(sums[-1], bins) if len(below) else ():
+    for aim, fewest, most in _aims(sums[-1], bins) if len(below) and bins else ():
         first = bisect_left(below, fewest)
         if (end := bisect_right(below, most, first)) == first:
             first = int(np.abs(np.asarray(below) - aim).argmin())

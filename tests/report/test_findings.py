@@ -58,7 +58,8 @@ def test_factors_groups_and_the_check_quote_their_tables(kind):
     assert set(checked.table.index) == set(findings.top_groups(cohort).index)
     held = checked.table["conditions"][checked.table["verdict"] == "Held"]
     told = findings.held_out(checked)
-    assert told.headline.startswith(f"{len(held)} group")
+    every = len(held) == len(checked.table)
+    assert told.headline.startswith("Every group" if every else f"{len(held)} group")
     assert {point.text for point in told.points} == set(map(" + ".join, held))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ceda_core as ceda
-from benchmarks.models import KINDS, modified
+from benchmarks.simulations.models import KINDS, modified
 from ceda_core.analysis.perspectives.modification import modifiers
 from ceda_core.demos import DEMOS
 from tests.cohorts import allowed, categorical, logistic, noise, timed

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from scipy.stats import binom, nbinom
 
 import ceda_core as ceda
-from benchmarks.models import KINDS, cohort_of, flagged, in_sites, patients
+from benchmarks.simulations.models import KINDS, cohort_of, flagged, in_sites, patients
 from ceda_core.analysis.sites import site_columns
 from ceda_core.stats.models.funnel import CountFunnel
 from tests.cohorts import allowed

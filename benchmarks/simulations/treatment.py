@@ -67,7 +67,9 @@ def _forests(tables: list[pd.DataFrame]) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder) / "trials.npz", Path(folder) / "found.npz"
         np.savez(source, **arrays)
-        subprocess.check_call([PEERS, "-m", "benchmarks.causal_forest", source, target], cwd=ROOT)
+        subprocess.check_call(
+            [PEERS, "-m", "benchmarks.simulations.causal_forest", source, target], cwd=ROOT
+        )
         return dict(np.load(target))
 
 

@@ -1,16 +1,14 @@
-"""False alarms and power under designs, on simulated people.
+"""False alarms and power under designs, on simulated people."""
 
-python -m benchmarks.designs [RUNS]
-"""
-
-import sys
 from collections.abc import Callable
 
 import numpy as np
 
 import ceda_core as ceda
+from benchmarks.harness import Row
 from tests.sampled import designed, named, sampled
 
+RUNS = 150
 STRATIFIED = ceda.Design(weights="weight", strata="stratum", cluster="psu")
 Study = Callable[[np.random.Generator], ceda.Cohort]
 
@@ -34,19 +32,17 @@ NOISE = {
 EFFECTS = {f"{count} clusters": study(count, 2.0) for count in (12, 30, 200)}
 
 
-def main(runs: int) -> None:
-    """Print, for each study, the shares of runs with a factor and with a group."""
+def measure() -> list[Row]:
+    """For each study, the percent of runs with a factor, with a group and with either."""
+    rows = []
     for title, studies, counts in (
-        ("Noise: any finding", NOISE, bool),
-        ("An odds ratio of 2: found", EFFECTS, lambda names: "real" in names),
+        ("Noise", NOISE, bool),
+        ("An odds ratio of 2", EFFECTS, lambda names: "real" in names),
     ):
-        print(f"{title} (factor, group, either), in {runs} runs")
         for name, draw in studies.items():
-            each = (named(draw(np.random.default_rng(seed)), seed) for seed in range(runs))
+            each = (named(draw(np.random.default_rng(seed)), seed) for seed in range(RUNS))
             found = np.array([[*map(counts, names)] for names in each])
             shares = (*found.mean(axis=0), found.any(axis=1).mean())
-            print(f"  {name:30}", *(f"{share:6.1%}" for share in shares), flush=True)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+            for what, share in zip(("a factor", "a group", "either"), shares, strict=True):
+                rows.append(Row(f"{title}, {name}: {what}", 100 * share, "%"))
+    return rows

@@ -1,0 +1,1 @@
+"""How often CEDA finds what is there, and what is not, in simulated studies."""
