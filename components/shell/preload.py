@@ -12,7 +12,7 @@ from ceda_core.plots import theme
 from components.kit.grid import GridColumn, grid
 from components.kit.live.markup import Own
 
-_MARKS = "▲▼►◄◆≤×…"
+_MARKS = "▲▼►◄◆■≤×…"
 """The browser takes a while to find a font for each."""
 
 
@@ -57,6 +57,8 @@ def _figure() -> dict[str, Any]:
         "xaxis2": {"overlaying": "x"},
         "yaxis": theme.named_axis(labels, automargin=True, tickfont={"size": 12}),
         "shapes": [theme.rule(x=1)],
-        "annotations": [{"text": _MARKS, "showarrow": False}],
+        "annotations": [
+            {"text": f"{_MARKS}<br>{labels[0]}", "showarrow": False, "font": {"size": 11}}
+        ],
     }
     return {"data": data, "layout": layout}

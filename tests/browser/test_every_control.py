@@ -57,6 +57,12 @@ def patients(n=900, seed=0):
     )
 
 
+def widened(table, more):
+    """Some controls come only with more than 25 columns."""
+    noise = np.random.default_rng(3).integers(0, 2, (more, len(table)))
+    return table.assign(**{f"lab {k}": column for k, column in enumerate(noise)})
+
+
 def recipe(table, **choices):
     """With the set-up's questions answered."""
     ends, usual = ("ill", "days", "seen"), patients(9).columns[1:]
@@ -76,7 +82,7 @@ CHOICES = {
     "Factors": {"perspective": ["ward"]},
     "Perspectives": {"perspective": ["ward", "active"]},
     "Groups": {"perspective": ["ward", "active"]},
-    "Risk landscape": {"perspective": ["active"]},
+    "Risk landscape": {"perspective": ["ward"]},
     "Survival": {"response": TIMED, "perspective": ["ward"]},
     "Latent features": {"response": TIMED},
 }
@@ -231,7 +237,7 @@ def round_(ceda, tmp_path):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.title != "Data"], ids=lambda p: p.title)
 def test_a_page(round_, page):
-    table = patients()
+    table = widened(patients(), 18 * (page.title == "Factors"))
     if page.title == "Groups":  # Code-IDs need categories that fix the outcome.
         table.loc[(table["hospital"] == "Coast") & (table["smoker"] == "No"), "ill"] = "No"
     round_.open(table, page.title, **CHOICES.get(page.title, {}))
@@ -273,8 +279,7 @@ def test_the_header(round_):
 
 def test_the_data_page(round_):
     table = patients(300)
-    labs = {f"lab {k}": np.random.default_rng(k).integers(0, 2, 300) for k in range(30)}
-    round_.open(table.assign(**labs), "Data")
+    round_.open(widened(table, 30), "Data")
     reading = '{"type":"data-reading"}'
     round_.check(Place(given={reading: None, "data-shown": "Features"}))
 
