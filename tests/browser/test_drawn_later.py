@@ -39,7 +39,8 @@ def test_a_larger_window_draws_what_it_shows(reader):
     expect(reader.page.locator("#groups-overlap .main-svg").first).to_be_visible()
     reader.page.set_viewport_size({"width": 1280, "height": 3200})
     expect(reader.page.locator("#groups-all")).to_contain_text("Where chance reaches")
-    reader.page.locator("#groups-top summary").first.click()
+    for level in range(2):
+        reader.page.locator("#groups-top summary").nth(level).click()
     expect(reader.page.locator("#groups-top details li").first).to_be_visible()
 
 
