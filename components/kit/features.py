@@ -10,6 +10,7 @@ from typing import Any
 from dash import Dash, Input, Output
 from dash.exceptions import PreventUpdate
 
+from ceda_core.analysis.searching import searchable
 from ceda_core.columns import Feature
 from ceda_core.errors import CedaError
 from components.kit.live.state import STATE
@@ -22,12 +23,16 @@ def feature_options(features: Iterable[Feature]) -> list[Any]:
     return entries({feature.name: feature.label for feature in features})
 
 
-def offer_features(app: Dash, id: str) -> None:
-    """Keep the features in this Select or MultiSelect. Mantine drops a choice that has gone."""
+def offer_features(app: Dash, id: str, *, searched: bool = False) -> None:
+    """Keep the features in this Select or MultiSelect. Mantine drops a choice that has gone.
+
+    With `searched`, covariates and the treatment are left out, as a search leaves them.
+    """
 
     @app.callback(Output(id, "data"), Input(STATE, "data"))
     def offer(state: Any) -> list[Any]:
         try:
-            return feature_options(View(state).cohort.features)
+            cohort = View(state).cohort
+            return feature_options((searchable(cohort) if searched else cohort).features)
         except CedaError:
             raise PreventUpdate from None  # The page's views say what is wrong.

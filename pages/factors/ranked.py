@@ -124,7 +124,7 @@ def current_ranking(view: View) -> Ranking:
 def register(app: Dash) -> None:
     """Add the card's callbacks."""
 
-    offer_features(app, "factors-member")
+    offer_features(app, "factors-member", searched=True)
 
     @live(
         app,

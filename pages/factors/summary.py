@@ -65,8 +65,8 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
     span, measure, extremes, notes = factor.span, cohort.response.measure, [], []
     if span:
         extremes = [
-            _end(measure, "▼", "lower", span.lower, bool(factor.given)),
-            _end(measure, "▲", "higher", span.higher, bool(factor.given)),
+            _end(measure, tone, row, stated.cell(factor.features, row.levels), bool(factor.given))
+            for tone, row in (("lower", span.lower), ("higher", span.higher))
         ]
         if span.odds_ratio:
             extremes.insert(0, html.Strong(f"Odds ratio {text.ratio(*span.odds_ratio)}"))
@@ -80,12 +80,12 @@ def _tile(cohort: Cohort, stated: Stated, factor: Factor) -> Component:
     )
 
 
-def _end(measure: Measure, mark: str, tone: str, row: Any, held: bool) -> Component:
+def _end(measure: Measure, tone: str, row: Any, who: str, held: bool) -> Component:
     value = f"{measure.value(row.risk, at_least=row.at_least)} {measure.noun}"
     basis = f"{'Observed: ' * held}{measure.basis(row.events, row.n)}"
     lines = [measure.interval(row.risk_low, row.risk_high), basis]
     if not measure.is_absolute:
         value, lines = measure.side(tone == "higher"), lines[1:]
     details = [html.Div(line, className="muted") for line in lines]
-    lead = html.Strong(f"{mark} {value}", className=tone)
-    return html.Div([lead, f" if {' · '.join(row.levels)}", *details])
+    lead = html.Strong(f"{'▲' if tone == 'higher' else '▼'} {value}", className=tone)
+    return html.Div([lead, f" if {who}", *details])

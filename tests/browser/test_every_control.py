@@ -317,3 +317,26 @@ def test_the_data_page(round_):
     separated = {'{"field":"encoding"}': "Western European", '{"field":"delimiter"}': "Bar"}
     round_.check(Place(".data-reading", separated))
     round_.assert_all_were_set(PAGES[0].register)
+
+
+def test_the_set_up(round_):
+    ceda, opener = round_.ceda, round_.page.locator("#setup-open button")
+    round_.open(patients(), "Groups")
+    opener.click()
+    ceda.settle()
+    before = shown(ceda, "#setup")
+    design = {"weights": "outlook", "strata": "year", "cluster": "age"}
+    given = {json.dumps({"name": part.encode().hex()}): name for part, name in design.items()}
+    given[json.dumps({"question": b"follow-up".hex()})] = None
+    for id, control in before.items():
+        for pattern in (each for each in given if matches(id, each)):
+            change(ceda, id, control["kind"], given[pattern])
+    chosen = {id: now for id, now in shown(ceda, "#setup").items() if now != before[id]}
+    assert len(chosen) == len(given)
+    ceda.go("Data")
+    assert chosen.items() <= shown(ceda, "#setup").items()
+    ceda.press("Accept")
+    ceda.reload()
+    opener.click()
+    ceda.settle()
+    assert chosen.items() <= shown(ceda, "#setup").items()

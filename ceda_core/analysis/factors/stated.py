@@ -107,6 +107,13 @@ class Stated(Result):
         """A set in words."""
         return " × ".join(self.labels[feature] for feature in features)
 
+    def cell(self, features: Sequence[str], levels: Sequence[str]) -> str:
+        """One of a set's categories in words. Several levels each get their feature's name."""
+        if len(levels) == 1:
+            return levels[0]
+        named = zip(features, levels, strict=True)
+        return " and ".join(f"{self.labels[feature]}: {level}" for feature, level in named)
+
     def misleading(self, groups: pd.DataFrame) -> Flags:
         """Which groups have a blank, a stand-in, or a level that itself points the other way."""
         together = [set(each.features) for each in self.factors if len(each.features) > 1]

@@ -151,7 +151,7 @@ def _point(
     measure = release.cohort.response.measure
     if span:
         ends = span.lower, span.higher
-        lower, higher = (" · ".join(end.levels) for end in ends)
+        lower, higher = (stated.cell(factor.features, end.levels) for end in ends)
         low, high = _plainly(measure, span, overall)
         said = f"{text.capitalised(measure.brief)} runs from {low} ({lower}) to {high} ({higher})."
         detail = "; ".join(
