@@ -25,7 +25,9 @@ _SHOWN = """(scope) => {
   // Mantine puts a group's id on no element, so it is read from React.
   function groupId(root) {
     let fiber = root[Object.keys(root).find((key) => key.startsWith("__reactFiber"))];
-    while (!fiber.memoizedProps?.setProps) fiber = fiber.return;
+    const isPart = root.closest(".mantine-CheckboxGroup-root");
+    const owns = (props) => props?.setProps && (props.id || !isPart);
+    while (!owns(fiber.memoizedProps)) fiber = fiber.return;
     return fiber.memoizedProps.id;
   }
   const part = (kind) => (kind === "grid" ? ".grid" : `.mantine-${kind}-root:not(.sections)`);
