@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.factors.weighing import Weighing, blanks, trend
 from ceda_core.cohort.adjustment import held_equal
@@ -46,6 +47,7 @@ def _has_two_values(feature: Feature) -> bool:
     return len(feature.levels) - (MISSING in feature.levels) == 2
 
 
+@work.collecting_later()
 def ordered_tests(cohort: Cohort, draws: int, seed: int) -> pd.DataFrame:
     """For each feature that is in order, or has two values, its trend and its best threshold."""
     cut = [(f, steps) for f in cohort.features if (steps := steps_of(f)) or _has_two_values(f)]

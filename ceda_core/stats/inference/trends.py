@@ -160,7 +160,8 @@ def trends(
         return np.minimum(parts[at].tails(deviates).min(axis=0), 1)
 
     null = np.empty((len(sets), draws))
-    batch = int(np.clip(DRAWN_BYTES // (levels.sum() * (model.n / 16 + 24)), 1, model.batch))
+    cells = max(levels[chunk].sum() for chunk in chunks) * min(len(chunks), 8)
+    batch = int(np.clip(DRAWN_BYTES // (cells * (model.n / 16 + 24)), 1, model.batch))
     for start in range(0, draws, batch):
         work.report("Comparing trends and thresholds with chance", start / draws)
         least_tails = work.in_threads(partial(tails_of, start), range(len(chunks)))
