@@ -160,7 +160,8 @@ def trends(
         return np.minimum(parts[at].tails(deviates).min(axis=0), 1)
 
     null = np.empty((len(sets), draws))
-    cells = max(levels[chunk].sum() for chunk in chunks) * min(len(chunks), 8)
+    # Only the chunks that threads are counting hold their draws.
+    cells = min(levels.sum(), 8 * max(levels[chunk].sum() for chunk in chunks))
     batch = int(np.clip(DRAWN_BYTES // (cells * (model.n / 16 + 24)), 1, model.batch))
     for start in range(0, draws, batch):
         work.report("Comparing trends and thresholds with chance", start / draws)
