@@ -10,7 +10,7 @@ from ceda_core.analysis.treatment.overall import Terms
 from ceda_core.plots import theme
 
 _MOST_FEATURES = 30
-_MARKS = {True: {"size": 5, "opacity": 0.65}, False: {"size": 8}}
+_MARKS: dict[bool, dict[str, object]] = {True: {"size": 5, "opacity": 0.65}, False: {"size": 8}}
 """Inside the band, and beyond it."""
 _ORDERS = {1: ("one condition", "circle", "solid"), 2: ("two conditions", "x-thin-open", "dash")}
 
