@@ -144,9 +144,9 @@ def _beside(id: str, result: Comparison) -> list[Any]:
     )
     columns = [
         GridColumn("label", "Feature", width=170),
-        GridColumn("ce", "Uncertainty left (CE)", lambda ce: text.number(ce, 4), width=110),
+        GridColumn("ce", "Uncertainty left (CE)", lambda ce: text.number(ce, 4), width=120),
         GridColumn("ceda_p_value", "p, CEDA", shown="p_text", width=90),
-        GridColumn("ratios", f"{model.ratio_name} (95% interval)", width=270),
+        GridColumn("ratios", f"{model.ratio_name} (95% interval)", width=260),
         GridColumn("p_value", f"p, {model.model}", text.p_value, width=95),
         GridColumn("verdict", "Found by", width=125),
     ]
