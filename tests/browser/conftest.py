@@ -148,6 +148,12 @@ class Visitor:
         self.page.get_by_role("button", name=name, exact=True).first.click()
         self.settle()
 
+    def select(self, control, label):
+        """Choose an entry in the list with this id."""
+        self.page.locator(f"input#{control}").click()
+        self.page.get_by_role("option", name=label, exact=True).click()
+        self.settle()
+
     def point_at(self, x, y):
         """Rest the pointer on a figure. Plotly clicks what it last saw hovered, up to 50 ms ago."""
         self.page.mouse.move(x, y, steps=3)

@@ -19,12 +19,6 @@ def choose(ceda, control, label):
     ceda.settle()
 
 
-def select(ceda, control, label):
-    ceda.page.locator(f"input#{control}").click()
-    ceda.page.get_by_role("option", name=label, exact=True).click()
-    ceda.settle()
-
-
 def open_section(ceda, title):
     ceda.page.get_by_role("tab", name=title).click()
     ceda.settle()
@@ -79,7 +73,7 @@ def test_brfss_gives_the_published_figures(ceda, data_dir):
     assert float(ranking["ce"]["HighBP"]) == pytest.approx(0.7310486)
 
     choose(ceda, "factors-order", "Pairs")
-    select(ceda, "factors-member", "Difficulty walking")
+    ceda.select("factors-member", "Difficulty walking")
     rows(ceda, "factors-grid").filter(has_text="High cholesterol").click()
     ceda.settle()
     expect(page.locator("#factors-heatmap")).to_contain_text(
@@ -90,7 +84,7 @@ def test_brfss_gives_the_published_figures(ceda, data_dir):
     ceda.go("Groups")
     expect(rows(ceda, "groups-grid").first).to_contain_text("risk")
     expect(page.locator("#groups-overlap .barlayer .trace")).to_have_count(2)
-    select(ceda, "groups-search-rule", "As published: by overlap")
+    ceda.select("groups-search-rule", "As published: by overlap")
     assert (downloaded(ceda, "groups-csv")["order"] == "1").sum() == 13
 
     ceda.go("Risk landscape")
@@ -144,7 +138,7 @@ def test_code_ids_are_ringed_and_listed_with_their_patients(ceda, registry):
 def test_what_adds_beyond_a_known_factor(ceda, registry):
     ceda.go("Factors")
     open_section(ceda, "Beyond known factors")
-    select(ceda, "beyond-given", "site")
+    ceda.select("beyond-given", "site")
     expected = beyond(prepare(registry, "ill"), ["site"]).table
     for text in "a.b", f"{expected['adjusted_gain'][0]:.5f}", "Yes":
         expect(rows(ceda, "beyond-grid").first).to_contain_text(text)

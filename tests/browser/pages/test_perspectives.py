@@ -10,12 +10,6 @@ def open_tab(ceda, title):
     ceda.settle()
 
 
-def choose(ceda, control, label):
-    ceda.page.locator(f"input#{control}").click()
-    ceda.page.get_by_role("option", name=label, exact=True).click()
-    ceda.settle()
-
-
 def test_brfss_follows_two_features_along_age_in_poor_health(ceda, data_dir):
     page = ceda.page
     ceda.upload(data_dir / "brfss2015.csv.gz")
@@ -30,8 +24,8 @@ def test_brfss_follows_two_features_along_age_in_poor_health(ceda, data_dir):
     ceda.press("Poor")
     expect(page.locator("input#perspectives-row")).to_have_value("General health: Poor, along Age")
     open_tab(ceda, "Two features together")
-    choose(ceda, "perspectives-second", "Difficulty walking")
-    choose(ceda, "perspectives-first", "High blood pressure")
+    ceda.select("perspectives-second", "Difficulty walking")
+    ceda.select("perspectives-first", "High blood pressure")
     panels = page.get_by_role("figure", name="Interaction panels")
     for age in ("18 to 49", "50 to 64", "65 to 74", "75 or older"):
         expect(panels).to_contain_text(f"General health: Poor; Age: {age}")
