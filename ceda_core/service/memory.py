@@ -23,6 +23,7 @@ WAITING = "Waiting for memory, which other work on this server is using"
 USUAL_BOUND = 4e9
 SMALL = 0.01
 """Work that needs less than this share of the bound never waits."""
+_M_ARENA_MAX = -8
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
@@ -45,12 +46,24 @@ def resident_bytes() -> int:
     return 0
 
 
+def _ask_glibc(function: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*arguments)
+
+
+def share_heaps(cores: int) -> None:
+    """Let a server's many threads use what the others have freed.
+
+    Arrow would give each thread a heap of its own, and the C library eight to each core.
+    """
+    pa.set_memory_pool(pa.system_memory_pool())
+    _ask_glibc("mallopt", _M_ARENA_MAX, cores)
+
+
 def give_back() -> None:
-    """Return freed memory to the system. Arrow and the C library would each keep it."""
+    """Return freed memory to the system, which the C library would keep."""
     gc.collect()
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _ask_glibc("malloc_trim", 0)
 
 
 def working_bytes(subject: object, counted_by: str | None = None) -> float:

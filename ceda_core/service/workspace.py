@@ -23,7 +23,14 @@ from ceda_core.service.faults import DataGone, Fault, explain, log
 from ceda_core.service.jobs.cluster import join_cluster
 from ceda_core.service.jobs.job import Job, Jobs, Scope, Status
 from ceda_core.service.jobs.threads import ThreadJobs
-from ceda_core.service.memory import SMALL, Memory, give_back, require_possible, working_bytes
+from ceda_core.service.memory import (
+    SMALL,
+    Memory,
+    give_back,
+    require_possible,
+    share_heaps,
+    working_bytes,
+)
 from ceda_core.service.storage.cache import MemoryCache
 from ceda_core.service.storage.folders import OwnFolder, SharedFolder
 from ceda_core.service.storage.keys import analysis_name, digest, result_key
@@ -72,6 +79,7 @@ class Workspace:
 
     def __init__(self, server: Flask, chosen: Settings) -> None:
         server.extensions["ceda"], self.settings = self, chosen
+        share_heaps(chosen.threads)
         # Apart, so that a run of results never evicts the table that takes seconds to read.
         share = 0.3 * chosen.cache_megabytes
         self._tables = MemoryCache(server, share, self._exists)

@@ -31,7 +31,8 @@ def kernel(function: Function) -> Function:
 def filler(function: Function) -> Function:
     """A kernel that makes and returns no array, but fills those that it is given.
 
-    It needs no counts of references, so it compiles sooner and its slices cost nothing.
+    It needs no counts of references, so it compiles sooner and its slices cost nothing. It must
+    not take a random generator, which would then never be freed.
     """
     return _cached(function, _OPTIONS | {"_nrt": False})
 

@@ -19,26 +19,34 @@ Value = TypeVar("Value")
 _SAMPLE = 200
 
 
-class _Scales(pickle.Pickler):
-    """Counts the bytes of a pickle. Arrays are not copied, and long collections are sampled."""
+class _Tally:
+    """Stands in for a file. A pickler that was its own would keep the value until Python's next
+    search for garbage, long after its eviction or removal."""
 
-    def __init__(self) -> None:
-        self.total = 0
-        super().__init__(self, protocol=5, buffer_callback=self.write)
+    total = 0
 
     def write(self, data: Any) -> None:
         self.total += memoryview(data).nbytes
 
+
+class _Scales(pickle.Pickler):
+    """Counts the bytes of a pickle. Arrays are not copied, and long collections are sampled."""
+
+    def __init__(self) -> None:
+        self.tally = _Tally()
+        super().__init__(self.tally, protocol=5, buffer_callback=self.tally.write)
+
     def persistent_id(self, value: Any) -> int | None:
         if isinstance(value, np.ndarray) and value.dtype == object and value.size > _SAMPLE:
             sample = value.flat[:: value.size // _SAMPLE]
-            self.total += value.nbytes + value.size * sum(map(sys.getsizeof, sample)) // len(sample)
+            texts = value.size * sum(map(sys.getsizeof, sample)) // len(sample)
+            self.tally.total += value.nbytes + texts
             return 0
         if type(value) in (tuple, list, dict) and len(value) >= 2 * _SAMPLE:
             # A copy, since another thread may add to a dict.
             items = list(value.values() if isinstance(value, dict) else value)
             some = items[:: len(items) // _SAMPLE + 1]
-            self.total += weigh(some) * len(items) // len(some)
+            self.tally.total += weigh(some) * len(items) // len(some)
             return 0
         return None
 
@@ -47,7 +55,7 @@ def weigh(value: object) -> int:
     """Roughly the bytes that a value holds."""
     scales = _Scales()
     scales.dump(value)
-    return scales.total
+    return scales.tally.total
 
 
 class BoundedMemory(BaseCache):

@@ -7,7 +7,7 @@ arrays are made outside the kernels: numpy asks for large pages of memory, and n
 import numpy as np
 from numpy.typing import NDArray
 
-from ceda_core.stats.compiled import filler, inner
+from ceda_core.stats.compiled import filler, inner, kernel
 from ceda_core.stats.counting.kernels import popcount
 
 Words = NDArray[np.uint64]
@@ -93,7 +93,7 @@ def deal(n: int, sizes: NDArray, shuffles: int, rng: np.random.Generator) -> NDA
     return rows
 
 
-@filler
+@kernel
 def _draw(rows: NDArray, n: int, sizes: NDArray, rng: np.random.Generator, room: NDArray) -> None:
     """Rows are drawn into a bitset, which stays in the cache and gives them back in order."""
     one, shuffles = np.uint64(1), room.shape[1]

@@ -163,14 +163,23 @@ class ModelMatrix:
             return self.dense[:, own]
         return Indicators(self.codes(term), int(self.widths[term]))
 
+    @property
+    def _is_intercept(self) -> bool:
+        """Then it needs no kernel, so that a plain first ranking need not compile any."""
+        return self.size == self.columns.shape[1] == 1
+
     def predict(self, coefficients: Floats) -> Floats:
         """Xb."""
+        if self._is_intercept:
+            return np.full(len(self.columns), coefficients[0])
         out = self.dense @ coefficients[self.dense_at]
         _predict(self.columns, coefficients, out)
         return out
 
     def sums(self, values: Floats) -> Floats:
         """X'v."""
+        if self._is_intercept:
+            return values.sum(keepdims=True, dtype=float)
         out, every = np.zeros((1, self.size)), np.arange(len(values))
         if self.columns.shape[1]:
             none = np.empty((len(values), 0))
@@ -198,6 +207,8 @@ class ModelMatrix:
         """X'WX over some patients, or all."""
         if rows is not None:
             return self.take(rows).gram(weights[rows])
+        if self._is_intercept:
+            return self.sums(weights)[:, None]
         out = self._of_levels(weights) if self.columns.size else np.zeros((self.size, self.size))
         numbers = np.zeros((len(self.dense_at),) * 2)
         step = ROWS_AT_ONCE * max(32 // max(len(numbers), 1), 1)

@@ -1,4 +1,5 @@
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 from flask import Flask
 
+from ceda_core import work
 from ceda_core.service.storage.cache import MemoryCache, weigh
 from ceda_core.service.storage.keys import result_key
 
@@ -35,6 +37,17 @@ def test_what_cannot_be_keyed_by_content_is_refused():
 def test_weights_count_arrays_and_text():
     table = pd.DataFrame({"x": np.zeros(50_000), "text": ["abcdefgh"] * 50_000})
     assert 800_000 < weigh(table) < 1_400_000
+
+
+def test_what_is_purged_leaves_memory_at_once():
+    owners = {"owner"}
+    cache = small_cache(owners.__contains__)
+    with work.collecting_later():
+        held = weakref.ref(cache.once("owner", "a", lambda: np.zeros(10)))
+        assert held() is not None
+        owners.clear()
+        cache.purge()
+        assert held() is None
 
 
 def test_the_least_recently_used_go_when_the_bytes_run_out():
