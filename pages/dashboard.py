@@ -21,6 +21,8 @@ def create_app(chosen: Settings, *, warm_up: bool = True) -> Dash:
         __name__,
         server=flask,  # type: ignore[arg-type]
         assets_folder=str(Path(__file__).parents[1] / "assets"),
+        # The index loads it ahead of Dash's own scripts.
+        assets_ignore=r"natives\.js",
         use_pages=False,
         title="CEDA",
         update_title=None,

@@ -70,6 +70,13 @@
       if (least !== undefined) tables.observe(room);
       return () => tables.unobserve(room);
     }, [least]);
+    useEffect(() => {
+      const room = ref.current;
+      const note = () => room.toggleAttribute("data-drawn", Boolean(room.querySelector(".main-svg, .ag-header-cell")));
+      const drawing = new MutationObserver(() => note() && drawing.disconnect());
+      if (!note()) drawing.observe(room, { childList: true, subtree: true });
+      return () => drawing.disconnect();
+    }, []);
     return h("div", { ref, className: "room", "data-least": least, style: { "--room": `${height}px` } }, children);
   }
 

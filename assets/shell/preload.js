@@ -15,9 +15,12 @@
 
   function Preload({ children }) {
     const [place, setPlace] = useState(null);
-    useEffect(() => void window.ceda.settled({ frames: QUIET_FRAMES }).then(() => setPlace(hiddenPlace())), []);
-    const styles = h(window.dash_ag_grid.AgGrid, { setProps: () => {} });
-    return place && h(Fragment, null, createPortal(children, place), createPortal(styles, nowhere));
+    const [styles, setStyles] = useState(null);
+    useEffect(() => {
+      window.ceda.settled().then(() => setStyles(h(window.dash_ag_grid.AgGrid, { setProps: () => {} })));
+      window.ceda.settled({ frames: QUIET_FRAMES }).then(() => setPlace(hiddenPlace()));
+    }, []);
+    return h(Fragment, null, place && createPortal(children, place), createPortal(styles, nowhere));
   }
 
   Object.assign((window.ceda_core ??= {}), { Preload });

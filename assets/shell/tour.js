@@ -40,6 +40,7 @@
     if (!made) return;
     tour = made;
     panel().show();
+    document.documentElement.toggleAttribute("data-touring", true);
     show(0);
     document.getElementById("tour-next").focus();
   }
@@ -48,6 +49,7 @@
     tour = null;
     spotlight(null);
     panel().close();
+    document.documentElement.toggleAttribute("data-touring", false);
   }
 
   function turnTour(by) {

@@ -144,6 +144,14 @@ def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> 
     return {"type": "line", **ends, "line": {"color": NEUTRAL, "width": 1, "dash": "dash"}}
 
 
+def strokes(
+    lines: Iterable[Iterable[Sequence[float]]], colour: str, width: float
+) -> dict[str, Any]:
+    """One shape of many lines of (x, y) points. Plotly would draw each line of a trace by itself."""
+    path = "".join("M" + "L".join(f"{x:.7g},{y:.7g}" for x, y in line) for line in lines)
+    return {"type": "path", "path": path, "line": {"color": colour, "width": width}}
+
+
 def above(x: float, label: str) -> dict[str, Any]:
     """An annotation over the plot, for the top of an upright `rule`."""
     return {"x": x, "y": 1, "yref": "paper", "yanchor": "bottom", "text": label, "showarrow": False}

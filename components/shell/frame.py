@@ -27,7 +27,8 @@ INDEX = """<!DOCTYPE html>
 {%metas%}<title>{%title%}</title>
 <link rel="icon" href="{%prefix%}/assets/shell/logo.svg" type="image/svg+xml">{%css%}
 </head>
-<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+<body>{%app_entry%}{%config%}
+<script src="{%prefix%}/assets/shell/natives.js"></script>{%scripts%}{%renderer%}</body>
 </html>"""
 
 # The accent of assets/kit/base.css in Mantine's ten shades.

@@ -20,7 +20,7 @@ from pages.data import actions, columns, editor, filters, reading, visits
 from pages.data.overview import overview
 
 
-def layout() -> list[Component]:
+def layout() -> Component:
     """The style sheet shows the demos until a table is open, and its review from then on."""
     panel = dmc.Drawer(
         [live_area("data-editor"), html.Div(id="data-dialog", className="data-form")],
@@ -33,13 +33,14 @@ def layout() -> list[Component]:
     )
     guide = button("Take the tour", start_id("gallery"), icon="tour", kind="primary")
     demos = card("Or open a demo", "One click, no set-up.", demo_gallery(), actions=[guide])
-    return [
+    parts = [
         upload_control(reading.CHOICES),
         live_area("data-overview"),
         live_area("data-arms"),
         html.Div(demos, id="data-demos"),
         html.Div([*columns.layout(), panel, dcc.Store(id=actions.SUBJECT)], id="data-review"),
     ]
+    return html.Div(parts, id="data-page", className="page")
 
 
 def register(app: Dash) -> None:

@@ -60,21 +60,22 @@ def layout() -> list[Component]:
             live_area("groups-list"),
             actions=[download_button("groups-csv")],
         ),
-        card(
-            "How reliable is this group?",
-            "The less the two heaps overlap, the more surely the group's uncertainty differs from "
-            "everyone's. A share that mirrors everyone's (80% against 20%) overlaps all the same.",
-            live_area("groups-reliability"),
-        ),
         added_later(
-            "groups-tried",
+            "groups-deeper",
+            card(
+                "How reliable is this group?",
+                "The less the two heaps overlap, the more surely the group's uncertainty differs "
+                "from everyone's. A share that mirrors everyone's (80% against 20%) overlaps all "
+                "the same.",
+                live_area("groups-reliability"),
+            ),
             card(
                 "Every group tried",
                 "Grey shows all the groups, and is stronger where there are more. Chance alone "
                 "fills the band, which is wider for groups of more conditions.",
                 live_area("groups-tried"),
             ),
-            height=620,
+            height=1050,
         ),
     ]
 

@@ -127,7 +127,7 @@ def _moved(settings: Controls, focus: Focus, source: str, value: Any, who: Any) 
 
 def _clicked(settings: Controls, focus: Focus, point: dict[str, Any]) -> Focus:
     """A row that is one patient opens them. A band chooses its cluster, in the column's branch."""
-    cohort, land, trace = settings.view.cohort, settings.landscape, point["curveNumber"]
+    cohort, land = settings.view.cohort, settings.landscape
     if "z" not in point:
         return focus
     start, stop = focus.window or (0, cohort.n)
@@ -137,7 +137,8 @@ def _clicked(settings: Controls, focus: Focus, point: dict[str, Any]) -> Focus:
         _open_patient(cohort.patient_names(patient)[0])
         return Focus(focus.key, focus.window, [at, at + 1])
     cluster = land.clusters.iloc[land.cluster_at(at)]
-    branch = land.branches[trace].name if trace < len(land.branches) else None
+    column = None if point["curveNumber"] else round(point["x"])
+    branch = next((each.name for each in land.branches if column in each.columns), None)
     rows = [max(int(cluster["start"]), start), min(int(cluster["stop"]), stop)]
     return Focus(focus.key, focus.window, rows, branch)
 

@@ -27,7 +27,7 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Colour marks who is in each group: ▲\u00a0higher, ▼\u00a0lower.",
+        "Patients run down, and groups across. Colour marks who is in a ▲\u00a0higher or a ▼\u00a0lower group.",
         live_area("landscape"),
         actions=[shared.controls()],
     )

@@ -1,3 +1,4 @@
+import re
 from html import unescape
 
 import numpy as np
@@ -19,13 +20,13 @@ def cohort():
     return cohort_of(tagged, timed=True)
 
 
-def test_the_first_traces_are_the_branches_with_true_heights(cohort):
+def test_the_first_trace_has_every_group_with_its_true_height_and_direction(cohort):
     land = ceda.landscape(cohort, **QUICK)
     figure = landscape_figure(land.bands())
-    for trace, branch in zip(figure.data, land.branches, strict=False):
-        sizes = land.table["n"][land.table["branch"] == branch.name].tolist()
-        assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes, rel=0.01)
-        assert (trace.x[:-1] + 0.5).tolist() == list(branch.columns)
+    trace, sizes = figure.data[0], land.table["n"] * np.where(land.table["direction"] == "+", 1, -1)
+    assert np.diff(trace.y) @ trace.z.astype(float) / 100 == pytest.approx(sizes.tolist(), rel=0.01)
+    assert (trace.customdata == abs(trace.z)).all()
+    assert (trace.x[:-1] + 0.5).tolist() == list(range(len(sizes)))
     assert len(figure.layout.xaxis.ticktext) == len(land.table)
 
 
@@ -39,7 +40,7 @@ def test_every_group_is_named_in_full_below_its_column(cohort, compact):
     assert list(names.x) == list(range(len(read))) and (np.diff(names.y) > 14).all()
     key = unescape(figure.layout.annotations[0].text)
     for branch in land.branches:
-        assert f"<b>{branch.name}</b> {branch.words[0][:20]}" in key
+        assert re.search(rf"{re.escape(branch.words[0][:20])}[^■]* \({branch.name}\)", key)
 
 
 def test_a_files_text_stays_text(cohort):

@@ -116,7 +116,7 @@ def atypical(
     comparison = pd.DataFrame(
         rows, columns=["kind", "feature", "condition", "share", "typical_share"]
     )
-    marks = Feature("atypical", "Atypical", kinds, kind)
+    marks = Feature("atypical", "Patients unlike those around them", kinds, kind)
     return Atypical(table, marks, comparison, int(odd_ill.sum()), int(odd_well.sum()), low, high)
 
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from ceda_core.plots import theme
-from ceda_core.plots.landscape.trees import Trace
+from ceda_core.plots.landscape.trees import Shape, Trace
 from ceda_core.stats.counting.entropy import Floats
 
 _LINE, _FONT = 14.5, 11
 """In pixels."""
 
 
-def names_below(groups: pd.DataFrame, places: Floats, width: int) -> tuple[list[Trace], int]:
-    """The traces, whose y is in pixels from the top, and their height.
+def names_below(groups: pd.DataFrame, places: Floats, width: int) -> tuple[Trace, Shape, int]:
+    """The names and their stems, whose y is in pixels from the top, and their height.
 
     Each name runs to the side with more room, from its column's place across the `width`.
     """
@@ -22,14 +22,9 @@ def names_below(groups: pd.DataFrame, places: Floats, width: int) -> tuple[list[
     names = [list(_lines(*each)) for each in zip(groups["conditions"], rooms, strict=True)]
     heights = _LINE * np.array(list(map(len, names)))
     feet, columns = np.cumsum(heights) - heights / 2 + 4, np.arange(len(groups))
-    stems = {
-        "x": np.repeat(columns, 3).tolist(),
-        "y": [y for foot in feet.tolist() for y in (0, foot, None)],
-        "mode": "lines",
-        "line": {"color": theme.GRID, "width": 1},
-        "hoverinfo": "skip",
-    }
+    stems = theme.strokes((((x, 0), (x, y)) for x, y in enumerate(feet)), theme.GRID, 1)
     marks = {
+        "type": "scatter",
         "x": columns.tolist(),
         "y": feet.tolist(),
         "mode": "markers+text",
@@ -40,7 +35,7 @@ def names_below(groups: pd.DataFrame, places: Floats, width: int) -> tuple[list[
         "cliponaxis": False,
         "hovertemplate": "%{x}<extra></extra>",
     }
-    return [{"type": "scatter", **trace} for trace in (stems, marks)], round(heights.sum()) + 8
+    return marks, stems | {"layer": "below"}, round(heights.sum()) + 8
 
 
 def _lines(conditions: Sequence[str], room: float) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The risk landscape: a heatmap of patients × groups between its trees and strips.
 
-The first traces are the branches, in order, so a click's trace number names its branch.
+The first trace is the heatmap, so a click's trace number tells it from a strip.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.landscape.names import names_below
 from ceda_core.plots.landscape.strips import DrawnStrip, strips
-from ceda_core.plots.landscape.trees import Trace, column_tree, row_tree
+from ceda_core.plots.landscape.trees import Shape, Trace, branch_bars, column_tree, row_tree
 
 Outline = tuple[int, int, range | None]
 """The positions to start and stop at, and the columns; None for all."""
@@ -24,7 +24,6 @@ _BANDS, _PATIENTS, _TREE, _KEY_LINE = 255, 420, 48, 15
 """Heights in pixels. Bands leave room for the first names on a laptop's screen."""
 _WHOLE, _HALF = 930, 500
 """The widths that text is broken for. A tablet shrinks the first to fit."""
-_EMPTY = "#F7F8F9"
 _GAP = 0.008
 _MOST_NAMES = 32
 _ABOVE = {
@@ -40,28 +39,34 @@ def landscape_figure(
     land, beside = view.landscape, strips(view)
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
     edge = 1 - sum(width * strip.width + _GAP for strip in beside)
-    patients = _patient_axis(view, f"x{len(beside) + 2}", compact)
+    patients = _patient_axis(view, f"x{len(beside) + 1}", compact)
     across, right = _HALF if compact else _WHOLE, theme.room(patients["ticktext"], 13)
     start, pixels = (across - right) * np.array([left, edge - left])
     places = 10 + start + pixels * (np.arange(len(land.table)) + 0.5) / len(land.table)
-    names, below = names_below(land.table, places, across)
+    names, stems, below = names_below(land.table, places, across)
     height = _TREE + _body(view) + below
     hidden = {"visible": False, "fixedrange": True}
     layout: dict[str, Any] = {
         "xaxis": _describing_axis(land, [left, edge]),
         "yaxis": patients | {"domain": [below / height, 1 - _TREE / height]},
-        "xaxis2": {"domain": [0, left], **hidden},
         "yaxis2": {"domain": [1 - _TREE / height, 1], "range": [-0.7, 1.05], **hidden},
         "yaxis3": {"domain": [0, below / height], "range": [below, 0], "anchor": "x", **hidden},
     }
-    traces = _branches(view)
-    traces += [trace | {"yaxis": "y2"} for trace in column_tree(land, round(pixels))]
-    traces += [trace | {"yaxis": "y3"} for trace in names]
-    traces.append(row_tree(land, view.edges[0], view.edges[-1]) | {"xaxis": "x2"})
+    traces = [
+        _memberships(view),
+        branch_bars(land, round(pixels)) | {"yaxis": "y2"},
+        names | {"yaxis": "y3"},
+    ]
+    shapes = [
+        column_tree(land) | {"yref": "y2"},
+        row_tree(land, view.edges[0], view.edges[-1], left),
+        stems | {"yref": "y3"},
+        *_rules(land, outline),
+    ]
     for at, strip in enumerate(beside):
         start, edge = edge + _GAP, edge + _GAP + width * strip.width
         # A strip is too narrow for its name, so a number ties it to the key.
-        layout[f"xaxis{at + 3}"] = theme.named_axis(
+        layout[f"xaxis{at + 2}"] = theme.named_axis(
             [str(at + 1)],
             domain=[start, min(edge, 1)],
             anchor="y",
@@ -69,15 +74,15 @@ def landscape_figure(
             ticks="",
             fixedrange=True,
         )
-        traces += [trace | {"xaxis": f"x{at + 3}"} for trace in (strip.hovers, *strip.areas)]
+        traces += [trace | {"xaxis": f"x{at + 2}"} for trace in (strip.hovers, *strip.areas)]
     key = list(_key(land, beside, across - 20))
     top = _KEY_LINE * len(key) + 10
     figure = theme.figure(
         top + height + 10,
         margin={"l": 10, "r": right, "t": top, "b": 10},
-        shapes=_rules(land, outline),
+        shapes=shapes,
         showlegend=False,
-        annotations=[{"text": "<br>".join(key), **_ABOVE}],
+        annotations=[{"text": "<br>".join(key), **_ABOVE}, *_heading(view, 1 - _TREE / height)],
         dragmode=False if compact else "zoom",
         **layout,
     )
@@ -115,6 +120,15 @@ def _patient_axis(view: Bands, anchor: str, compact: bool) -> dict[str, Any]:
     }
 
 
+def _heading(view: Bands, y: float) -> list[dict[str, Any]]:
+    """What the labels at the right are, unless they name patients or outcomes."""
+    land = view.landscape
+    if (view.names and len(view.names) <= _MOST_NAMES) or land.clusters["outcome"].any():
+        return []
+    words = theme.wrap(f"Each cluster's expected {land.measure.noun}", 15)
+    return [{"text": words, **_ABOVE, "x": 1, "y": y, "xshift": 6, "yshift": 4}]
+
+
 def _cluster_label(cluster: dict[Any, Any], measure: Measure, compact: bool) -> str:
     about = measure.value(cluster["expected"])
     size = " " + measure.size(cluster["events"], cluster["n"], compact=compact)
@@ -123,36 +137,32 @@ def _cluster_label(cluster: dict[Any, Any], measure: Measure, compact: bool) -> 
     return f"<b>{cluster['cluster']}</b> {theme.wrap(about, 14 if compact else 24, 1)}{size}"
 
 
-def _branches(view: Bands) -> list[Trace]:
-    """Plotly takes as long over a heatmap of one column as over one of twenty."""
-    sizes = np.diff(view.edges)[:, None]
+def _memberships(view: Bands) -> Trace:
+    """One heatmap, signed by direction. Plotly takes as long over one column as over twenty."""
+    sizes, groups = np.diff(view.edges)[:, None], view.landscape.table
     # Rounded away from the ends, so that 0 and 100 mean nobody and everybody.
     shares = np.clip(np.rint(100 * view.counts / sizes), view.counts > 0, 99)
-    shares = np.where(view.counts == sizes, 100, shares).astype(np.uint8)
-    names, traces = [theme.escape(name[:30]) for name in view.names or ()], []
-    here = "%{text}" if names else "%{z}% of this band's patients are in it"
-    for branch in view.landscape.branches:
-        part = slice(branch.columns.start, branch.columns.stop)
-        texts = [
-            [f"{name} is {'in' if inside else 'not in'} it" for inside in row]
-            for name, row in zip(names, view.counts[:, part], strict=False)
-        ]
-        traces.append(
-            {
-                "type": "heatmap",
-                "x": np.arange(part.start, part.stop + 1) - 0.5,
-                "xgap": 1,
-                "y": view.edges.astype(np.int32),
-                "z": shares[:, part],
-                "zmin": 0,
-                "zmax": 100,
-                "colorscale": [[0, _EMPTY], [1, theme.DIRECTION_COLOURS[branch.direction]]],
-                "showscale": False,
-                "text": texts or None,
-                "hovertemplate": f"%{{x}}<br><i>{here}</i><extra></extra>",
-            }
-        )
-    return traces
+    shares = np.where(view.counts == sizes, 100, shares).astype(np.int8)
+    names = [theme.escape(name[:30]) for name in view.names or ()]
+    here = "%{text}" if names else "%{customdata}% of this band's patients are in it"
+    texts = [
+        [f"{name} is {'in' if inside else 'not in'} it" for inside in row]
+        for name, row in zip(names, view.counts, strict=False)
+    ]
+    return {
+        "type": "heatmap",
+        "x": np.arange(len(groups) + 1) - 0.5,
+        "xgap": 1,
+        "y": view.edges.astype(np.int32),
+        "z": np.where(groups["direction"] == "+", shares, -shares),
+        "customdata": shares,
+        "zmin": -100,
+        "zmax": 100,
+        "colorscale": theme.RISK_SCALE,
+        "showscale": False,
+        "text": texts or None,
+        "hovertemplate": f"%{{x}}<br><i>{here}</i><extra></extra>",
+    }
 
 
 def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
@@ -172,12 +182,13 @@ def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str
         return f"<span style='color:{colour}'>■</span> {words}"
 
     branches = [
-        entry(colour, f"<b>{branch.name}</b> {theme.wrap('; '.join(branch.words), 72, 1)}")
+        entry(colour, f"{theme.wrap('; '.join(branch.words), 64, 1)} ({branch.name})")
         for branch, colour in zip(land.branches, theme.SERIES, strict=False)
     ]
+    branches.insert(0, "<b>Branches of like groups</b>")
     levels = [
         [
-            f"<b>{at + 1}. {theme.wrap(strip.title, 40, 1)}</b>",
+            f"<b>Strip {at + 1}: {theme.wrap(strip.title, 40, 1)}</b>",
             *(entry(area["fillcolor"], area["name"]) for area in strip.areas if area["showlegend"]),
         ]
         for at, strip in enumerate(beside)
@@ -186,13 +197,10 @@ def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str
         yield from theme.packed(entries, "\u00a0\u00a0 ", pixels, 11)
 
 
-def _rules(land: Landscape, outline: Outline | None) -> list[dict[str, Any]]:
+def _rules(land: Landscape, outline: Outline | None) -> list[Shape]:
     left, right = -0.5, len(land.table) - 0.5
-    line = {"color": theme.INK, "width": 0.7}
-    shapes = [
-        {"type": "line", "x0": left, "x1": right, "y0": y, "y1": y, "line": line}
-        for y in land.clusters["start"].tolist()[1:]
-    ]
+    between = [((left, y), (right, y)) for y in land.clusters["start"].tolist()[1:]]
+    shapes = [theme.strokes(between, theme.INK, 0.7)]
     if outline:
         start, stop, columns = outline
         if columns:

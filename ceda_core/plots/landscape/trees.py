@@ -3,55 +3,43 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ceda_core import text
 from ceda_core.analysis.landscape.clustering import Branch, Landscape
 from ceda_core.plots import theme
 
 Trace = dict[str, Any]
+Shape = dict[str, Any]
 _MOST_LINKS = 120
+_CORNERS = np.array([[0, 2], [0, 4], [1, 4], [1, 3]])
+"""Where a link has the position and the height of each of its corners."""
 
 
-def column_tree(land: Landscape, pixels: int) -> list[Trace]:
-    """The groups' tree, about `pixels` wide, with a named bar of its colour under each branch."""
+def column_tree(land: Landscape) -> Shape:
+    """The groups' tree, from 0 up to 1."""
     links = land.column_tree.links() - [0.5, 0.5, 0, 0, 0]
     links[:, 2:] /= max(land.column_tree.heights[-1], 1)
-    return [_lines(links), _bars(land, pixels)]
+    return theme.strokes(links[:, _CORNERS], theme.NEUTRAL, 1.2)
 
 
-def row_tree(land: Landscape, start: int, stop: int) -> Trace:
-    """The highest links of the patients' trees that lie between two positions."""
+def row_tree(land: Landscape, start: int, stop: int, width: float) -> Shape:
+    """The highest links of the patients' trees between two positions, in a share of the width."""
     links = np.vstack([s.tree.links() + np.array([1, 1, 0, 0, 0]) * s.start for s in land.sections])
     links = links[(links[:, 1] > start) & (links[:, 0] < stop)]
     links = links[np.argsort(-links[:, 4], kind="stable")[:_MOST_LINKS]]
     # A child whose own link is not drawn reaches down to the leaves.
     links[:, 2:4] *= np.isin(links[:, 2:4], links[:, 4])
-    trace = _lines(links)
     # On a plain scale the last merges of many patients would leave no room for the others.
-    return trace | {"x": -np.sqrt(trace["y"]), "y": trace["x"]}
-
-
-def _lines(links: NDArray[np.float64]) -> Trace:
-    gap = np.full((len(links), 1), np.nan)
-    x, y = (np.hstack([links[:, c], gap]).ravel() for c in ([0, 0, 1, 1], [2, 4, 4, 3]))
-    return {
-        "type": "scatter",
-        "x": x.astype(np.float32),
-        "y": y.astype(np.float32),
-        "mode": "lines",
-        "line": {"color": theme.NEUTRAL, "width": 1.2},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    links[:, 2:] = width * (1 - 0.95 * np.sqrt(links[:, 2:] / links[:, 4].max(initial=1e-9)))
+    return theme.strokes(links[:, _CORNERS[:, ::-1]], theme.NEUTRAL, 1.2) | {"xref": "paper"}
 
 
 def _name(branch: Branch, pixels: float) -> str:
     """As much as fits."""
-    marked = f"{theme.DIRECTION_MARKS[branch.direction]} {branch.name}"
-    worded = (f"{marked} · {'; '.join(branch.words[:count])}" for count in (2, 1))
-    choices = (*worded, marked, branch.name, "")
-    return theme.escape(next(text for text in choices if pixels > 6.2 * len(text)))
+    mark = theme.DIRECTION_MARKS[branch.direction]
+    worded = (f"{mark} {'; '.join(branch.words[:count])}" for count in (2, 1))
+    choices = (*worded, f"{mark} Branch {branch.name}", f"{mark} {branch.name}", mark, "")
+    return theme.escape(next(text for text in choices if pixels > 6.2 * len(text) + 6 * bool(text)))
 
 
 def _about(land: Landscape, branch: Branch) -> str:
@@ -61,7 +49,8 @@ def _about(land: Landscape, branch: Branch) -> str:
     )
 
 
-def _bars(land: Landscape, pixels: int) -> Trace:
+def branch_bars(land: Landscape, pixels: int) -> Trace:
+    """A named bar of its colour over each branch, about `pixels` wide in all."""
     branches, column = land.branches, pixels / len(land.table)
     return {
         "type": "bar",
