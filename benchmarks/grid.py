@@ -103,5 +103,7 @@ def measure() -> list[Row]:
 
 if __name__ == "__main__":
     chosen = [name for name in TABLES if name.startswith(tuple(sys.argv[1:]) or "")]
-    each = {name: {key: took for key, (took, _) in times_of(name).items()} for name in chosen}
-    print(pd.DataFrame(each).to_string(float_format="%.2f", na_rep=""))
+    each = {name: pd.DataFrame(times_of(name), ["took", "deaf"]) for name in chosen}
+    for title, row in (("Seconds", "took"), ("The longest without a chance to cancel", "deaf")):
+        table = pd.DataFrame({name: times.loc[row] for name, times in each.items()})
+        print(f"{title}\n{table.to_string(float_format='%.2f', na_rep='')}")

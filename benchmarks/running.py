@@ -1,12 +1,13 @@
 """Run a package's sections, and print a Markdown table of each."""
 
+import compileall
 import importlib
 import os
 import pkgutil
 import platform
 import sys
 
-from benchmarks.harness import BRFSS, Row
+from benchmarks.harness import BRFSS, ROOT, Row
 from ceda_core.analysis.warm import warm_up
 
 NOT_BENCHMARKS = {"__main__", "causal_forest", "harness", "shapes", "peers", "running"}
@@ -33,6 +34,9 @@ def run(package: str, names: list[str]) -> int:
     if not BRFSS.exists():
         sys.exit(f"{BRFSS.name} is absent: set CEDA_TEST_DATA to its folder.")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    # As an install does, and a first run unless PYTHONDONTWRITEBYTECODE is set.
+    for folder in ("ceda_core", "components", "pages"):
+        compileall.compile_dir(ROOT / folder, quiet=1)
     warm_up()
     missed = 0
     for name in names or known:

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from ceda_core import work
 from ceda_core.analysis.standardising import null_model
 from ceda_core.cohort.adjustment import spline_df
 from ceda_core.cohort.model import Cohort
@@ -41,6 +42,7 @@ class Trend:
     @classmethod
     def of(cls, feature: Feature, *, bends: bool) -> Self | None:
         """None unless the feature has three numbers or more."""
+        work.check()
         values = numbers(feature)
         known = values[np.isfinite(values)]
         if len(np.unique(known)) < 3:
@@ -113,6 +115,7 @@ class Coding:
         first: list[int] = []
         further: list[int] = []
         for name, trend in self.trends.items():
+            work.check()
             feature, at = named[name], len(terms)
             terms += trend.code(feature) if trend else []
             terms.append(Indicators(feature.codes, len(feature.levels)))

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.columns.feature import MISSING, Feature
 from ceda_core.errors import CedaError
 from ceda_core.stats.models.likelihoods import Likelihood
@@ -57,6 +58,7 @@ class NumberTerm:
         elif len(self.knots) > 2:
             from scipy.interpolate import CubicSpline  # Slow to load.
 
+            work.check()
             curve = CubicSpline(self.knots, np.eye(len(self.knots))[:, 1:], bc_type="natural")
             at, values = pd.factorize(values)
             inside = np.clip(values, self.knots[0], self.knots[-1])

@@ -147,7 +147,7 @@ def rule(*, x: float | None = None, y: float | None = None, axis: str = "x") -> 
 def strokes(
     lines: Iterable[Iterable[Sequence[float]]], colour: str, width: float
 ) -> dict[str, Any]:
-    """One shape of many lines of (x, y) points. Plotly would draw each line of a trace by itself."""
+    """One shape of many lines of (x, y) points, which Plotly draws far sooner than a trace."""
     path = "".join("M" + "L".join(f"{x:.7g},{y:.7g}" for x, y in line) for line in lines)
     return {"type": "path", "path": path, "line": {"color": colour, "width": width}}
 

@@ -27,7 +27,8 @@ def layout() -> Component:
     """The page's first card."""
     return card(
         "Patients × groups",
-        "Patients run down, and groups across. Colour marks who is in a ▲\u00a0higher or a ▼\u00a0lower group.",
+        "Patients run down, and groups across. Colour marks who is in a ▲\u00a0higher or a "
+        "▼\u00a0lower group.",
         live_area("landscape"),
         actions=[shared.controls()],
     )

@@ -109,13 +109,14 @@ def associations(cohort: Cohort) -> Associations:
         p_value[:] = np.nan
     names = np.array([f.name for f in features], object)
     work.check()
-    table = pd.DataFrame(
-        {
-            "features": list(zip(*names[all_sets(len(names), 2).T], strict=True)),
-            "mce": mce,
-            "p_value": np.nan if cohort.study.untestable else np.minimum(p_value * len(mce), 1),
-        }
-    ).sort_values("mce", kind="stable", ignore_index=True)
+    closest = np.argsort(mce, kind="stable")
+    p_value = np.minimum(p_value[closest] * len(mce), 1)
+    with work.collecting_later():
+        work.check()
+        pairs = list(zip(*names[all_sets(len(names), 2)[closest].T], strict=True))
+        work.check()
+        p_values = np.nan if cohort.study.untestable else p_value
+        table = pd.DataFrame({"features": pairs, "mce": mce[closest], "p_value": p_values})
     work.check()
     order, square = cluster_order(mce)
     matrix = pd.DataFrame(square, list(names[order]), list(names[order]))

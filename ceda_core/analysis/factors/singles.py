@@ -1,7 +1,10 @@
 """Single features against chance: by their levels, and by a trend or threshold if in order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -113,8 +116,12 @@ def judged(
     further = draws
     draws = draws or max(searching.SHUFFLES, ceil(2 / level - 1e-9) - 1)
     further = further or max(draws, MORE_DRAWS * (cohort.n * len(drops) <= SMALL))
-    mean_drop, p_value, own = _by_levels(cohort, evidence, drops, draws, seed)
-    shapes = ordered_tests(cohort, further, seed)
+    # The second begins with much work in Python, which leaves a core to the first.
+    both: list[Callable[[], Any]] = [
+        partial(_by_levels, cohort, evidence, drops, draws, seed),
+        partial(ordered_tests, cohort, further, seed),
+    ]
+    (mean_drop, p_value, own), shapes = work.in_threads(lambda test: test(), both)
     if len(shapes):
         # A p-value from draws moves in steps, so the levels' share is a whole number of those.
         at, steps = pd.Index(cohort.names).get_indexer(shapes.index), level * (draws + 1)

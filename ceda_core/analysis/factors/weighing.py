@@ -72,6 +72,7 @@ def held_finely(cohort: Cohort, features: Sequence[Feature], *, stiff: bool = Fa
 
 def trend(feature: Feature) -> Floats:
     """An ordered feature's normal scores, which no outlier can sway; 0 where it has no place."""
+    work.check()
     values = numbers(feature) if is_measure(feature) else feature.codes
     if is_measure(feature):
         known = ~np.isnan(values)

@@ -14,6 +14,7 @@ from ceda_core.analysis.groups.excess import trend_scores
 from ceda_core.analysis.groups.expectation import EXPECTED, expectation
 from ceda_core.analysis.groups.patients import each_members, each_set
 from ceda_core.analysis.groups.rules import GroupRules
+from ceda_core.analysis.groups.screening import Nulls
 from ceda_core.analysis.groups.search import search_groups
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.analysis.results import risk_columns
@@ -154,6 +155,20 @@ def confirmed_groups(cohort: Cohort, search: SearchOptions = DEFAULT_SEARCH) -> 
     )
 
 
+def found_again(cohort: Cohort, search: SearchOptions, nulls: Nulls | None = None) -> pd.DataFrame:
+    """The table of `confirmed_groups`, without its expected risks and other slow figures."""
+    if search.rule != "adjusted":
+        return work.reuse(confirmed_groups, cohort, search=search).table
+    cohort = searching.searchable(cohort)
+    searching.require_testable_rows(cohort)
+    orders, trends = len(searching.orders_to_search(cohort, search.max_order)), trend_scores(cohort)
+    found = search_groups(
+        cohort, searching.evidence_of, orders, search.seed, search.alpha, trends, nulls
+    )
+    table = with_risks(cohort, found.table, found.counts)
+    return table.assign(direction=_directions(cohort, table, found.table), g=found.table["g"])
+
+
 def with_expected(cohort: Cohort, groups: pd.DataFrame, tried: int) -> pd.DataFrame:
     """A table of groups, picked from among `tried`, with the risks to expect before their sizes."""
     figures = dict.fromkeys(EXPECTED, np.empty(0))
@@ -195,9 +210,19 @@ def with_risks(cohort: Cohort, groups: pd.DataFrame, counts: NDArray) -> pd.Data
     return groups[["features", "levels", "conditions", "order"]].assign(**risk_columns(risks))
 
 
+def _directions(cohort: Cohort, risks: pd.DataFrame, found: pd.DataFrame) -> pd.Series:
+    signs = found["sign"].to_numpy()
+    if not cohort.study.covariates:
+        # Where follow-up ends too soon to tell by the risk, the hazard decides.
+        excess = (risks["risk"] - cohort.response.risk_of().risk[0]).round(12)
+        own = np.where(risks["at_least"] & (excess <= 0), signs, np.sign(excess))
+        # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
+        signs = np.where(found["returns"].isna() | (signs == own), own, 0)
+    return pd.Series(np.array(["-", "mix", "+"])[np.array(signs, int) + 1], dtype=str)
+
+
 def _figures(cohort: Cohort, found: pd.DataFrame, counts: NDArray, seed: int) -> pd.DataFrame:
     table, response = with_risks(cohort, found, counts), cohort.response
-    signs = found["sign"].to_numpy()
     overlaps = np.full(len(table), np.nan)
     # The published overlap compares a group with all patients, taken as alike and independent.
     if not (cohort.study.covariates or response.sampling):
@@ -209,14 +234,8 @@ def _figures(cohort: Cohort, found: pd.DataFrame, counts: NDArray, seed: int) ->
             "Simulating the reliability of the groups",
         )
         overlaps[:], overlaps[close] = 0, list(tests)
-    if not cohort.study.covariates:
-        # Where follow-up ends too soon to tell by the risk, the hazard decides.
-        excess = (table["risk"] - response.risk_of().risk[0]).round(12)
-        own = np.where(table["at_least"] & (excess <= 0), signs, np.sign(excess))
-        # Crossing curves or a competing event can turn the risk at the horizon against the hazard.
-        signs = np.where(found["returns"].isna() | (signs == own), own, 0)
     return table.assign(
-        direction=pd.Series(np.array(["-", "mix", "+"])[np.array(signs, int) + 1], dtype=str),
+        direction=_directions(cohort, table, found),
         g=found["g"],
         overlap=overlaps,
         p_value=found["p_value"],

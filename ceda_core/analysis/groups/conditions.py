@@ -6,11 +6,13 @@ fewer thresholds, and so do wider tables.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ceda_core import work
 from ceda_core.analysis.searching import MIN_GROUP
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns.feature import Feature
@@ -19,6 +21,8 @@ from ceda_core.stats.counting.ranges import Ranges
 from ceda_core.stats.counting.sample import products
 from ceda_core.stats.counting.tables import Indices
 from ceda_core.stats.inference.shuffles import Candidates
+
+Runs = tuple[tuple[int, int], ...]
 
 
 class Plan(NamedTuple):
@@ -65,6 +69,7 @@ class Conditions:
     ranges: Ranges
     smallest: int = MIN_GROUP
     """The fewest patients in a group that is tested."""
+    plan: Plan | None = None
 
     def runs(self, groups: Candidates) -> tuple[Indices, Indices]:
         """The first and last step of each condition of some groups."""
@@ -106,44 +111,44 @@ class Conditions:
         return pd.DataFrame(columns).assign(order=groups.sets.shape[1])
 
 
-def _runs(feature: Feature, steps: Steps | None, plan: Plan) -> list[tuple[int, int]]:
+def _runs(feature: Feature, steps: Steps | None, plan: Plan) -> Runs:
+    if not (steps and (order := feature.ordering)):
+        return tuple((level, level) for level in range(len(feature.levels)))
+    return _ranges(steps.count, len(feature.levels) - order.steps, plan.bands, order.free)
+
+
+@lru_cache(256)
+def _ranges(count: int, unordered: int, middles: str, free: bool) -> Runs:
     """Those below each threshold, those above each, the bands, then the levels out of order."""
-    if not (steps and feature.ordering):
-        return [(level, level) for level in range(len(feature.levels))]
-    count = steps.count
     runs = [(0, last) for last in range(count - 1)] + [(at, count - 1) for at in range(1, count)]
     bands = set()
-    if plan.bands != "none" and not feature.ordering.free:
+    if middles != "none" and not free:
         bands |= {(at, at) for at in range(1, count - 1)}
-    if plan.bands == "all":
+    if middles == "all":
         spread = np.linspace(0, count, 6 if count < 20 else 11)[1:-1].round().clip(1, count - 1)
         bands |= {(int(a), int(b) - 1) for a in spread for b in spread if a < b}
-    others = range(count, count + len(feature.levels) - feature.ordering.steps)
-    return [*runs, *sorted(bands), *((level, level) for level in others)]
+    return (*runs, *sorted(bands), *((at, at) for at in range(count, count + unordered)))
 
 
-def _planned(cohort: Cohort, plan: Plan) -> Conditions:
-    def cut(feature: Feature) -> Steps | None:
-        # Numbers can be mere codes, so a level that the user knows is kept while there is room.
-        kept = plan.bands != "none" and feature.ordering and not feature.ordering.free
-        return steps_of(feature, None if kept else plan.shares)
-
-    steps = tuple(map(cut, cohort.features))
-    pairs = list(zip(cohort.features, steps, strict=True))
-    recoded = replace(cohort, features=tuple(own.feature if own else f for f, own in pairs))
-    return Conditions(recoded, steps, Ranges([_runs(f, own, plan) for f, own in pairs]))
+def _steps(feature: Feature, plan: Plan) -> Steps | None:
+    # Numbers can be mere codes, so a level that the user knows is kept while there is room.
+    kept = plan.bands != "none" and feature.ordering and not feature.ordering.free
+    return steps_of(feature, None if kept else plan.shares)
 
 
+@work.collecting_later()
 def conditions_of(cohort: Cohort, order: int, plans: Sequence[Plan] = ()) -> Conditions:
     """The conditions for groups of one order. They follow from the features alone."""
     binned = products(np.array([len(f.levels) for f in cohort.features]), order)
     room = max(_QUICK / (1 + cohort.n / _PATIENTS_A_CELL), _SLOWER * binned)
     for plan in plans or PLANS[order]:
         if cohort.n >= plan.patients:
-            conditions = _planned(cohort, plan)
-            if products(conditions.ranges.sizes, order) <= room:
+            pairs = [(feature, _steps(feature, plan)) for feature in cohort.features]
+            runs = [_runs(feature, own, plan) for feature, own in pairs]
+            if products(np.array([*map(len, runs)]), order) <= room:
                 break
-    return conditions
+    recoded = replace(cohort, features=tuple(own.feature if own else f for f, own in pairs))
+    return Conditions(recoded, tuple(own for _, own in pairs), Ranges(runs), plan=plan)
 
 
 def levels_as_conditions(cohort: Cohort) -> Conditions:

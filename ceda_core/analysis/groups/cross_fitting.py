@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups import memberships as members
+from ceda_core.analysis.groups.categories import found_again
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.bitsets import Words
@@ -44,6 +45,8 @@ def folds(
         work.report(f"Finding the groups again without fold {fold + 1} of {FOLDS}", fold / FOLDS)
         rest, held = cohort.take(np.flatnonzero(number != fold)), np.flatnonzero(number == fold)
         if len(held) and not rest.problem():
-            groups = work.reuse(members.shortlist, rest, order=order, search=search).table
+            groups = members.least_overlapping(
+                rest, work.reuse(found_again, rest, search=search), order
+            )
             found.append(Fold(held, groups, members.patterns(cohort.take(held), groups)))
     return tuple(found)

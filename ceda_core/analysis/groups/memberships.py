@@ -43,21 +43,33 @@ def shortlist(
     if order not in (None, 1, 2, 3):
         raise CedaError(f"order must be 1, 2, 3 or None for all, not {order!r}.")
     found = work.reuse(confirmed_groups, cohort, search=search)
-    signed = found.table[found.table["direction"] != "mix"]
-    wanted = signed if order is None else signed[signed["order"] == order]
-    higher, lower = (wanted[wanted["direction"] == sign] for sign in "+-")
-    sample = cohort.take(np.arange(0, cohort.n, cohort.n // _OVERLAP_SAMPLE + 1))
-    parts = [
-        _varied(sample, side, max(MAX_GROUPS // 2, MAX_GROUPS - len(other)))
-        for side, other in ((higher, lower), (lower, higher))
-    ]
-    table = pd.concat(parts, ignore_index=True)
+    signed, wanted = _with_direction(found.table, None), _with_direction(found.table, order)
+    table = least_overlapping(cohort, wanted)
     note = found.note
     if table.empty and len(signed):
         note = f"No confirmed group has exactly {order} condition{'s' * (order != 1)}. Show all."
     elif table.empty and note is None:
         note = "The confirmed groups differ only in their mix of outcomes."
     return Shortlist(table, len(wanted) - len(table), note, found.tried)
+
+
+def _with_direction(groups: pd.DataFrame, order: int | None) -> pd.DataFrame:
+    signed = groups[groups["direction"] != "mix"]
+    return signed if order is None else signed[signed["order"] == order]
+
+
+def least_overlapping(
+    cohort: Cohort, groups: pd.DataFrame, order: int | None = None
+) -> pd.DataFrame:
+    """The rows of a table of groups that a `shortlist` has."""
+    wanted = _with_direction(groups, order)
+    higher, lower = (wanted[wanted["direction"] == sign] for sign in "+-")
+    sample = cohort.take(np.arange(0, cohort.n, cohort.n // _OVERLAP_SAMPLE + 1))
+    parts = [
+        _varied(sample, side, max(MAX_GROUPS // 2, MAX_GROUPS - len(other)))
+        for side, other in ((higher, lower), (lower, higher))
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def _varied(cohort: Cohort, groups: pd.DataFrame, room: int) -> pd.DataFrame:

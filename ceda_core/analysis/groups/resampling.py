@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ceda_core import work
 from ceda_core.analysis.groups import memberships as members
-from ceda_core.analysis.groups.categories import confirmed_groups
+from ceda_core.analysis.groups.categories import confirmed_groups, found_again
 from ceda_core.analysis.groups.cross_fitting import FOLDS, fold_numbers
+from ceda_core.analysis.groups.screening import Nulls
 from ceda_core.analysis.options import DEFAULT_SEARCH, SearchOptions, with_search_keywords
 from ceda_core.cohort.model import Cohort
 from ceda_core.columns import bins
@@ -77,19 +78,20 @@ def stability(
         raise CedaError(f"There is no group to check. {found.note}")
     counts = tuple(bin_counts) if any(f.cuts for f in cohort.features) else ()
     searches, returns = samples + len(counts), np.zeros(len(groups))
+    search = replace(search, max_order=found.max_order)
+    # Chance reaches as far in one sample as in the next, unless they differ by whole clusters.
+    nulls: Nulls | None = None if cohort.response.sampling else {}
     for sample in range(samples):
         work.report(f"Searching again, {sample + 1} of {searches}", sample / searches)
         number = fold_numbers(cohort, search.seed, sample // FOLDS)
         part = cohort.take(np.flatnonzero(number != sample % FOLDS))
         if not part.problem():
-            again = work.reuse(confirmed_groups, part, search=search).table
-            returns += _matched(cohort, groups, cohort, again)
+            returns += _matched(cohort, groups, cohort, found_again(part, search, nulls))
     by_count = pd.DataFrame(index=groups.index)
     for done, count in enumerate(counts, samples):
         work.report(f"Searching again with {count} bins", done / searches)
         other = replace(cohort, features=tuple(_rebinned(f, count) for f in cohort.features))
-        others = work.reuse(confirmed_groups, other, search=search).table
-        by_count[f"bins_{count}"] = _matched(cohort, groups, other, others)
+        by_count[f"bins_{count}"] = _matched(cohort, groups, other, found_again(other, search))
     table = groups.assign(resampled=returns / samples, rebinned=by_count.mean(axis="columns"))
     return Stability(table.join(by_count), samples, counts)
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from ceda_core.analysis import searching
-from ceda_core.analysis.groups.conditions import Conditions
+from ceda_core.analysis.groups.conditions import Conditions, Plan
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.sample import FEW_DRAWS, products
 from ceda_core.stats.counting.tables import all_sets
 from ceda_core.stats.inference.evidence import Evidence
 from ceda_core.stats.inference.shuffles import Candidates, extended, groups_beyond_chance
+
+Nulls = dict[tuple[int, Plan | None], Floats]
+"""The maxima that were drawn for each order and plan."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,18 +52,23 @@ def screen(
     share: float,
     seed: int,
     alpha: float,
+    nulls: Nulls | None = None,
 ) -> Screening:
-    """Test every group that is large enough, with a `share` of `alpha`."""
+    """Test every group that is large enough, with a `share` of `alpha`.
+
+    Samples of one size from the same patients can share their `nulls`, which are added to.
+    """
     evidence = evidence_of(conditions.cohort)
     if any(conditions.steps):
         evidence = evidence.over(conditions.ranges)
-    sets, level = all_sets(len(cohort.features), order), alpha * share * (1 + 1e-9)
-    draws = searching.shuffles_for(level, 1)
-    if evidence.sample.affords(draws, order):
-        maxima = evidence.null_maxima(sets, conditions.smallest, draws, seed)
-    else:
-        maxima = extended(evidence.null_maxima(sets, conditions.smallest, FEW_DRAWS, seed), draws)
-    return against_null(cohort, conditions, evidence, order, maxima, share, alpha)
+    nulls, key = {} if nulls is None else nulls, (order, conditions.plan)
+    if key not in nulls:
+        sets = all_sets(len(cohort.features), order)
+        draws = searching.shuffles_for(alpha * share * (1 + 1e-9), 1)
+        drawn = partial(evidence.null_maxima, sets, conditions.smallest)
+        afforded = evidence.sample.affords(draws, order)
+        nulls[key] = drawn(draws, seed) if afforded else extended(drawn(FEW_DRAWS, seed), draws)
+    return against_null(cohort, conditions, evidence, order, nulls[key], share, alpha)
 
 
 def against_null(

@@ -14,7 +14,7 @@ from ceda_core import work
 from ceda_core.analysis import searching
 from ceda_core.analysis.groups.conditions import BAND, conditions_of
 from ceda_core.analysis.groups.returning import normal_score, passing, passing_all
-from ceda_core.analysis.groups.screening import Screening, screen
+from ceda_core.analysis.groups.screening import Nulls, Screening, screen
 from ceda_core.cohort.model import Cohort
 from ceda_core.stats.counting.entropy import Floats
 from ceda_core.stats.counting.tables import Indices
@@ -65,6 +65,7 @@ def search_groups(
     seed: int,
     alpha: float,
     trends: Floats | None = None,
+    nulls: Nulls | None = None,
 ) -> Searched:
     """Search a `searchable` cohort for groups of up to `orders` conditions.
 
@@ -76,8 +77,8 @@ def search_groups(
         shares = np.array(SHARES[orders], float)
     shares /= shares.sum()
     screened = [
-        screen(cohort, conditions_of(cohort, order), evidence_of, order, shares[order], seed, alpha)
-        for order in range(1, orders + 1)
+        screen(cohort, conditions_of(cohort, k), evidence_of, k, shares[k], seed, alpha, nulls)
+        for k in range(1, orders + 1)
     ]
     return confirm(cohort, screened, alpha, trends, shares[0])
 

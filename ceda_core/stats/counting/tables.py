@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ceda_core import work
 from ceda_core.stats.counting import bitsets, kernels
 from ceda_core.stats.counting.weights import sum_weights
 
@@ -99,12 +100,15 @@ class Counter(ABC):
         if sets.shape[1] == 0:
             everyone = self.tables(np.zeros((1, 1), np.int64)).counts.sum(axis=0)
             return np.tile(everyone, (len(sets), 1))
-        distinct, which = np.unique(sets, axis=0, return_inverse=True)
+        keys = np.ravel_multi_index(tuple(sets.T), (len(self.levels),) * sets.shape[1])
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = sets[first]
         cell = np.zeros(len(sets), np.int64)
         for members, level in zip(sets.T, levels.T, strict=True):
             cell = cell * self.levels[members] + level
         found = np.empty((len(sets), self.columns))
         for chunk in self.chunks(distinct):
+            work.check()
             tables = self.tables(distinct[chunk])
             here = np.flatnonzero((which >= chunk.start) & (which < chunk.stop))
             found[here] = tables.counts[tables.offsets[which[here] - chunk.start] + cell[here]]

@@ -27,6 +27,7 @@ SIZE, SEEN, DUE, WEIGHT, SQUARE, BASIS = range(6)
 """Scores' columns: patients, observed, expected, information, squared residual, then a basis."""
 DRAWN_VALUES = 20_000_000
 """How many drawn events or scores are held at once."""
+_SUMMED_AT_ONCE = 1_000_000
 _NEAR = 0.1
 """Below this squared relative gap, a deviance's series is right to eight digits."""
 
@@ -185,11 +186,20 @@ class EventModel(NullModel):
                 each.append(np.flatnonzero(rng.random(len(due), np.float32) < chances))
             else:
                 each.append(np.searchsorted(edges, np.sort(rng.random(count)) * edges[-1]))
-        rows, starts = self.rows[np.concatenate(each)], starts_of([*map(len, each)])
-        events = csr_array((np.ones(len(rows)), rows, starts), (draws, self.n))
-        steps = events @ self.basis - due @ self.basis[self.rows]
+        basis, size = self.basis, int(_SUMMED_AT_ONCE / (due.sum() + 1)) + 1
+        parts = work.in_threads(
+            self._summed, [each[at : at + size] for at in range(0, draws, size)]
+        )
+        rows, sums = map(np.concatenate, zip(*parts, strict=True))
+        steps, sizes = sums - due @ basis[self.rows], np.array([*map(len, each)], np.int64)
         work.check()
-        return PatientCounter(PatientBits(codes, levels), rows, np.diff(starts)), steps.T
+        return PatientCounter(PatientBits(codes, levels), rows, sizes), steps.T
+
+    def _summed(self, draws: Sequence[Indices]) -> tuple[Indices, Floats]:
+        """The patients with an event in some draws, and each draw's sum of their basis."""
+        rows, starts = self.rows[np.concatenate(draws)], starts_of([*map(len, draws)])
+        events = csr_array((np.ones(len(rows)), rows, starts), (len(draws), self.n))
+        return rows, events @ self.basis
 
     def deviances_of(self, seen: Floats, moved: Floats, scores: Floats) -> Floats:
         return _deviances(seen.astype(float, copy=False), moved, scores, self.binomial)

@@ -48,17 +48,19 @@ class Scratch(NamedTuple):
     ends: Floats
     """Each bucket's least and greatest value."""
     kept: Floats
+    both: NDArray[np.int64]
 
 
 def _scratch(patients: int) -> Scratch:
     """Room for a column of so many patients."""
-    buckets, padded = 16 * (int(patients**0.5) // 5 + 1), patients + -patients % 16
+    buckets, padded = 16 * (int(patients**0.5) // 4 + 1), patients + -patients % 16
     return Scratch(
         np.empty(padded, np.uint32),
         np.zeros((2, buckets + 1), np.int32),
         np.empty(buckets, np.int32),
         np.empty((2, buckets)),
         np.empty(patients),
+        np.empty(buckets, np.int64),
     )
 
 
@@ -116,22 +118,27 @@ def _bucket(away: Single, s: Scratch) -> np.int32:
 
 
 @inner
-def _count_up_to(bucket: NDArray[np.uint32], counts: NDArray[np.int32]) -> None:
-    for k in range(len(counts)):
-        counts[k] = 0
-    for at in range(len(bucket)):
-        counts[bucket[at]] += 1
-    total = 0
-    for k in range(len(counts)):
-        counts[k] = total = total + counts[k]
+def _count_up_to(m1: int, m2: int, s: Scratch) -> None:
+    """One number counts both classes, in its two halves, so that one running sum serves both."""
+    both, first, second = s.both, s.bucket[:m1], s.bucket[m1 : m1 + m2]
+    for k in range(len(both)):
+        both[k] = 0
+    for at in range(len(first)):
+        both[first[at]] += 1 << 32
+    for at in range(len(second)):
+        both[second[at]] += 1
+    total, ones, twos = 0, s.below[0, 1:], s.below[1, 1:]
+    for k in range(len(both)):
+        both[k] = total = total + both[k]
+    for k in range(len(both)):
+        ones[k], twos[k] = both[k] >> 32, both[k] & 0xFFFFFFFF
 
 
 @inner
 def _survey(m1: int, m2: int, balanced: bool, s: Scratch) -> float:
     """Count each class in its patients' buckets, and return a weight that no cut exceeds."""
     buckets, ones, twos = len(s.ceilings), s.below[0], s.below[1]
-    _count_up_to(s.bucket[:m1], ones[1:])
-    _count_up_to(s.bucket[m1 : m1 + m2], twos[1:])
+    _count_up_to(m1, m2, s)
     pairs, per1, per2 = (m1 * (m1 - 1) + m2 * (m2 - 1)) / 2, Single(1 / m1), Single(1 / m2)
     cost1, cost2 = (m1 / (m1 - 1), m2 / (m2 - 1)) if balanced else (m1**2 / pairs, m2**2 / pairs)
     top = np.int32(0)
