@@ -60,10 +60,15 @@ def share_heaps(cores: int) -> None:
     _ask_glibc("mallopt", _M_ARENA_MAX, cores)
 
 
-def give_back() -> None:
+def trim() -> None:
     """Return freed memory to the system, which the C library would keep."""
-    gc.collect()
     _ask_glibc("malloc_trim", 0)
+
+
+def give_back() -> None:
+    """The same after a search for garbage, which holds up every other thread for a moment."""
+    gc.collect()
+    trim()
 
 
 def working_bytes(subject: object, counted_by: str | None = None) -> float:

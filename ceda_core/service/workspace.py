@@ -29,6 +29,7 @@ from ceda_core.service.memory import (
     give_back,
     require_possible,
     share_heaps,
+    trim,
     working_bytes,
 )
 from ceda_core.service.storage.cache import MemoryCache
@@ -281,6 +282,7 @@ class Workspace:
         self.jobs.sweep()
         self._remove(self.uploads.idle())
         self.uploads.clear_unfinished()
+        trim()
 
     def _keep_sweeping(self) -> None:
         while not self._closed.is_set():

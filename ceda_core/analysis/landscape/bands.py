@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 
 MAX_BANDS = 140
-"""With more, a band would be under three pixels high."""
+"""Up to so many patients each have a row. With more, one would be under three pixels high."""
+_MERGED_BANDS = 85
+"""The same for bands of several patients, whose picture is lower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,7 @@ def bands_of(
 
 def _edges(land: Landscape, start: int, stop: int) -> NDArray[np.intp]:
     fixed = np.unique(np.clip([0, *land.clusters["stop"]], start, stop))
-    height = max((stop - start) / MAX_BANDS, 1)
+    height = 1 if stop - start <= MAX_BANDS else (stop - start) / _MERGED_BANDS
     pieces = [
         np.linspace(low, high, max(round((high - low) / height), 1) + 1).round()
         for low, high in pairwise(fixed)

@@ -95,7 +95,7 @@ class Landscape(Plotted):
         strips: Sequence[Feature] = (),
         marks: Feature | None = None,
     ) -> Bands:
-        """Positions `start` to before `stop` in about 140 bands, none across a cluster's edge."""
+        """Positions `start` to before `stop` in up to 140 bands, none across a cluster's edge."""
         return bands_of(self, start, stop, strips, marks)
 
     def block(self, start: int, stop: int, branch: str | None = None) -> Block:

@@ -14,7 +14,7 @@ from ceda_core.analysis.landscape.clustering import Landscape
 from ceda_core.measures import Measure
 from ceda_core.plots import theme
 from ceda_core.plots.landscape.names import names_below
-from ceda_core.plots.landscape.strips import DrawnStrip, strips
+from ceda_core.plots.landscape.strips import DrawnStrip, in_a_row, strips
 from ceda_core.plots.landscape.trees import Shape, Trace, branch_bars, column_tree, row_tree
 
 Outline = tuple[int, int, range | None]
@@ -24,8 +24,8 @@ _BANDS, _PATIENTS, _TREE, _KEY_LINE = 255, 420, 48, 15
 """Heights in pixels. Bands leave room for the first names on a laptop's screen."""
 _WHOLE, _HALF = 930, 500
 """The widths that text is broken for. A tablet shrinks the first to fit."""
-_GAP = 0.008
 _MOST_NAMES = 32
+_FIXED = {"ticks": "", "fixedrange": True}
 _ABOVE = {
     **{"xref": "paper", "x": 0, "xanchor": "left", "yref": "paper", "y": 1, "yanchor": "bottom"},
     **{"align": "left", "showarrow": False, "font": {"size": 11}},
@@ -38,8 +38,8 @@ def landscape_figure(
     """Draw bands, with an `outline` around some. `compact` suits half of a page's width."""
     land, beside = view.landscape, strips(view)
     left, width = (0.05, 0.08) if compact else (0.08, 0.05)
-    edge = 1 - sum(width * strip.width + _GAP for strip in beside)
-    patients = _patient_axis(view, f"x{len(beside) + 1}", compact)
+    row, numbered = in_a_row(view, beside)
+    edge, patients = 1 - width * numbered["range"][1], _patient_axis(view, compact)
     across, right = _HALF if compact else _WHOLE, theme.room(patients["ticktext"], 13)
     start, pixels = (across - right) * np.array([left, edge - left])
     places = 10 + start + pixels * (np.arange(len(land.table)) + 0.5) / len(land.table)
@@ -49,6 +49,7 @@ def landscape_figure(
     layout: dict[str, Any] = {
         "xaxis": _describing_axis(land, [left, edge]),
         "yaxis": patients | {"domain": [below / height, 1 - _TREE / height]},
+        "xaxis2": numbered | {"domain": [edge, 1], "anchor": "y", "side": "top", **_FIXED},
         "yaxis2": {"domain": [1 - _TREE / height, 1], "range": [-0.7, 1.05], **hidden},
         "yaxis3": {"domain": [0, below / height], "range": [below, 0], "anchor": "x", **hidden},
     }
@@ -63,18 +64,7 @@ def landscape_figure(
         stems | {"yref": "y3"},
         *_rules(land, outline),
     ]
-    for at, strip in enumerate(beside):
-        start, edge = edge + _GAP, edge + _GAP + width * strip.width
-        # A strip is too narrow for its name, so a number ties it to the key.
-        layout[f"xaxis{at + 2}"] = theme.named_axis(
-            [str(at + 1)],
-            domain=[start, min(edge, 1)],
-            anchor="y",
-            side="top",
-            ticks="",
-            fixedrange=True,
-        )
-        traces += [trace | {"xaxis": f"x{at + 2}"} for trace in (strip.hovers, *strip.areas)]
+    traces += [trace | {"xaxis": "x2"} for trace in row]
     key = list(_key(land, beside, across - 20))
     top = _KEY_LINE * len(key) + 10
     figure = theme.figure(
@@ -87,7 +77,8 @@ def landscape_figure(
         **layout,
     )
     # Either would have Plotly measure every label, which doubles the time of a first draw.
-    figure.layout.template.layout.xaxis.update(automargin=False, title=None)
+    for axis in ("xaxis", "yaxis"):
+        figure.layout.template.layout[axis].update(automargin=False, title=None)
     return figure.add_traces(traces)
 
 
@@ -95,7 +86,7 @@ def _body(view: Bands) -> int:
     return _PATIENTS if view.names else _BANDS
 
 
-def _patient_axis(view: Bands, anchor: str, compact: bool) -> dict[str, Any]:
+def _patient_axis(view: Bands, compact: bool) -> dict[str, Any]:
     start, stop = int(view.edges[0]), int(view.edges[-1])
     ticks: dict[float, str] = {}
     if view.names and len(view.names) <= _MOST_NAMES:
@@ -109,7 +100,7 @@ def _patient_axis(view: Bands, anchor: str, compact: bool) -> dict[str, Any]:
     return {
         "range": [stop, start],
         "side": "right",
-        "anchor": anchor,
+        "anchor": "x2",
         "tickmode": "array",
         "tickvals": list(ticks),
         "ticktext": list(ticks.values()),
@@ -172,7 +163,7 @@ def _describing_axis(land: Landscape, domain: list[float]) -> dict[str, Any]:
         risks = f"Expect {measure.expected(group)}", f"Observed {measure.observed(group)}"
         heading = f"{measure.direction(group['direction'])}, branch {group['branch']}"
         labels.append(theme.hover([heading, *group["conditions"], *risks]))
-    return theme.named_axis(labels, domain=domain, showticklabels=False, ticks="", fixedrange=True)
+    return theme.named_axis(labels, domain=domain, showticklabels=False, **_FIXED)
 
 
 def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str]:

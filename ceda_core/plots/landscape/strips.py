@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +17,19 @@ from ceda_core.stats.counting.entropy import Floats
 _PLAIN, _UNKNOWN = "#E3E8EB", ("#8FA1AC", "#C4B99A")
 _ILL_SCALE = [[0, "#F2A777"], [0.5, theme.HIGHER], [1, "#4A1503"]]
 _CLEAR = "rgba(0,0,0,0)"
+_GAP = 0.16
 _MOST_LEVELS = 8
 """In a legend or a hover label."""
 
 
 @dataclass(frozen=True)
 class DrawnStrip:
-    """A strip's traces, which span x from −0.5 to 0.5."""
+    """A strip's areas, which span x from 0 to 1, and what each band says under the pointer."""
 
     title: str
     width: float
     """Relative to the outcome's strip."""
-    hovers: Trace
+    hovers: list[str]
     areas: list[Trace]
 
 
@@ -40,6 +42,31 @@ def strips(view: Bands) -> list[DrawnStrip]:
     if view.marks is not None and view.marks.counts[:, 1:].any():
         drawn.append(_marks(view, view.marks))
     return drawn
+
+
+def in_a_row(view: Bands, drawn: list[DrawnStrip]) -> tuple[list[Trace], dict[str, Any]]:
+    """The traces of some strips under a clear layer for the pointer, and the axis of them all."""
+    widths = np.array([strip.width for strip in drawn])
+    ends = np.cumsum(widths + _GAP)
+    hovers = {
+        "type": "heatmap",
+        "x": [0, *ends],
+        "y": view.edges.astype(np.int32),
+        "z": np.zeros((len(view.counts), len(drawn)), np.uint8),
+        "colorscale": [[0, _CLEAR], [1, _CLEAR]],
+        "showscale": False,
+        "text": np.transpose([strip.hovers for strip in drawn]).tolist(),
+        "hoverinfo": "text",
+    }
+    areas = [
+        area | {"x": (end - strip.width * (1 - area["x"])).astype(np.float32)}
+        for strip, end in zip(drawn, ends, strict=True)
+        for area in strip.areas
+    ]
+    # A strip is too narrow for its name, so a number ties it to the key.
+    numbers = [str(at + 1) for at in range(len(drawn))]
+    axis = theme.named_axis(numbers, tickvals=(ends - widths / 2).tolist(), range=[0, ends[-1]])
+    return [hovers, *areas], axis
 
 
 def _outcome_colours(view: Bands) -> list[str]:
@@ -78,7 +105,7 @@ def _areas(
     return [
         {
             "type": "scatter",
-            "x": (np.repeat([*ends[:, level], *starts[::-1, level]], 2) - 0.5).astype(np.float32),
+            "x": np.repeat([*ends[:, level], *starts[::-1, level]], 2),
             "y": np.concatenate([down, down[::-1]]).astype(np.int32),
             "mode": "lines",
             "line": {"color": colours[level], "width": 0},
@@ -93,8 +120,7 @@ def _areas(
     ]
 
 
-def _hovers(view: Bands, strip: Strip) -> Trace:
-    """A clear layer with one text a band."""
+def _hovers(view: Bands, strip: Strip) -> list[str]:
     texts = []
     for band, counts in enumerate(strip.counts):
         levels = _commonest(counts)
@@ -103,17 +129,8 @@ def _hovers(view: Bands, strip: Strip) -> Trace:
         else:
             lines = [text.counted(counts.sum(), "patient")]
             lines += [f"{strip.levels[level][:60]}: {counts[level]:,}" for level in levels]
-        texts.append([theme.hover(lines)])
-    return {
-        "type": "heatmap",
-        "x": [-0.5, 0.5],
-        "y": view.edges.astype(np.int32),
-        "z": np.zeros((len(texts), 1), np.uint8),
-        "colorscale": [[0, _CLEAR], [1, _CLEAR]],
-        "showscale": False,
-        "text": texts,
-        "hoverinfo": "text",
-    }
+        texts.append(theme.hover(lines))
+    return texts
 
 
 def _commonest(counts: NDArray[np.intp]) -> list[int]:

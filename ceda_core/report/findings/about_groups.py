@@ -116,7 +116,7 @@ def beside_factors(found: Groups, top: pd.DataFrame, stated: Stated) -> list[str
         )
     if aside := int(stated.misleading(found.table).sum()):
         lines.append(
-            f"Set aside, and listed on the Groups page: {text.counted(aside, 'confirmed group')} "
+            f"Set aside, but in the full list: {text.counted(aside, 'confirmed group')} "
             "resting on a missing value, a stand-in or a level that itself points the other way."
         )
     return lines

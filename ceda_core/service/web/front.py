@@ -16,6 +16,7 @@ from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer
+from waitress.task import ThreadedTaskDispatcher
 
 from ceda_core.errors import CedaError
 from ceda_core.settings import settings
@@ -109,6 +110,17 @@ class _Connection(HTTPChannel):
             return False
 
 
+class _Threads(ThreadedTaskDispatcher):
+    """Starts a thread only when all are busy, since each keeps some memory once it has worked."""
+
+    def add_task(self, task: Any) -> None:
+        with self.lock:
+            wanted = min(self.active_count + len(self.queue) + 1, THREADS)
+        if wanted > len(self.threads):
+            self.set_thread_count(wanted)
+        super().add_task(task)
+
+
 def _accept_all(listener: BaseWSGIServer) -> None:
     """Waitress takes one connection in each turn of its loop, which is too few for a full hall."""
     before = -1
@@ -159,7 +171,7 @@ def serve(server: Flask, host: str, port: int, listening: Callable[[int], None])
         server,
         map=watched,
         sockets=sockets,
-        threads=THREADS,
+        _dispatcher=_Threads(),
         connection_limit=_connection_limit(),
         backlog=2048,
         asyncore_use_poll=True,
