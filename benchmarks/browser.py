@@ -46,10 +46,16 @@ def waited(tab: Any, act: Callable[[], object], part: str = "#page") -> float:
     """Seconds from the last click in `act` until a part of the page stops changing."""
     tab.page.evaluate("ended => { clock.ended = ended; }", {part: 0})
     act()
+    # Playwright's own checks run in the page, and would add a tenth to the time.
+    time.sleep(INSTANT)
     tab.settle()
     clock = tab.page.evaluate("clock")
     assert clock["ended"][part] > clock["began"], f"Nothing was drawn in {part}."
     return (clock["ended"][part] - clock["began"]) / 1000
+
+
+def _open(tab: Any, title: str) -> None:
+    tab.page.locator("#navigation").get_by_role("link", name=title, exact=True).click()
 
 
 @contextmanager
@@ -95,7 +101,7 @@ def _presenter(playwright: Playwright) -> list[Row]:
             Row("Then until every demo is warm", _until_warm(tab)),
         ]
         for title in PAGES[:-1]:
-            seconds = waited(tab, partial(tab.go, title))
+            seconds = waited(tab, partial(_open, tab, title))
             rows.append(Row(f"Warm demo, first visit: {title}", seconds, at_most=INSTANT))
     return rows
 
@@ -117,7 +123,7 @@ def _again(what: str, times: Mapping[str, Callable[[], float]], budget: float | 
 
 
 def _visits(tab: Any, what: str) -> list[Row]:
-    return _again(what, {t: partial(waited, tab, partial(tab.go, t)) for t in PAGES}, INSTANT)
+    return _again(what, {t: partial(waited, tab, partial(_open, tab, t)) for t in PAGES}, INSTANT)
 
 
 def _pick(tab: Any, title: str) -> None:
@@ -139,7 +145,7 @@ def _computed_views(tab: Any) -> list[Row]:
     def other_page(demo: str, title: str) -> float:
         tab.go("Findings")
         tab.open_demo(demo)
-        return waited(tab, partial(tab.go, title))
+        return waited(tab, partial(_open, tab, title))
 
     others = {title: partial(other_page, demo, title) for title, demo in OTHER_PAGES.items()}
     rows = _again("Computed page", others, INSTANT)
@@ -186,7 +192,7 @@ def _researcher(tab: Any) -> list[Row]:
     tab.choose_subcollection(YOUNG_AND_UNWELL)
     tab.sees_everything = True
     for title in ("Factors", "Groups", "Risk landscape"):
-        cold = waited(tab, partial(tab.go, title))
+        cold = waited(tab, partial(_open, tab, title))
         rows.append(Row(f"1,776 patients, not yet computed, all of {title}", cold, at_most=2))
     tab.sees_everything = False
     return rows + _visits(tab, "Computed page of that upload")

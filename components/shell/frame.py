@@ -11,7 +11,7 @@ from components.kit import choices
 from components.kit.blocks import attributes
 from components.kit.download import DOWNLOAD
 from components.kit.feedback import message_bar
-from components.kit.live import later
+from components.kit.live import kept_views, later
 from components.kit.live.markup import packed
 from components.kit.live.state import STATE, TAB, stores
 from components.kit.page import Page
@@ -69,6 +69,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     demos.register(app)
     earlier.register(app)
     later.register(app)
+    kept_views.register(app)
     for page in pages:
         page.register(app)
     app.layout = packed(_layout(pages, choices.roles(app)))

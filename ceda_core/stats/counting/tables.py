@@ -19,7 +19,7 @@ from ceda_core.stats.counting.weights import sum_weights
 
 Indices = NDArray[np.int64]
 
-CHUNK_VALUES = 1 << 19
+CHUNK_VALUES = 1 << 20
 """Counts in one chunk of tables: small enough to stay in the processor's cache."""
 
 
