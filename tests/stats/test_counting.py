@@ -1,3 +1,5 @@
+import gc
+import sys
 from collections import Counter
 from functools import partial
 from itertools import combinations, product
@@ -170,3 +172,11 @@ def test_triples_are_the_same_whether_or_not_patients_are_squeezed_out(sizes, co
             shape = (*levels[members], len(sizes))
             cells = np.ravel_multi_index((*codes[members], column), shape)
             assert (tables[index].ravel() == np.bincount(cells, minlength=np.prod(shape))).all()
+
+
+def test_dealing_lets_go_of_its_random_generator():
+    rng = np.random.default_rng(0)
+    held = sys.getrefcount(rng)
+    deal(50, np.array([5]), 2, rng)
+    gc.collect()
+    assert sys.getrefcount(rng) == held

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 import ceda_core as ceda
+from ceda_core.analysis.groups.categories import found_again
 from tests import cohorts
 from tests.clinic import clinic, cohort_of
 
@@ -29,3 +31,14 @@ def test_chance_groups_come_back_less_often():
     result = ceda.stability(cohort, samples=10, rule="published-loose", max_order=2, alpha=0.1)
     assert 0 < result.table["resampled"].mean() < 0.7
     assert result.bin_counts == () and result.table["rebinned"].isna().all()
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_repeated_search_gives_the_same_groups_with_its_own_draws_or_kept_ones(timed):
+    cohort, nulls = cohort_of(clinic(), timed), {}
+    columns = ["features", "levels", "direction", "n", "g"]
+    whole = ceda.major_categories(cohort, max_order=2).table[columns]
+    assert len(whole) > 1
+    for seed in (0, 1):  # The second seed draws nothing.
+        again = found_again(cohort, ceda.SearchOptions(max_order=2, seed=seed), nulls)
+        assert again[columns].equals(whole) and len(nulls) == 2
