@@ -25,7 +25,7 @@ _BANDS, _PATIENTS, _TREE, _KEY_LINE = 255, 420, 48, 15
 _WHOLE, _HALF = 930, 500
 """The widths that text is broken for. A tablet shrinks the first to fit."""
 _MOST_NAMES = 32
-_FIXED = {"ticks": "", "fixedrange": True}
+_FIXED: dict[str, Any] = {"ticks": "", "fixedrange": True}
 _ABOVE = {
     **{"xref": "paper", "x": 0, "xanchor": "left", "yref": "paper", "y": 1, "yanchor": "bottom"},
     **{"align": "left", "showarrow": False, "font": {"size": 11}},
@@ -172,8 +172,9 @@ def _key(land: Landscape, beside: list[DrawnStrip], pixels: int) -> Iterator[str
     def entry(colour: str, words: str) -> str:
         return f"<span style='color:{colour}'>■</span> {words}"
 
+    letters = 64 if pixels < _HALF else 100
     branches = [
-        entry(colour, f"{theme.wrap('; '.join(branch.words), 64, 1)} ({branch.name})")
+        entry(colour, f"{theme.wrap('; '.join(branch.words), letters, 1)} ({branch.name})")
         for branch, colour in zip(land.branches, theme.SERIES, strict=False)
     ]
     branches.insert(0, "<b>Branches of like groups</b>")
